@@ -39,3 +39,12 @@ cc_test(
     data = glob(["fixtures/**"]) + ["//docs:trace-format.md"],
     deps = [":support"],
 )
+
+cc_test(
+    name = "steering_test",
+    srcs = ["steering_test.cc"],
+    deps = [
+        ":support",
+        "//traces/steering",
+    ],
+)

@@ -26,6 +26,7 @@ cc_library(
     visibility = [
         "//tests/traces:__pkg__",
         "//traces:__pkg__",
+        "//traces/steering:__pkg__",
     ],
     deps = [
         ":bytes",

@@ -89,6 +89,7 @@ cc_library(
     deps = [
         "observer.lds",
         ":process",
+        "//traces/steering",
         "@mpi//:%s_headers" % mpi,
     ],
 ) for mpi in INSTALLED_MPIS]

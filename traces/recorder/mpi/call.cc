@@ -3,6 +3,7 @@
 #include <string>
 
 #include "traces/recorder/mpi/predefined_types.h"
+#include "traces/recorder/mpi/steering/steer.h"
 #include "traces/recorder/mpi/unique_request.h"
 #include "traces/recorder/process/library_heap.h"
 #include "traces/recorder/process/unobserved.h"
@@ -106,6 +107,7 @@ void Call::PrepareThoroughly() {
 void Call::ForwardThoroughly() {
   if (stage_ == Stage::kOpen) recording.log.SetRunning(index_, &event);
   if (recording.accesses) AccessRecorder::NoteCall();
+  if (settings.steering_channel != nullptr && !is_inside()) Divert(*this, invocation_);
   LibraryHeap* heap = LibraryHeap::Current();
   if (heap == nullptr || is_inside()) return;
   recording.log.SetProgramCall(row.name, Site());
@@ -122,6 +124,7 @@ void Call::LeaveThoroughly() {
   if (stage_ == Stage::kDone || written_afterwards_) {
     if (recording.data) recording.data->Left({index_, event}, member);
     if (recording.accesses) recording.accesses->Left(event);
+    if (diverted_from != nullptr) TellOfCreation(event);
   }
   LibraryHeap* heap = LibraryHeap::Current();
   if (heap != nullptr && event.op == Op::kFinalize) heap->WriteCensus(recording.log);

@@ -114,8 +114,6 @@ class Call {
   Request* MakeRequest(bool amended_later = false);
   // Makes the call without writing anything, for one that may turn out to have done nothing.
   bool Forward() {
-    // Every modelled call enters MPI here, with its event known and no lock held: the place to hold
-    // one back, or to rewrite its arguments.
     if (thorough_) [[unlikely]]
       ForwardThoroughly();
     this_thread.call = this;
@@ -154,6 +152,12 @@ class Call {
   }
   [[nodiscard]] std::uint64_t index() const { return index_; }
   [[nodiscard]] int result() const { return result_; }
+  [[nodiscard]] bool has_unknown_handle() const { return unknown_handle_; }
+  [[nodiscard]] Invocation Undiverted() const {
+    Invocation real = invocation_;
+    real.next = diverted_from;
+    return real;
+  }
 
   // Whether a call that the library makes inside this one is recorded.
   [[nodiscard]] bool Shows(const Row& inner) const;
@@ -169,7 +173,8 @@ class Call {
   Recording& recording;
   Objects& objects;
   const Row& row;
-  int member = 0;  // this rank, in the window that it creates
+  MpiFunction diverted_from = nullptr;  // in a steered run
+  int member = 0;                       // this rank, in the window that it creates
 
  private:
   enum class Stage : std::uint8_t { kUnwritten, kOpen, kDone };

@@ -6,6 +6,7 @@
 
 #include <string>
 
+#include "traces/recorder/mpi/steering/steer.h"
 #include "traces/recorder/process/declarations.h"
 #include "traces/recorder/process/ending.h"
 #include "traces/recorder/process/heap_hooks.h"
@@ -67,6 +68,7 @@ void StartRecording(Origin origin) {
   EventLog& log = Recording::Current()->log;
   log.Write({.op = Op::kInit, .site = log.SiteOf(StackCache::OfThisThread().Capture(origin))});
   WriteEarlyDeclarations();
+  if (settings.steering_channel != nullptr) StartSteering(header.rank, header.ranks);
 }
 
 void RunUnrecorded(const char* reason) {

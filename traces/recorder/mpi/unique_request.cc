@@ -23,10 +23,16 @@ void MakeUnique(MPI_Request* request) {
   int complete = 0;
   PMPI(Request_get_status)(*request, &complete, MPI_STATUS_IGNORE);
   if (!complete) return;
-  auto* status = new MPI_Status{};
-  PMPI(Wait)(request, status);
-  PMPI(Grequest_start)(QueryStatus, FreeStatus, IgnoreCancel, status, request);
-  PMPI(Grequest_complete)(*request);
+  MPI_Status status{};
+  PMPI(Wait)(request, &status);
+  *request = CompleteRequestWith(status);
+}
+
+MPI_Request CompleteRequestWith(const MPI_Status& status) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  PMPI(Grequest_start)(QueryStatus, FreeStatus, IgnoreCancel, new MPI_Status(status), &request);
+  PMPI(Grequest_complete)(request);
+  return request;
 }
 
 }  // namespace rmacheck::recorder

@@ -9,4 +9,6 @@ namespace rmacheck::recorder {
 // Replaces a complete request with a generalized one that has the same status.
 void MakeUnique(MPI_Request* request);
 
+MPI_Request CompleteRequestWith(const MPI_Status& status);
+
 }  // namespace rmacheck::recorder

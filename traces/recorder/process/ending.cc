@@ -53,6 +53,10 @@ void WatchForEndings(const char* folder, Rank rank) {
 void StopWatchingForEndings() { watched = 0; }
 
 void NoteEnding(Ending ending, int number) {
+  if (ending_listener != nullptr) {
+    const Unobserved unobserved;
+    ending_listener(ending, number);
+  }
   if (watched != getpid()) return;
   // A handler that reports a crash complains and exits too, but the crash is the cause.
   if (ending_is_noted.exchange(true) && (noted != Ending::kComplaint || ending == noted)) return;

@@ -17,6 +17,9 @@ void StopWatchingForEndings();
 // Writes the file that traces/launcher/endings.cc reads. Safe in a signal handler.
 void NoteEnding(Ending ending, int number);
 
+// It hears of every ending, also after MPI_Finalize.
+inline void (*ending_listener)(Ending ending, int number) = nullptr;
+
 inline constinit std::atomic<bool> ending_is_noted = false;
 void RemoveEnding();
 

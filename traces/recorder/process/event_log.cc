@@ -90,16 +90,20 @@ void EventLog::Close() {
 }
 
 SiteId EventLog::DefineSite(Stack* stack) {
+  return stack->site = writer_->DefineSite(RawFramesOf(*stack));
+}
+
+std::vector<RawFrame> RawFramesOf(const Stack& stack) {
   std::vector<RawFrame> frames;
-  for (const Word address : stack->return_addresses) {
+  for (const Word address : stack.return_addresses) {
     if (kPreloadedLibrary.Contains(address) || kThisLibrary.Contains(address)) continue;
     if (const std::optional<Module> module = FindModule(address)) {
       frames.push_back({.module = module->path, .offset = address - module->load_bias});
     }
   }
-  if (const PythonStack* python = stack->python)
+  if (const PythonStack* python = stack.python)
     frames.insert(frames.end(), python->frames.begin(), python->frames.end());
-  return stack->site = writer_->DefineSite(frames);
+  return frames;
 }
 
 }  // namespace rmacheck::recorder

@@ -15,6 +15,7 @@
 namespace rmacheck::recorder {
 
 std::shared_ptr<Details> DetailsWithText(std::string_view text);
+std::vector<RawFrame> RawFramesOf(const Stack& stack);
 
 // An event that was written before its results were known.
 struct Promise {

@@ -10,7 +10,6 @@
 #include <span>
 
 namespace rmacheck::recorder {
-namespace {
 
 Range RangeOf(const dl_phdr_info& module) {
   Range range{.begin = ~Word{0}, .end = 0};
@@ -21,6 +20,8 @@ Range RangeOf(const dl_phdr_info& module) {
   }
   return range.end == 0 ? Range{} : range;
 }
+
+namespace {
 
 // Unlike dladdr, this does not wait for a thread that is running a library's constructors.
 std::optional<Module> FindAsLoaded(Word address) {

@@ -1,6 +1,8 @@
 // Where the modules and stacks of this process lie.
 #pragma once
 
+#include <link.h>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +28,7 @@ struct Module {
   Range range;
 };
 
+Range RangeOf(const dl_phdr_info& module);
 std::optional<Module> FindModule(Word address);
 // Empty if no module holds the address.
 Range ModuleRange(Word address);

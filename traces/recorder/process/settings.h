@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 
 namespace rmacheck::recorder {
 
 struct Settings {
   std::int64_t data_megabytes = 0;  // zero keeps no data
   std::int32_t rank = 0;
+  const char* steering_channel = nullptr;  // null unless the run is steered
   bool deep = false;
   bool instrumented = false;       // `rmacheck cc` built some module that was there at MPI_Init
   bool concurrent_calls = false;   // MPI_THREAD_MULTIPLE
@@ -26,7 +28,10 @@ inline void ReadSettings() {
   };
   settings.data_megabytes = number("RMACHECK_DATA");
   settings.deep = number("RMACHECK_DEEP") != 0;
-  settings.thorough = settings.deep || settings.data_megabytes > 0;
+  if (const char* channel = std::getenv("RMACHECK_STEER"))
+    settings.steering_channel = strdup(channel);
+  settings.thorough =
+      settings.deep || settings.data_megabytes > 0 || settings.steering_channel != nullptr;
 }
 
 }  // namespace rmacheck::recorder
