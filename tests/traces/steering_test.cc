@@ -74,8 +74,8 @@ TEST_F(SteeringChannel, HandsOverAnOpenFile) {
 }
 
 TEST_F(SteeringChannel, TurnsAFarewellIntoAMessage) {
-  ASSERT_TRUE(
-      Send(sender(), Farewell{.ending = 1, .number = 6, .frame_count = 1, .frames = {{"a.so", 8}}}));
+  ASSERT_TRUE(Send(sender(),
+                   Farewell{.ending = 1, .number = 6, .frame_count = 1, .frames = {{"a.so", 8}}}));
   const Message got = Next();
   EXPECT_EQ(got.kind, Kind::kFarewell);
   EXPECT_EQ(got.id, 1);

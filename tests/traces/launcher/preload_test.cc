@@ -24,6 +24,11 @@ TEST_F(PreloadTest, FindsTheRecorderInstalledOrBuilt) {
   }
 }
 
+TEST_F(PreloadTest, DropsAnInheritedSteeringChannel) {
+  EXPECT_FALSE(Preloaded({.environment = {{"RMACHECK_STEER", "/socket"}}})
+                   .environment.contains("RMACHECK_STEER"));
+}
+
 TEST_F(PreloadTest, GoesInFrontOfTheUsersLibraries) {
   EXPECT_EQ(Preloaded({}).environment["LD_PRELOAD"], "/lib/r.so");
   Job job = Preloaded(
