@@ -35,6 +35,7 @@
     "libraries_test",
     "model_input_test",
     "remote_test",
+    "steering_test",
     "striped_test",
     "threads_test",
     "workloads_test",

@@ -28,9 +28,14 @@ void MakeUnique(MPI_Request* request) {
   *request = CompleteRequestWith(status);
 }
 
-MPI_Request CompleteRequestWith(const MPI_Status& status) {
+MPI_Request PendingRequestWith(const MPI_Status& status) {
   MPI_Request request = MPI_REQUEST_NULL;
   PMPI(Grequest_start)(QueryStatus, FreeStatus, IgnoreCancel, new MPI_Status(status), &request);
+  return request;
+}
+
+MPI_Request CompleteRequestWith(const MPI_Status& status) {
+  MPI_Request request = PendingRequestWith(status);
   PMPI(Grequest_complete)(request);
   return request;
 }

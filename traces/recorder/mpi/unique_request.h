@@ -9,6 +9,8 @@ namespace rmacheck::recorder {
 // Replaces a complete request with a generalized one that has the same status.
 void MakeUnique(MPI_Request* request);
 
+// Generalized requests that end with this status.
+MPI_Request PendingRequestWith(const MPI_Status& status);
 MPI_Request CompleteRequestWith(const MPI_Status& status);
 
 }  // namespace rmacheck::recorder

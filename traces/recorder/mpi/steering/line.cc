@@ -13,6 +13,7 @@
 #include <mutex>
 #include <span>
 
+#include "traces/recorder/mpi/unique_request.h"
 #include "traces/recorder/process/modules.h"
 #include "traces/recorder/process/settings.h"
 #include "traces/recorder/process/spin_lock.h"
@@ -30,7 +31,6 @@ constexpr int kLockTries = 100'000;
 
 int line = -1;
 pid_t owner = 0;
-MPI_Comm quiet;  // nothing is ever sent on it
 constinit SpinLock sending;
 
 int Connect(const char* path) {
@@ -42,6 +42,16 @@ int Connect(const char* path) {
 
 // rmacheck has gone, and nobody is left to let this rank go on.
 [[noreturn]] void Quit() { _exit(1); }
+
+// Testing an incomplete request runs the progress engine. A probe need not: MPICH answers one on a
+// communicator of one rank without it.
+void MakeProgress() {
+  MPI_Request request = PendingRequestWith({});
+  int complete = 0;
+  PMPI(Test)(&request, &complete, MPI_STATUS_IGNORE);
+  PMPI(Grequest_complete)(request);
+  PMPI(Wait)(&request, MPI_STATUS_IGNORE);
+}
 
 _Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
   auto& farewell = *static_cast<Farewell*>(data);
@@ -74,7 +84,6 @@ void OpenLine(const char* path, Rank rank, Rank ranks) {
     Quit();
   }
   owner = getpid();
-  PMPI(Comm_dup)(MPI_COMM_SELF, &quiet);
   // Through this file rmacheck reads window memory, to tell whether a loop sees anything new.
   const int memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
   steering::Send(
@@ -96,8 +105,7 @@ steering::Message Listen() {
   pollfd source{.fd = line, .events = POLLIN};
   for (std::int64_t naps = 0;
        ppoll(&source, 1, naps < kShortNaps ? &kShortNap : &kLongNap, nullptr) <= 0; ++naps) {
-    int found = 0;
-    PMPI(Iprobe)(MPI_ANY_SOURCE, 0, quiet, &found, MPI_STATUS_IGNORE);
+    MakeProgress();
   }
   std::optional<steering::Message> order = steering::Receive(line);
   if (!order) Quit();
