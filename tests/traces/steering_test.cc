@@ -33,7 +33,7 @@ class SteeringChannel : public testing::Test {
 TEST_F(SteeringChannel, CarriesEveryPartOfAMessage) {
   ASSERT_TRUE(Send(sender(), {.kind = Kind::kCall,
                               .manner = Manner::kSome,
-                              .event = {.op = Op::kPut, .rank = 2, .count = 5, .tag = -1},
+                              .event = {.op = Op::kPut, .rank = 2, .tag = -1, .count = 5},
                               .id = 7,
                               .numbers = {-8, 1LL << 40},
                               .arrivals = {{.id = 3, .source = 1, .tag = 9}},
