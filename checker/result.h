@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/finding.h"
+#include "traces/trace.h"
 
 namespace rmacheck {
 
@@ -50,6 +51,15 @@ struct ModelCoverage {
       sweep;  // the parameters tried, and their verdicts
 };
 
+// What the reruns of a real program have besides.
+struct Exploration {
+  std::int64_t schedules = 0;  // of different classes, also those before it was resumed
+  std::int64_t launches = 0;   // since then, for whatever purpose
+  std::int64_t waiting = 0;    // schedules that are known to be left
+  bool finished = false;
+  std::optional<std::int64_t> deviations;  // if not, all with at most this many have been run
+};
+
 enum class Verdict : std::uint8_t { kClean, kFindings, kInconclusive };
 
 struct Result {
@@ -57,11 +67,20 @@ struct Result {
   std::vector<Gap> gaps;
   Coverage coverage;
   std::optional<ModelCoverage> model;
+  std::optional<Exploration> exploration;
   std::int64_t states = 0;  // visited by searches
   double seconds = 0;
 
   // Warnings count only if `strict`.
   [[nodiscard]] Verdict verdict(bool strict) const;
+};
+
+// A result, and the sites that its places refer to.
+struct Account {
+  TraceInfo info;
+  Result result;
+
+  [[nodiscard]] bool HasError() const { return result.verdict(false) == Verdict::kFindings; }
 };
 
 }  // namespace rmacheck

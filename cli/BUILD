@@ -14,6 +14,7 @@ cc_binary(
         "//checker",
         "//checker/conform",
         "//checker/explore",
+        "//checker/steering",
         "//models:program",
         "//models/compiler",
         "//models/syntax",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,12 @@ struct Options {
   std::int64_t data_megabytes = 1000;
   bool deep = false;
   bool separate = false;
+  int jobs = 0;  // 0 for as many as the cores allow
+
+  bool confirm = false;
+  bool resume = false;
+  std::int64_t bound = std::numeric_limits<std::int64_t>::max();
+  std::int64_t runs = 0;  // 0 for no limit
 
   std::vector<std::string> definitions;
   std::string model_input;
@@ -51,6 +58,7 @@ struct Options {
 };
 
 ExitStatus RunCommand(const Options& options);
+ExitStatus ExploreCommand(const Options& options);
 ExitStatus RecordCommand(const Options& options);
 ExitStatus CheckCommand(const Options& options);
 ExitStatus CheckModelCommand(const Options& options);

@@ -59,6 +59,12 @@ std::string ReadWholeFile(const fs::path& path, std::size_t most_bytes) {
   return text;
 }
 
+void CreateFolder(const std::filesystem::path& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) throw InputError(path.string() + ": " + error.message());
+}
+
 void ClearForWriting(const fs::path& path) {
   std::error_code missing;
   if (fs::is_directory(path, missing)) Fail(path, EISDIR);

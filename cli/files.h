@@ -12,6 +12,8 @@ bool IsModel(const std::filesystem::path& path);
 
 std::string ReadWholeFile(const std::filesystem::path& path, std::size_t most_bytes);
 
+void CreateFolder(const std::filesystem::path& path);
+
 // Makes sure that the file can be written, and removes what a regular file of that name holds.
 void ClearForWriting(const std::filesystem::path& path);
 

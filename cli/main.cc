@@ -31,6 +31,11 @@ class CommandLine {
     AddVerdictOptions(run, "End the job after this long; checking gets as long again");
     AddDepthOptions(run);
     AddSeparate(run);
+    run.add_option("--schedule", options_.input, "Force the schedule of this witness")
+        ->type_name("WITNESS");
+    run.add_flag("--confirm", options_.confirm,
+                 "Rerun the program to make each predicted finding happen");
+    AddExplore();
 
     CLI::App& record = Add("record", "Record the command after --, to be checked anywhere",
                            "record -o app.trace -- mpiexec -n 4 ./app", RecordCommand);
@@ -91,7 +96,8 @@ class CommandLine {
       options_.launcher.assign(argv + 2, argv + argc);
       return CcCommand(options_);
     }
-    const bool launches = verb == "run" || verb == "record" || verb == "conform";
+    const bool launches =
+        verb == "run" || verb == "explore" || verb == "record" || verb == "conform";
     char** const dashes =
         launches ? std::find(argv, argv + argc, std::string_view("--")) : argv + argc;
     if (dashes != argv + argc) options_.launcher.assign(dashes + 1, argv + argc);
@@ -103,15 +109,17 @@ class CommandLine {
       if (argc == 1) std::cerr << app_.help();
       if (launches && dashes == argv + argc && error.get_exit_code() != 0) {
         std::cerr << "Put your command after --, as in: rmacheck "
-                  << (verb == "conform" ? "conform -- mpiexec -n 2\n"
-                                        : "run -- mpiexec -n 4 ./app\n");
+                  << (verb == "conform"   ? "conform -- mpiexec -n 2\n"
+                      : verb == "explore" ? "explore -- mpiexec -n 3 ./app\n"
+                                          : "run -- mpiexec -n 4 ./app\n");
       }
       return app_.exit(error) == 0 ? kExitClean : kExitBadInput;
     }
     options_.has_model_option = std::ranges::any_of(
         model_options_, [](const CLI::Option* option) { return option->count() > 0; });
     std::optional<tbb::global_control> threads;
-    if (threads_ > 0) threads.emplace(tbb::global_control::max_allowed_parallelism, threads_);
+    if (options_.jobs > 0)
+      threads.emplace(tbb::global_control::max_allowed_parallelism, options_.jobs);
     return command_(options_);
   }
 
@@ -123,6 +131,30 @@ class CommandLine {
     return *app_.add_subcommand(name, purpose)
                 ->footer("Example: rmacheck " + example)
                 ->callback([this, command] { command_ = command; });
+  }
+
+  void AddExplore() {
+    CLI::App& explore = Add("explore", "Rerun the command after -- under its other schedules",
+                            "explore -- mpiexec -n 3 ./app", ExploreCommand);
+    explore
+        .add_option("-o,--output", options_.output,
+                    "Where to keep the search, its last run and the witnesses")
+        ->type_name("DIR")
+        ->capture_default_str();
+    AddVerdictOptions(explore, "Stop after this long, as inconclusive");
+    explore.get_option("--jobs")->description(
+        "Runs side by side; the default is as many as there are cores for");
+    explore
+        .add_option("--bound", options_.bound,
+                    "Finish after the schedules with at most K deviations")
+        ->type_name("K")
+        ->check(CLI::Range(std::int64_t{0}, std::int64_t{1} << 40).description(""));
+    explore.add_option("--runs", options_.runs, "Stop after this many runs, as inconclusive")
+        ->type_name("N")
+        ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 40).description(""));
+    explore.add_flag("--resume", options_.resume, "Go on with the search in the output folder");
+    AddDepthOptions(explore);
+    AddSeparate(explore);
   }
 
   void AddConform() {
@@ -196,7 +228,8 @@ class CommandLine {
     command.add_option("--json", options_.json, "Also write the report as JSON")->type_name("FILE");
     command.add_flag("--strict", options_.strict, "Let warnings count as findings");
     AddTimeout(command, timeout_meaning);
-    command.add_option("-j,--jobs", threads_, "Threads to check with; the default is all cores")
+    command
+        .add_option("-j,--jobs", options_.jobs, "Threads to check with; the default is all cores")
         ->type_name("N")
         ->check(CLI::Range(1, 4096).description(""));
   }
@@ -240,7 +273,6 @@ class CommandLine {
                 "rmacheck"};
   Options options_;
   std::vector<CLI::Option*> model_options_;
-  int threads_ = 0;
   Command command_ = nullptr;
 };
 

@@ -2,14 +2,18 @@
 
 #include <algorithm>
 #include <cctype>
+#include <mutex>
 #include <string_view>
 
+#include "checker/check.h"
 #include "traces/binary/folder.h"
 #include "traces/launcher/endings.h"
 #include "traces/launcher/job.h"
 #include "traces/launcher/output_folder.h"
 #include "traces/launcher/preload.h"
+#include "traces/open_trace.h"
 #include "traces/symbols/symbolizer.h"
+#include "traces/views.h"
 
 namespace rmacheck {
 namespace {
@@ -39,31 +43,65 @@ std::filesystem::path OwnExecutable() {
 
 Recording Record(const Options& options, const std::filesystem::path& trace_folder) {
   return RecordJob({options.launcher, CurrentEnvironment(), options.timeout_seconds}, trace_folder,
-                   {options.data ? options.data_megabytes : 0, options.deep});
+                   DepthOf(options));
 }
 
-Recording RecordJob(Job job, const std::filesystem::path& trace_folder, Depth depth) {
+Account CheckRecording(const Options& options, const Recording& recording,
+                       const std::filesystem::path& trace_folder) {
+  Account unchecked;
+  std::vector<Gap>& gaps = unchecked.result.gaps;
+  if (!recording.failure.empty()) gaps.push_back({.what = recording.failure, .fatal = true});
+  std::unique_ptr<Trace> trace;
+  try {
+    if (recording.saw_mpi) trace = OpenTrace(trace_folder);
+  } catch (const InputError& error) {
+    gaps.push_back({.what = error.what(), .fatal = true});
+  }
+  if (!recording.saw_mpi) gaps.push_back({.what = kNoMpiSeen, .fatal = true});
+  if (!trace) return unchecked;
+  if (options.separate) trace = UnderSeparateModel(std::move(trace));
+  return {trace->info(), Check(*trace, {.timeout_seconds = options.timeout_seconds})};
+}
+
+Depth DepthOf(const Options& options) {
+  return {options.data ? options.data_megabytes : 0, options.deep};
+}
+
+// Reading debug information takes longer than a short run, so it is kept from run to run.
+std::vector<Frame> ResolveFrame(const RawFrame& frame) {
+  static std::mutex mutex;
+  static Symbolizer symbolizer;
+  static std::map<RawFrame, std::vector<Frame>> resolved;
+  const std::lock_guard guard(mutex);
+  const auto [entry, is_new] = resolved.try_emplace(frame);
+  if (is_new) entry->second = symbolizer.Resolve(frame.module, frame.offset);
+  return entry->second;
+}
+
+Recording RecordJob(Job job, const std::filesystem::path& trace_folder, Depth depth,
+                    const Helm* helm) {
   const std::filesystem::path recorder = FindRecorder(OwnExecutable());
   const OutputFolder folder(trace_folder);
   const Preload preload(recorder, folder.path());
   const std::vector<std::string> command = job.command;
   preload.ApplyTo(job, depth);
-  const Outcome outcome = RunJob(job);
+  if (helm != nullptr) job.environment[kSteeringVariable] = helm->channel;
+  RunningJob running(job);
+  const std::string stop = helm != nullptr ? helm->steer(running) : "";
+  const Outcome outcome = running.Wait();
 
-  RunSummary summary{.failure = DescribeFailure(job, outcome),
+  RunSummary summary{.failure = stop.empty() ? DescribeFailure(job, outcome) : stop,
                      .death = TakeDeath(folder.path(), outcome)};
-  for (const std::string& complaint : folder.TakeComplaints()) {
-    Append(summary.failure, "; ", complaint);
-  }
+  const std::vector<std::string> complaints = folder.TakeComplaints();
+  for (const std::string& complaint : complaints) Append(summary.failure, "; ", complaint);
   for (const std::string& word : command) Append(summary.command, " ", QuotedForShell(word));
-  Symbolizer symbolizer;
-  for (const RawFrame& frame : ListRawFrames(folder.path())) {
-    summary.frames[frame] = symbolizer.Resolve(frame.module, frame.offset);
-  }
+  for (const RawFrame& frame : ListRawFrames(folder.path()))
+    summary.frames[frame] = ResolveFrame(frame);
   WriteManifest(folder.path(), summary);
   return {.saw_mpi = !ListFolder(folder.path()).ranks.empty(),
           .outcome = outcome,
-          .failure = summary.failure};
+          .failure = summary.failure,
+          .complete = complaints.empty()};
 }
 
 }  // namespace rmacheck

@@ -2,29 +2,51 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
+#include "checker/result.h"
 #include "cli/commands.h"
+#include "traces/binary/rank_writer.h"
 #include "traces/launcher/preload.h"
+#include "traces/site.h"
 
 namespace rmacheck {
 
 struct Recording {
   bool saw_mpi = false;  // at least one rank left a trace
   Outcome outcome;
-  std::string failure;  // as in TraceInfo
+  std::string failure;   // as in TraceInfo
+  bool complete = true;  // no MPI process went unrecorded
 };
 
 inline constexpr const char* kNoMpiSeen =
     "no MPI process was seen: the program must call MPI_Init, and be linked dynamically to MPICH "
     "or Open MPI";
 
+// What steers a job while it runs.
+struct Helm {
+  std::string channel;
+  // Returns why it has stopped the job, if it has.
+  std::function<std::string(const RunningJob&)> steer;
+};
+
 // Replaces an earlier trace in the folder. Throws InputError for a command that cannot be started
 // or a folder that cannot be used.
-Recording RecordJob(Job job, const std::filesystem::path& trace_folder, Depth depth);
+Recording RecordJob(Job job, const std::filesystem::path& trace_folder, Depth depth,
+                    const Helm* helm = nullptr);
 // The command after "--".
 Recording Record(const Options& options, const std::filesystem::path& trace_folder);
+
+// What could not be read, or was never recorded, is a gap.
+Account CheckRecording(const Options& options, const Recording& recording,
+                       const std::filesystem::path& trace_folder);
+
+Depth DepthOf(const Options& options);
+
+// Any thread may call it.
+std::vector<Frame> ResolveFrame(const RawFrame& frame);
 
 std::filesystem::path OwnExecutable();
 

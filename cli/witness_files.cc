@@ -49,8 +49,7 @@ std::vector<fs::path> NameWitnesses(const fs::path& folder, const fs::path& inpu
       fs::remove(ReproducerOf(old), error);
   }
   if (count == 0) return {};
-  fs::create_directories(folder, error);
-  if (error) throw InputError(folder.string() + ": " + error.message());
+  CreateFolder(folder);
   std::vector<fs::path> paths;
   for (int number = 1; paths.size() < count; ++number) {
     if (!IsTaken(folder, number)) paths.push_back(Numbered(folder, number));

@@ -64,7 +64,9 @@ std::string FormatJsonReport(const Report& report) {
                {"stats",
                 {{"ranks", report.info.ranks},
                  {"events", result.coverage.events},
-                 {"executions", result.model ? result.model->executions : 1},
+                 {"executions", result.model         ? result.model->executions
+                                : result.exploration ? result.exploration->schedules
+                                                     : 1},
                  {"states", result.states},
                  {"seconds", result.seconds},
                  {"windows", result.coverage.windows},
@@ -78,6 +80,12 @@ std::string FormatJsonReport(const Report& report) {
   }
   if (report.info.instrumented) json["stats"]["access_ranges"] = result.coverage.accesses;
   if (!report.info.library.empty()) json["library"] = report.info.library;
+  if (const std::optional<Exploration>& search = result.exploration) {
+    json["search"] = {{"finished", search->finished},
+                      {"launches", search->launches},
+                      {"waiting", search->waiting}};
+    if (search->deviations) json["search"]["deviations"] = *search->deviations;
+  }
   if (const std::optional<ModelCoverage>& model = result.model) {
     json["stats"]["moves"] = model->moves;
     json["stats"]["symmetry"] = model->symmetry;

@@ -43,6 +43,17 @@ void AddLimitsOfThreads(const TraceInfo& info, std::vector<std::string>& limits)
   }
 }
 
+void AddLimitsOfSearch(const Exploration& search, std::vector<std::string>& limits) {
+  if (!search.finished && search.deviations) {
+    limits.push_back(fmt::format(
+        "schedules with more than {}, of which {} known", Count(*search.deviations, "deviation"),
+        search.waiting == 1 ? "1 is" : fmt::format("{} are", search.waiting)));
+  }
+  limits.emplace_back(
+      "other inputs and numbers of ranks; paths that turn on the order of plain loads and stores, "
+      "or on a rank leaving a collective before all have entered it");
+}
+
 }  // namespace
 
 std::vector<std::string> Report::Obstacles() const { return DescribeGaps(*this, true); }
@@ -64,7 +75,11 @@ std::vector<std::string> Report::Limits() const {
           "the program's own loads and stores: only its MPI calls and its frees are recorded");
     }
     if (!info.has_accesses) AddLimitsOfThreads(info, limits);
-    limits.emplace_back("paths that this run did not take: it takes reruns to explore those");
+    if (!result.exploration) {
+      limits.emplace_back("paths that this run did not take: it takes reruns to explore those");
+    } else {
+      AddLimitsOfSearch(*result.exploration, limits);
+    }
   }
   std::ranges::move(DescribeGaps(*this, false), std::back_inserter(limits));
   return limits;

@@ -96,6 +96,8 @@ void WriteFinding(const Report& report, std::size_t number, std::ostream& out) {
   std::string last = report.result.model ? "a run of the model shows it"
                      : finding.certainty == sim::Certainty::kPredicted
                          ? "predicted from another schedule of this run"
+                     : finding.certainty == sim::Certainty::kConfirmed
+                         ? "confirmed on the real program, and run --schedule repeats it"
                      : reported.count == 1 ? "seen once"
                                            : fmt::format("seen {} times", reported.count);
   if (number < report.witness_files.size() && !report.witness_files[number].empty()) {
@@ -148,6 +150,17 @@ void WriteConformCoverage(const Report& report, std::ostream& out) {
   for (const std::string& limit : report.Limits()) WriteLine(out, "  not checked: " + limit);
 }
 
+void WriteSearch(const Exploration& search, const Result& result, std::ostream& out) {
+  const std::string extent =
+      search.finished ? ", and the search finished"
+      : search.deviations && result.verdict(false) != Verdict::kFindings
+          ? ", which include all with at most " + Count(*search.deviations, "deviation")
+          : "";
+  WriteLine(out,
+            fmt::format("  explored: {}{}; {} in {:.1f} s", Count(search.schedules, "schedule"),
+                        extent, Count(search.launches, "launch", "es"), result.seconds));
+}
+
 void WriteSummary(const Report& report, std::ostream& out) {
   const Coverage& coverage = report.result.coverage;
   WriteLine(out, "rmacheck: " + Tally(report));
@@ -155,6 +168,7 @@ void WriteSummary(const Report& report, std::ostream& out) {
     WriteLine(out, "  incomplete: " + obstacle);
   if (report.result.model) return WriteModelCoverage(report, out);
   if (coverage.programs) return WriteConformCoverage(report, out);
+  if (report.result.exploration) WriteSearch(*report.result.exploration, report.result, out);
   if (coverage.events == 0) return;
   WriteLine(out, fmt::format("  checked: {} of {}; {} on {}; {} to {}",
                              Count(coverage.events, "call"), Count(report.info.ranks, "rank"),

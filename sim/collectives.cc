@@ -7,12 +7,6 @@
 namespace rmacheck::sim {
 namespace {
 
-// How a rank gives its offset is its own affair.
-Op MatchingOp(Op op) {
-  if (op == Op::kFileReadAtAll) return Op::kFileReadAll;
-  return op == Op::kFileWriteAtAll ? Op::kFileWriteAll : op;
-}
-
 Meeting MeetingOf(const Context& context, const Attendance& attendance) {
   return {Hash('c', attendance.context, attendance.number), context.group->size()};
 }
@@ -77,6 +71,12 @@ void ForEachSource(const Group& group, const Attendance& attendance, const Visit
 }
 
 }  // namespace
+
+// How a rank gives its offset is its own affair.
+Op MatchingOp(Op op) {
+  if (op == Op::kFileReadAtAll) return Op::kFileReadAll;
+  return op == Op::kFileWriteAtAll ? Op::kFileWriteAll : op;
+}
 
 bool HasRoot(Op op) {
   return op == Op::kBcast || op == Op::kGather || op == Op::kGatherv || op == Op::kScatter ||

@@ -6,6 +6,8 @@
 namespace rmacheck::sim {
 
 bool HasRoot(Op op);
+// The same for the calls that match as one collective.
+Op MatchingOp(Op op);
 
 // Family::kCollective.
 void EnterCollective(Step& step, Membership membership, Operation& operation);

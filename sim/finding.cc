@@ -47,6 +47,7 @@ std::string_view Name(Severity severity) {
 }
 
 std::string_view Name(Certainty certainty) {
+  if (certainty == Certainty::kConfirmed) return "confirmed";
   return certainty == Certainty::kObserved ? "observed" : "predicted";
 }
 

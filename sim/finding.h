@@ -51,7 +51,7 @@ enum class Kind : std::uint8_t {
 inline constexpr int kKindCount = static_cast<int>(Kind::kAssertion) + 1;
 
 enum class Severity : std::uint8_t { kError, kWarning };
-enum class Certainty : std::uint8_t { kObserved, kPredicted };
+enum class Certainty : std::uint8_t { kObserved, kPredicted, kConfirmed };
 
 std::string_view Name(Kind kind);
 std::string_view Name(Severity severity);

@@ -55,6 +55,14 @@ void SteeredMachine::Pair(Rank process, Pairing pairing, Observer& observer) {
   sim::Pair(step, pairing);
 }
 
+void SteeredMachine::Withdraw(Rank process, Handle request) {
+  Process& owner = state_.processes[process];
+  const MessageId id = std::exchange(owner.handles.live.at(request).operation.receive, 0);
+  std::erase(owner.open_wildcards, id);
+  std::erase_if(state_.messages.unsent, [&](const auto& entry) { return entry.second == id; });
+  state_.messages.live.erase(id);
+}
+
 void SteeredMachine::ForgetBlock(Rank process, std::int64_t address) {
   Memory& memory = state_.processes[process].memory;
   memory.blocks.erase(address);

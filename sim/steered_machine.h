@@ -33,6 +33,8 @@ class SteeredMachine : public Machine {
   Clock Grant(const LockRequest& request, Observer& observer);
 
   void Pair(Rank process, Pairing pairing, Observer& observer);
+  // Cancels the request's receive, which has not been matched.
+  void Withdraw(Rank process, Handle request);
 
   // Whether leaving `call` completes the target access, which has to have landed by then.
   [[nodiscard]] bool Completes(const Event& call, const Access& access) const;

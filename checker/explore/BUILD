@@ -3,6 +3,7 @@ cc_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     visibility = [
+        "//checker:__subpackages__",
         "//cli:__subpackages__",
         "//tests:__subpackages__",
     ],

@@ -57,6 +57,9 @@ std::vector<std::size_t> Dependence::End(const sim::State& state) {
     more.resize(position);
     step.after |= more.set(earlier);
   };
+  for (const std::size_t earlier : step.enablers) {
+    if (earlier < position) follow(earlier);
+  }
   for (std::size_t earlier = position; earlier-- > 0;) {
     const Step& other = steps_[earlier];
     const bool same_actor = other.move.actor == step.move.actor && IsInProgramOrder(other.move) &&
@@ -76,6 +79,20 @@ std::vector<std::size_t> Dependence::End(const sim::State& state) {
     follow(earlier);
   }
   return races;
+}
+
+std::vector<Move> Dependence::Initials(std::size_t earlier) const {
+  std::vector<Move> initials;
+  boost::dynamic_bitset<> independent;
+  for (std::size_t later = earlier + 1; later < steps_.size(); ++later) {
+    const Step& step = steps_[later];
+    if (later + 1 < steps_.size() && step.after[earlier]) continue;
+    independent.resize(later);
+    if (!independent.intersects(step.after) && step.move != steps_[earlier].move)
+      initials.push_back(step.move);
+    independent.push_back(true);
+  }
+  return initials;
 }
 
 }  // namespace rmacheck::explore

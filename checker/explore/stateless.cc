@@ -169,20 +169,11 @@ class ScheduleSearch {
   // Makes sure that some run has the latest step before the earlier one.
   void Reverse(std::size_t earlier) {
     Node& node = nodes_[earlier];
-    const std::vector<Dependence::Step>& steps = dependence_.steps();
-    if (steps.back().move.awaited) return node.WantAll();
-    std::vector<std::size_t> independent;
+    if (dependence_.steps().back().move.awaited) return node.WantAll();
     std::optional<std::size_t> candidate;
-    for (std::size_t later = earlier + 1; later < steps.size(); ++later) {
-      const boost::dynamic_bitset<>& after = steps[later].after;
-      if (later + 1 < steps.size() && after[earlier]) continue;
-      const bool can_start =
-          std::ranges::none_of(independent, [&](std::size_t other) { return after[other]; });
-      independent.push_back(later);
-      if (!can_start) continue;
-      const std::size_t move =
-          std::ranges::find(node.moves, steps[later].move) - node.moves.begin();
-      if (move == node.moves.size() || steps[later].move == steps[earlier].move) continue;
+    for (const Move& initial : dependence_.Initials(earlier)) {
+      const std::size_t move = std::ranges::find(node.moves, initial) - node.moves.begin();
+      if (move == node.moves.size()) continue;
       if (node.marks[move] != Mark::kUnwanted) return;
       if (!candidate) candidate = move;
     }

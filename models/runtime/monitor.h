@@ -24,10 +24,12 @@ struct Footprint {
   std::int64_t slot = 0;
   ByteRange bytes = {0, 1};
   bool writes = true;
+  std::int32_t commutes = 0;  // writes that have the same number, other than 0, do
 
   [[nodiscard]] bool Conflicts(const Footprint& other) const {
     return arena == other.arena && slot == other.slot && (writes || other.writes) &&
-           bytes.begin < other.bytes.end && other.bytes.begin < bytes.end;
+           (commutes == 0 || commutes != other.commutes) && bytes.begin < other.bytes.end &&
+           other.bytes.begin < bytes.end;
   }
 };
 

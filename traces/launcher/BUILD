@@ -5,6 +5,7 @@ cc_library(
     name = "launcher",
     srcs = [
         "endings.cc",
+        "interrupts.cc",
         "job.cc",
         "output_folder.cc",
         "preload.cc",
@@ -16,6 +17,7 @@ cc_library(
     hdrs = [
         "descriptor.h",
         "endings.h",
+        "interrupts.h",
         "job.h",
         "output_folder.h",
         "preload.h",

@@ -2,8 +2,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "traces/launcher/descriptor.h"
+#include "traces/launcher/interrupts.h"
 
 namespace rmacheck {
 
@@ -26,9 +30,28 @@ Environment CurrentEnvironment();
 
 // The command inherits open files, the terminal, the signal mask and ignored signals. SIGINT,
 // SIGTERM and SIGHUP are passed on to it instead of ending the caller. Unless the command succeeds
-// by itself, no descendant outlives this call, or the caller's death. One job may run at a time.
-// Throws InputError if the command cannot be started.
-Outcome RunJob(const Job& job);
+// by itself, no descendant outlives this object, or the caller's death.
+class RunningJob {
+ public:
+  // This and Wait throw InputError if the command cannot be started. `job` must outlive it.
+  explicit RunningJob(const Job& job);
+  RunningJob(const RunningJob&) = delete;
+  ~RunningJob();
+
+  // A file that becomes readable once the job has ended.
+  [[nodiscard]] int end() const { return channel_.get(); }
+  // As SIGTERM would.
+  void Stop() const;
+  Outcome Wait();
+
+ private:
+  const Job& job_;
+  Descriptor channel_{-1};
+  std::optional<InterruptRelay> relay_;
+  pid_t supervisor_ = -1;
+};
+
+inline Outcome RunJob(const Job& job) { return RunningJob(job).Wait(); }
 
 // Why the job did not end well, such as "the program exited with status 3". Empty if it did.
 std::string DescribeFailure(const Job& job, const Outcome& outcome);

@@ -120,7 +120,7 @@ fs::path Preload::PlainName(const fs::path& folder, const std::string& link) {
 void Preload::ApplyTo(Job& job, Depth depth) const {
   ExtendLauncherOptions(job, plain_recorder_);
   job.environment[kFolderVariable] = trace_folder_;
-  job.environment.erase("RMACHECK_STEER");  // an inherited one would make the ranks wait for orders
+  job.environment.erase(kSteeringVariable);  // an inherited one would make ranks wait for orders
   std::string& libraries = job.environment[kPreloadVariable];
   libraries.insert(0, libraries.empty() ? plain_recorder_ : plain_recorder_ + ':');
 

@@ -17,6 +17,9 @@ std::filesystem::path FindRecorder(const std::filesystem::path& executable);
 std::filesystem::path FindCompanion(const std::filesystem::path& executable,
                                     const std::filesystem::path& package, const std::string& name);
 
+// The path of the socket from which the ranks take orders.
+inline constexpr char kSteeringVariable[] = "RMACHECK_STEER";
+
 // What is recorded besides the program's calls.
 struct Depth {
   std::int64_t data_megabytes = 0;  // the limit for each rank; zero keeps no data

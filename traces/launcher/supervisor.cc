@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <chrono>
 #include <cmath>
+#include <filesystem>
 #include <set>
 
 #include "traces/launcher/descriptor.h"
@@ -24,6 +25,17 @@ void Redirect(const char* output) {
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(open(output, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666), STDOUT_FILENO);
   dup2(STDOUT_FILENO, STDERR_FILENO);
+}
+
+// rmacheck's own files, such as those of other jobs, must close when rmacheck closes them.
+void CloseOwnFiles(int except) {
+  std::vector<int> files;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored))
+    files.push_back(std::atoi(entry.path().filename().c_str()));
+  for (const int file : files) {
+    if (file != except && fcntl(file, F_GETFD) == FD_CLOEXEC) close(file);
+  }
 }
 
 // Ending a job takes three steps of this length: ask its launcher, which removes its temporary
@@ -176,6 +188,11 @@ void Supervise(const Job& job, const sigset_t& interrupts, const sigset_t& comma
   for (const int signal : {SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM}) sigaddset(&blocked, signal);
   sigprocmask(SIG_BLOCK, &blocked, nullptr);
 
+  CloseOwnFiles(channel);
+  // rmacheck's handler would pass on, from the command's process, what is meant for the command.
+  for (const int signal : kInterrupts) {
+    if (sigismember(&interrupts, signal) == 1) std::signal(signal, SIG_DFL);
+  }
   Supervisor supervisor(watched, channel);
   SupervisorReport report{.start_error = supervisor.Start(job, command_mask)};
   if (report.start_error == 0) report.outcome = supervisor.Watch(job.timeout_seconds);

@@ -9,8 +9,6 @@
 
 namespace rmacheck {
 
-inline constexpr int kInterrupts[] = {SIGINT, SIGTERM, SIGHUP};
-
 struct SupervisorReport {
   Outcome outcome;
   int start_error = 0;  // an errno

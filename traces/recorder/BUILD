@@ -21,6 +21,7 @@ cc_library(
     hdrs = ["preload/interface.h"],
     textual_hdrs = ["calls.def"],
     visibility = [
+        "//checker/steering:__pkg__",
         "//tests/traces/recorder:__pkg__",
         "//traces/launcher:__pkg__",
     ],

@@ -1,0 +1,234 @@
+#include "checker/steering/judge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "checker/steering/decisions.h"
+#include "checker/witness.h"
+
+namespace rmacheck::steering {
+namespace {
+
+constexpr std::size_t kMostSides = 8;
+
+bool IsError(const ReportedFinding& reported) {
+  return reported.finding.severity == sim::Severity::kError;
+}
+
+bool IsDeadlock(const ReportedFinding& reported) {
+  return reported.finding.kind == sim::Kind::kDeadlock;
+}
+
+SiteId Intern(Site site, std::vector<Site>& sites) {
+  const auto found = std::ranges::find(sites, site);
+  if (found != sites.end()) return static_cast<SiteId>(found - sites.begin());
+  sites.push_back(std::move(site));
+  return static_cast<SiteId>(sites.size() - 1);
+}
+
+class Judgement {
+ public:
+  Judgement(const Aftermath& run, const Resolver& resolve, Account& account)
+      : run_(run), resolve_(resolve), account_(account), findings_(account.result.findings) {}
+
+  void Run() {
+    for (const Remark& remark : run_.flight.remarks) AddGap(remark);
+    if (run_.mishap && run_.mishap->gave_up) {
+      NoteLoss(run_.mishap->spot, run_.mishap->what);
+    } else if (run_.failed || run_.mishap) {
+      NoteFailure();
+    } else {
+      NoteHalt();
+    }
+    for (ReportedFinding& reported : findings_) {
+      if (reported.finding.certainty != sim::Certainty::kObserved) continue;
+      reported.finding.certainty = sim::Certainty::kConfirmed;
+      AddDecisions(reported);
+    }
+  }
+
+ private:
+  SiteId SiteOf(const std::vector<RawFrame>& frames, std::vector<Site>& sites) const {
+    Site site;
+    for (const RawFrame& frame : frames)
+      std::ranges::move(resolve_(frame), std::back_inserter(site.frames));
+    return Intern(std::move(site), sites);
+  }
+
+  sim::Place PlaceOf(const Spot& spot) {
+    return {.rank = spot.rank,
+            .site = SiteOf(spot.frames, account_.info.sites),
+            .op = spot.op,
+            .form = spot.form,
+            .process = spot.rank};
+  }
+
+  void AddGap(const Remark& remark) {
+    account_.result.gaps.push_back({.what = remark.what, .fatal = remark.fatal});
+    if (remark.spot) account_.result.gaps.back().place = PlaceOf(*remark.spot);
+  }
+
+  void Add(const sim::Finding& finding) {
+    findings_.insert(findings_.begin(),
+                     {.finding = finding,
+                      .witness = StateFinding(account_.info, finding),
+                      .note_places = std::vector<std::optional<sim::Place>>(finding.notes.size())});
+  }
+
+  // The ranks were stopped where the steering held them, which is no hang of theirs.
+  void NoteLoss(const Spot& spot, const std::string& reason) {
+    std::erase_if(findings_, IsDeadlock);
+    AddGap({"other schedules, as the program cannot be steered: " + reason, spot, true});
+  }
+
+  void NoteFailure() {
+    const std::string what = run_.DescribeEnding(account_.info);
+    const auto cause = std::ranges::find_if(findings_, [](const ReportedFinding& reported) {
+      return IsError(reported) && reported.finding.certainty == sim::Certainty::kObserved;
+    });
+    if (cause != findings_.end()) {
+      if (cause->finding.kind == sim::Kind::kAssertion) return;
+      cause->finding.notes.push_back({"in this schedule, " + what});
+      cause->note_places.emplace_back();
+      return;
+    }
+    const Spot spot = run_.mishap ? run_.mishap->spot : Spot{.op = Op::kFault};
+    const bool exact = spot.op == Op::kFault;
+    Add({.kind = sim::Kind::kAssertion,
+         .message = what,
+         .advice = "rmacheck run --schedule WITNESS -- ... makes it happen again, also under a "
+                   "debugger",
+         .sides = {{PlaceOf(spot), exact ? "" : "is its last call", exact ? "ends here" : ""}}});
+  }
+
+  void NoteHalt() {
+    const Flight& flight = run_.flight;
+    if (flight.end == Flight::End::kMisuse && !account_.HasError())
+      return NoteLoss(flight.spots.front(), "it makes a call that is not valid");
+    if (flight.end == Flight::End::kSpinning) {
+      std::erase_if(findings_, IsDeadlock);
+      return AddGap(
+          {"whether a loop ever ends: nothing that it looks at can change, but it counts "
+           "its rounds and may yet give up",
+           flight.spots.front(), true});
+    }
+    if (flight.end != Flight::End::kDeadlock) return;
+    if (run_.threaded)
+      return NoteLoss(flight.spots.front(), "every rank waits, perhaps for another of its threads");
+    if (std::ranges::any_of(findings_, [](const ReportedFinding& reported) {
+          return IsDeadlock(reported) && reported.finding.certainty == sim::Certainty::kObserved;
+        }))
+      return;
+    std::erase_if(findings_, IsDeadlock);
+    Add(Hang());
+  }
+
+  sim::Finding Hang() {
+    const Flight& flight = run_.flight;
+    sim::Finding finding{.kind = sim::Kind::kDeadlock,
+                         .message = flight.spinners > 0
+                                        ? "a loop waits for something that no rank will ever do"
+                                        : "every rank waits for another",
+                         .advice =
+                             "find the rank that should have gone on, and what it missed in "
+                             "this schedule"};
+    for (std::size_t number = 0; number < std::min(flight.spots.size(), kMostSides); ++number) {
+      const bool spins = number < flight.spinners;
+      (spins || flight.spinners == 0 ? finding.sides : finding.context)
+          .push_back({PlaceOf(flight.spots[number]), spins ? "is repeated in vain" : "waits"});
+    }
+    return finding;
+  }
+
+  void AddDecisions(ReportedFinding& reported) const {
+    std::vector<Site> sites;
+    std::map<std::pair<Rank, SiteId>, SiteId> numbers;
+    for (const auto& [key, frames] : run_.flight.sites) numbers[key] = SiteOf(frames, sites);
+    std::vector<Decision> decisions = run_.flight.decisions;
+    for (Decision& decision : decisions)
+      decision.site = numbers.at({decision.move.actor, decision.site});
+    reported.witness =
+        WithDecisions(reported.witness, Headline(reported.finding), decisions, sites);
+  }
+
+  const Aftermath& run_;
+  const Resolver& resolve_;
+  Account& account_;
+  std::vector<ReportedFinding>& findings_;
+};
+
+void AddUp(const Coverage& run, Coverage& total) {
+  total.events += run.events;
+  total.one_sided_operations += run.one_sided_operations;
+  total.accesses += run.accesses;
+  total.file_accesses += run.file_accesses;
+  total.windows = std::max(total.windows, run.windows);
+  total.files = std::max(total.files, run.files);
+  if (run.compared) total.compared = total.compared.value_or(0) + *run.compared;
+  if (run.library_events)
+    total.library_events = total.library_events.value_or(0) + *run.library_events;
+}
+
+}  // namespace
+
+std::string Aftermath::DescribeEnding(const TraceInfo& info) const {
+  if (mishap && !mishap->gave_up) return fmt::format("rank {} {}", mishap->spot.rank, mishap->what);
+  return failed ? info.failure : "";
+}
+
+void Judge(const Aftermath& run, const Resolver& resolve, Account& account) {
+  Judgement(run, resolve, account).Run();
+}
+
+std::string KeyOf(const TraceInfo& info, const sim::Finding& finding) {
+  std::set<std::string> lines;
+  for (const sim::Location& side : finding.sides)
+    lines.insert(Describe(UserFrame(info.sites[side.place.site])));
+  return fmt::format("{} {}", sim::Name(finding.kind), fmt::join(lines, " "));
+}
+
+bool Merge(Account run, Account& total) {
+  const std::vector<Site> sites = std::exchange(run.info.sites, total.info.sites);
+  if (run.info.ranks > 0) total.info = std::move(run.info);
+  const auto move = [&](sim::Place& place) {
+    place.site = Intern(sites[place.site], total.info.sites);
+  };
+  AddUp(run.result.coverage, total.result.coverage);
+  total.result.states += run.result.states;
+
+  bool news = false;
+  std::vector<ReportedFinding>& findings = total.result.findings;
+  for (ReportedFinding& reported : run.result.findings) {
+    sim::Finding& finding = reported.finding;
+    for (sim::Location& location : finding.sides) move(location.place);
+    for (sim::Location& location : finding.context) move(location.place);
+    for (std::optional<sim::Place>& place : reported.note_places) {
+      if (place) move(*place);
+    }
+    const auto known = std::ranges::find(
+        findings, KeyOf(total.info, finding),
+        [&](const ReportedFinding& other) { return KeyOf(total.info, other.finding); });
+    const auto weight = [](const ReportedFinding& each) {
+      return std::pair(IsError(each), each.finding.certainty == sim::Certainty::kConfirmed);
+    };
+    if (known != findings.end() && weight(*known) >= weight(reported)) continue;
+    (known != findings.end() ? *known : findings.emplace_back()) = std::move(reported);
+    news = true;
+  }
+  std::ranges::stable_partition(findings, IsError);
+  for (Gap& gap : run.result.gaps) {
+    if (gap.place) move(*gap.place);
+    const auto same = [&](const Gap& other) {
+      return other.what == gap.what && other.place.has_value() == gap.place.has_value() &&
+             (!gap.place || UserFrame(total.info.sites[other.place->site]) ==
+                                UserFrame(total.info.sites[gap.place->site]));
+    };
+    if (std::ranges::any_of(total.result.gaps, same)) continue;
+    total.result.gaps.push_back(std::move(gap));
+    news = true;
+  }
+  return news;
+}
+
+}  // namespace rmacheck::steering

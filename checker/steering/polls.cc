@@ -1,0 +1,169 @@
+#include "checker/steering/polls.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "sim/active_target.h"
+#include "sim/requests.h"
+
+namespace rmacheck::steering {
+
+bool Poll::Is(const Message& call) {
+  const Op op = call.event.op;
+  return call.manner != Manner::kPlain || IsAnyOf(op, {Op::kProbe, Op::kMprobe, Op::kWinTest});
+}
+
+bool Poll::MayDecline() const {
+  return Probes() ? call_.event.form == Form::kRequest
+                  : IsAnyOf(call_.event.op, {Op::kTest, Op::kRequestGetStatus, Op::kWinTest});
+}
+
+bool Poll::IsForced() const {
+  if (MayDecline() || Cancels()) return false;
+  if (Probes()) return call_.event.source != kAny;
+  return call_.manner == Manner::kAll ||
+         std::ssize(call_.numbers) - std::ranges::count(call_.numbers, kNullHandle) == 1;
+}
+
+bool Poll::IsOnOwnOperations() const {
+  return !call_.numbers.empty() && std::ranges::all_of(call_.numbers, [&](Handle handle) {
+    const sim::Object* request = mirror_.Find(call_.event.rank, handle);
+    return request == nullptr || FamilyOf(request->created.op) == Family::kOneSided;
+  });
+}
+
+Event Poll::Probe() const {
+  const Event& call = call_.event;
+  if (mirror_.Find(call.rank, call.object) == nullptr) throw Misuse{call};
+  return {.op = Op::kProbe,
+          .rank = call.rank,
+          .object = call.object,
+          .source = call.source,
+          .source_tag = call.source_tag};
+}
+
+sim::Member Poll::FirstPeer() const {
+  const auto [comm, member] = mirror_.Find(call_.event.rank, Probe().object)->membership;
+  const sim::MemberRange peers = mirror_.state().context(comm).group->PeersOf(member);
+  const std::int64_t source = call_.event.source;
+  if (source != kAny && (source < 0 || source >= peers.end - peers.begin))
+    throw Misuse{call_.event};
+  return peers.begin;
+}
+
+std::optional<sim::Envelope> Poll::Pattern() const {
+  if (!Probes()) return std::nullopt;
+  const Event probe = Probe();
+  const auto [comm, member] = mirror_.Find(probe.rank, probe.object)->membership;
+  const auto source = static_cast<sim::Member>(probe.source);
+  return sim::Envelope{comm, member, source == kAny ? source : FirstPeer() + source,
+                       probe.source_tag};
+}
+
+bool Poll::IsComplete(Handle handle, bool unbuffered) const {
+  const sim::Object* request = mirror_.Find(call_.event.rank, handle);
+  if (request == nullptr) return false;
+  const sim::Operation& operation = request->operation;
+  sim::Wait wait(unbuffered || operation.attendance.context != sim::kNoContext, false);
+  sim::WaitForOperation(mirror_.state(), call_.event.rank, operation, wait);
+  return wait.clauses().empty();
+}
+
+std::vector<std::int64_t> Poll::CompletePositions(bool unbuffered) const {
+  std::vector<std::int64_t> positions;
+  for (std::int64_t position = 0; position < std::ssize(call_.numbers); ++position) {
+    if (IsComplete(call_.numbers[position], unbuffered)) positions.push_back(position);
+  }
+  return positions;
+}
+
+bool Poll::ExposureCanEnd() const {
+  const sim::Object* window = mirror_.Find(call_.event.rank, call_.event.object);
+  if (window == nullptr) return true;
+  const auto [id, member] = window->membership;
+  // The simulator refuses the call then.
+  if (!mirror_.state().windows.at(id).sides[member].exposure) return true;
+  sim::Wait wait(false, false);
+  sim::WaitForActiveCall(mirror_.state(), call_.event, wait);
+  return wait.clauses().empty();
+}
+
+std::vector<std::int64_t> Poll::Findings(bool unbuffered) const {
+  const auto only = [](bool found) { return std::vector<std::int64_t>(found ? 1 : 0, 0); };
+  if (Cancels()) return only(IsComplete(call_.event.object, unbuffered));
+  if (call_.event.op == Op::kWinTest) return only(ExposureCanEnd());
+  if (Probes()) {
+    const sim::Member first = FirstPeer();
+    std::vector<std::int64_t> sources;
+    for (const sim::Envelope& envelope : sim::ListProbeable(mirror_.state(), Probe()))
+      sources.push_back(envelope.source - first);
+    return sources;
+  }
+  std::vector<std::int64_t> positions = CompletePositions(unbuffered);
+  if (call_.manner == Manner::kAll) {
+    return only(std::ssize(positions) + std::ranges::count(call_.numbers, kNullHandle) ==
+                std::ssize(call_.numbers));
+  }
+  if (call_.manner == Manner::kSome && positions.size() > 1)
+    positions.insert(positions.begin(), std::ssize(call_.numbers) + std::ssize(positions));
+  return positions;
+}
+
+bool Poll::CanFindMore() const {
+  if (call_.event.op == Op::kWinTest) return !ExposureCanEnd();
+  const auto pending = [&](Handle request) {
+    return mirror_.Find(call_.event.rank, request) != nullptr && !IsComplete(request, false);
+  };
+  return Cancels() ? pending(call_.event.object) : std::ranges::any_of(call_.numbers, pending);
+}
+
+sim::Clock Poll::CauseOf(std::int64_t finding) const {
+  sim::Clock cause;
+  if (finding == kNothing) return cause;
+  const sim::Messages& messages = mirror_.state().messages;
+  const Event stand_in = OutcomeOf(finding).stand_in;
+  if (std::optional<sim::Envelope> found = Pattern()) {
+    found->source = FirstPeer() + static_cast<sim::Member>(finding);
+    found->tag = stand_in.source_tag;
+    return messages.live.at(messages.unreceived.lower_bound(*found)->second).send->clock;
+  }
+  for (const Handle handle : stand_in.more().handles) {
+    const auto receive = messages.live.find(mirror_.Find(stand_in.rank, handle)->operation.receive);
+    if (receive == messages.live.end()) continue;
+    const sim::MessageId partner = receive->second.partner;
+    const auto& send = (partner != 0 ? messages.live.at(partner) : receive->second).send;
+    if (send) cause.Join(send->clock);
+  }
+  return cause;
+}
+
+Poll::Outcome Poll::OutcomeOf(std::int64_t finding) const {
+  const Event& call = call_.event;
+  Event stand_in{.op = Op::kNote, .rank = call.rank};
+  if (finding == kNothing || Cancels()) return {stand_in, {}};
+  if (call.op == Op::kWinTest)
+    return {{.op = call.op, .rank = call.rank, .object = call.object}, {1}};
+  if (Probes()) {
+    stand_in = Probe();
+    stand_in.source = finding;
+    stand_in.source_tag = sim::ListProbeable(mirror_.state(), stand_in).at(0).tag;
+    if (call.op == Op::kMprobe) stand_in.op = Op::kRecv;
+    return {stand_in, {finding, stand_in.source_tag}};
+  }
+  std::vector<std::int64_t> positions = {finding};
+  if (call_.manner == Manner::kAll) {
+    positions.resize(call_.numbers.size());
+    std::iota(positions.begin(), positions.end(), 0);
+  } else if (finding >= std::ssize(call_.numbers)) {
+    positions = CompletePositions(false);
+  }
+  Details requests;
+  for (const std::int64_t position : positions) {
+    if (call_.numbers[position] != kNullHandle) requests.handles.push_back(call_.numbers[position]);
+  }
+  stand_in.op = call.op == Op::kRequestGetStatus ? call.op : Op::kWaitall;
+  stand_in.details = std::make_shared<const Details>(std::move(requests));
+  return {stand_in, positions};
+}
+
+}  // namespace rmacheck::steering

@@ -1,0 +1,267 @@
+// Reruns the command after "--" until every class of its schedules has been run.
+#include <fmt/format.h>
+#include <tbb/info.h>
+
+#include <fstream>
+#include <future>
+#include <iostream>
+
+#include "checker/steering/decisions.h"
+#include "checker/steering/journal.h"
+#include "checker/steering/navigator.h"
+#include "cli/files.h"
+#include "cli/progress.h"
+#include "cli/recording.h"
+#include "cli/steered_launch.h"
+#include "cli/verdict.h"
+#include "traces/launcher/output_folder.h"
+
+namespace rmacheck {
+namespace {
+
+namespace fs = std::filesystem;
+using steering::Tree;
+
+constexpr std::size_t kLinesOfOutput = 10;
+
+struct Attempt {
+  Launched launched;
+  std::optional<steering::Course> course;
+  bool diverged = false;
+
+  // It may be the work of another run at the same time, on a file that both use.
+  [[nodiscard]] bool suspect() const {
+    return diverged || launched.account.result.verdict(false) != Verdict::kClean;
+  }
+};
+
+std::string SettingsOf(const Options& options) {
+  return fmt::format("{}\n{} {} {}", fmt::join(options.launcher, "\n"), options.data, options.deep,
+                     options.separate);
+}
+
+void ShowEndOf(const fs::path& output) {
+  std::ifstream in(output);
+  std::deque<std::string> lines;
+  for (std::string line; std::getline(in, line);) {
+    lines.push_back(std::move(line));
+    if (lines.size() > kLinesOfOutput) lines.pop_front();
+  }
+  if (lines.empty()) return;
+  std::cerr << "The last run's output ends with this; all of it is in " << Printable(output)
+            << ":\n";
+  for (const std::string& line : lines) std::cerr << "  | " << Printable(line) << '\n';
+  std::cerr << '\n';
+}
+
+class Search {
+ public:
+  explicit Search(const Options& options)
+      : options_(options),
+        folder_(options.output),
+        deadline_(options.timeout_seconds),
+        journal_(folder_ / "search.jsonl", SettingsOf(options)) {}
+
+  Account Run() && {
+    options_.resume ? Resume() : journal_.Clear();
+    for (Progress progress; !ended_; progress.Show(Status())) {
+      const std::vector<Tree::Plan> plans = tree_.Next(Width(), options_.bound);
+      if (plans.empty() || IsSpent()) break;
+      RunSideBySide(plans);
+    }
+    KeepLastRun();
+    Conclude();
+    return std::move(total_);
+  }
+
+ private:
+  [[nodiscard]] LaunchRequest RequestFor(std::size_t slot) {
+    const fs::path folder = folder_ / "runs" / std::to_string(slot);
+    CreateFolder(folder);
+    slots_ = std::max(slots_, slot + 1);
+    return {folder / "trace", folder / "output.txt", deadline_.Remaining(), &loops_};
+  }
+
+  [[nodiscard]] std::size_t Width() const {
+    std::int64_t width = options_.jobs;
+    if (width == 0 && total_.result.coverage.files == 0)
+      width = tbb::info::default_concurrency() / std::max(total_.info.ranks, 1);
+    if (options_.runs > 0) width = std::min(width, options_.runs - launches_);
+    return alone_ ? 1 : std::clamp<std::int64_t>(width, 1, kMostJobsAtOnce);
+  }
+
+  bool IsSpent() {
+    if (InterruptRelay::Latest() != 0) {
+      spent_ = "it was interrupted";
+    } else if (deadline_.Passed()) {
+      spent_ = fmt::format("its {} s ran out", options_.timeout_seconds);
+    } else if (options_.runs > 0 && launches_ >= options_.runs) {
+      spent_ = fmt::format("it has made the {} that it may", Count(options_.runs, "run"));
+    }
+    return !spent_.empty();
+  }
+
+  [[nodiscard]] std::string Status() const {
+    return fmt::format("rmacheck: {} run, {} or more to go, now with {}, {:.0f} s",
+                       Count(tree_.runs(), "schedule"), tree_.CountWanted(options_.bound),
+                       Count(tree_.NextDeviations().value_or(0), "deviation"), deadline_.Elapsed());
+  }
+
+  void Resume() {
+    for (steering::Journal::Entry& entry : journal_.Read(loops_)) {
+      try {
+        tree_.Add(std::move(entry.course));
+      } catch (const std::out_of_range&) {
+        journal_.Refuse("its runs do not fit together");
+      }
+      if (!entry.moves || ended_) continue;
+      steering::Channel channel;
+      steering::Playback playback(std::move(*entry.moves));
+      Launched again = LaunchSteered(options_, RequestFor(0), channel, playback);
+      // Without it, the report would lack what that run found.
+      ended_ = again.cut_short;
+      steering::Merge(std::move(again.account), total_);
+    }
+    revisions_ = loops_.revisions();
+  }
+
+  Attempt Try(const Tree::Plan& plan, const LaunchRequest& request) const {
+    steering::Channel channel;
+    steering::Navigator navigator(plan, channel);
+    Attempt attempt{LaunchSteered(options_, request, channel, navigator)};
+    attempt.course = navigator.TakeCourse();
+    attempt.diverged = navigator.diverged();
+    return attempt;
+  }
+
+  void RunSideBySide(const std::vector<Tree::Plan>& plans) {
+    std::vector<std::future<Attempt>> futures;
+    for (std::size_t slot = 0; slot < plans.size(); ++slot) {
+      futures.push_back(std::async(slot == 0 ? std::launch::deferred : std::launch::async,
+                                   &Search::Try, this, std::cref(plans[slot]), RequestFor(slot)));
+    }
+    std::vector<Attempt> attempts;
+    attempts.reserve(futures.size());
+    for (std::future<Attempt>& future : futures) attempts.push_back(future.get());
+    launches_ += std::ssize(attempts);
+    if (loops_.revisions() != revisions_) return StartAgain();
+    for (Attempt& attempt : attempts) {
+      if (attempt.launched.flight.scouted) continue;
+      if (attempts.size() > 1 && attempt.suspect()) {
+        alone_ = true;
+      } else {
+        Take(std::move(attempt));
+      }
+    }
+  }
+
+  // Earlier runs took a loop to wait that gives up, and so left out some of its rounds.
+  void StartAgain() {
+    revisions_ = loops_.revisions();
+    tree_ = Tree();
+    journal_.Clear();
+    total_.result = {};
+  }
+
+  void Take(Attempt attempt) {
+    Launched& launched = attempt.launched;
+    if (launched.cut_short && !launched.account.HasError()) {
+      // The first run's gaps tell where it stood.
+      if (tree_.runs() == 0) steering::Merge(std::move(launched.account), total_);
+      return;
+    }
+    ended_ = launched.account.HasError() || launched.lost || !attempt.course ||
+             launched.flight.end != steering::Flight::End::kFinished;
+    const bool news = steering::Merge(std::move(launched.account), total_);
+    if (ended_) {
+      failed_run_ = true;
+      if (launched.lost && !total_.HasError()) RunUnsteered();
+      return;
+    }
+    steering::Journal::Entry entry{std::move(attempt.course).value_or(steering::Course())};
+    if (news) {
+      std::vector<steering::Move>& moves = entry.moves.emplace();
+      for (const steering::Decision& decision : launched.flight.decisions)
+        moves.push_back(decision.move);
+    }
+    journal_.Append(entry, loops_, launched.executables);
+    tree_.Add(std::move(entry.course));
+  }
+
+  // It finds at least what `run` would.
+  void RunUnsteered() {
+    const LaunchRequest request = RequestFor(0);
+    ClearForWriting(request.output);
+    const Recording recording = RecordJob(
+        {options_.launcher, CurrentEnvironment(), request.timeout_seconds, request.output},
+        request.trace_folder, DepthOf(options_));
+    ++launches_;
+    steering::Merge(CheckRecording(options_, recording, request.trace_folder), total_);
+  }
+
+  void KeepLastRun() {
+    std::error_code ignored;
+    for (std::size_t slot = slots_; slot-- > 0;) {
+      const LaunchRequest last = RequestFor(slot);
+      if (slot == 0) {
+        const OutputFolder emptied(folder_ / "trace");
+        fs::rename(last.trace_folder, emptied.path(), ignored);
+        fs::rename(last.output, folder_ / "output.txt", ignored);
+      }
+      fs::remove_all(last.output.parent_path(), ignored);
+    }
+    fs::remove(folder_ / "runs", ignored);
+    if (failed_run_) ShowEndOf(folder_ / "output.txt");
+  }
+
+  void Conclude() {
+    const std::optional<std::int64_t> next = tree_.NextDeviations();
+    Exploration& search = total_.result.exploration.emplace(
+        Exploration{.schedules = tree_.runs() - tree_.redundant_runs() + (failed_run_ ? 1 : 0),
+                    .launches = launches_,
+                    .waiting = tree_.CountWanted(std::numeric_limits<std::int64_t>::max())});
+    search.finished = !ended_ && !next;
+    if (next && *next > 0) search.deviations = *next - 1;
+    total_.result.seconds = deadline_.Elapsed();
+    if (!spent_.empty()) {
+      total_.result.gaps.insert(
+          total_.result.gaps.begin(),
+          {.what = "the search stopped, as " + spent_ + "; --resume goes on", .fatal = true});
+    } else if (ended_ && total_.result.verdict(false) == Verdict::kClean) {
+      total_.result.gaps.push_back({.what = "a run ended before its schedule did", .fatal = true});
+    }
+  }
+
+  const Options& options_;
+  const fs::path folder_;
+  const Deadline deadline_;
+  steering::Journal journal_;
+  steering::Loops loops_;
+  Tree tree_;
+  Account total_;
+  std::int64_t revisions_ = 0;
+  std::int64_t launches_ = 0;
+  std::size_t slots_ = 0;
+  bool alone_ = false;  // runs may have disturbed each other
+  bool ended_ = false;  // by a finding, or by a run that cannot be built on
+  bool failed_run_ = false;
+  std::string spent_;
+};
+
+}  // namespace
+
+ExitStatus ExploreCommand(const Options& options) {
+  PrepareReport(options);
+  CreateFolder(options.output);
+  // It refuses now, and not after the search, a folder that holds other things.
+  static_cast<void>(OutputFolder(fs::path(options.output) / "trace"));
+  Account account;
+  {
+    const InterruptRelay interrupts;
+    account = Search(options).Run();
+    Confirm(options, account);
+  }
+  return Conclude(options, account.info, account.result, true, std::cerr);
+}
+
+}  // namespace rmacheck

@@ -1,0 +1,37 @@
+// One steered run of the command after "--": recorded, checked and judged.
+#pragma once
+
+#include <filesystem>
+
+#include "checker/steering/judge.h"
+#include "cli/commands.h"
+
+namespace rmacheck {
+
+struct LaunchRequest {
+  std::filesystem::path trace_folder;
+  std::filesystem::path output;  // takes what the program prints, unless it is empty
+  double timeout_seconds = 0;
+  steering::Loops* loops = nullptr;
+};
+
+struct Launched {
+  Account account;  // empty for a run that only scouted a loop
+  steering::Flight flight;
+  std::vector<std::string> executables;
+  std::string ending;      // such as "rank 2 exits with status 1"; empty if it ended well
+  bool cut_short = false;  // by the timeout or an interrupt
+  bool lost = false;       // a rank gave up
+};
+
+Launched LaunchSteered(const Options& options, const LaunchRequest& request,
+                       steering::Channel& channel, steering::Driver& driver);
+
+// Forces the schedule of a witness, which messages call `name`.
+Launched LaunchForced(const Options& options, const LaunchRequest& request, const Trace& witness,
+                      const std::string& name);
+
+// Forces the schedule of each predicted finding, and marks those that happen.
+void Confirm(const Options& options, Account& account);
+
+}  // namespace rmacheck
