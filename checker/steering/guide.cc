@@ -26,30 +26,26 @@ bool IsSameCall(const Event& a, const Event& b) {
   return a.op == b.op && a.form == b.form && a.peer == b.peer && a.source == b.source;
 }
 
-// Of two racing calls, the one to hold back so that the race does harm. A finding names first the
-// call that the recorded run made first, which the program counts on.
-std::optional<sim::Place> ChooseLateCall(const sim::Finding& finding) {
-  for (const sim::Location& side : finding.sides) {
-    if (FamilyOf(side.place.op) == Family::kOneSided) return side.place;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 Guide::Guide(const Trace& witness) : lanes_(witness.info().ranks) {
   const Result result = Check(witness, {.other_schedules = false});
-  std::optional<sim::Place> late;
+  std::vector<sim::Location> sides;
   if (!result.findings.empty()) {
     deadlocks_ = result.findings[0].finding.kind == sim::Kind::kDeadlock;
-    if (!deadlocks_) late = ChooseLateCall(result.findings[0].finding);
+    if (!deadlocks_) sides = result.findings[0].finding.sides;
   }
   std::vector<std::int64_t> calls(witness.info().actors());
   for (const Event& event : EventsInOrder(*View(witness, Layer::kCalls))) {
-    const std::int64_t index = calls[event.rank]++;
-    if (event.rank >= std::ssize(lanes_) || !IsLandmark(event)) continue;
-    lanes_[event.rank].steps.push_back(
-        {event, end_++, late && late->rank == event.rank && late->index == index});
+    const sim::Place place{.index = calls[event.rank]++, .rank = event.rank};
+    // A program counts on the order in which it issued two operations, so the first is held back.
+    const bool late = FamilyOf(event.op) == Family::kOneSided &&
+                      std::ranges::any_of(sides, [&](const sim::Location& side) {
+                        return side.place.SameCall(place);
+                      });
+    if (late) sides.clear();
+    if (event.rank < std::ssize(lanes_) && IsLandmark(event))
+      lanes_[event.rank].steps.push_back({event, end_++, late});
   }
 }
 

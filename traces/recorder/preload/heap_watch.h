@@ -27,11 +27,11 @@ inline void* Allocated(void* block, std::size_t size, Origin origin, bool blank 
 }
 
 // True if the recorder holds the block back.
-inline bool Freeing(void* block, Origin origin) {
+inline bool Freeing(void* block, Origin origin, bool plain_free = false) {
   const Observer* recorder = HeapObserver();
   if (recorder == nullptr) return false;
   const Allocator allocator = TakeOperatorOrigin(origin);
-  return block != nullptr && recorder->freeing(block, allocator, origin);
+  return block != nullptr && recorder->freeing(block, allocator, plain_free, origin);
 }
 
 }  // namespace rmacheck::recorder

@@ -65,8 +65,9 @@ struct Observer {
   int (*call)(Invocation& invocation);
   // A `blank` block's contents are undefined.
   void (*allocated)(void* block, std::size_t size, Allocator allocator, bool blank, Origin origin);
-  // True if the recorder takes the block over, and the allocator must not see it yet.
-  bool (*freeing)(void* block, Allocator allocator, Origin origin);
+  // True if the recorder takes the block over, and the allocator must not see it yet. It does that
+  // with a block that MPI has not used only for a `plain_free`.
+  bool (*freeing)(void* block, Allocator allocator, bool plain_free, Origin origin);
   // The size of a block that the recorder would hold back, or zero.
   std::size_t (*known_size)(void* block);
   void (*ending)(Ending ending, int number);

@@ -109,7 +109,7 @@ void* calloc(std::size_t count, std::size_t size) noexcept {
 }
 
 void free(void* block) noexcept {
-  if (!Freeing(block, RMACHECK_ORIGIN())) NextFree(block);
+  if (!Freeing(block, RMACHECK_ORIGIN(), /*plain_free=*/true)) NextFree(block);
 }
 
 void* realloc(void* block, std::size_t size) noexcept {

@@ -1,5 +1,8 @@
 #include "traces/recorder/process/heap_hooks.h"
 
+#include <array>
+#include <atomic>
+
 #include "traces/recorder/accesses/hooks.h"
 #include "traces/recorder/accesses/unwritten.h"
 #include "traces/recorder/process/library_heap.h"
@@ -24,6 +27,33 @@ bool Hold(LibraryHeap& library, Word start, Origin origin) {
   if (library.SizeOf(start) == 0) return false;
   Stack* stack = StackCache::OfThisThread().CaptureAllocation(origin, 0);
   if (const std::optional<HeapNotice> again = library.Free(start, stack)) Notify(*again);
+  return true;
+}
+
+// The latest few freed blocks of one class of sizes.
+template <std::size_t kBlocks>
+class Ring {
+ public:
+  // Returns the one that makes room, or zero.
+  Word Push(Word start) { return starts_[next_++ % kBlocks].exchange(start); }
+
+ private:
+  std::array<std::atomic<Word>, kBlocks> starts_{};
+  std::atomic<std::size_t> next_ = 0;
+};
+
+// Holds back a block that MPI has not used, as it may yet be given it. The trace hears of the block
+// only then.
+bool Retire(Word start, Allocator allocator, Origin origin) {
+  constexpr Word kLargestSmallBlock = 16 << 10;
+  constexpr Word kLargestBlock = 1 << 20;
+  static constinit Ring<256> small;
+  static constinit Ring<8> large;
+  const Word size = heap.RetirableSize(start);
+  if (size == 0 || size > kLargestBlock) return false;
+  heap.Retire(start, StackCache::OfThisThread().CaptureAllocation(origin, size), allocator);
+  const Word oldest = size <= kLargestSmallBlock ? small.Push(start) : large.Push(start);
+  if (oldest != 0 && heap.RemoveIfRetired(oldest)) NextFree(reinterpret_cast<void*>(oldest));
   return true;
 }
 
@@ -53,10 +83,11 @@ void OnAllocated(void* block, std::size_t size, Allocator allocator, bool blank,
   if (displaced != 0) Notify({HeapNotice::Kind::kDisplaced, displaced});
 }
 
-bool OnFreeing(void* block, Allocator allocator, Origin origin) {
+bool OnFreeing(void* block, Allocator allocator, bool plain_free, Origin origin) {
   const Unobserved unobserved;
   const auto start = reinterpret_cast<Word>(block);
   LibraryHeap* library = LibraryHeap::Current();
+  if (plain_free && this_thread.depth == 0 && Retire(start, allocator, origin)) return true;
   if (heap.RemoveUnlessKnown(start)) return library != nullptr && Hold(*library, start, origin);
   if (library != nullptr) library->Forget(start);
   const bool by_mpi = this_thread.depth > 0;

@@ -62,7 +62,7 @@ bool HeapIndex::Remove(Word start, bool even_if_known) {
   Page* page = shard.Find(start);
   HeapBlock* block = FindStart(page, start);
   if (block == nullptr) return true;
-  if (block->known && !even_if_known) return false;
+  if ((block->known || block->freed != nullptr) && !even_if_known) return false;
   Erase(*page, *block);
   return true;
 }
@@ -75,7 +75,34 @@ Word HeapIndex::KnownSize(Word start) {
   Shard& shard = ShardOf(start);
   const std::lock_guard guard(shard.lock);
   const HeapBlock* block = FindStart(shard.Find(start), start);
-  return block != nullptr && block->known ? block->size : 0;
+  return block != nullptr && (block->known || block->freed != nullptr) ? block->size : 0;
+}
+
+Word HeapIndex::RetirableSize(Word start) {
+  Shard& shard = ShardOf(start);
+  const std::lock_guard guard(shard.lock);
+  const HeapBlock* block = FindStart(shard.Find(start), start);
+  if (block == nullptr || block->known || block->of_library || block->freed != nullptr) return 0;
+  return block->size;
+}
+
+void HeapIndex::Retire(Word start, Stack* freed, Allocator freed_by) {
+  Shard& shard = ShardOf(start);
+  const std::lock_guard guard(shard.lock);
+  if (HeapBlock* block = FindStart(shard.Find(start), start)) {
+    block->freed = freed;
+    block->freed_by = freed_by;
+  }
+}
+
+bool HeapIndex::RemoveIfRetired(Word start) {
+  Shard& shard = ShardOf(start);
+  const std::lock_guard guard(shard.lock);
+  Page* page = shard.Find(start);
+  HeapBlock* block = FindStart(page, start);
+  if (block == nullptr || block->known || block->freed == nullptr) return false;
+  Erase(*page, *block);
+  return true;
 }
 
 std::optional<HeapBlock> HeapIndex::MakeKnownOnPage(Word page_address, Word address) {

@@ -20,6 +20,9 @@ struct HeapBlock {
   Allocator allocator = Allocator::kMalloc;
   bool known = false;  // to the trace
   bool of_library = false;
+  // Of a retired block: one that was freed before the trace knew it, and is held back.
+  Allocator freed_by = Allocator::kMalloc;
+  Stack* freed = nullptr;
 
   [[nodiscard]] Range range() const { return {start, start + size}; }
 };
@@ -32,9 +35,14 @@ class HeapIndex {
   // Returns the start of one that the trace knew, or zero.
   Word Add(const HeapBlock& block);
   void Remove(Word start);
-  // For a free. False, and the block stays, if the trace knows it.
+  // For a free. False, and the block stays, if the trace knows it or it is retired.
   bool RemoveUnlessKnown(Word start);
-  // Zero unless the trace knows the block.
+  // Zero unless it is a live block of the program that the trace does not know.
+  Word RetirableSize(Word start);
+  void Retire(Word start, Stack* freed, Allocator freed_by);
+  // Unless the trace has come to know it.
+  bool RemoveIfRetired(Word start);
+  // Zero unless the trace knows the block or it is retired.
   Word KnownSize(Word start);
   // Marks the block that holds `address` as known, and returns it as it was.
   std::optional<HeapBlock> MakeKnown(Word address);

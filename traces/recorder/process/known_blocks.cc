@@ -84,7 +84,7 @@ void KnownBlocks::TouchSlowly(Word first) {
     block = blocks_.end();
   }
   if (block == blocks_.end()) block = Announce(first);
-  if (block == blocks_.end() || !block->second.readable) return;
+  if (block == blocks_.end() || !block->second.readable || block->second.dead) return;
   next_recent_ = (next_recent_ + 1) % (plain_.size() - kLastingRanges);
   plain_[kLastingRanges + next_recent_] = {block->first, block->first + block->second.size};
 }
@@ -128,7 +128,10 @@ KnownBlocks::Blocks::const_iterator KnownBlocks::Announce(Word address) {
   if (!found || found->known) return blocks_.end();
   Write(found->allocator == Allocator::kNew ? Op::kNew : Op::kMalloc, found->start, found->stack,
         found->of_library, found->size);
-  return Insert(found->range(), Owner::kHeap, found->of_library);
+  const auto block = Insert(found->range(), Owner::kHeap, found->of_library);
+  if (found->freed == nullptr) return block;
+  Notice({HeapNotice::Kind::kFreedByProgram, found->start, found->freed_by, found->freed});
+  return block;
 }
 
 // As in the trace, an allocation ends whatever it overlaps.
@@ -172,6 +175,10 @@ bool KnownBlocks::PrepareFreeMem(Word start) {
 
 void KnownBlocks::Notice(const HeapNotice& notice) {
   if (notice.kind == HeapNotice::Kind::kFreedTwice) return WriteDoubleFree(notice);
+  // A retired block is being freed again.
+  if (notice.kind != HeapNotice::Kind::kDisplaced && !blocks_.contains(notice.start) &&
+      heap_.KnownSize(notice.start) != 0)
+    Announce(notice.start);
   const auto block = blocks_.find(notice.start);
   if (block == blocks_.end()) return;
   const bool of_library = block->second.of_library;
