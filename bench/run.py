@@ -1,14 +1,14 @@
-"""Measures recording and checking over a native run, and the explorer beside SPIN and Rumur."""
+"""Measures recording, checking and rerunning over a native run, and models beside their peers."""
 
 import argparse
 from pathlib import Path
 
-from bench import exploring, recording
+from bench import exploring, recording, rerunning
 
 
 def main() -> None:
     names = [*(each.name for each in recording.WORKLOADS),
-             *(each.name for each in exploring.PROTOCOLS), "threads"]
+             *(each.name for each in exploring.PROTOCOLS), "threads", "explore"]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--rmacheck", type=Path, required=True, help="the binary to measure")
     parser.add_argument("--only", action="append", choices=list(dict.fromkeys(names)),
@@ -37,6 +37,8 @@ def main() -> None:
         exploring.compare(binary, protocol, options.rounds)
     if "threads" in chosen:
         exploring.compare_threads(binary, options.rounds)
+    if "explore" in chosen:
+        rerunning.compare(binary, options.rounds)
 
 
 if __name__ == "__main__":

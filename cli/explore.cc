@@ -179,7 +179,8 @@ class Search {
       return;
     }
     steering::Journal::Entry entry{std::move(attempt.course).value_or(steering::Course())};
-    if (news) {
+    // The first run also tells what the program is.
+    if (news || tree_.runs() == 0) {
       std::vector<steering::Move>& moves = entry.moves.emplace();
       for (const steering::Decision& decision : launched.flight.decisions)
         moves.push_back(decision.move);
@@ -216,12 +217,13 @@ class Search {
 
   void Conclude() {
     const std::optional<std::int64_t> next = tree_.NextDeviations();
-    Exploration& search = total_.result.exploration.emplace(
-        Exploration{.schedules = tree_.runs() - tree_.redundant_runs() + (failed_run_ ? 1 : 0),
-                    .launches = launches_,
-                    .waiting = tree_.CountWanted(std::numeric_limits<std::int64_t>::max())});
+    Exploration& search = total_.result.exploration.emplace(Exploration{
+        .schedules =
+            tree_.runs() - tree_.redundant_runs() + (failed_run_ && total_.info.ranks > 0 ? 1 : 0),
+        .launches = launches_,
+        .waiting = tree_.CountWanted(std::numeric_limits<std::int64_t>::max())});
     search.finished = !ended_ && !next;
-    if (next && *next > 0) search.deviations = *next - 1;
+    if (!ended_ && next && *next > 0) search.deviations = *next - 1;
     total_.result.seconds = deadline_.Elapsed();
     if (!spent_.empty()) {
       total_.result.gaps.insert(

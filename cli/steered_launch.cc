@@ -80,7 +80,8 @@ Launched LaunchSteered(const Options& options, const LaunchRequest& request,
   Launched launched{
       .executables = channel.executables(),
       .cut_short = recording.outcome.timed_out || (recording.outcome.interrupt != 0 && !stopped),
-      .lost = channel.mishap() && channel.mishap()->gave_up};
+      .lost = run.flight.end == Flight::End::kMisuse ||
+              (channel.mishap() && channel.mishap()->gave_up)};
   if (!run.flight.scouted) {
     launched.account = CheckRecording(options, recording, request.trace_folder);
     if (!launched.cut_short && recording.complete) {
@@ -123,9 +124,9 @@ void Confirm(const Options& options, Account& account) {
     sim::Finding& finding = reported.finding;
     if (finding.certainty != sim::Certainty::kPredicted || InterruptRelay::Latest() != 0) continue;
     CreateFolder(folder);
+    const LaunchRequest request{folder / "trace", folder / "output.txt", options.timeout_seconds};
     const Launched rerun =
-        LaunchForced(options, {folder / "trace", folder / "output.txt", options.timeout_seconds},
-                     *ParseText(reported.witness, "witness"), "witness");
+        LaunchForced(options, request, *ParseText(reported.witness, "witness"), "witness");
     const std::vector<ReportedFinding>& seen = rerun.account.result.findings;
     const auto same = std::ranges::find_if(seen, [&](const ReportedFinding& other) {
       // A rank may hang in a later call than the one that asked for the lock.
@@ -141,6 +142,9 @@ void Confirm(const Options& options, Account& account) {
       if (!rerun.ending.empty()) finding.notes.push_back({"in this schedule, " + rerun.ending});
     }
     reported.note_places.resize(finding.notes.size());
+    std::error_code ignored;
+    std::filesystem::remove_all(request.trace_folder, ignored);
+    for (const auto& path : {request.output, folder}) std::filesystem::remove(path, ignored);
   }
 }
 

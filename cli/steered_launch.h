@@ -21,7 +21,7 @@ struct Launched {
   std::vector<std::string> executables;
   std::string ending;      // such as "rank 2 exits with status 1"; empty if it ended well
   bool cut_short = false;  // by the timeout or an interrupt
-  bool lost = false;       // a rank gave up
+  bool lost = false;       // a rank gave up, or made a call that cannot be steered
 };
 
 Launched LaunchSteered(const Options& options, const LaunchRequest& request,

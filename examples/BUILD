@@ -4,6 +4,8 @@ filegroup(
         "aggregate.c",
         "demo",
         "fix.patch",
+        "mcs_lock.c",
+        "refcount.c",
     ],
     visibility = ["//tests:__subpackages__"],
 )

@@ -44,7 +44,7 @@ void AddLimitsOfThreads(const TraceInfo& info, std::vector<std::string>& limits)
 }
 
 void AddLimitsOfSearch(const Exploration& search, std::vector<std::string>& limits) {
-  if (!search.finished && search.deviations) {
+  if (search.deviations) {
     limits.push_back(fmt::format(
         "schedules with more than {}, of which {} known", Count(*search.deviations, "deviation"),
         search.waiting == 1 ? "1 is" : fmt::format("{} are", search.waiting)));

@@ -151,11 +151,10 @@ void WriteConformCoverage(const Report& report, std::ostream& out) {
 }
 
 void WriteSearch(const Exploration& search, const Result& result, std::ostream& out) {
-  const std::string extent =
-      search.finished ? ", and the search finished"
-      : search.deviations && result.verdict(false) != Verdict::kFindings
-          ? ", which include all with at most " + Count(*search.deviations, "deviation")
-          : "";
+  const std::string extent = search.finished     ? ", and the search finished"
+                             : search.deviations ? ", which include all with at most " +
+                                                       Count(*search.deviations, "deviation")
+                                                 : "";
   WriteLine(out,
             fmt::format("  explored: {}{}; {} in {:.1f} s", Count(search.schedules, "schedule"),
                         extent, Count(search.launches, "launch", "es"), result.seconds));

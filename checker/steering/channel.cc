@@ -96,14 +96,14 @@ void Channel::NoteFarewell(Rank rank, Message farewell) {
   for (RawFrame& frame : farewell.frames) {
     if (frame.module.empty()) frame.module = line.executable;
   }
-  mishap_ = {.spot = SpotOf(line.latest),
+  mishap_ = {.last_call = SpotOf(line.latest),
              .what = ending == recorder::Ending::kSignal
                          ? fmt::format("is killed by signal {} ({})", number, strsignal(number))
                      : ending == recorder::Ending::kAbort
                          ? fmt::format("calls MPI_Abort with code {}", number)
                      : returns ? "exits without MPI_Finalize"
                                : fmt::format("exits with status {}", number)};
-  if (!farewell.frames.empty()) mishap_->spot = {rank, Op::kFault, {}, std::move(farewell.frames)};
+  mishap_->frames = std::move(farewell.frames);
 }
 
 void Channel::Read(Rank rank) {
@@ -120,7 +120,8 @@ void Channel::Read(Rank rank) {
   } else if (message->kind == Kind::kFarewell) {
     NoteFarewell(rank, std::move(*message));
   } else if (message->kind == Kind::kLost) {
-    if (!mishap_) mishap_ = {SpotOf(line.latest), message->text, /*gave_up=*/true};
+    if (!mishap_)
+      mishap_ = {.last_call = SpotOf(line.latest), .what = message->text, .gave_up = true};
   } else {
     message->event.rank = rank;
     if (message->kind == Kind::kCall) line.latest = message->event;

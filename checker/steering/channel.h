@@ -25,8 +25,9 @@ struct Spot {
 
 // The first rank to end in a way that it should not have, or to give up.
 struct Mishap {
-  Spot spot;
-  std::string what;  // continues "rank 2 "
+  Spot last_call;
+  std::string what;              // continues "rank 2 "
+  std::vector<RawFrame> frames;  // where it ended, if it says
   bool gave_up = false;
 };
 

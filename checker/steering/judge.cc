@@ -33,9 +33,12 @@ class Judgement {
       : run_(run), resolve_(resolve), account_(account), findings_(account.result.findings) {}
 
   void Run() {
+    // A finding tells how such a run ended, and where each other rank stood is of no interest.
+    if (run_.mishap || run_.flight.end == Flight::End::kDeadlock)
+      std::erase_if(account_.result.gaps, [](const Gap& gap) { return gap.fatal; });
     for (const Remark& remark : run_.flight.remarks) AddGap(remark);
     if (run_.mishap && run_.mishap->gave_up) {
-      NoteLoss(run_.mishap->spot, run_.mishap->what);
+      NoteLoss(run_.mishap->last_call, run_.mishap->what);
     } else if (run_.failed || run_.mishap) {
       NoteFailure();
     } else {
@@ -82,6 +85,18 @@ class Judgement {
     AddGap({"other schedules, as the program cannot be steered: " + reason, spot, true});
   }
 
+  sim::Location PlaceOfEnding() {
+    if (!run_.mishap) return {{.op = Op::kFault}, "at some rank", "the job fails"};
+    const Spot& last_call = run_.mishap->last_call;
+    const sim::Place end = PlaceOf({last_call.rank, Op::kFault, {}, run_.mishap->frames});
+    // No frame of the program is left once it has returned from main.
+    const Frame& frame = UserFrame(account_.info.sites[end.site]);
+    if (frame.module.empty() || BaseName(frame.module).starts_with("libc.") ||
+        frame.function == "_start")
+      return {PlaceOf(last_call), "is its last call"};
+    return {end, "", "ends here"};
+  }
+
   void NoteFailure() {
     const std::string what = run_.DescribeEnding(account_.info);
     const auto cause = std::ranges::find_if(findings_, [](const ReportedFinding& reported) {
@@ -93,13 +108,11 @@ class Judgement {
       cause->note_places.emplace_back();
       return;
     }
-    const Spot spot = run_.mishap ? run_.mishap->spot : Spot{.op = Op::kFault};
-    const bool exact = spot.op == Op::kFault;
     Add({.kind = sim::Kind::kAssertion,
          .message = what,
          .advice = "rmacheck run --schedule WITNESS -- ... makes it happen again, also under a "
                    "debugger",
-         .sides = {{PlaceOf(spot), exact ? "" : "is its last call", exact ? "ends here" : ""}}});
+         .sides = {PlaceOfEnding()}});
   }
 
   void NoteHalt() {
@@ -117,7 +130,8 @@ class Judgement {
     if (run_.threaded)
       return NoteLoss(flight.spots.front(), "every rank waits, perhaps for another of its threads");
     if (std::ranges::any_of(findings_, [](const ReportedFinding& reported) {
-          return IsDeadlock(reported) && reported.finding.certainty == sim::Certainty::kObserved;
+          return IsDeadlock(reported) && IsError(reported) &&
+                 reported.finding.certainty == sim::Certainty::kObserved;
         }))
       return;
     std::erase_if(findings_, IsDeadlock);
@@ -173,7 +187,8 @@ void AddUp(const Coverage& run, Coverage& total) {
 }  // namespace
 
 std::string Aftermath::DescribeEnding(const TraceInfo& info) const {
-  if (mishap && !mishap->gave_up) return fmt::format("rank {} {}", mishap->spot.rank, mishap->what);
+  if (mishap && !mishap->gave_up)
+    return fmt::format("rank {} {}", mishap->last_call.rank, mishap->what);
   return failed ? info.failure : "";
 }
 

@@ -146,6 +146,7 @@ void SteeredRun::ListPolls(Rank rank, std::vector<Option>& options) {
       .move = {.kind = Move::Kind::kPoll, .actor = rank, .which = actor.call, .option = kNothing},
       .call = CallAt(rank, call.op, call.site)};
   option.call.form = call.form;
+  option.cancels = poll.Cancels();
   if (poll.MayDecline() || (poll.Cancels() && findings.empty())) {
     const std::uint64_t signature = actor.trail.at(actor.call).signature;
     const bool repeats = actor.trail.RoundBefore(actor.call).has_value();
@@ -318,6 +319,8 @@ void SteeredRun::Answer(const Move& move) {
   for (const std::int64_t finding : findings)
     question.known.insert(finding + (question.pattern ? poll.FirstPeer() : 0));
   Ask(std::move(question));
+  if (poll.Cancels() && move.option != kNothing)
+    RemarkOn(message->event, "an MPI_Cancel that overtakes a message which is on its way");
   sim::Clock cause = state().ranks[move.actor].clock;
   cause.Join(poll.CauseOf(move.option));
   Follow(cause);

@@ -126,7 +126,7 @@ void Navigator::Make(SteeredRun& run, const Option& chosen) {
   const std::size_t step = depth() - 1;
   turns_.back().silent = result.silent;
   std::erase_if(asleep_, [&](const Sleeper& sleeper) {
-    return explore::Conflict(sleeper.footprints, result.footprints);
+    return chosen.cancels || explore::Conflict(sleeper.footprints, result.footprints);
   });
   const std::vector<std::size_t> races = dependence_.End(run.state());
   if (depth() < plan_.size()) return;

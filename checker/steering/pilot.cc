@@ -180,6 +180,7 @@ class Pilot {
 
   // Only loops that wait are left, if any. Returns whether one of them has given up after all.
   bool Spin() {
+    if (flight_.scouted) return Halt(Flight::End::kDeadlock, {});
     if (loops_ != nullptr) Dismiss();
     const std::int64_t progress = run_.Progress();
     const Deadline clock(0);

@@ -34,6 +34,7 @@ struct Option {
   // How many rounds of a loop the rank has made in vain, if this move begins another such round.
   std::int64_t rounds = 0;
   std::int64_t round_length = 0;
+  bool cancels = false;  // any move that leads to a message may have got in ahead of it
 };
 
 // What the search does not cover.

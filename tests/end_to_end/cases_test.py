@@ -10,9 +10,6 @@ from functools import partialmethod
 from tests.end_to_end.harness import (
     CASES, HANG_SECONDS, PATIENCE_SECONDS, header_of, lines_of, under_each_library)
 
-# The other cases need a steered run (`rerun`).
-SUPPORTED_NEEDS = {"calls", "accesses"}
-
 
 def summary(verdict):
     return verdict.status, [(finding["kind"], finding["severity"], finding["certainty"],
@@ -40,10 +37,19 @@ class Cases:
         self.assertIsNotNone(from_text.report, from_text.output)
         self.assertEqual(summary(from_text), summary(verdict))
 
+    def explore_case(self, source, ranks, kinds, instrumented):
+        verdict = self.explore(self.build(source, ranks, instrumented=instrumented))
+        if kinds == ["clean"]:
+            self.assert_explored(verdict)
+        else:
+            self.assert_found(verdict, kinds, source)
+        self.assert_witnesses_replay(verdict)
+
 
 for path in sorted(CASES.glob("*.c")):
     header = header_of(path)
-    if header["needs"] in SUPPORTED_NEEDS:
-        test = partialmethod(Cases.check_case, path, int(header["ranks"]),
-                             header["expect"].split("|"), header["needs"] == "accesses")
-        setattr(Cases, "test_" + re.sub(r"\W", "_", path.stem), test)
+    name = re.sub(r"\W", "_", path.stem)
+    arguments = path, int(header["ranks"]), header["expect"].split("|"), header["needs"] != "calls"
+    setattr(Cases, "test_exploring_" + name, partialmethod(Cases.explore_case, *arguments))
+    if header["needs"] != "rerun":
+        setattr(Cases, "test_" + name, partialmethod(Cases.check_case, *arguments))

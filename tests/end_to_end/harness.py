@@ -15,6 +15,7 @@ ROOT = Path.cwd()
 BUILT = ROOT if (ROOT / "cli/rmacheck").exists() else ROOT / "bazel-bin"
 CASES = ROOT / "tests/end_to_end/cases"
 PROGRAMS = ROOT / "tests/end_to_end/programs"
+EXAMPLES = ROOT / "examples"
 WORKLOADS = ROOT / "bench/workloads"
 
 CLEAN, FINDINGS, BAD_INPUT, INCONCLUSIVE = range(4)
@@ -81,6 +82,9 @@ class EndToEndTest(unittest.TestCase):
     def run_job(self, command, seconds=PATIENCE_SECONDS, options=()):
         return self.verdict("run", "--timeout", seconds, *options, "--", *command)
 
+    def explore(self, command, *options):
+        return self.verdict("explore", "--timeout", PATIENCE_SECONDS, *options, "--", *command)
+
     def conform(self, *options, ranks=2, wrapper=()):
         return self.verdict("conform", *options, "--", *self.library.launcher(ranks), *wrapper)
 
@@ -108,6 +112,10 @@ class EndToEndTest(unittest.TestCase):
         self.assertEqual(verdict.status, CLEAN, verdict.output)
         self.assertEqual((verdict.report["verdict"], verdict.findings), ("clean", []))
         self.assertGreater(verdict.report["stats"]["events"], 0)
+
+    def assert_explored(self, verdict):
+        self.assert_clean(verdict)
+        self.assertTrue(verdict.report["search"]["finished"], verdict.output)
 
     def assert_found(self, verdict, kinds, source):
         """Findings of these kinds name two of the lines that are marked in `source`, or the one."""

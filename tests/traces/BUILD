@@ -48,3 +48,8 @@ cc_test(
         "//traces/steering",
     ],
 )
+
+exports_files(
+    ["fixtures/version1-steered.rmt"],
+    visibility = ["//tests:__subpackages__"],
+)

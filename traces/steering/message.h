@@ -32,12 +32,10 @@ enum class Kind : std::uint8_t {
 // What an event does not say about its call.
 enum class Manner : std::uint8_t {
   kPlain,
-  kAny,       // it completes one of the requests `numbers`, in which a null handle keeps a place
-  kSome,      // it completes some of them
-  kAll,       // it completes all of them
-  kCancel,    // of the receive whose request is event.object
-  kPause,     // no call: the last one has returned
-  kWatching,  // no call: it keeps loading one word
+  kAny,     // it completes one of the requests `numbers`, in which a null handle keeps a place
+  kSome,    // it completes some of them
+  kAll,     // it completes all of them
+  kCancel,  // of the receive whose request is event.object
   // Of a hello.
   kThreaded,  // other threads may call MPI at any time
 };

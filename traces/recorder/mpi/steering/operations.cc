@@ -59,8 +59,10 @@ void DeferredOperations::KeepDatatypes(std::int64_t id) {
 }
 
 void DeferredOperations::CopyOrigins() {
-  for (auto& [id, operation] : operations_) {
-    if (operation.origin || !IsAnyOf(operation.row->op, {Op::kPut, Op::kAccumulate})) continue;
+  for (auto each = operations_.upper_bound(copied_); each != operations_.end(); ++each) {
+    auto& [id, operation] = *each;
+    copied_ = id;
+    if (!IsAnyOf(operation.row->op, {Op::kPut, Op::kAccumulate})) continue;
     Word* const arguments = operation.invocation.arguments;
     const auto type = FromWord<MPI_Datatype>(arguments[kOriginType]);
     const auto [begin, end] = Reach(operation.count, type);

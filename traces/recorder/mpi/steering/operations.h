@@ -31,6 +31,7 @@ class DeferredOperations {
   };
 
   std::map<std::int64_t, Operation> operations_;
+  std::int64_t copied_ = 0;  // the latest that CopyOrigins has seen
 };
 
 }  // namespace rmacheck::recorder

@@ -11,7 +11,6 @@ namespace rmacheck::recorder {
 namespace {
 
 using steering::Kind;
-using steering::Manner;
 
 auto& steered_rank = *new SteeredRank;
 auto& told_sites = *new std::set<SiteId>;
@@ -133,13 +132,7 @@ int MakeSteered(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word
   Call& call = *this_thread.call;
   const Turn turn;
   SteeredCall steered{steered_rank, call, call.Undiverted()};
-  const int result = MakeByFamily(steered);
-  if (std::exchange(steered_rank.pauses, false) && !finalizing) {
-    AwaitGo(steered_rank,
-            {.manner = Manner::kPause, .event = {.op = Op::kNote, .site = call.event.site}},
-            steered.real.origin);
-  }
-  return result;
+  return MakeByFamily(steered);
 }
 
 }  // namespace

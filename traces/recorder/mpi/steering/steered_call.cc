@@ -41,28 +41,20 @@ std::int64_t Fingerprint(Origin origin) {
 
 }  // namespace
 
-std::vector<std::int64_t> AwaitGo(SteeredRank& rank, steering::Message message, Origin origin,
-                                  MPI_Win fenced) {
+std::vector<std::int64_t> SteeredCall::Ask(steering::Message message) {
   message.kind = Kind::kCall;
   Tell(message);
   for (;;) {
     steering::Message order = Listen();
     for (const steering::Arrival& arrival : order.arrivals) rank.mailbox.Take(arrival);
-    if (order.kind == Kind::kGo) {
-      rank.pauses |= order.manner == steering::Manner::kPause;
-      return std::move(order.numbers);
-    }
+    if (order.kind == Kind::kGo) return std::move(order.numbers);
     if (order.kind == Kind::kIssue || order.kind == Kind::kLand)
       rank.operations.Make(order.id, order.kind == Kind::kLand);
-    if (order.kind == Kind::kFence) Require(PMPI(Win_fence)(0, fenced), "MPI_Win_fence");
-    Tell({.kind = Kind::kDone, .id = order.kind == Kind::kFingerprint ? Fingerprint(origin) : 0});
+    if (order.kind == Kind::kFence)
+      Require(PMPI(Win_fence)(0, call.LastArgument<MPI_Win>()), "MPI_Win_fence");
+    const bool hashes = order.kind == Kind::kFingerprint;
+    Tell({.kind = Kind::kDone, .id = hashes ? Fingerprint(real.origin) : 0});
   }
-}
-
-std::vector<std::int64_t> SteeredCall::Ask(steering::Message message) {
-  const bool fences = call.row.op == Op::kWinFence;
-  return AwaitGo(rank, std::move(message), real.origin,
-                 fences ? call.LastArgument<MPI_Win>() : MPI_Win{});
 }
 
 int SteeredCall::Forward() const {

@@ -13,7 +13,6 @@ struct SteeredRank {
   DeferredOperations operations;
   Mailbox mailbox;
   std::int64_t last_id = 0;
-  bool pauses = false;  // when the current call has returned
 };
 
 struct SteeredCall {
@@ -26,10 +25,6 @@ struct SteeredCall {
   std::vector<std::int64_t> Ask() { return Ask({.event = call.event}); }
   int Forward() const;
 };
-
-// The same for what is no MPI call.
-std::vector<std::int64_t> AwaitGo(SteeredRank& rank, steering::Message message, Origin origin,
-                                  MPI_Win fenced = {});
 
 // These make the calls of one family, and return their results.
 int MakeMessageCall(SteeredCall& steered);
