@@ -152,7 +152,7 @@ void WriteConformCoverage(const Report& report, std::ostream& out) {
 
 void WriteSearch(const Exploration& search, const Result& result, std::ostream& out) {
   const std::string extent = search.finished     ? ", and the search finished"
-                             : search.deviations ? ", which include all with at most " +
+                             : search.deviations ? ", among them all with at most " +
                                                        Count(*search.deviations, "deviation")
                                                  : "";
   WriteLine(out,

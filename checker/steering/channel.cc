@@ -64,7 +64,10 @@ void Channel::Gather(int job_end) {
   job_end_ = job_end;
   while (lines_.empty() || !std::ranges::all_of(lines_, &std::optional<Line>::has_value)) {
     if (broken_) throw Disconnected();
-    Pump(-1);
+    // MPI_Init returns to all ranks at about the same time.
+    if (Pump(lines_.empty() ? -1 : kSilenceMilliseconds)) continue;
+    mishap_ = {.what = "not every rank runs on this host", .gave_up = true};
+    broken_ = true;
   }
 }
 

@@ -36,6 +36,9 @@ class Judgement {
     // A finding tells how such a run ended, and where each other rank stood is of no interest.
     if (run_.mishap || run_.flight.end == Flight::End::kDeadlock)
       std::erase_if(account_.result.gaps, [](const Gap& gap) { return gap.fatal; });
+    // The ranks were stopped where the steering held them, which is no hang of theirs.
+    if (run_.flight.end == Flight::End::kDisconnected || run_.flight.end == Flight::End::kSpinning)
+      std::erase_if(findings_, IsDeadlock);
     for (const Remark& remark : run_.flight.remarks) AddGap(remark);
     if (run_.mishap && run_.mishap->gave_up) {
       NoteLoss(run_.mishap->last_call, run_.mishap->what);
@@ -79,7 +82,6 @@ class Judgement {
                       .note_places = std::vector<std::optional<sim::Place>>(finding.notes.size())});
   }
 
-  // The ranks were stopped where the steering held them, which is no hang of theirs.
   void NoteLoss(const Spot& spot, const std::string& reason) {
     std::erase_if(findings_, IsDeadlock);
     AddGap({"other schedules, as the program cannot be steered: " + reason, spot, true});
@@ -120,7 +122,6 @@ class Judgement {
     if (flight.end == Flight::End::kMisuse && !account_.HasError())
       return NoteLoss(flight.spots.front(), "it makes a call that is not valid");
     if (flight.end == Flight::End::kSpinning) {
-      std::erase_if(findings_, IsDeadlock);
       return AddGap(
           {"whether a loop ever ends: nothing that it looks at can change, but it counts "
            "its rounds and may yet give up",

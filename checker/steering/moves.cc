@@ -147,7 +147,7 @@ void SteeredRun::ListPolls(Rank rank, std::vector<Option>& options) {
       .call = CallAt(rank, call.op, call.site)};
   option.call.form = call.form;
   option.cancels = poll.Cancels();
-  if (poll.MayDecline() || (poll.Cancels() && findings.empty())) {
+  if (findings.empty() ? poll.Tests() || poll.Cancels() : poll.MayOverlook()) {
     const std::uint64_t signature = actor.trail.at(actor.call).signature;
     const bool repeats = actor.trail.RoundBefore(actor.call).has_value();
     if (findings.empty() || repeats || actor.declines[signature] < kMostDeclines) {

@@ -13,13 +13,38 @@ bool Poll::Is(const Message& call) {
   return call.manner != Manner::kPlain || IsAnyOf(op, {Op::kProbe, Op::kMprobe, Op::kWinTest});
 }
 
-bool Poll::MayDecline() const {
+bool Poll::Tests() const {
   return Probes() ? call_.event.form == Form::kRequest
                   : IsAnyOf(call_.event.op, {Op::kTest, Op::kRequestGetStatus, Op::kWinTest});
 }
 
+// MPI promises only that a test succeeds in the end. But programs count on these, and every library
+// obliges: a message to or from MPI_PROC_NULL, and a receive whose MPI_Ssend is known to have
+// ended.
+bool Poll::IsKnownToBeComplete(Handle handle) const {
+  const sim::Object* request = mirror_.Find(call_.event.rank, handle);
+  if (request == nullptr || FamilyOf(request->created.op) != Family::kMessage) return false;
+  const sim::Operation& operation = request->operation;
+  if (operation.send != 0) return false;
+  if (operation.receive == 0) return true;
+  const auto& messages = mirror_.state().messages.live;
+  const sim::Message& receive = messages.at(operation.receive);
+  const auto& send = (receive.partner != 0 ? messages.at(receive.partner) : receive).send;
+  return send && send->place.op == Op::kSsend && send->place.form == Form::kPlain &&
+         mirror_.state().ranks[call_.event.rank].clock.Observes(
+             {send->place.rank, sim::LeaveTick(send->place.index)});
+}
+
+bool Poll::MayOverlook() const {
+  const auto known = [&](Handle request) { return IsKnownToBeComplete(request); };
+  if (call_.manner != Manner::kAll) return Tests() && std::ranges::none_of(call_.numbers, known);
+  return Tests() && std::ranges::any_of(call_.numbers, [&](Handle request) {
+           return request != kNullHandle && !known(request);
+         });
+}
+
 bool Poll::IsForced() const {
-  if (MayDecline() || Cancels()) return false;
+  if (Tests() || Cancels()) return false;
   if (Probes()) return call_.event.source != kAny;
   return call_.manner == Manner::kAll ||
          std::ssize(call_.numbers) - std::ranges::count(call_.numbers, kNullHandle) == 1;

@@ -20,8 +20,10 @@ class Poll {
   // What it could find now: the positions of requests, or the sources of messages. One past the
   // last position and more stand for several requests at once.
   [[nodiscard]] std::vector<std::int64_t> Findings(bool unbuffered = false) const;
-  // Whether it may return with kNothing although there are findings.
-  [[nodiscard]] bool MayDecline() const;
+  // Whether it returns at once, with kNothing if need be.
+  [[nodiscard]] bool Tests() const;
+  // Whether a library may fail to see the findings yet.
+  [[nodiscard]] bool MayOverlook() const;
   [[nodiscard]] bool Cancels() const { return call_.manner == Manner::kCancel; }
   // It waits, and there is only one thing that it can find.
   [[nodiscard]] bool IsForced() const;
@@ -46,6 +48,7 @@ class Poll {
   [[nodiscard]] Event Probe() const;
   [[nodiscard]] bool IsComplete(Handle request, bool unbuffered) const;
   [[nodiscard]] std::vector<std::int64_t> CompletePositions(bool unbuffered) const;
+  [[nodiscard]] bool IsKnownToBeComplete(Handle request) const;
   [[nodiscard]] bool ExposureCanEnd() const;
 
   const Mirror& mirror_;

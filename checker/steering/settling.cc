@@ -18,9 +18,11 @@ std::uint64_t HashOfCall(const Event& call, std::uint64_t site, bool names_addre
 }
 
 // Equal for the calls of two rounds of a loop that waits.
-std::uint64_t SignatureOf(const Message& message, std::uint64_t hash) {
+std::uint64_t SignatureOf(const Mirror& mirror, const Message& message, std::uint64_t hash) {
   const Event& call = message.event;
   hash = sim::Hash(hash, call.offset, call.value, call.compare);
+  // Each round's operations have new requests.
+  if (Poll::Is(message) && Poll(mirror, message).IsOnOwnOperations()) return hash;
   for (const std::int64_t number : message.numbers) hash = sim::Hash(hash, number);
   return hash;
 }
@@ -95,7 +97,7 @@ void SteeredRun::TakeCall(Rank rank) {
   const Event& call = actor.message.event;
   const std::uint64_t hash =
       HashOfCall(call, channel_.HashOfSite(call), mirror_.NamesAddress(call));
-  actor.call = actor.trail.Add(SignatureOf(actor.message, hash));
+  actor.call = actor.trail.Add(SignatureOf(mirror_, actor.message, hash));
   actor.status = Status::kUndecided;
   actor.prepared = actor.needs_step = false;
   actor.outcome.clear();

@@ -36,8 +36,8 @@ Event JoinGroup(const Event& call, Handle created) {
 
 Event Local(const Event& call) {
   if (call.form != Form::kRequest) return Bare(call, Op::kNote);
-  Event event = WithRequest(Bare(call, Op::kSend, kCommSelf), call.created);
-  event.peer = kProcNull;
+  Event event = Bare(call, Op::kGrequestStart);
+  event.created = call.created;
   return event;
 }
 
@@ -125,7 +125,8 @@ std::deque<Event> StandInsFor(const Message& message) {
   if (const std::optional<Handle> comm = CollectiveOn(call)) return ForCollective(message, *comm);
   if (call.op == Op::kCommCreateGroup) return ForGroupCreation(call);
   const Family family = FamilyOf(call.op);
-  if (family == Family::kMessage && call.op != Op::kMrecv) return {ForMessage(call)};
+  // An MPI_Mrecv comes without its message, which counts as received when it is probed.
+  if (family == Family::kMessage) return {ForMessage(call)};
   if (family == Family::kOneSided) return {ForOperation(call)};
   if (family == Family::kEpoch ||
       IsAnyOf(call.op, {Op::kWinSetInfo, Op::kWinFree, Op::kFinalize})) {

@@ -1,5 +1,7 @@
 #include "checker/steering/trail.h"
 
+#include <algorithm>
+
 namespace rmacheck::steering {
 
 std::int64_t Trail::Add(std::uint64_t signature) {
@@ -37,7 +39,17 @@ std::optional<std::int64_t> Trail::RoundBefore(std::int64_t call) const {
   if (call < first_) return std::nullopt;
   const std::int64_t previous = at(call).previous;
   if (previous < first_ || call - previous > kLongestRound) return std::nullopt;
-  return previous;
+  // A loop that scans takes the same lock in each round, and then asks for something else.
+  const std::int64_t length = call - previous;
+  const std::int64_t end = std::min(call + length, first_ + std::ssize(entries_));
+  return Repeat(call, end, length) ? std::optional(previous) : std::nullopt;
+}
+
+bool Trail::Repeat(std::int64_t begin, std::int64_t end, std::int64_t distance) const {
+  for (std::int64_t call = begin; call < end; ++call) {
+    if (at(call).signature != at(call - distance).signature) return false;
+  }
+  return true;
 }
 
 std::int64_t Trail::CountRoundsBefore(std::int64_t call) {

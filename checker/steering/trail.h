@@ -51,6 +51,8 @@ class Trail {
 
  private:
   void Forget(std::int64_t end);
+  // Whether the calls from `begin` to `end` are the same as those `distance` before them.
+  [[nodiscard]] bool Repeat(std::int64_t begin, std::int64_t end, std::int64_t distance) const;
 
   std::deque<Entry> entries_;
   std::int64_t first_ = 0;

@@ -37,6 +37,7 @@
     "launch_test",
     "libraries_test",
     "model_input_test",
+    "random_schedules_test",
     "remote_test",
     "search_test",
     "striped_test",

@@ -16,6 +16,8 @@ OUTCOMES = {
     "waitany": {1, 2},
     "testsome": {0, 1, 2, 3},
     "cancel": {1, 11},
+    "certain_tests": {2},
+    "from_bottom": {2},
     "persistent": {12, 21},
     "consensus": {1},
     "communicators": {11, 20},
@@ -30,6 +32,8 @@ OUTCOMES = {
     "own_window": {1, 2},
     "win_sync": {1, 2},
     "three_tries": {0, 1, 2, 3},
+    "scan": {2, 3, 4},
+    "polls_by_request": {7},
 }
 
 # The kind, the message and a part of the line of each program that fails under some schedule.
@@ -73,10 +77,12 @@ class Choices:
         self.assertRegex(verdict.output, r"does not repeat itself.* MPI_Send.*rank 1, .*\.c:\d+")
 
     def test_a_program_that_cannot_be_steered_is_run_once_and_inconclusive(self):
-        verdict = self.explore([*self.build(SCHEDULES, 3), "generalized_request"])
-        self.assertEqual(verdict.status, INCONCLUSIVE, verdict.output)
-        self.assertIn("cannot be steered: it uses a generalized request", verdict.output)
-        self.assertIn("finalize", self.rmacheck("dump", "rmacheck.out/trace").stdout)
+        for program, reason in (("generalized_request", "it uses a generalized request"),
+                                ("cancels_send", "it cancels a send")):
+            verdict = self.explore([*self.build(SCHEDULES, 3), program])
+            self.assertEqual(verdict.status, INCONCLUSIVE, verdict.output)
+            self.assertIn("cannot be steered: " + reason, verdict.output)
+            self.assertIn("finalize", self.rmacheck("dump", "rmacheck.out/trace").stdout)
 
     def test_bytes_and_the_library_are_checked_in_each_run(self):
         for program in "fence", "unflushed", "shared_pointer":

@@ -3,7 +3,7 @@
 import shlex
 import unittest
 
-from tests.end_to_end.harness import CASES, EndToEndTest
+from tests.end_to_end.harness import CASES, INCONCLUSIVE, EndToEndTest
 from tools.mpi_library import MPICH, OPEN_MPI
 
 # A loopback address that the launchers do not take for their own.
@@ -62,3 +62,9 @@ class OpenMpi(RemoteTest):
     def test_beside_the_users_list_in_the_environment(self):
         self.environment["OMPI_MCA_mca_base_env_list"] = "GREETING"
         self.check_remote()
+
+    def test_exploring_is_inconclusive(self):
+        verdict = self.explore([*self.library.launcher(3), "--mca", "plm_rsh_agent", self.ssh,
+                                "--host", f"localhost:1,{NODE}:2", "./app"])
+        self.assertEqual(verdict.status, INCONCLUSIVE, verdict.output)
+        self.assertIn("not every rank runs on this host", verdict.output)

@@ -61,7 +61,7 @@ class Search(EndToEndTest):
         command = self.oracle("ainc")
         first = self.explore(command, "--runs", 4)
         self.assertEqual(first.status, INCONCLUSIVE, first.output)
-        self.assertIn("4 schedules, which include all with at most 1 deviation", first.output)
+        self.assertIn("4 schedules, among them all with at most 1 deviation", first.output)
         with (self.folder / "rmacheck.out/search.jsonl").open("a") as journal:
             journal.write('{"course": {"cut sho')
         second = self.explore(command, "--resume")

@@ -120,6 +120,29 @@ static void cancel(void) {
   report(cancelled ? 10 + receive(1) : value);
 }
 
+// Neither test can fail.
+static void certain_tests(void) {
+  int value, first, second;
+  MPI_Request request;
+  if (me == 1) MPI_Ssend(&me, 1, MPI_INT, 0, 0, WORLD);
+  MPI_Irecv(&value, 1, MPI_INT, me == 0 ? 1 : MPI_PROC_NULL, 0, WORLD, &request);
+  MPI_Barrier(WORLD);
+  MPI_Request_get_status(request, &first, IGNORE);
+  MPI_Test(&request, &second, IGNORE);
+  report(first + second);
+}
+
+static void from_bottom(void) {
+  MPI_Aint address;
+  MPI_Datatype type;
+  MPI_Get_address(&me, &address);
+  MPI_Type_create_hindexed_block(1, 1, &address, MPI_INT, &type);
+  MPI_Type_commit(&type);
+  if (me == 2) MPI_Send(MPI_BOTTOM, 1, type, 0, 0, WORLD);
+  if (me == 0) report(receive(2));
+  MPI_Type_free(&type);
+}
+
 static void persistent(void) {
   int value = me, outcome = 0;
   MPI_Request request;
@@ -297,6 +320,29 @@ static void three_tries(void) {
   report(failures);
 }
 
+// So does this, as long as only its lock is known.
+static void scan(void) {
+  if (me == 1) update(3, MPI_REPLACE, 1);
+  if (me == 1) update(2, MPI_REPLACE, 1);
+  if (me != 2) return;
+  int word = 0;
+  while (word < 4 && !load(word)) ++word;
+  report(word);
+}
+
+static void polls_by_request(void) {
+  if (me == 1) update(0, MPI_REPLACE, 7);
+  if (me != 2) return;
+  int value = 0;
+  MPI_Win_lock_all(0, win);
+  for (MPI_Request request; value == 0; MPI_Wait(&request, IGNORE)) {
+    MPI_Rget_accumulate(NULL, 0, MPI_INT, &value, 1, MPI_INT, 0, 0, 1, MPI_INT, MPI_NO_OP, win,
+                        &request);
+  }
+  MPI_Win_unlock_all(win);
+  report(value);
+}
+
 static void lost_wakeup(void) {
   if (me == 1) update(0, MPI_REPLACE, 1);
   if (me != 2) return;
@@ -342,24 +388,54 @@ static void generalized_request(void) {
   MPI_Wait(&request, IGNORE);
 }
 
-static void orders_all(void) { update(0, MPI_SUM, 1); }
+static void cancels_send(void) {
+  MPI_Request request;
+  MPI_Isend(&me, 1, MPI_INT, me, 0, WORLD, &request);
+  receive(me);
+  MPI_Cancel(&request);
+  MPI_Wait(&request, IGNORE);
+}
 
 #define PROGRAM(name) \
   { #name, name }
 static const struct {
   const char* name;
   void (*run)(void);
-} kPrograms[] = {PROGRAM(wildcard),      PROGRAM(late_sender),    PROGRAM(probe),
-                 PROGRAM(matched_probe), PROGRAM(waitany),        PROGRAM(testsome),
-                 PROGRAM(cancel),        PROGRAM(persistent),     PROGRAM(consensus),
-                 PROGRAM(communicators), PROGRAM(fence),          PROGRAM(exposure),
-                 PROGRAM(requests),      PROGRAM(unflushed),      PROGRAM(commuting),
-                 PROGRAM(reused_origin), PROGRAM(shared_pointer), PROGRAM(test_and_set),
-                 PROGRAM(own_window),    PROGRAM(win_sync),       PROGRAM(three_tries),
-                 PROGRAM(lost_wakeup),   PROGRAM(asserts),        PROGRAM(crashes),
-                 PROGRAM(aborts),        PROGRAM(exits),          PROGRAM(hangs),
-                 PROGRAM(fails),         PROGRAM(goes_by_chance), PROGRAM(generalized_request),
-                 PROGRAM(orders_all)};
+} kPrograms[] = {PROGRAM(certain_tests),
+                 PROGRAM(from_bottom),
+                 PROGRAM(scan),
+                 PROGRAM(polls_by_request),
+                 PROGRAM(cancels_send),
+                 PROGRAM(wildcard),
+                 PROGRAM(late_sender),
+                 PROGRAM(probe),
+                 PROGRAM(matched_probe),
+                 PROGRAM(waitany),
+                 PROGRAM(testsome),
+                 PROGRAM(cancel),
+                 PROGRAM(persistent),
+                 PROGRAM(consensus),
+                 PROGRAM(communicators),
+                 PROGRAM(fence),
+                 PROGRAM(exposure),
+                 PROGRAM(requests),
+                 PROGRAM(unflushed),
+                 PROGRAM(commuting),
+                 PROGRAM(reused_origin),
+                 PROGRAM(shared_pointer),
+                 PROGRAM(test_and_set),
+                 PROGRAM(own_window),
+                 PROGRAM(win_sync),
+                 PROGRAM(three_tries),
+                 PROGRAM(lost_wakeup),
+                 PROGRAM(asserts),
+                 PROGRAM(crashes),
+                 PROGRAM(aborts),
+                 PROGRAM(exits),
+                 PROGRAM(hangs),
+                 PROGRAM(fails),
+                 PROGRAM(goes_by_chance),
+                 PROGRAM(generalized_request)};
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);

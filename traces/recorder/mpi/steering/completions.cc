@@ -132,12 +132,11 @@ int MakeCompletion(SteeredCall& steered) {
   }
 }
 
-// MPI lets any cancel fail, and that of a send always does here.
 int MakeCancel(SteeredCall& steered) {
   const auto* request = steered.call.Argument<MPI_Request*>(0);
   const Requests::Entry* entry = request != nullptr ? FindActive(steered.call, *request) : nullptr;
   if (entry == nullptr) return steered.Forward();
-  if (entry->state.kind != Request::Kind::kReceive) return MPI_SUCCESS;
+  if (entry->state.kind != Request::Kind::kReceive) GiveUp("it cancels a send");
   steered.Ask(
       {.manner = Manner::kCancel,
        .event = {.op = Op::kUse, .site = steered.call.event.site, .object = entry->number}});

@@ -40,6 +40,16 @@ Packed::Packed(const void* address, std::int64_t count, MPI_Datatype type) {
   }
   bytes = std::make_unique_for_overwrite<char[]>(room);
   if (room == 0) return;
+  if (address == MPI_BOTTOM) {
+    // MPICH refuses to pack from there, so the addresses are made relative to another place.
+    static const char kAnchor = 0;
+    const MPI_Aint back = -reinterpret_cast<MPI_Aint>(&kAnchor);
+    PMPI(Type_create_hindexed_block)(1, SmallCount(count), &back, type, &type);
+    PMPI(Type_commit)(&type);
+    *this = Packed(&kAnchor, 1, type);
+    PMPI(Type_free)(&type);
+    return;
+  }
   Require(PMPI(Pack)(address, SmallCount(count), type, bytes.get(), room, &size, MPI_COMM_WORLD),
           "MPI_Pack");
 }

@@ -1,0 +1,97 @@
+"""On random programs, `explore` comes to every outcome that trying all interleavings does.
+
+The programs are scripts for programs/scripted.c. SEEDS=FIRST..LAST tries others.
+"""
+
+import os
+import random
+from functools import partialmethod
+
+from tests.end_to_end.harness import PROGRAMS, EndToEndTest
+
+RANKS = 3
+DEADLOCK = "deadlock"
+FIRST, LAST = map(int, os.environ.get("SEEDS", "1..8").split(".."))
+
+
+def generate(seed):
+    chance = random.Random(seed)
+    scripts = [[] for _ in range(RANKS)]
+
+    def insert(rank, step):
+        scripts[rank].insert(chance.randint(0, len(scripts[rank])), step)
+
+    for _ in range(chance.randint(3, 4)):
+        insert(chance.randrange(RANKS),
+               (chance.choice("aaasxAS"), chance.randrange(2), chance.randrange(3)))
+    if chance.random() < 0.5:
+        writer, waiter = chance.sample(range(RANKS), 2)
+        word = chance.randrange(3)
+        insert(writer, ("a", word, 1))
+        insert(waiter, (chance.choice("wwv"), word, 0))
+    if chance.random() < 0.6:
+        receiver, *senders = chance.sample(range(RANKS), RANKS)
+        for sender in senders:
+            insert(sender, ("t", receiver, 0))
+            scripts[receiver].insert(chance.randint(0, len(scripts[receiver])), ("r", 0, 0))
+        if chance.random() < 0.4:
+            insert(receiver, ("p", 0, 0))
+    return scripts
+
+
+def successors(rank, step, seen, words, mail):
+    """Yields what the step sees, and the words and the messages after it."""
+    letter, place, value = step
+    senders = sorted({source for source, target in mail if target == rank})
+    if letter.isupper() and not (seen and seen[-1]):
+        yield 0, words, mail
+    elif letter in "aAsSx":
+        stored = value if letter in "sS" else words[place] + value
+        yield words[place], (*words[:place], stored, *words[place + 1:]), mail
+    elif letter in "wv" and words[place]:
+        yield words[place], words, mail
+    elif letter == "t":
+        yield 0, words, mail | {(rank, place)}
+    elif letter == "r":
+        yield from ((source, words, mail - {(source, rank)}) for source in senders)
+    elif letter == "p":
+        yield from ((source + 1, words, mail) for source in [-1, *senders])
+
+
+def all_outcomes(scripts):
+    outcomes = set()
+    states = {(((),) * RANKS, (0, 0, 0), frozenset())}
+    while states:
+        seen, words, mail = states.pop()
+        unfinished = [rank for rank in range(RANKS) if len(seen[rank]) < len(scripts[rank])]
+        following = {((*seen[:rank], (*seen[rank], value), *seen[rank + 1:]), *rest)
+                     for rank in unfinished for value, *rest in
+                     successors(rank, scripts[rank][len(seen[rank])], seen[rank], words, mail)}
+        if not following:
+            outcomes.add(DEADLOCK if unfinished else sum(seen, ()))
+        states |= following
+    return outcomes
+
+
+class RandomSchedules(EndToEndTest):
+    def check(self, seed):
+        scripts = generate(seed)
+        texts = ["".join("".join(map(str, step)) for step in script) for script in scripts]
+        verdict = self.explore([*self.build(PROGRAMS / "scripted.c", RANKS), *texts])
+        expected = all_outcomes(scripts)
+        path = self.folder / "outcomes"
+        found = {tuple(map(int, line.split()))
+                 for line in (path.read_text() if path.exists() else "").splitlines()}
+        errors = [finding for finding in verdict.findings if finding["severity"] == "error"]
+        story = f"{texts}\n{verdict.output}"
+        self.assertLessEqual(found, expected, story)
+        self.assertLessEqual({error["kind"] for error in errors}, {DEADLOCK}, story)
+        if any(error["certainty"] == "confirmed" for error in errors) or DEADLOCK in expected:
+            # Without buffering, which MPI allows, more can deadlock than is expected here.
+            self.assertTrue(errors and (DEADLOCK in expected or "t" in "".join(texts)), story)
+        else:
+            self.assertEqual(found, expected, story)
+
+
+for each in range(FIRST, LAST + 1):
+    setattr(RandomSchedules, f"test_seed_{each}", partialmethod(RandomSchedules.check, each))
