@@ -85,11 +85,8 @@ class RandomSchedules(EndToEndTest):
         errors = [finding for finding in verdict.findings if finding["severity"] == "error"]
         story = f"{texts}\n{verdict.output}"
         self.assertLessEqual(found, expected, story)
-        self.assertLessEqual({error["kind"] for error in errors}, {DEADLOCK}, story)
-        if any(error["certainty"] == "confirmed" for error in errors) or DEADLOCK in expected:
-            # Without buffering, which MPI allows, more can deadlock than is expected here.
-            self.assertTrue(errors and (DEADLOCK in expected or "t" in "".join(texts)), story)
-        else:
+        self.assertEqual({error["kind"] for error in errors}, expected & {DEADLOCK}, story)
+        if not errors:
             self.assertEqual(found, expected, story)
 
 

@@ -7,6 +7,7 @@
 enum { MOST_STEPS = 16 };
 
 static MPI_Win win;
+static MPI_Request sending = MPI_REQUEST_NULL;  // a script has one send at most
 
 static int update(int word, MPI_Op op, int value) {
   int old;
@@ -44,7 +45,7 @@ static int take(char letter, int place, int value) {
       while (seen == 0) seen = add_under_lock(place, 0);
       return seen;
     case 't':
-      return MPI_Send(&value, 1, MPI_INT, place, 0, MPI_COMM_WORLD);
+      return MPI_Isend(NULL, 0, MPI_INT, place, 0, MPI_COMM_WORLD, &sending);
     case 'r':
       MPI_Recv(&seen, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &status);
       return status.MPI_SOURCE;
@@ -68,6 +69,7 @@ int main(int argc, char** argv) {
     if (*step >= 'a' || (steps > 0 && seen[steps - 1] != 0))
       seen[steps] = take((char)(*step | ' '), step[1] - '0', step[2] - '0');
   }
+  MPI_Wait(&sending, MPI_STATUS_IGNORE);
   MPI_Gather(seen, MOST_STEPS, MPI_INT, all, MOST_STEPS, MPI_INT, 0, MPI_COMM_WORLD);
   if (me == 0) {
     FILE* file = fopen("outcomes", "a");
