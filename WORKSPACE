@@ -10,6 +10,9 @@ workspace(name = "rmacheck")
     "rules_java",
 ]]
 
+load("//tools:gcc_plugin.bzl", "gcc_plugin_repository")
 load("//tools:mpi.bzl", "mpi_repository")
 
 mpi_repository(name = "mpi")
+
+gcc_plugin_repository(name = "gcc_plugin")

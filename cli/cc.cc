@@ -29,8 +29,12 @@ std::vector<char*> ArgumentVector(std::vector<std::string>& words) {
   throw InputError("cannot run " + program + ": " + std::strerror(error));
 }
 
-// What the command prints to standard output.
-std::string OutputOf(std::vector<std::string> command) {
+struct Answer {
+  std::string output;  // standard output alone
+  bool succeeded = false;
+};
+
+Answer Ask(std::vector<std::string> command) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) RefuseToRun(command[0], errno);
   posix_spawn_file_actions_t actions;
@@ -48,8 +52,15 @@ std::string OutputOf(std::vector<std::string> command) {
   char block[4096];
   for (ssize_t size; (size = read(ends[0], block, sizeof block)) > 0;) output.append(block, size);
   close(ends[0]);
-  waitpid(child, nullptr, 0);
-  return output;
+  int status = -1;
+  waitpid(child, &status, 0);
+  return {std::move(output), status == 0};
+}
+
+// A plugin serves only the very build of GCC that it was compiled for.
+bool Loads(std::vector<std::string> driver, const std::filesystem::path& plugin) {
+  driver.insert(driver.end(), {"-fplugin=" + plugin.string(), "-S", "-o", "-", "-xc", "/dev/null"});
+  return Ask(std::move(driver)).succeeded;
 }
 
 }  // namespace
@@ -59,10 +70,11 @@ ExitStatus CcCommand(const Options& options) {
   if (const CompilerCommand parsed = ParseCompilerCommand(command); parsed.has_input) {
     std::vector<std::string> probe = parsed.driver;
     probe.emplace_back("--version");
-    const Compiler compiler = IdentifyCompiler(probe, OutputOf(probe));
+    Compiler compiler = IdentifyCompiler(probe, Ask(probe).output);
     const auto companion = [](const std::string& name) {
       return FindCompanion(OwnExecutable(), "traces/instrument", name);
     };
+    compiler.loads_plugin = !compiler.clang && Loads(parsed.driver, companion(kGccPlugin));
     for (std::string& option : InstrumentingOptions(parsed, compiler, companion))
       command.push_back(std::move(option));
   }

@@ -177,6 +177,7 @@ Words InstrumentingOptions(
     AddClangOptions(compiler.version, options);
   } else {
     AddGccOptions(compiler.version, companion("gcc.specs"), options);
+    if (compiler.loads_plugin) options.push_back("-fplugin=" + companion(kGccPlugin).string());
   }
   if (command.links) AddLinkOptions(command, companion("librmacheck_cc.a"), options);
   return options;

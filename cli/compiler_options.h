@@ -20,7 +20,10 @@ struct CompilerCommand {
 struct Compiler {
   bool clang = false;  // or else GCC
   int version = 0;
+  bool loads_plugin = false;
 };
+
+inline constexpr char kGccPlugin[] = "loop_ranges.so";
 
 // These two throw InputError.
 CompilerCommand ParseCompilerCommand(const std::vector<std::string>& words);

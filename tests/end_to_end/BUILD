@@ -36,6 +36,7 @@
     "forcing_test",
     "launch_test",
     "libraries_test",
+    "loop_ranges_test",
     "model_input_test",
     "random_schedules_test",
     "remote_test",

@@ -33,6 +33,18 @@ genrule(
     cmd = "set -- $(SRCS); cp $$1 $@",
 )
 
+# Without GCC's headers it is empty, so that no compiler loads it.
+cc_binary(
+    name = "loop_ranges.so",
+    srcs = ["gcc/loop_ranges.cc"],
+    copts = [
+        "-fno-rtti",
+        "-fvisibility=hidden",
+    ],
+    linkshared = True,
+    deps = ["@gcc_plugin//:headers"],
+)
+
 filegroup(
     name = "sources",
     srcs = glob(["files/*"]),
@@ -54,5 +66,6 @@ filegroup(
     srcs = [
         ":archive",
         ":copies",
+        ":loop_ranges.so",
     ],
 )

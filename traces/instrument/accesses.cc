@@ -74,6 +74,15 @@ void __tsan_write_range(const void* address, std::size_t size) {
   Tell(hooks.store_range, address, size, RMACHECK_PLACE());
 }
 
+// gcc/loop_ranges.cc calls these two.
+#define LOOP(name, writes)                                                                         \
+  void name(Word address, Word size, Word step, Word count, Word outer_step, Word outer_count) {   \
+    if (hooks.loop != nullptr)                                                                     \
+      hooks.loop({address, size, step, count, outer_step, outer_count}, writes, RMACHECK_PLACE()); \
+  }
+LOOP(__rmacheck_loop_loads, false)
+LOOP(__rmacheck_loop_stores, true)
+
 void __tsan_ignore_thread_begin() {}
 void __tsan_ignore_thread_end() {}
 

@@ -85,6 +85,16 @@ struct OpenMpCall {
   }
 };
 
+// What one load or store does in a nest of two loops. The steps may be negative.
+struct LoopAccesses {
+  Word address;
+  Word size;
+  Word step;
+  Word count;
+  Word outer_step;
+  Word outer_count;
+};
+
 // `place` is the return address in the program, and `order` is one of the __ATOMIC constants.
 struct Hooks {
   using Access = void (*)(Word address, Word size, Word place);
@@ -100,6 +110,7 @@ struct Hooks {
   void (*after_atomic_load)(Word address, Word size, int order, Word value, Word place);
   void (*fence)(int order);
   Word (*openmp)(OpenMpCall& call);
+  void (*loop)(const LoopAccesses& accesses, bool writes, Word place);
 };
 
 // The preloaded library defines this. Each module calls it once, with an address of its own, and

@@ -27,7 +27,7 @@ bool AccessBuffer::Absorb(Range access, Word key) {
 void AccessBuffer::Add(Range access, Word key, std::int64_t flags) {
   Run& run = RunOf(key);
   if (run.key == key && run.group != nullptr && Range{run.floor, run.limit}.Contains(access)) {
-    spans_ += run.group->spans.Add({run.begin, run.end}) ? 1 : 0;
+    spans_ += run.group->spans.Add(Range{run.begin, run.end}) ? 1 : 0;
     run.begin = access.begin;
     run.end = access.end;
     return;
@@ -51,8 +51,16 @@ void AccessBuffer::Add(Range access, Word key, std::int64_t flags) {
   }
 }
 
-void AccessBuffer::Begin(Run& run, Range access, Word key, const WatchedMemory::Stretch& stretch,
-                         std::int64_t flags) {
+bool AccessBuffer::Add(const Span& span, Word key) {
+  const WatchedMemory::Stretch stretch = WatchedMemory::Find(span.begin);
+  if (!stretch.range.Contains(span.hull())) return false;
+  if (stretch.kind != WatchedMemory::Kind::kUnwatched)
+    spans_ += GroupOf(key, stretch, 0).spans.Add(span) ? 1 : 0;
+  return true;
+}
+
+AccessGroup& AccessBuffer::GroupOf(Word key, const WatchedMemory::Stretch& stretch,
+                                   std::int64_t flags) {
   AccessGroup*& group = by_key_and_stretch_[{key, stretch.range.begin}];
   if (group == nullptr) {
     const Origin origin{key >> 1, reinterpret_cast<Word>(__builtin_frame_address(0))};
@@ -62,16 +70,21 @@ void AccessBuffer::Begin(Run& run, Range access, Word key, const WatchedMemory::
                                               .flags = flags,
                                               .calls = calls_});
   }
+  return *group;
+}
+
+void AccessBuffer::Begin(Run& run, Range access, Word key, const WatchedMemory::Stretch& stretch,
+                         std::int64_t flags) {
   run = {.key = key,
          .end = access.end,
          .limit = stretch.range.end,
          .begin = access.begin,
          .floor = stretch.range.begin,
-         .group = group};
+         .group = &GroupOf(key, stretch, flags)};
 }
 
 void AccessBuffer::End(Run& run) {
-  spans_ += run.group->spans.Add({run.begin, run.end}) ? 1 : 0;
+  spans_ += run.group->spans.Add(Range{run.begin, run.end}) ? 1 : 0;
   run = {};
 }
 

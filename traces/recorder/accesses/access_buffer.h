@@ -43,6 +43,8 @@ class AccessBuffer {
   bool Absorb(Range access, Word key);
   // For all others. The thread must be Unobserved.
   void Add(Range access, Word key, std::int64_t flags);
+  // Likewise. False, and nothing is added, if it lies in more than one stretch.
+  bool Add(const Span& span, Word key);
 
   // The thread is in an MPI call, which may write no event.
   void NoteCall() { ++calls_; }
@@ -69,6 +71,7 @@ class AccessBuffer {
 
   // Calls lie at least four bytes apart.
   Run& RunOf(Word key) { return runs_[((key >> 2 & ~Word{1}) | (key & 1)) % kRuns]; }
+  AccessGroup& GroupOf(Word key, const WatchedMemory::Stretch& stretch, std::int64_t flags);
   void Begin(Run& run, Range access, Word key, const WatchedMemory::Stretch& stretch,
              std::int64_t flags);
   void End(Run& run);

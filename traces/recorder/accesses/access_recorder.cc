@@ -109,8 +109,7 @@ class AccessRecorder::Impl {
       if ((group.flags & flag::kAtomic) == 0) ForgetAtomics(thread);
       const Span& first = group.spans.all().front();
       if (group.stretch.kind == WatchedMemory::Kind::kBuffer) {
-        for (const Span& span : group.spans.all())
-          openmp::NoteUse({span.begin, span.begin + span.repeats * span.stride + span.size});
+        for (const Span& span : group.spans.all()) openmp::NoteUse(span.hull());
         // A buffer that lingers may have been freed, and its address given out again.
         blocks_.Touch(first.begin);
       }

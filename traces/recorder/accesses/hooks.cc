@@ -52,6 +52,39 @@ void TouchRange(Word address, Word size, Word place) {
   TouchSlowly({address, address + size}, key, 0);
 }
 
+// Fewer runs are cheaper to take one by one.
+constexpr Word kFewestRepeatsAtOnce = 8;
+
+template <bool kWrites>
+void TouchSpan(const Span& span, Word place) {
+  if (!WatchedMemory::MayHold(span.hull())) return;
+  if (span.repeats >= kFewestRepeatsAtOnce) {
+    if (!IsProgramRunning()) return;
+    const Unobserved unobserved;
+    AccessBuffer& buffer = ThreadAccesses::OfThisThread().buffer;
+    if (buffer.Add(span, AccessBuffer::KeyOf(place, kWrites))) {
+      if (buffer.IsFull()) FlushAccesses();
+      return;
+    }
+  }
+  for (Word run = 0; run <= span.repeats; ++run)
+    TouchRange<kWrites>(span.begin + run * span.stride, span.size, place);
+}
+
+void TouchInLoop(const instrument::LoopAccesses& loop, bool writes, Word place) {
+  if (loop.size == 0 || loop.count == 0 || loop.outer_count == 0) return;
+  const auto touch = writes ? TouchSpan<true> : TouchSpan<false>;
+  const Span inner = Span::Of(loop.address, loop.size, loop.step, loop.count);
+  if (inner.repeats == 0)
+    return touch(Span::Of(inner.begin, inner.size, loop.outer_step, loop.outer_count), place);
+  // The loops may go down the columns of an array.
+  const Span outer = Span::Of(loop.address, loop.size, loop.outer_step, loop.outer_count);
+  if (outer.repeats == 0)
+    return touch(Span::Of(outer.begin, outer.size, loop.step, loop.count), place);
+  for (Word round = 0; round < loop.outer_count; ++round)
+    touch({inner.begin + round * loop.outer_step, inner.size, inner.repeats, inner.stride}, place);
+}
+
 void Enter(Word stack_pointer, Word return_address, Word place) {
   if (this_thread.accesses == nullptr && (this_thread.busy || thread_observer.load() == nullptr))
     return;
@@ -137,7 +170,8 @@ constexpr instrument::Hooks kHooks{.load = Touch<false>,
                                    .before_atomic_store = BeforeAtomicStore,
                                    .after_atomic_load = AfterAtomicLoad,
                                    .fence = Fence,
-                                   .openmp = OnOpenMpCall};
+                                   .openmp = OnOpenMpCall,
+                                   .loop = TouchInLoop};
 
 }  // namespace
 

@@ -7,8 +7,6 @@
 namespace rmacheck::recorder {
 namespace {
 
-Word EndOf(const Span& span) { return span.begin + span.repeats * span.stride + span.size; }
-
 // Neighbouring columns become one wider column.
 void JoinColumns(std::vector<Span>& columns) {
   std::ranges::sort(columns, {}, [](const Span& span) {
@@ -29,9 +27,24 @@ void JoinColumns(std::vector<Span>& columns) {
 
 }  // namespace
 
+Span Span::Of(Word first, Word size, Word step, Word count) {
+  const bool backwards = static_cast<std::intptr_t>(step) < 0;
+  const Word stride = backwards ? -step : step;
+  const Word reach = (count - 1) * stride;
+  const Word begin = backwards ? first - reach : first;
+  if (count == 1 || stride <= size) return {begin, reach + size};
+  return {begin, size, count - 1, stride};
+}
+
+bool Spans::Add(const Span& span) {
+  if (!spans_.empty() && spans_.back() == span) return false;
+  spans_.push_back(span);
+  return true;
+}
+
 bool Spans::Add(Range run) {
   if (Span* last = spans_.empty() ? nullptr : &spans_.back();
-      last != nullptr && last->size == run.size() && run.begin > EndOf(*last)) {
+      last != nullptr && last->size == run.size() && run.begin > last->hull().end) {
     if (last->repeats == 0) last->stride = run.begin - last->begin;
     if (run.begin == last->begin + (last->repeats + 1) * last->stride) {
       ++last->repeats;
@@ -53,11 +66,11 @@ void Spans::Compact() {
       continue;
     }
     runs.push_back({span.begin, span.begin + span.size});
-    if (span.repeats == 1) runs.push_back({span.begin + span.stride, EndOf(span)});
+    if (span.repeats == 1) runs.push_back({span.begin + span.stride, span.hull().end});
   }
   JoinColumns(columns);
   std::erase_if(columns, [&](const Span& span) {
-    if (span.size >= span.stride) runs.push_back({span.begin, EndOf(span)});
+    if (span.size >= span.stride) runs.push_back(span.hull());
     return span.size >= span.stride;
   });
   std::ranges::sort(runs, {}, &Range::begin);
