@@ -1,4 +1,4 @@
-"""Measures what recording and checking cost, over a native run under Open MPI."""
+"""Measures what recording and checking cost, over a native run."""
 
 import json
 import subprocess
@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 
 from bench.figures import MEGABYTE, print_figure
-from tools.mpi_library import OPEN_MPI, mpi_environment
+from tools.mpi_library import MPICH, OPEN_MPI, MpiLibrary, mpi_environment
 
 RANKS = 2
 
@@ -22,18 +22,23 @@ class Workload:
     # Upper limits; None where there is no target.
     record_target: float | None = None
     check_target: float | None = None
+    bytes_target: float | None = None
+    recorder_megabytes_target: float | None = None
     checker_megabytes_target: float | None = None
     options: tuple[str, ...] = ()
     instrumented: bool = False
+    library: MpiLibrary = OPEN_MPI
 
 
 WORKLOADS = (
-    Workload("storm", 5000, record_target=4, check_target=15, checker_megabytes_target=500),
-    Workload("table", 1_000_000),
-    Workload("aggregate", 40_000),
+    Workload("storm", 5000, record_target=2, check_target=5, bytes_target=8,
+             recorder_megabytes_target=32, checker_megabytes_target=500),
+    Workload("storm", 300, record_target=1.15, library=MPICH),
+    Workload("table", 1_000_000, record_target=2, check_target=5),
+    Workload("aggregate", 40_000, record_target=1.2, check_target=1),
     Workload("aggregate", 40_000, record_target=3, options=("--data",)),
-    Workload("halo", 10_000),
-    Workload("halo", 2000, instrumented=True),
+    Workload("halo", 10_000, record_target=1.05, check_target=1),
+    Workload("halo", 10_000, record_target=1.5, check_target=1, instrumented=True),
 )
 
 
@@ -68,12 +73,12 @@ def measure(launcher: list[str], program: list[str], folder: Path) -> Cost:
     return Cost(seconds, max(map(int, peaks.read_text().split())) * 1024 / MEGABYTE)
 
 
-def run_round(rmacheck: str, options: tuple[str, ...], native: list[str], program: list[str],
+def run_round(rmacheck: str, workload: Workload, native: list[str], program: list[str],
               parent: Path) -> Round:
     with tempfile.TemporaryDirectory(dir=parent) as name:
         folder = Path(name)
-        launcher = OPEN_MPI.launcher(RANKS)
-        record = [rmacheck, "record", *options, "-o", "trace", "--", *launcher]
+        launcher = workload.library.launcher(RANKS)
+        record = [rmacheck, "record", *workload.options, "-o", "trace", "--", *launcher]
         return Round(
             native=measure(launcher, native, folder),
             unrecorded=measure(launcher, program, folder) if program != native else None,
@@ -88,7 +93,7 @@ def print_figures(workload: Workload, rounds: list[Round]) -> None:
     title = " ".join([workload.name, str(workload.size), *workload.options])
     if workload.instrumented:
         title += ", built with rmacheck cc"
-    print(f"\n{title}, Open MPI, {RANKS} ranks: {events:,.0f} events")
+    print(f"\n{title}, {workload.library.name}, {RANKS} ranks: {events:,.0f} events")
     print_figure("native time, s", [r.native.seconds for r in rounds])
     if workload.instrumented:
         print_figure("instrumented / native",
@@ -97,10 +102,12 @@ def print_figures(workload: Workload, rounds: list[Round]) -> None:
                  workload.record_target)
     print_figure("checking / native", [r.check.seconds / r.native.seconds for r in rounds],
                  workload.check_target)
-    print_figure("bytes per event", [r.trace_bytes / r.events for r in rounds])
+    print_figure("bytes per event", [r.trace_bytes / r.events for r in rounds],
+                 workload.bytes_target)
     print_figure("native rank, peak MB", [r.native.megabytes for r in rounds])
     print_figure("recorder, extra peak MB",
-                 [r.record.megabytes - r.native.megabytes for r in rounds])
+                 [r.record.megabytes - r.native.megabytes for r in rounds],
+                 workload.recorder_megabytes_target)
     print_figure("checker, peak MB", [r.check.megabytes for r in rounds],
                  workload.checker_megabytes_target)
 
@@ -108,15 +115,16 @@ def print_figures(workload: Workload, rounds: list[Round]) -> None:
 def compare(rmacheck: str, workload: Workload, rounds: int, scale: float) -> None:
     if scale != 1:
         workload = Workload(workload.name, max(1, round(workload.size * scale)),
-                            options=workload.options, instrumented=workload.instrumented)
+                            options=workload.options, instrumented=workload.instrumented,
+                            library=workload.library)
     with tempfile.TemporaryDirectory(prefix="rmacheck-bench-") as name:
         program = Path(name, workload.name)
         source = Path(__file__).parent / "workloads" / f"{workload.name}.c"
-        OPEN_MPI.build(source, program, "-g", "-O2")
+        workload.library.build(source, program, "-g", "-O2")
         command = native = [str(program), str(workload.size)]
         if workload.instrumented:
             program = Path(name, "instrumented")
-            OPEN_MPI.build(source, program, "-g", "-O2", rmacheck=Path(rmacheck))
+            workload.library.build(source, program, "-g", "-O2", rmacheck=Path(rmacheck))
             command = [str(program), str(workload.size)]
-        print_figures(workload, [run_round(rmacheck, workload.options, native, command, Path(name))
+        print_figures(workload, [run_round(rmacheck, workload, native, command, Path(name))
                                  for _ in range(rounds)])
