@@ -9,3 +9,14 @@ filegroup(
     srcs = glob(["models/*.rma"]),
     visibility = ["//tests:__subpackages__"],
 )
+
+cc_binary(
+    name = "generate",
+    srcs = ["generate.cc"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//traces:event",
+        "//traces/binary:folder",
+        "//traces/binary:rank_writer",
+    ],
+)

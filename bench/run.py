@@ -3,14 +3,16 @@
 import argparse
 from pathlib import Path
 
-from bench import exploring, recording, rerunning
+from bench import exploring, growth, recording, rerunning
 
 
 def main() -> None:
     names = [*(each.name for each in recording.WORKLOADS),
-             *(each.name for each in exploring.PROTOCOLS), "threads", "explore"]
+             *(each.name for each in exploring.PROTOCOLS), "threads", "explore", "events", "ranks"]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--rmacheck", type=Path, required=True, help="the binary to measure")
+    parser.add_argument("--generate", type=Path, default=Path("bazel-bin/bench/generate"),
+                        help="the writer of large traces")
     parser.add_argument("--only", action="append", choices=list(dict.fromkeys(names)),
                         help="a workload or a protocol to run (default: all)")
     parser.add_argument("--rounds", type=int, default=3, help="runs of each (default: 3)")
@@ -39,6 +41,7 @@ def main() -> None:
         exploring.compare_threads(binary, options.rounds)
     if "explore" in chosen:
         rerunning.compare(binary, options.rounds)
+    growth.measure_all(binary, str(options.generate.resolve()), chosen, options.scale)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 #include <bit>
 #include <utility>
 
+#include "sim/hash.h"
+
 namespace rmacheck {
 namespace {
 
@@ -20,6 +22,10 @@ History::Phases History::Grid::PhasesNear(const ByteSet& bytes) const {
   const std::int64_t count = ((width + cell_width - 1) >> shape.width_bits) + 3;
   if (count >= period) return {0, period, period};
   return {PhaseOf(bytes.begin() - cell_width + 1) >> shape.width_bits, count, period};
+}
+
+std::uint64_t History::KeyInCrowd(const sim::Access& access) {
+  return sim::Hash(access.space, access.bytes.begin(), access.place.rank, access.place.site);
 }
 
 History::Grid& History::GridFor(const sim::Access& access) {
@@ -82,6 +88,7 @@ void History::Rebuild(Grid& grid, const std::function<bool(const PastAccess&)>& 
 }
 
 void History::EraseIf(const std::function<bool(const PastAccess&)>& spent) {
+  std::erase_if(crowded_, [&](const auto& entry) { return spent(nodes_[entry.second].past); });
   const auto prune = [&](std::vector<Grid>& grids) {
     for (Grid& grid : grids) Rebuild(grid, spent);
     std::erase_if(grids, [](const Grid& grid) { return grid.count == 0; });

@@ -29,7 +29,7 @@ class History {
   using Id = std::uint32_t;
   static constexpr Id kNone = ~Id{0};
 
-  explicit History(Rank ranks) : memories_(ranks), longest_twin_search_(64 + 4 * ranks) {}
+  explicit History(Rank ranks) : memories_(ranks) {}
 
   PastAccess& operator[](Id id) { return nodes_[id].past; }
   [[nodiscard]] std::size_t size() const { return nodes_.size() - unused_.size(); }
@@ -46,23 +46,38 @@ class History {
     }
   }
 
-  // An access to the same bytes that is_twin(const PastAccess&) accepts. If there is none, it adds
-  // `access` and sets `added`.
+  // An access of the same rank and site to the same bytes that is_twin(const PastAccess&) accepts.
+  // If it finds none, it adds `access` and sets `added`.
   template <typename IsTwin>
   Id FindOrAdd(const sim::Access& access, const IsTwin& is_twin, bool& added) {
     Grid& grid = GridFor(access);
-    int patience = longest_twin_search_;
-    for (Id id = grid.heads[grid.Bucket(grid.CellOf(access.bytes.begin()))];
-         id != kNone && patience-- > 0; id = nodes_[id].next) {
-      if (nodes_[id].past.access.bytes == access.bytes && is_twin(nodes_[id].past)) return id;
+    const auto fits = [&](Id id) {
+      return nodes_[id].past.access.bytes == access.bytes && is_twin(nodes_[id].past);
+    };
+    Id id = grid.heads[grid.Bucket(grid.CellOf(access.bytes.begin()))];
+    for (int patience = kLongestChain; id != kNone && patience-- > 0; id = nodes_[id].next) {
+      if (fits(id)) return id;
+    }
+    if (id == kNone) {
+      added = true;
+      return Add(grid, access);
+    }
+    const std::uint64_t key = KeyInCrowd(access);
+    auto [twin, end] = crowded_.equal_range(key);
+    for (int patience = kLongestTwinSearch; twin != end && patience-- > 0; ++twin) {
+      if (nodes_[twin->second].past.access.space == access.space && fits(twin->second))
+        return twin->second;
     }
     added = true;
-    return Add(grid, access);
+    return crowded_.emplace(key, Add(grid, access))->second;
   }
 
   void EraseIf(const std::function<bool(const PastAccess&)>& spent);
 
  private:
+  static constexpr int kLongestChain = 32;
+  static constexpr int kLongestTwinSearch = 64;
+
   struct Node {
     Id next = kNone;
     PastAccess past;
@@ -150,6 +165,7 @@ class History {
   std::vector<Grid>& GridsOf(sim::Space space) {
     return space < std::ssize(memories_) ? memories_[space] : other_spaces_[space];
   }
+  static std::uint64_t KeyInCrowd(const sim::Access& access);
   Grid& GridFor(const sim::Access& access);
   Id Add(Grid& grid, const sim::Access& access);
   void Link(Grid& grid, Id id);
@@ -159,7 +175,8 @@ class History {
   std::vector<Id> unused_;
   std::vector<std::vector<Grid>> memories_;
   std::unordered_map<sim::Space, std::vector<Grid>> other_spaces_;
-  int longest_twin_search_;
+  // Where many ranks touch the same bytes, each finds its own accesses here.
+  std::unordered_multimap<std::uint64_t, Id> crowded_;
 };
 
 }  // namespace rmacheck

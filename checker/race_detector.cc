@@ -73,9 +73,8 @@ RaceDetector::RaceDetector(const sim::State& state, std::function<void(const Rac
       report_(std::move(report)),
       history_(static_cast<Rank>(state.ranks.size())),
       unfiled_(state.processes.size()),
-      // Forgetting costs ranks squared.
-      size_before_forgetting_(
-          std::max(kLeastHistory, state.ranks.size() * state.ranks.size() / 256)) {}
+      // Forgetting looks at every rank's clock.
+      size_before_forgetting_(std::max(kLeastHistory, 16 * state.ranks.size())) {}
 
 void RaceDetector::Began(const Access& access, const sim::Past& past, const sim::Holds& holds) {
   const bool irregular = !access.bytes.contiguous() && !access.bytes.AsComb();

@@ -11,50 +11,57 @@ bool Clock::Behind(const std::vector<Tick>& frontier) const {
   return true;
 }
 
-void Clock::Raise(Rank rank, Entry entry, Order order) {
-  if (order == Order::kLucky) entry.forced = 0;
-  if (entry.forced <= Forced(rank) && entry.observed <= Observed(rank)) return;
-  if (!entries_) {
-    entries_ = std::make_shared<Entries>();
-  } else if (entries_.use_count() > 1) {
-    entries_ = std::make_shared<Entries>(*entries_);
-  }
-  if (std::ssize(*entries_) <= std::max(rank, owner_)) entries_->resize(std::max(rank, owner_) + 1);
-  if (rank == owner_) {
-    // Only a copy can learn of its owner's future, and from then on it is nobody's clock.
-    (*entries_)[rank] = {own_, own_};
-    owner_ = -1;
-    own_ = 0;
-  }
-  Entry& mine = (*entries_)[rank];
-  mine = {std::max(mine.forced, entry.forced), std::max(mine.observed, entry.observed)};
+// Only a copy can learn of its owner's future, and from then on it is nobody's clock.
+void Clock::Disown() {
+  if (own_ != 0) others_.Raise(owner_, {own_, own_});
+  owner_ = -1;
+  own_ = 0;
 }
 
-void Clock::JoinEntries(const Clock& other, Order order) {
-  if (!other.entries_ || other.entries_ == entries_) return;
-  for (auto rank = static_cast<Rank>(other.entries_->size()); rank-- > 0;) {
-    Raise(rank, (*other.entries_)[rank], order);
-  }
+void Clock::Raise(Rank rank, Ticks ticks, Order order) {
+  if (order == Order::kLucky) ticks.forced = 0;
+  const Ticks known = rank == owner_ ? Ticks{own_, own_} : others_.At(rank);
+  if (ticks.forced <= known.forced && ticks.observed <= known.observed) return;
+  if (rank == owner_) Disown();
+  others_.Raise(rank, ticks);
+}
+
+void Clock::JoinOthers(const Clock& other, Order order) {
+  if (other.others_.empty() || other.others_.Shares(others_)) return;
+  if (owner_ >= 0 && other.others_.At(owner_).observed > own_) Disown();
+  others_.Join(other.others_, order);
 }
 
 void Clock::Join(const Clock& other, Order order) {
-  if (owner_ < 0 && !entries_ && order == Order::kForced) {
+  if (owner_ < 0 && others_.empty() && order == Order::kForced) {
     *this = other;
     return;
   }
-  JoinEntries(other, order);
+  JoinOthers(other, order);
   if (other.owner_ >= 0) Raise(other.owner_, {other.own_, other.own_}, order);
 }
 
 void Clock::Adopt(const Clock& later) {
-  entries_ = later.entries_;
+  others_ = later.others_;
   if (later.owner_ >= 0) Raise(later.owner_, {later.own_, later.own_}, Order::kForced);
 }
 
+std::vector<Tick> Clock::ForcedByAll(const std::vector<const Clock*>& clocks, Rank ranks) {
+  std::vector<TickTree> trees;
+  trees.reserve(clocks.size());
+  for (const Clock* clock : clocks) {
+    Clock whole = *clock;
+    whole.Disown();
+    trees.push_back(std::move(whole.others_));
+  }
+  return TickTree::LeastForced(trees, ranks);
+}
+
 void ClockUnion::Add(const Clock& clock) {
-  if (clock.entries_ != last_added_) {
-    total_.JoinEntries(clock, Order::kForced);
-    last_added_ = clock.entries_;
+  if (!clock.others_.Shares(last_added_)) {
+    total_.JoinOthers(clock, Order::kForced);
+    // Sharing a leaf costs its owner a copy, which is more than joining it again would.
+    if (!clock.others_.is_leaf()) last_added_ = clock.others_;
   }
   if (clock.owner_ >= 0) total_.Raise(clock.owner_, {clock.own_, clock.own_}, Order::kForced);
 }

@@ -3,15 +3,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <memory>
 #include <vector>
 
+#include "sim/tick_tree.h"
 #include "traces/event.h"
 
 namespace rmacheck::sim {
-
-// A rank's progress. Its call number i, counted from 0, is entered at 2i + 1 and left at 2i + 2.
-using Tick = std::int64_t;
 
 constexpr Tick EnterTick(std::int64_t index) { return 2 * index + 1; }
 constexpr Tick LeaveTick(std::int64_t index) { return 2 * index + 2; }
@@ -25,10 +22,6 @@ struct Stamp {
   explicit operator bool() const { return tick != 0; }
 };
 
-// Forced order holds in every schedule that the program cannot tell from this one. Lucky order,
-// such as who won a lock, holds in this one alone.
-enum class Order : std::uint8_t { kForced, kLucky };
-
 // Copies share their storage, and a rank's own tick stands apart from it, so taking a copy at every
 // call costs the same at any number of ranks.
 class Clock {
@@ -36,14 +29,18 @@ class Clock {
   Clock() = default;
   explicit Clock(Rank owner) : owner_(owner) {}
 
-  [[nodiscard]] Tick Forced(Rank rank) const { return rank == owner_ ? own_ : At(rank).forced; }
+  [[nodiscard]] Tick Forced(Rank rank) const {
+    return rank == owner_ ? own_ : others_.At(rank).forced;
+  }
   // Forced or lucky.
-  [[nodiscard]] Tick Observed(Rank rank) const { return rank == owner_ ? own_ : At(rank).observed; }
+  [[nodiscard]] Tick Observed(Rank rank) const {
+    return rank == owner_ ? own_ : others_.At(rank).observed;
+  }
   [[nodiscard]] bool Forces(Stamp stamp) const { return stamp && Forced(stamp.rank) >= stamp.tick; }
   [[nodiscard]] bool Observes(Stamp stamp) const {
     return stamp && Observed(stamp.rank) >= stamp.tick;
   }
-  [[nodiscard]] bool empty() const { return !entries_ && own_ == 0; }
+  [[nodiscard]] bool empty() const { return others_.empty() && own_ == 0; }
   // Whether all that this clock has observed lies at or before `frontier`, a tick for each rank.
   [[nodiscard]] bool Behind(const std::vector<Tick>& frontier) const;
 
@@ -55,22 +52,17 @@ class Clock {
   // Joins a clock that is known to include this one, and shares its storage.
   void Adopt(const Clock& later);
 
+  // For each of the first `ranks` ranks, the latest tick that all the clocks force.
+  static std::vector<Tick> ForcedByAll(const std::vector<const Clock*>& clocks, Rank ranks);
+
  private:
   friend class ClockUnion;
 
-  struct Entry {
-    Tick forced = 0;
-    Tick observed = 0;
-  };
-  using Entries = std::vector<Entry>;
+  void Raise(Rank rank, Ticks ticks, Order order);
+  void JoinOthers(const Clock& other, Order order);
+  void Disown();
 
-  [[nodiscard]] Entry At(Rank rank) const {
-    return entries_ && rank < std::ssize(*entries_) ? (*entries_)[rank] : Entry{};
-  }
-  void Raise(Rank rank, Entry entry, Order order);
-  void JoinEntries(const Clock& other, Order order);
-
-  std::shared_ptr<Entries> entries_;  // the owner's entry is ignored
+  TickTree others_;  // the owner's entry is ignored, and is at most `own_`
   Rank owner_ = -1;
   Tick own_ = 0;
 };
@@ -102,7 +94,7 @@ class ClockUnion {
 
  private:
   Clock total_;
-  std::shared_ptr<Clock::Entries> last_added_;
+  TickTree last_added_;
 };
 
 }  // namespace rmacheck::sim

@@ -80,7 +80,7 @@ void NoteWritten(Link& link, ByteRange range) {
 void NoteWhatReleaseForces(Step& step, const Link& link, LockHistory& history, LockMode mode,
                            bool direct) {
   const Clock& clock = step.self.clock;
-  if (direct || !link.written.empty()) history.writers_unlocks.Join(clock);
+  if (direct || !link.written.empty()) history.writers_unlocks.Add(clock);
   if (direct) {
     history.direct_unlocks.Join(clock);
     history.direct_unlock_time = step.state.calls;
@@ -133,7 +133,7 @@ void Grant(Step& step, ContextId id, Member origin, Member target) {
   std::vector<std::pair<Stamp, const Clock*>> holds;
   if (!epoch.nocheck && !window.uncontended) {
     ForEachExcluded(lock, epoch.mode, [&](const LockHistory& history) {
-      link.gate.Join(history.unlocks, Order::kLucky);
+      link.gate.Join(history.unlocks.clock(), Order::kLucky);
       for (const auto& [holder, hold] : history.holds) {
         const Stamp begun{holder, hold.granted};
         if (rank.clock.Forces(begun)) holds.emplace_back(begun, &hold.released);
@@ -142,7 +142,7 @@ void Grant(Step& step, ContextId id, Member origin, Member target) {
     lock.mode = std::max(lock.mode, epoch.mode);
     lock.holders.insert(origin);
   }
-  lock.waiting.erase(origin);
+  lock.StopWaiting(origin);
   // A hold that is known to have begun has to end first, in any schedule. An operation issued
   // before that was known might have been granted ahead of it.
   const auto follow_holds_known_to = [&](const Clock& clock) {
@@ -186,7 +186,7 @@ void KnowGrant(Step& step, const WindowView& view, Member target) {
 
 void LearnOfExcludedWriters(Step& step, const Lock& lock, LockMode mode) {
   ForEachExcluded(lock, mode, [&](const LockHistory& history) {
-    step.self.clock.Join(history.writers_unlocks);
+    step.self.clock.Join(history.writers_unlocks.clock());
   });
 }
 
@@ -196,7 +196,7 @@ void ReleaseLock(Step& step, const WindowView& view, Member target) {
   if (link.granted != 0 && !epoch.nocheck && !view.window.uncontended) {
     Lock& lock = view.window.sides[target].lock;
     LockHistory& history = HistoryOf(lock, epoch.mode);
-    history.unlocks.Join(step.self.clock);
+    history.unlocks.Add(step.self.clock);
     if (!step.state.steered) {
       NoteWhatReleaseForces(step, link, history, epoch.mode,
                             IsDirect(view.window, view.member, target));

@@ -94,12 +94,9 @@ bool WouldBeTooLate(const State& state, const Window& window, const Link& link,
 
 bool IsContended(const State& state, const Event& event) {
   return AnyCompletedLink(state, event, [](const Window& window, Member origin, Member target) {
-    const std::set<Member>& waiting = window.sides[target].lock.waiting;
-    if (!waiting.contains(origin)) return false;
-    const LockMode mode = EpochFor(window.sides[origin], target)->mode;
-    return std::ranges::any_of(waiting, [&](Member other) {
-      return other != origin && Excludes(mode, EpochFor(window.sides[other], target)->mode);
-    });
+    const Lock& lock = window.sides[target].lock;
+    return lock.waiting.size() > 1 && !lock.waiting_exclusively.empty() &&
+           lock.waiting.contains(origin);
   });
 }
 

@@ -329,7 +329,10 @@ void IssuePassive(Step& step, const WindowView& view, Link& link, Transfer&& tra
   if ((epoch.nocheck || view.window.uncontended) && owner.created)
     Grant(step, view.id, view.member, target);
   if (link.granted == 0) {
-    if (link.backlog.empty()) owner.lock.waiting.insert(view.member);
+    if (link.backlog.empty()) {
+      owner.lock.waiting.insert(view.member);
+      if (epoch.mode == LockMode::kExclusive) owner.lock.waiting_exclusively.insert(view.member);
+    }
     return Defer(step, std::move(transfer), link.backlog);
   }
   if (transfer.atomic() && !step.state.steered) transfer.issued = step.self.clock;
@@ -396,7 +399,7 @@ void StartBacklogs(Step& step) {
 
 void AbandonLocks(Step& step, const WindowView& view) {
   for (auto& [target, link] : view.side.links) {
-    view.window.sides[target].lock.waiting.erase(view.member);
+    view.window.sides[target].lock.StopWaiting(view.member);
     for (const Transfer& transfer : link.backlog)
       --step.state.ranks[transfer.access.place.rank].backlog;
     CompleteForThreads(step, view.side, link, true, true);

@@ -1,8 +1,5 @@
 #include "sim/state.h"
 
-#include <algorithm>
-#include <limits>
-
 namespace rmacheck::sim {
 
 Channel State::OpenChannel() {
@@ -16,12 +13,8 @@ Channel State::OpenChannel() {
 }
 
 std::vector<Tick> State::Frontier(bool from_syncs) const {
-  std::vector<Tick> frontier(ranks.size(), std::numeric_limits<Tick>::max());
-  const auto lower = [&](const Clock& clock) {
-    for (Rank rank = 0; rank < std::ssize(ranks); ++rank) {
-      frontier[rank] = std::min(frontier[rank], clock.Forced(rank));
-    }
-  };
+  std::vector<const Clock*> clocks;
+  const auto lower = [&](const Clock& clock) { clocks.push_back(&clock); };
   for (const RankState& rank : ranks) lower(rank.clock);
   // These accesses have yet to begin, and will do so from an older clock.
   for (const auto& [id, window] : windows) ForEachBacklogClock(window, lower);
@@ -30,15 +23,14 @@ std::vector<Tick> State::Frontier(bool from_syncs) const {
       if (from_syncs && handle.opened) lower(handle.synced);
     }
   }
-  if (!from_syncs) return frontier;
   for (const auto& [id, window] : windows) {
     for (const Side& side : window.sides) {
-      if (window.shared() ? instrumented : separate)
+      if (from_syncs && (window.shared() ? instrumented : separate))
         lower(
             (window.shared() ? processes[side.rank].shared_windows : side.private_copy).refreshed);
     }
   }
-  return frontier;
+  return Clock::ForcedByAll(clocks, static_cast<Rank>(ranks.size()));
 }
 
 }  // namespace rmacheck::sim

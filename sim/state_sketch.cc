@@ -165,8 +165,8 @@ class WindowSketcher {
       AddBacklog(name, link.backlog);
     }
     if (!contended) return;
-    sketch_.AddClock(Mix(kLock, id_, 0), side.lock.shared.unlocks, side.rank);
-    sketch_.AddClock(Mix(kLock, id_, 1), side.lock.exclusive.unlocks, side.rank);
+    sketch_.AddClock(Mix(kLock, id_, 0), side.lock.shared.unlocks.clock(), side.rank);
+    sketch_.AddClock(Mix(kLock, id_, 1), side.lock.exclusive.unlocks.clock(), side.rank);
   }
 
   ContextId id_;

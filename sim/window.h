@@ -82,8 +82,8 @@ struct PastHold {
 
 // What a lock remembers of its holders in one mode.
 struct LockHistory {
-  Clock unlocks;
-  Clock writers_unlocks;
+  ClockUnion unlocks;
+  ClockUnion writers_unlocks;
   std::map<Rank, PastHold> holds;
   Clock direct_unlocks;                 // of those who could store to the memory
   std::int64_t direct_unlock_time = 0;  // by State::calls
@@ -92,9 +92,15 @@ struct LockHistory {
 struct Lock {
   LockMode mode = LockMode::kNone;
   std::set<Member> holders;
-  std::set<Member> waiting;  // those with a backlog
+  std::set<Member> waiting;              // those with a backlog
+  std::set<Member> waiting_exclusively;  // some of those
   LockHistory shared;
   LockHistory exclusive;
+
+  void StopWaiting(Member origin) {
+    waiting.erase(origin);
+    waiting_exclusively.erase(origin);
+  }
 };
 
 // One origin's access epoch at one target, from its start until the target's wait.

@@ -121,5 +121,28 @@ TEST(History, ATwinTakesNoRoom) {
   EXPECT_EQ(history.size(), 2U);
 }
 
+TEST(History, EachOfACrowdFindsItsTwin) {
+  constexpr Rank kCrowd = 1000;
+  History history(kCrowd);
+  const auto visit_all = [&] {
+    for (Rank rank = 0; rank < kCrowd; ++rank) {
+      sim::Access access = Numbered(rank, {0, 8}, 0, false);
+      access.place.rank = rank;
+      bool added = false;
+      const auto own = [&](const PastAccess& past) { return past.access.place.rank == rank; };
+      ASSERT_EQ(history[history.FindOrAdd(access, own, added)].access.place.rank, rank);
+    }
+  };
+  visit_all();
+  visit_all();
+  const std::size_t size = history.size();
+  EXPECT_LT(size, kCrowd * 11 / 10);
+  visit_all();
+  EXPECT_EQ(history.size(), size);
+  history.EraseIf([](const PastAccess& past) { return past.access.place.rank % 2 == 0; });
+  visit_all();
+  EXPECT_LE(history.size(), size);
+}
+
 }  // namespace
 }  // namespace rmacheck

@@ -1,6 +1,7 @@
 cc_test(
     name = "rules_test",
     srcs = [
+        "clock_test.cc",
         "rules_test.cc",
         "soup_test.cc",
     ],
@@ -11,6 +12,7 @@ cc_test(
     ],
     deps = [
         "//checker",
+        "//sim",
         "//traces:event",
         "//traces/text",
     ],

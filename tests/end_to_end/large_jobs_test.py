@@ -1,0 +1,30 @@
+"""Traces of many ranks get their verdicts, within the usual limit on open files."""
+
+from tests.end_to_end.harness import BUILT, EndToEndTest
+
+RANKS = 1200
+PATTERNS = ("halo", "halo-with-barriers", "aggregation", "group-atomics", "all-to-all-atomics",
+            "fences", "regions", "requests", "columns")
+
+
+class LargeJobs(EndToEndTest):
+    def setUp(self):
+        super().setUp()
+        limited = self.folder / "limited"
+        limited.write_text(f'#!/bin/sh\nulimit -n 1024\nexec "{self.binary}" "$@"\n')
+        limited.chmod(0o755)
+        self.binary = limited
+
+    def check(self, pattern, *race):
+        trace = "-".join([pattern, *race])
+        written = self.execute(BUILT / "bench/generate", trace, pattern, RANKS, 80 * RANKS, *race)
+        self.assertEqual(written.returncode, 0, written.stderr)
+        return self.verdict("check", trace)
+
+    def test_each_pattern_is_clean_and_its_planted_race_is_found(self):
+        for pattern in PATTERNS:
+            with self.subTest(pattern):
+                self.assert_clean(self.check(pattern))
+                racy = self.check(pattern, "race")
+                self.assertEqual({finding["kind"] for finding in racy.findings}, {"rma-race"})
+                self.assert_witnesses_replay(racy)
