@@ -86,6 +86,7 @@ Launched LaunchSteered(const Options& options, const LaunchRequest& request,
     launched.account = CheckRecording(options, recording, request.trace_folder);
     if (!launched.cut_short && recording.complete) {
       run.mishap = channel.mishap();
+      if (!gathered && !run.mishap) run.mishap = steering::Unreached();
       run.failed = gathered && !stopped && !recording.failure.empty();
     }
     run.threaded = channel.threaded();

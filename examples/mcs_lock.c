@@ -3,7 +3,8 @@
 //   mpicc -g mcs_lock.c -o mcs_lock && rmacheck explore -- mpiexec -n 3 ./mcs_lock
 //
 // With -DBROKEN, a holder that sees no successor empties the queue without making sure that it is
-// still the last in it.
+// still the last in it. Either way rmacheck warns that MPI does not promise a swap and a
+// compare-and-swap to be atomic together, although libraries make them so.
 #include <assert.h>
 #include <mpi.h>
 

@@ -66,7 +66,7 @@ void Channel::Gather(int job_end) {
     if (broken_) throw Disconnected();
     // MPI_Init returns to all ranks at about the same time.
     if (Pump(lines_.empty() ? -1 : kSilenceMilliseconds)) continue;
-    mishap_ = {.what = "not every rank runs on this host", .gave_up = true};
+    mishap_ = Unreached();
     broken_ = true;
   }
 }

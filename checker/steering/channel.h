@@ -31,6 +31,11 @@ struct Mishap {
   bool gave_up = false;
 };
 
+inline Mishap Unreached() {
+  return {.what = "not every rank reached the channel, which takes that all run on this host",
+          .gave_up = true};
+}
+
 // A rank or the job has ended, so nothing more can be steered.
 struct Disconnected {};
 

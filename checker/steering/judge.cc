@@ -232,7 +232,7 @@ bool Merge(Account run, Account& total) {
     (known != findings.end() ? *known : findings.emplace_back()) = std::move(reported);
     news = true;
   }
-  std::ranges::stable_partition(findings, IsError);
+  std::stable_partition(findings.begin(), findings.end(), IsError);
   for (Gap& gap : run.result.gaps) {
     if (gap.place) move(*gap.place);
     const auto same = [&](const Gap& other) {

@@ -22,7 +22,8 @@ bool AnyConflict(std::vector<const Transfer*> atomics) {
     return std::tuple(print.arena, print.bytes, print.writes, print.commutes, transfer->origin);
   };
   std::ranges::sort(atomics, {}, key);
-  atomics.erase(std::ranges::unique(atomics, {}, key).begin(), atomics.end());
+  const auto alike = [&](const Transfer* a, const Transfer* b) { return key(a) == key(b); };
+  atomics.erase(std::unique(atomics.begin(), atomics.end(), alike), atomics.end());
   for (auto first = atomics.begin(); first != atomics.end(); ++first) {
     const model::Footprint& print = (*first)->footprint;
     for (auto second = first + 1; second != atomics.end(); ++second) {

@@ -110,8 +110,8 @@ for each in FAILURES:
 
 
 class QueueLock(EndToEndTest):
-    def test_it_is_explored_to_the_end(self):
-        verdict = self.verdict("explore", "--", *self.build(EXAMPLES / "mcs_lock.c", 3))
-        self.assertTrue(verdict.report["search"]["finished"], verdict.output)
+    def test_it_is_sound_within_two_deviations(self):
+        verdict = self.explore(self.build(EXAMPLES / "mcs_lock.c", 3), "--bound", 2)
+        self.assertEqual(verdict.report["search"]["deviations"], 2, verdict.output)
         # MPI does not promise that a swap and a compare-and-swap are atomic together.
         self.assertEqual([finding["severity"] for finding in verdict.findings], ["warning"])

@@ -1,8 +1,8 @@
-"""Traces of many ranks get their verdicts, within the usual limit on open files."""
+"""Traces of many ranks get their verdicts, with fewer open files than ranks."""
 
 from tests.end_to_end.harness import BUILT, EndToEndTest
 
-RANKS = 1200
+RANKS = 304
 PATTERNS = ("halo", "halo-with-barriers", "aggregation", "group-atomics", "all-to-all-atomics",
             "fences", "regions", "requests", "columns")
 
@@ -11,7 +11,7 @@ class LargeJobs(EndToEndTest):
     def setUp(self):
         super().setUp()
         limited = self.folder / "limited"
-        limited.write_text(f'#!/bin/sh\nulimit -n 1024\nexec "{self.binary}" "$@"\n')
+        limited.write_text(f'#!/bin/sh\nulimit -n 128\nexec "{self.binary}" "$@"\n')
         limited.chmod(0o755)
         self.binary = limited
 

@@ -65,6 +65,6 @@ class OpenMpi(RemoteTest):
 
     def test_exploring_is_inconclusive(self):
         verdict = self.explore([*self.library.launcher(3), "--mca", "plm_rsh_agent", self.ssh,
-                                "--host", f"localhost:1,{NODE}:2", "./app"])
+                                "--host", f"{NODE}:3", "./app"])
         self.assertEqual(verdict.status, INCONCLUSIVE, verdict.output)
-        self.assertIn("not every rank runs on this host", verdict.output)
+        self.assertIn("all run on this host", verdict.output)
