@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -63,13 +64,15 @@ class History {
       return Add(grid, access);
     }
     const std::uint64_t key = KeyInCrowd(access);
-    auto [twin, end] = crowded_.equal_range(key);
-    for (int patience = kLongestTwinSearch; twin != end && patience-- > 0; ++twin) {
+    const auto newest = crowded_.lower_bound(key);
+    int patience = kLongestTwinSearch;
+    for (auto twin = newest; twin != crowded_.end() && twin->first == key && patience-- > 0;
+         ++twin) {
       if (nodes_[twin->second].past.access.space == access.space && fits(twin->second))
         return twin->second;
     }
     added = true;
-    return crowded_.emplace(key, Add(grid, access))->second;
+    return crowded_.emplace_hint(newest, key, Add(grid, access))->second;
   }
 
   void EraseIf(const std::function<bool(const PastAccess&)>& spent);
@@ -176,7 +179,7 @@ class History {
   std::vector<std::vector<Grid>> memories_;
   std::unordered_map<sim::Space, std::vector<Grid>> other_spaces_;
   // Where many ranks touch the same bytes, each finds its own accesses here.
-  std::unordered_multimap<std::uint64_t, Id> crowded_;
+  std::multimap<std::uint64_t, Id> crowded_;
 };
 
 }  // namespace rmacheck
