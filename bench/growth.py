@@ -36,8 +36,8 @@ class Bench:
         size = max(round(events * self.scale), 64 * ranks)
         subprocess.run([self.generate, "trace", pattern, str(ranks), str(size),
                         *(["race"] if race else [])], cwd=self.folder, check=True)
-        cost = measure(LIMITED, [self.rmacheck, "check", *threads, "--json", "report.json", "trace"],
-                       self.folder)
+        command = [self.rmacheck, "check", *threads, "--json", "report.json", "trace"]
+        cost = measure(LIMITED, command, self.folder)
         shutil.rmtree(self.folder / "trace")
         report = json.loads((self.folder / "report.json").read_text())
         kinds = {finding["kind"] for finding in report["findings"]}

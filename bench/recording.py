@@ -62,7 +62,7 @@ def measure(launcher: list[str], program: list[str], folder: Path) -> Cost:
     """Times the whole command, and takes the memory of each process that runs `program`."""
     peaks = folder / "peaks"
     peaks.write_text("")
-    command = [*launcher, "time", "--quiet", "--format=%M", "--append", f"--output={peaks}", *program]
+    command = [*launcher, "time", "-q", "--format=%M", "--append", f"--output={peaks}", *program]
     environment = mpi_environment()
     start = time.perf_counter()
     result = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL,
