@@ -1,6 +1,8 @@
 #include "checker/abridger.h"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "sim/hash.h"
 #include "sim/requests.h"
@@ -33,6 +35,44 @@ bool IsTransient(const Event& event) {
          IsAnyOf(op,
                  {Op::kWinSync, Op::kLoad, Op::kStore, Op::kAcquire, Op::kRelease, Op::kScopeEnd});
 }
+
+// The calls that are part of each bond. A standard multimap would allocate for each.
+class Members {
+ public:
+  explicit Members(std::size_t calls) : heads_(std::bit_ceil(2 * calls + 1), kNone) {}
+
+  void Add(std::uint64_t bond, std::size_t call) {
+    members_.push_back({bond, call, std::exchange(HeadOf(bond), members_.size())});
+  }
+
+  // Visits each call of the bond, the first time that it is asked.
+  template <typename Visit>
+  void Take(std::uint64_t bond, const Visit& visit) {
+    for (std::size_t* link = &HeadOf(bond); *link != kNone;) {
+      Member& member = members_[*link];
+      if (member.bond == bond) {
+        *link = member.next;
+        visit(member.call);
+      } else {
+        link = &member.next;
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t kNone = ~std::size_t{0};
+
+  struct Member {
+    std::uint64_t bond;
+    std::size_t call;
+    std::size_t next;
+  };
+
+  std::size_t& HeadOf(std::uint64_t bond) { return heads_[bond & (heads_.size() - 1)]; }
+
+  std::vector<std::size_t> heads_;
+  std::vector<Member> members_;
+};
 
 }  // namespace
 
@@ -174,7 +214,7 @@ void Abridger::Add(const Event& event, const sim::Place& place,
 }
 
 std::vector<bool> Abridger::Needed(const std::set<std::int64_t>& wanted) const {
-  std::unordered_multimap<Bond, std::size_t> members;
+  Members members(calls_.size());
   std::vector<bool> needed(calls_.size());
   std::vector<Bond> bonds;
   const auto keep = [&](std::size_t position) {
@@ -186,16 +226,15 @@ std::vector<bool> Abridger::Needed(const std::set<std::int64_t>& wanted) const {
   };
   for (std::size_t position = 0; position < calls_.size(); ++position) {
     const Call& call = calls_[position];
-    for (const Bond bond : call.part_of) members.emplace(bond, position);
+    for (const Bond bond : call.part_of) members.Add(bond, position);
     if (wanted.contains(call.serial) || FamilyOf(call.event.op) == Family::kProcess) keep(position);
   }
   for (const auto& [slot, bond] : slots_) bonds.push_back(bond);
   for (const auto& [bond, count] : absentees_) bonds.push_back(bond);
   while (!bonds.empty()) {
-    const auto [first, last] = members.equal_range(bonds.back());
+    const Bond bond = bonds.back();
     bonds.pop_back();
-    for (auto member = first; member != last; ++member) keep(member->second);
-    members.erase(first, last);
+    members.Take(bond, keep);
   }
   return needed;
 }

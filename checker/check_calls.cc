@@ -51,7 +51,7 @@ class Checker {
       : trace_(trace),
         deadline_(options.timeout_seconds),
         lines_(trace.info()),
-        survey_(SurveyTrace(trace, lines_, deadline_)) {
+        survey_(SurveyInShares(trace, lines_, deadline_, options.helpers)) {
     for (const auto& [key, folded] : survey_.findings.all()) observed_.push_back(&folded);
     std::ranges::stable_sort(observed_, {}, &FoldedFinding::found_at);
     if (options.other_schedules && survey_.finished) ChooseCandidates();

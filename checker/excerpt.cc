@@ -27,7 +27,8 @@ class Excerpter final : sim::Observer, sim::Listener {
         machine_(trace.info()),
         scheduler_(trace, machine_, *this, *this),
         wildcards_(trace.info().actors(), open_receives),
-        abridger_(AllPinned(requests)),
+        pinned_(AllPinned(requests)),
+        abridger_(pinned_),
         meetings_(trace.info().actors()),
         entered_(trace.info().actors()),
         log_ranges_(requests.size()) {
@@ -116,6 +117,21 @@ class Excerpter final : sim::Observer, sim::Listener {
     if (active_ > 0) result_.log.push_back({event, rank.place, rank.clock, entered_[event.rank]});
   }
 
+  std::size_t Repeating(const sim::Series& series) override {
+    const sim::Place& model = series.origin.place;
+    const auto last = static_cast<std::int64_t>(series.size());
+    const auto pinned = pinned_.upper_bound(model.serial);
+    const auto followed = followed_.upper_bound(model.serial);
+    const auto noted = places_.upper_bound(KeyOf(model));
+    const bool wanted =
+        active_ > 0 ||
+        (!beginnings_.empty() && beginnings_.begin()->first <= model.serial + last) ||
+        (pinned != pinned_.end() && *pinned <= model.serial + last) ||
+        (followed != followed_.end() && followed->first <= model.serial + last) ||
+        (noted != places_.end() && *noted <= std::pair(model.rank, model.index + last));
+    return wanted ? 0 : series.size();
+  }
+
   void Began(const sim::Access& access, const sim::Past& /*past*/,
              const sim::Holds& /*holds*/) override {
     const auto [first, last] = followed_.equal_range(access.place.serial);
@@ -164,6 +180,7 @@ class Excerpter final : sim::Observer, sim::Listener {
   sim::Machine machine_;
   sim::Scheduler scheduler_;
   Wildcards wildcards_;
+  std::set<std::int64_t> pinned_;
   Abridger abridger_;
   std::vector<std::vector<sim::Meeting>> meetings_;  // of each rank's current call
   std::vector<sim::Clock> entered_;                  // likewise

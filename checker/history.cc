@@ -28,13 +28,32 @@ std::uint64_t History::KeyInCrowd(const sim::Access& access) {
   return sim::Hash(access.space, access.bytes.begin(), access.place.rank, access.place.site);
 }
 
-History::Grid& History::GridFor(const sim::Access& access) {
+History::Shape History::ShapeOf(const sim::Access& access) {
   const ByteSet& bytes = access.bytes;
   Shape shape{.writes = access.manner.writes, .extent_bits = BitsFor(bytes.end() - bytes.begin())};
   if (const std::optional<Comb> comb = bytes.contiguous() ? std::nullopt : bytes.AsComb()) {
     shape.stride = comb->stride;
     shape.width_bits = BitsFor(comb->width);
   }
+  return shape;
+}
+
+History::Lane::Lane(History& history, const sim::Access& like, ByteRange extent)
+    : nodes_(history.nodes_.data()) {
+  const Shape shape = ShapeOf(like);
+  for (const Grid& grid : history.GridsOf(like.space)) {
+    if (grid.shape == shape && !grid.straddles) {
+      grid_ = &grid;
+    } else if ((grid.shape.writes || shape.writes) && grid.low < extent.end &&
+               extent.begin < grid.high) {
+      grid_ = nullptr;
+      return;
+    }
+  }
+}
+
+History::Grid& History::GridFor(const sim::Access& access) {
+  const Shape shape = ShapeOf(access);
   std::vector<Grid>& grids = GridsOf(access.space);
   for (Grid& grid : grids) {
     if (grid.shape == shape) return grid;

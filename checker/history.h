@@ -47,6 +47,13 @@ class History {
     }
   }
 
+  // False only if no write's extent meets `range`.
+  bool MayHaveWrite(sim::Space space, ByteRange range) {
+    return std::ranges::any_of(GridsOf(space), [&](const Grid& grid) {
+      return grid.shape.writes && grid.low < range.end && range.begin < grid.high;
+    });
+  }
+
   // An access of the same rank and site to the same bytes that is_twin(const PastAccess&) accepts.
   // If it finds none, it adds `access` and sets `added`.
   template <typename IsTwin>
@@ -74,6 +81,9 @@ class History {
     added = true;
     return crowded_.emplace_hint(newest, key, Add(grid, access))->second;
   }
+
+  // A quick way to the accesses like one, for a series of them.
+  class Lane;
 
   void EraseIf(const std::function<bool(const PastAccess&)>& spent);
 
@@ -144,8 +154,9 @@ class History {
     const std::int64_t first = std::max(bytes.begin() - reach, grid.low) >> bits;
     const std::int64_t last = (std::min(bytes.end(), grid.high) - 1) >> bits;
     const Phases phases = grid.shape.stride == 0 ? Phases{} : grid.PhasesNear(bytes);
-    if (static_cast<double>(last - first + 1) * static_cast<double>(phases.count) >
-        static_cast<double>(grid.heads.size())) {
+    std::int64_t cells = 0;
+    if (__builtin_mul_overflow(last - first + 1, phases.count, &cells) ||
+        cells > std::ssize(grid.heads)) {
       for (const Id head : grid.heads) {
         for (Id id = head; id != kNone; id = nodes_[id].next) {
           if (meets(nodes_[id].past.access.bytes)) visit(nodes_[id].past);
@@ -169,6 +180,7 @@ class History {
     return space < std::ssize(memories_) ? memories_[space] : other_spaces_[space];
   }
   static std::uint64_t KeyInCrowd(const sim::Access& access);
+  static Shape ShapeOf(const sim::Access& access);
   Grid& GridFor(const sim::Access& access);
   Id Add(Grid& grid, const sim::Access& access);
   void Link(Grid& grid, Id id);
@@ -180,6 +192,42 @@ class History {
   std::unordered_map<sim::Space, std::vector<Grid>> other_spaces_;
   // Where many ranks touch the same bytes, each finds its own accesses here.
   std::multimap<std::uint64_t, Id> crowded_;
+};
+
+// It is valid until the history is added to.
+class History::Lane {
+ public:
+  // For contiguous accesses of the space, size and direction of `like`, within `extent`.
+  Lane(History& history, const sim::Access& like, ByteRange extent);
+
+  void Prefetch(std::int64_t begin) const {
+    if (grid_ == nullptr) return;
+    const Id id = grid_->heads[grid_->Bucket({begin >> grid_->shape.extent_bits})];
+    if (id == kNone) return;
+    const auto* node = reinterpret_cast<const char*>(&nodes_[id]);
+    for (std::size_t offset = 0; offset < sizeof(Node); offset += 64)
+      __builtin_prefetch(node + offset);
+  }
+
+  // The access to just these bytes, if it is quickly seen that no other is near.
+  [[nodiscard]] Id SoleAt(std::int64_t begin, std::int64_t end) const {
+    if (grid_ == nullptr) return kNone;
+    const std::int64_t row = begin >> grid_->shape.extent_bits;
+    if ((end - 1) >> grid_->shape.extent_bits != row) return kNone;
+    Id sole = kNone;
+    for (Id id = grid_->heads[grid_->Bucket({row})]; id != kNone; id = nodes_[id].next) {
+      const ByteSet& other = nodes_[id].past.access.bytes;
+      if (other.begin() >= end || begin >= other.end()) continue;
+      if (sole != kNone || other.begin() != begin || other.end() != end || !other.contiguous())
+        return kNone;
+      sole = id;
+    }
+    return sole;
+  }
+
+ private:
+  const Node* nodes_;
+  const Grid* grid_ = nullptr;  // null if others have to be searched too
 };
 
 }  // namespace rmacheck

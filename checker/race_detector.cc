@@ -1,6 +1,7 @@
 #include "checker/race_detector.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "sim/intent.h"
@@ -15,6 +16,7 @@ constexpr std::size_t kLeastHistory = 1 << 16;
 constexpr std::size_t kMostPieces = 256;
 // Over all ranks. Filing folds repeats, so it bounds the memory of an epoch that never ends.
 constexpr std::size_t kMostUnfiled = 1 << 16;
+constexpr std::size_t kRepeatsPerRun = sizeof(Access) / sizeof(std::int64_t);
 
 bool IsRepeat(const Access& a, const Access& b) {
   return a.place.site == b.place.site && a.place.rank == b.place.rank && a.manner == b.manner;
@@ -68,8 +70,10 @@ void NoteCompletion(PastAccess& access, sim::Channel channel, sim::Stamp when,
   if (early) access.early_end = when;
 }
 
-RaceDetector::RaceDetector(const sim::State& state, std::function<void(const Race&)> report)
+RaceDetector::RaceDetector(const sim::State& state, const Share& share,
+                           std::function<void(const Race&)> report)
     : state_(state),
+      share_(share),
       report_(std::move(report)),
       history_(static_cast<Rank>(state.ranks.size())),
       unfiled_(state.processes.size()),
@@ -99,62 +103,172 @@ bool RaceDetector::CanStayUnfiled(const Access& access) const {
          !state_.ProcessOf(access.place.rank).threaded;
 }
 
-void RaceDetector::SetAside(const Access& read) {
+void RaceDetector::SetAside(const Access& read, std::span<const std::int64_t> repeats,
+                            ByteRange extent) {
   UnfiledReads& reads = unfiled_[read.space];
-  if (!reads.accesses.empty() && (reads.accesses.back().channel != read.channel ||
-                                  reads.accesses.size() * unfiled_.size() >= kMostUnfiled)) {
+  if (!reads.runs.empty() &&
+      (reads.runs.back().first.channel != read.channel ||
+       (reads.runs.size() + reads.repeats.size() / kRepeatsPerRun) * unfiled_.size() >=
+           kMostUnfiled)) {
     File(reads);
   }
-  if (reads.accesses.empty()) reads.extent = {read.bytes.begin(), read.bytes.end()};
-  reads.extent = {std::min(reads.extent.begin, read.bytes.begin()),
-                  std::max(reads.extent.end, read.bytes.end())};
-  reads.accesses.push_back(read);
+  if (reads.runs.empty()) reads.extent = extent;
+  reads.extent = {std::min(reads.extent.begin, extent.begin),
+                  std::max(reads.extent.end, extent.end)};
+  reads.runs.push_back({read, repeats.size()});
+  reads.repeats.insert(reads.repeats.end(), repeats.begin(), repeats.end());
 }
 
 void RaceDetector::File(UnfiledReads& reads) {
-  for (const Access& read : reads.accesses) {
+  auto repeat = reads.repeats.begin();
+  for (auto& [read, repeats] : reads.runs) {
     const sim::RankState& rank = state_.ranks[read.place.rank];
-    Remember(read, {rank.clock}, rank.holds);
+    while (true) {
+      if (share_.Meets(read)) Remember(read, {rank.clock}, rank.holds);
+      if (repeats-- == 0) break;
+      sim::MoveAlongSeries(read, 1, *repeat++);
+    }
   }
-  reads.accesses.clear();
+  reads.Clear();
+}
+
+void RaceDetector::FileReadsNear(sim::Space space, ByteRange written) {
+  if (space >= std::ssize(unfiled_)) return;
+  UnfiledReads& reads = unfiled_[space];
+  if (reads.extent.begin < written.end && written.begin < reads.extent.end) File(reads);
 }
 
 void RaceDetector::EndUnfiled(Rank rank, sim::Channel channel) {
   if (rank >= std::ssize(unfiled_)) return;
   UnfiledReads& reads = unfiled_[rank];
-  if (reads.accesses.empty() || reads.accesses.back().channel != channel) return;
+  if (reads.runs.empty() || reads.runs.back().first.channel != channel) return;
   const auto may_expose = [&](const sim::Loan& loan) {
-    return state_.windows.at(loan.window).flavour == Op::kWinCreateDynamic ||
-           (loan.range.begin < reads.extent.end && reads.extent.begin < loan.range.end);
+    if (loan.range.begin == loan.range.end)
+      return state_.windows.at(loan.window).flavour == Op::kWinCreateDynamic;
+    return loan.range.begin < reads.extent.end && reads.extent.begin < loan.range.end;
   };
   if (std::ranges::any_of(state_.processes[rank].memory.loans, may_expose)) File(reads);
-  reads.accesses.clear();
+  reads.Clear();
 }
 
 void RaceDetector::Add(const Access& access, const sim::Past& past, const sim::Holds& holds) {
-  if (access.manner.writes && access.space < std::ssize(unfiled_)) {
-    UnfiledReads& reads = unfiled_[access.space];
-    if (reads.extent.begin < access.bytes.end() && access.bytes.begin() < reads.extent.end)
-      File(reads);
-  }
+  if (!share_.Meets(access)) return;
+  const ByteRange extent{access.bytes.begin(), access.bytes.end()};
+  if (access.manner.writes) FileReadsNear(access.space, extent);
   history_.ForEachNear(access, [&](const PastAccess& earlier) {
-    if (!past.Forces(earlier.end) && !earlier.obsolete) Compare(earlier, access, past, holds);
+    if (!past.Forces(earlier.end) && !earlier.obsolete) Compare(earlier, access, past);
   });
-  if (new_suspects_.empty() && CanStayUnfiled(access)) return SetAside(access);
-  const History::Id id = Remember(access, past, holds);
-  if (new_suspects_.empty()) return;
-  std::vector<Race>& suspects = suspects_[id];
-  for (Race& race : new_suspects_) {
+  if (!found_.empty()) return ReportOrSuspect(access, past, holds);
+  if (CanStayUnfiled(access)) return SetAside(access, {}, extent);
+  Remember(access, past, holds);
+}
+
+void RaceDetector::ReportOrSuspect(const Access& later, const sim::Past& past,
+                                   const sim::Holds& holds) {
+  // The order of the history depends on the share, and the report must not.
+  std::ranges::sort(found_, std::greater(), [](const Race& race) {
+    const Access& earlier = race.earlier.access;
+    return std::tuple(earlier.place.serial, -earlier.bytes.begin(), earlier.manner.role,
+                      earlier.manner.writes);
+  });
+  const History::Id id = Remember(later, past, holds);
+  for (Race& race : found_) {
+    if (!sim::ExcludeEachOther({race.earlier.access, race.earlier.holds.get()},
+                               {later, holds.get()})) {
+      report_(race);
+      continue;
+    }
+    std::vector<Race>& suspects = suspects_[id];
     const auto repeats = [&](const Race& other) {
       return IsRepeat(other.earlier.access, race.earlier.access);
     };
     if (std::ranges::none_of(suspects, repeats)) suspects.push_back(std::move(race));
   }
-  new_suspects_.clear();
+  found_.clear();
 }
 
-void RaceDetector::Compare(const PastAccess& earlier, const Access& later, const sim::Past& past,
-                           const sim::Holds& holds) {
+bool RaceDetector::IsAlone(const Access& access, const sim::Past& past) {
+  bool alone = true;
+  history_.ForEachNear(access,
+                       [&](const PastAccess& earlier) { alone &= past.Forces(earlier.end); });
+  return alone;
+}
+
+std::size_t RaceDetector::BeganWithoutRace(const sim::Series& series) {
+  const std::int64_t size = series.origin.bytes.size();
+  const auto extent_of = [&](std::span<const std::int64_t> begins) {
+    const auto [low, high] = std::ranges::minmax(begins);
+    return ByteRange{low, high + size};
+  };
+  const ByteRange origins = extent_of(series.origins);
+  const ByteRange targets = extent_of(series.targets);
+  if (series.origin.manner.writes) FileReadsNear(series.origin.space, origins);
+  if (series.target.manner.writes) FileReadsNear(series.target.space, targets);
+  if (!CanStayUnfiled(series.origin) || history_.MayHaveWrite(series.origin.space, origins))
+    return TakeBothEnds(series);
+  const std::size_t taken = TakeTargets(series, targets);
+  if (taken > 0) {
+    Access first = series.origin;
+    sim::MoveAlongSeries(first, 1, series.origins.front());
+    SetAside(first, std::span(series.origins).subspan(1, taken - 1), origins);
+  }
+  return taken;
+}
+
+std::size_t RaceDetector::TakeBothEnds(const sim::Series& series) {
+  const sim::RankState& rank = state_.ranks[series.origin.place.rank];
+  const sim::Past at_origin{rank.clock};
+  const sim::Past at_target{rank.clock, series.gate};
+  Access origin = series.origin;
+  Access target = series.target;
+  for (std::size_t call = 0; call < series.size(); ++call) {
+    sim::MoveAlongSeries(origin, 1, series.origins[call]);
+    sim::MoveAlongSeries(target, 1, series.targets[call]);
+    const bool has_origin = share_.Meets(origin);
+    const bool has_target = share_.Meets(target);
+    if ((has_origin && !IsAlone(origin, at_origin)) || (has_target && !IsAlone(target, at_target)))
+      return call;
+    if (has_origin) Remember(origin, at_origin, rank.holds);
+    if (has_target) Remember(target, at_target, rank.holds);
+  }
+  return series.size();
+}
+
+std::size_t RaceDetector::TakeTargets(const sim::Series& series, ByteRange extent) {
+  const sim::RankState& rank = state_.ranks[series.target.place.rank];
+  const sim::Past past{rank.clock, series.gate};
+  const Access& model = series.target;
+  const std::int64_t size = model.bytes.size();
+  // Without a branch, which scattered addresses would defeat.
+  chosen_.resize(series.size());
+  std::size_t count = 0;
+  for (std::uint32_t call = 0; call < series.size(); ++call) {
+    chosen_[count] = call;
+    count += share_.Meets(model.space, series.targets[call], series.targets[call] + size) ? 1 : 0;
+  }
+  const auto chosen = std::span(chosen_).first(count);
+  History::Lane lane(history_, model, extent);
+  for (const std::uint32_t call : chosen) lane.Prefetch(series.targets[call]);
+  for (const std::uint32_t call : chosen) {
+    const std::int64_t begin = series.targets[call];
+    // Most often the same line wrote the same bytes in an earlier epoch.
+    const History::Id id = lane.SoleAt(begin, begin + size);
+    if (id != History::kNone && !rank.holds && IsRepeat(history_[id].access, model) &&
+        past.Forces(history_[id].end)) {
+      Reuse(id, model);
+      sim::MoveAlongSeries(history_[id].access, call + 1, begin);
+      continue;
+    }
+    Access target = model;
+    sim::MoveAlongSeries(target, call + 1, begin);
+    if (!IsAlone(target, past)) return call;
+    Remember(target, past, rank.holds);
+    lane = History::Lane(history_, model, extent);
+  }
+  return series.size();
+}
+
+void RaceDetector::Compare(const PastAccess& earlier, const Access& later, const sim::Past& past) {
   const std::optional<sim::Conflict> conflict = sim::FindConflict(earlier.access, later);
   if (!conflict || IsOver(earlier, conflict->ending, past, sim::Order::kForced)) return;
   if (earlier.seen_by == later.place.process && later.manner.Has(sim::trait::kRecorded)) return;
@@ -171,11 +285,7 @@ void RaceDetector::Compare(const PastAccess& earlier, const Access& later, const
   // Nothing obliges a collective open to wait for the rank that is still closing, but all do.
   if (past.opened != nullptr && past.opened->Forces(earlier.end))
     race.conflict.severity = sim::Severity::kWarning;
-  if (sim::ExcludeEachOther(protection, {later, holds.get()})) {
-    new_suspects_.push_back(std::move(race));
-  } else {
-    report_(race);
-  }
+  found_.push_back(std::move(race));
 }
 
 History::Id RaceDetector::Remember(const Access& access, const sim::Past& past,
@@ -187,16 +297,11 @@ History::Id RaceDetector::Remember(const Access& access, const sim::Past& past,
   bool added = false;
   const History::Id id = history_.FindOrAdd(access, is_twin, added);
   PastAccess& entry = history_[id];
-  if (added || entry.end) {
-    if (!added) {
-      entry.access = access;
-      entry.end = entry.early_end = {};
-      entry.obsolete = false;
-      entry.seen_by = -1;
-      entry.holds.reset();
-    }
+  if (added) {
     Enlist(access.channel, id);
     Enlist(access.early_channel, id);
+  } else if (entry.end) {
+    Reuse(id, access);
   } else if (entry.early_end) {
     // The twin started sooner and ends with this one, so it stands for both.
     entry.early_end = {};
@@ -204,11 +309,24 @@ History::Id RaceDetector::Remember(const Access& access, const sim::Past& past,
     entry.access.place = access.place;
     entry.access.early_channel = access.early_channel;
     Enlist(access.early_channel, id);
+  } else if (access.start < entry.access.start) {
+    entry.access = access;  // a read that was set aside
   }
   return id;
 }
 
-void RaceDetector::Enlist(sim::Channel channel, History::Id id) {
+inline void RaceDetector::Reuse(History::Id id, const Access& access) {
+  PastAccess& entry = history_[id];
+  entry.access = access;
+  entry.end = entry.early_end = {};
+  entry.obsolete = false;
+  entry.seen_by = -1;
+  entry.holds.reset();
+  Enlist(access.channel, id);
+  Enlist(access.early_channel, id);
+}
+
+inline void RaceDetector::Enlist(sim::Channel channel, History::Id id) {
   if (channel == sim::kNoChannel) return;
   if (channel >= std::ssize(pending_)) pending_.resize(channel + 1);
   pending_[channel].push_back(id);
@@ -257,9 +375,14 @@ void RaceDetector::Judge(const std::vector<Race>& suspects, const sim::Holds& ho
 }
 
 void RaceDetector::Finish() {
-  for (const auto& [id, suspects] : std::exchange(suspects_, {})) {
+  std::vector<std::vector<Race>> open;
+  for (auto& [id, suspects] : std::exchange(suspects_, {})) open.push_back(std::move(suspects));
+  std::ranges::sort(open, {}, [](const std::vector<Race>& suspects) {
+    const Access& later = suspects.front().later;
+    return std::tuple(later.place.serial, later.space, later.bytes.begin());
+  });
+  for (const std::vector<Race>& suspects : open)
     Judge(suspects, state_.ranks[suspects.front().later.place.rank].holds);
-  }
 }
 
 void RaceDetector::ForgetThePast() {

@@ -3,10 +3,13 @@
 
 #include <functional>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "checker/history.h"
+#include "checker/share.h"
 #include "sim/conflict.h"
+#include "sim/series.h"
 #include "sim/state.h"
 
 namespace rmacheck {
@@ -30,9 +33,12 @@ void NoteCompletion(PastAccess& access, sim::Channel channel, sim::Stamp when,
 
 class RaceDetector {
  public:
-  RaceDetector(const sim::State& state, std::function<void(const Race&)> report);
+  RaceDetector(const sim::State& state, const Share& share,
+               std::function<void(const Race&)> report);
 
   void Began(const sim::Access& access, const sim::Past& past, const sim::Holds& holds);
+  // Takes the calls up to the first that has to be compared with another, and returns how many.
+  std::size_t BeganWithoutRace(const sim::Series& series);
   void Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds);
   void Renewed(sim::Space space, ByteRange range);
   void Saw(const sim::Access& fetch, const sim::Clock& updates);
@@ -46,30 +52,49 @@ class RaceDetector {
   // Reads of a rank's own buffers that end together. Most are over before any write comes near,
   // and then they never have to be filed.
   struct UnfiledReads {
-    std::vector<sim::Access> accesses;
+    struct Run {
+      sim::Access first;
+      std::size_t repeats = 0;  // by the calls that follow, in a series
+    };
+
+    std::vector<Run> runs;
+    std::vector<std::int64_t> repeats;  // where each begins
     ByteRange extent;
+
+    void Clear() {
+      runs.clear();
+      repeats.clear();
+    }
   };
 
   [[nodiscard]] bool CanStayUnfiled(const sim::Access& access) const;
-  void SetAside(const sim::Access& read);
+  void SetAside(const sim::Access& read, std::span<const std::int64_t> repeats, ByteRange extent);
+  void FileReadsNear(sim::Space space, ByteRange written);
+  bool IsAlone(const sim::Access& access, const sim::Past& past);
+  std::size_t TakeBothEnds(const sim::Series& series);
+  std::size_t TakeTargets(const sim::Series& series, ByteRange extent);
   void File(UnfiledReads& reads);
   void EndUnfiled(Rank rank, sim::Channel channel);
   void Add(const sim::Access& access, const sim::Past& past, const sim::Holds& holds);
-  void Compare(const PastAccess& earlier, const sim::Access& later, const sim::Past& past,
-               const sim::Holds& holds);
+  void Compare(const PastAccess& earlier, const sim::Access& later, const sim::Past& past);
+  void ReportOrSuspect(const sim::Access& later, const sim::Past& past, const sim::Holds& holds);
   History::Id Remember(const sim::Access& access, const sim::Past& past, const sim::Holds& holds);
+  // Gives the entry of a twin that is over to `access`.
+  void Reuse(History::Id id, const sim::Access& access);
   void Enlist(sim::Channel channel, History::Id id);
   void Judge(const std::vector<Race>& suspects, const sim::Holds& holds);
   void ForgetThePast();
 
   const sim::State& state_;
+  Share share_;
   std::function<void(const Race&)> report_;
   History history_;
   std::vector<std::vector<History::Id>> pending_;  // by channel
   std::vector<UnfiledReads> unfiled_;              // by rank
   // Pairs that a lock keeps apart, provided that the later one ends before its rank unlocks.
   std::map<History::Id, std::vector<Race>> suspects_;
-  std::vector<Race> new_suspects_;
+  std::vector<Race> found_;  // with the access that is being added
+  std::vector<std::uint32_t> chosen_;
   std::size_t size_before_forgetting_;
 };
 

@@ -1,5 +1,6 @@
 #include "checker/rendezvous.h"
 
+#include <algorithm>
 #include <optional>
 
 namespace rmacheck {
@@ -7,6 +8,7 @@ namespace {
 
 // A rank that has been left this far behind counts as stalled, so that memory stays bounded.
 constexpr std::size_t kMostQueued = 1 << 20;
+constexpr std::size_t kMostQueuedByEach = 1 << 9;  // on average, in a large job
 constexpr std::size_t kMostStalls = 8;
 
 }  // namespace
@@ -14,33 +16,38 @@ constexpr std::size_t kMostStalls = 8;
 void Rendezvous::Push(const Action& action) {
   if (stalls_.size() == kMostStalls) return;
   std::deque<Action>& queue = queues_[action.place.rank];
-  queue.push_back(action);
-  ++queued_;
-  if (queue.size() == 1) {
-    runnable_.push_back(action.place.rank);
-    Run();
+  if (!queue.empty() || !Take(action)) {
+    queue.push_back(action);
+    ++queued_;
   }
-  if (queued_ > kMostQueued) BreakStall();
+  Run();
+  if (queued_ > std::max(kMostQueued, kMostQueuedByEach * queues_.size())) BreakStall();
+}
+
+bool Rendezvous::Take(const Action& action) {
+  const auto& [place, meeting, awaits] = action;
+  if (awaits) {
+    // The rank itself has arrived, so a meeting that is not listed is complete.
+    const auto gathering = incomplete_.find(meeting.id);
+    if (gathering == incomplete_.end()) return true;
+    gathering->second.waiting.push_back(place.rank);
+    return false;
+  }
+  const auto gathering = incomplete_.try_emplace(meeting.id).first;
+  auto& [arrived, waiting] = gathering->second;
+  if (++arrived < meeting.parties) return true;
+  runnable_.insert(runnable_.end(), waiting.begin(), waiting.end());
+  incomplete_.erase(gathering);
+  return true;
 }
 
 void Rendezvous::Run() {
   while (!runnable_.empty()) {
     const Rank rank = runnable_.back();
     runnable_.pop_back();
-    for (std::deque<Action>& queue = queues_[rank]; !queue.empty(); queue.pop_front(), --queued_) {
-      const auto& [place, meeting, awaits] = queue.front();
-      if (awaits) {
-        // The rank itself has arrived, so a meeting that is not listed is complete.
-        const auto gathering = incomplete_.find(meeting.id);
-        if (gathering == incomplete_.end()) continue;
-        gathering->second.waiting.push_back(rank);
-        break;
-      }
-      Gathering& gathering = incomplete_[meeting.id];
-      if (++gathering.arrived < meeting.parties) continue;
-      runnable_.insert(runnable_.end(), gathering.waiting.begin(), gathering.waiting.end());
-      incomplete_.erase(meeting.id);
-    }
+    for (std::deque<Action>& queue = queues_[rank]; !queue.empty() && Take(queue.front());
+         --queued_)
+      queue.pop_front();
   }
 }
 

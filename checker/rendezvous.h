@@ -37,6 +37,8 @@ class Rendezvous {
   };
 
   void Push(const Action& action);
+  // False if the rank has to wait.
+  bool Take(const Action& action);
   void Run();
   void BreakStall();
 

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kMostCandidates = 64;  // for each finding that they might become
 constexpr int kMostPasses = 8;
-constexpr std::int64_t kCallsBetweenClockReadings = 1 << 14;
+constexpr std::int64_t kCallsBetweenPauses = 1 << 14;
 
 void Keep(Candidates& candidates, const std::function<Candidate()>& make) {
   ++candidates.count;
@@ -26,13 +26,15 @@ sim::Place EarlierOf(const Race& race) {
 
 class Pass final : sim::Observer, sim::Listener {
  public:
-  Pass(const Trace& trace, const Lines& lines, const Deadline& deadline, CallSet open_receives)
+  Pass(const Trace& trace, const Lines& lines, const Deadline& deadline, const SurveyScope& scope,
+       CallSet open_receives)
       : trace_(trace),
         lines_(lines),
         deadline_(deadline),
+        scope_(scope),
         survey_{.open_receives = std::move(open_receives)},
         machine_(trace.info()),
-        detector_(machine_.state(), [this](const Race& race) { Consider(race); }),
+        detector_(machine_.state(), scope.share, [this](const Race& race) { Consider(race); }),
         wildcards_(trace.info().actors(), survey_.open_receives),
         rendezvous_(trace.info().actors()) {}
 
@@ -40,6 +42,7 @@ class Pass final : sim::Observer, sim::Listener {
   Survey Run(CallSet& open_receives) && {
     survey_.finished = sim::Scheduler(trace_, machine_, *this, *this).Run();
     survey_.coverage.events = calls();
+    survey_.coverage.one_sided_operations += calls_in_series_;
     detector_.Finish();
     ExcusePolling();
     for (const OpenReceive& open : wildcards_.Open()) {
@@ -65,6 +68,8 @@ class Pass final : sim::Observer, sim::Listener {
   }
 
   void Consider(const Race& race) {
+    survey_.contests.stripes.insert(Stripe::At(race.later.space, race.conflict.overlap.begin));
+    survey_.contests.latest_call = calls();
     const FindingKey key =
         lines_.KeyOf(race.conflict.kind, race.earlier.access.place, race.later.place);
     if (race.conflict.kind == sim::Kind::kDeadlock) {
@@ -123,8 +128,16 @@ class Pass final : sim::Observer, sim::Listener {
     coverage.accesses += event.op == Op::kLoad || event.op == Op::kStore ? 1 : 0;
     polls_now_ = event.op == Op::kLoad && event.Has(flag::kPolling) && trace_.info().instrumented;
     detector_.Tidy();
-    return calls() % kCallsBetweenClockReadings != kCallsBetweenClockReadings - 1 ||
-           !deadline_.Passed();
+    if (calls() < next_pause_) return true;
+    next_pause_ = calls() + kCallsBetweenPauses;
+    return !deadline_.Passed() &&
+           (!scope_.goes_on || scope_.goes_on({calls(), coverage.accesses + calls_in_series_}));
+  }
+
+  std::size_t Repeating(const sim::Series& series) override {
+    const std::size_t taken = detector_.BeganWithoutRace(series);
+    calls_in_series_ += static_cast<std::int64_t>(taken);
+    return taken;
   }
 
   void Left(const Event& event) override {
@@ -183,12 +196,15 @@ class Pass final : sim::Observer, sim::Listener {
   const Trace& trace_;
   const Lines& lines_;
   const Deadline& deadline_;
+  const SurveyScope& scope_;
+  std::int64_t next_pause_ = kCallsBetweenPauses;
   Survey survey_;
   sim::Machine machine_;
   RaceDetector detector_;
   Wildcards wildcards_;
   Rendezvous rendezvous_;
   LockOrder lock_order_;
+  std::int64_t calls_in_series_ = 0;
   bool polls_now_ = false;
   std::map<std::uint32_t, sim::Place> first_polls_;  // by line
   std::map<std::pair<sim::LockName, FindingKey>, Candidates> held_locks_;
@@ -198,10 +214,11 @@ class Pass final : sim::Observer, sim::Listener {
 
 }  // namespace
 
-Survey SurveyTrace(const Trace& trace, const Lines& lines, const Deadline& deadline) {
+Survey SurveyTrace(const Trace& trace, const Lines& lines, const Deadline& deadline,
+                   const SurveyScope& scope) {
   CallSet open_receives;
   for (int pass = 1;; ++pass) {
-    Survey survey = Pass(trace, lines, deadline, open_receives).Run(open_receives);
+    Survey survey = Pass(trace, lines, deadline, scope, open_receives).Run(open_receives);
     if (!survey.finished || open_receives.size() == survey.open_receives.size()) return survey;
     if (pass == kMostPasses) {
       survey.gaps.push_back(

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "checker/deadline.h"
@@ -29,17 +31,36 @@ struct Candidates {
   std::int64_t count = 0;  // with those that were not kept
 };
 
+// Where the accesses race, or might.
+struct Contests {
+  std::set<Stripe> stripes;
+  std::int64_t latest_call = 0;  // how many had been entered when the last was found
+};
+
 struct Survey {
   FindingSet findings;
   std::map<FindingKey, Candidates> races;
   Candidates deadlocks;
+  Contests contests;
   std::vector<Gap> gaps;
   Coverage coverage;
   CallSet open_receives;  // as this pass assumed
   bool finished = false;  // before the deadline
 };
 
+struct SurveyProgress {
+  std::int64_t calls = 0;
+  std::int64_t plain_accesses = 0;  // of those, the loads, stores and calls in a series
+};
+
+struct SurveyScope {
+  Share share;
+  // Asked now and then, if given. False leaves the survey unfinished.
+  std::function<bool(SurveyProgress so_far)> goes_on;
+};
+
 // Repeats the pass where wildcard receives call for it.
-Survey SurveyTrace(const Trace& trace, const Lines& lines, const Deadline& deadline);
+Survey SurveyTrace(const Trace& trace, const Lines& lines, const Deadline& deadline,
+                   const SurveyScope& scope = {});
 
 }  // namespace rmacheck

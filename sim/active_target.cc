@@ -316,7 +316,7 @@ void EnterActiveCall(Step& step) {
 }
 
 void WaitForActiveCall(const State& state, const Event& event, Wait& wait) {
-  const auto [id, member] = state.ProcessOf(event.rank).handles.live.at(event.object).membership;
+  const auto [id, member] = state.ProcessOf(event.rank).handles.MembershipIn(event.object);
   const Window& window = state.windows.at(id);
   const Side& side = window.sides[member];
   if (event.op == Op::kWinWait || event.op == Op::kWinTest) {

@@ -59,7 +59,7 @@ std::vector<Tick> Clock::ForcedByAll(const std::vector<const Clock*>& clocks, Ra
 
 void ClockUnion::Add(const Clock& clock) {
   if (!clock.others_.Shares(last_added_)) {
-    total_.JoinOthers(clock, Order::kForced);
+    total_.others_.JoinBeyond(clock.others_, last_added_);
     // Sharing a leaf costs its owner a copy, which is more than joining it again would.
     if (!clock.others_.is_leaf()) last_added_ = clock.others_;
   }

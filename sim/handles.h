@@ -63,6 +63,16 @@ struct FreedObject {
 struct HandleTable {
   std::unordered_map<Handle, Object> live;
   std::vector<std::pair<Handle, FreedObject>> recently_freed;
+  // The live window that was used last, which most calls use again.
+  Handle latest_window = kNullHandle;
+  Membership in_latest_window;
+
+  [[nodiscard]] bool IsLatestWindow(Handle handle) const {
+    return handle == latest_window && handle != kNullHandle;
+  }
+  [[nodiscard]] Membership MembershipIn(Handle window) const {
+    return IsLatestWindow(window) ? in_latest_window : live.at(window).membership;
+  }
 };
 
 // Does nothing for the null handle, and returns null.

@@ -28,7 +28,7 @@ bool AnyCompletedLink(const State& state, const Event& event, const Visit& visit
     });
   };
   if (FamilyOf(event.op) == Family::kEpoch)
-    return any_busy(state.ProcessOf(event.rank).handles.live.at(event.object).membership);
+    return any_busy(state.ProcessOf(event.rank).handles.MembershipIn(event.object));
   return FamilyOf(event.op) == Family::kCompletion &&
          std::ranges::any_of(state.ProcessOf(event.rank).memory.loans, [&](const Loan& loan) {
            return any_busy({loan.window, loan.member});
@@ -138,6 +138,7 @@ void GrantWritersSeen(Step& step, const WindowView& view, Member target) {
   for (std::vector<Member> due = {view.member}; !due.empty();) {
     due.clear();
     const std::vector<Transfer> unexplained = UnexplainedFetches(step.state, values->second);
+    if (unexplained.empty() && lock.waiting_to_fetch.empty()) return;
     std::size_t examined = 0;
     for (const Member other : lock.waiting) {
       // To overlook a reader only adds order, so a crowd of them is not worth its cost.

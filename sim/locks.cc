@@ -225,8 +225,7 @@ void EnterPassiveCall(Step& step) {
 
 void WaitForPassiveCall(const State& state, const Event& event, Wait& wait) {
   if (!Applies(event) || event.op == Op::kWinSync) return;
-  const Membership membership =
-      state.ProcessOf(event.rank).handles.live.at(event.object).membership;
+  const Membership membership = state.ProcessOf(event.rank).handles.MembershipIn(event.object);
   const Member member = membership.member;
   const Window& window = state.windows.at(membership.context);
   if (event.op == Op::kWinLock || event.op == Op::kWinLockAll) {
@@ -253,7 +252,7 @@ void WaitForPassiveCall(const State& state, const Event& event, Wait& wait) {
 bool PassiveCallDependsOnWindow(const State& state, const Event& event) {
   if (!Applies(event)) return false;
   if (event.op == Op::kWinSync) return true;
-  const auto [id, member] = state.ProcessOf(event.rank).handles.live.at(event.object).membership;
+  const auto [id, member] = state.ProcessOf(event.rank).handles.MembershipIn(event.object);
   const Window& window = state.windows.at(id);
   if (event.op == Op::kWinLock || event.op == Op::kWinLockAll) {
     const MemberRange targets = TargetsLockedAtOnce(window, member, event, state.unbuffered);
@@ -333,6 +332,7 @@ void IssuePassive(Step& step, const WindowView& view, Link& link, Transfer&& tra
       owner.lock.waiting.insert(view.member);
       if (epoch.mode == LockMode::kExclusive) owner.lock.waiting_exclusively.insert(view.member);
     }
+    if (transfer.fetches()) owner.lock.waiting_to_fetch.insert(view.member);
     return Defer(step, std::move(transfer), link.backlog);
   }
   if (transfer.atomic() && !step.state.steered) transfer.issued = step.self.clock;

@@ -207,6 +207,14 @@ void Machine::Leave(const Event& event, Observer& observer) {
   if (state_.HasRecordedThreads(step.process)) step.process.returned.Join(self.clock);
 }
 
+void Machine::Repeat(Rank rank, std::int64_t calls) {
+  RankState& self = state_.ranks[rank];
+  self.place.index += calls;
+  self.place.serial += calls;
+  state_.calls += calls;
+  self.clock.Advance(self.tick += 2 * calls);
+}
+
 void Machine::Collect(const Event& event, Wait& wait) const {
   const RankState& self = state_.ranks[event.rank];
   if (self.refused && self.tick == EnterTick(self.place.index)) return;

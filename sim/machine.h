@@ -27,6 +27,8 @@ class Machine {
   [[nodiscard]] std::optional<Rank> Blocker(const Event& event) const;
   [[nodiscard]] std::optional<Rank> Blocker(const Event& event, Buffering buffering) const;
   void Leave(const Event& event, Observer& observer);
+  // The rank makes this many calls of a Series.
+  void Repeat(Rank rank, std::int64_t calls);
 
   // The rank has no more calls.
   void Finish(Rank rank, Observer& observer);

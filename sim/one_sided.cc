@@ -12,8 +12,6 @@
 namespace rmacheck::sim {
 namespace {
 
-constexpr std::int64_t kLargestOffset = std::int64_t{1} << 60;
-
 struct Route {
   Channel local = kNoChannel;  // completes the origin's buffers
   EpochOpening epoch;
@@ -68,16 +66,16 @@ ByteSet TouchOrigin(Step& step, const Route& route, const Datatype& target_type)
 }
 
 Manner MannerOf(const Event& event, const WindowView& view, Member target, const Datatype& type) {
-  Manner manner{.role = Role::kTarget, .object = view.id, .target = target};
-  if (event.op == Op::kPut || event.op == Op::kGet) {
-    manner.reduction = event.op == Op::kPut ? Reduction::kReplace : Reduction::kNoOp;
-  } else {
-    manner.reduction = static_cast<Reduction>(event.reduction);
-    manner.basic_type = static_cast<std::uint16_t>(type.basic);
-    manner.traits = trait::kAtomic | view.side.hints;
-  }
-  manner.writes = manner.reduction != Reduction::kNoOp;
-  return manner;
+  if (event.op == Op::kPut || event.op == Op::kGet)
+    return MannerOfPutOrGet(event.op, view.id, target);
+  const auto reduction = static_cast<Reduction>(event.reduction);
+  return {.role = Role::kTarget,
+          .writes = reduction != Reduction::kNoOp,
+          .reduction = reduction,
+          .basic_type = static_cast<std::uint16_t>(type.basic),
+          .traits = static_cast<std::uint16_t>(trait::kAtomic | view.side.hints),
+          .object = view.id,
+          .target = target};
 }
 
 void ReadValues(const Event& event, Transfer& transfer) {
@@ -183,9 +181,11 @@ void EnterOneSided(Step& step) {
   const Route route = FindRoute(step, view, target);
   const Datatype& type = UseDatatype(step, event.target_type);
   Manner manner = MannerOf(event, view, target, type);
-  if (step.state.habits->Has(event.site, Habit::kAccumulatesBytes))
-    manner.traits |= trait::kOrderedAcrossTypes;
-  if (manner.Has(trait::kAtomic)) CheckAtomicType(step, type);
+  if (manner.Has(trait::kAtomic)) {
+    if (step.state.habits->Has(event.site, Habit::kAccumulatesBytes))
+      manner.traits |= trait::kOrderedAcrossTypes;
+    CheckAtomicType(step, type);
+  }
 
   Transfer transfer{.access = step.NewAccess(manner, TouchOrigin(step, route, type), kNoChannel),
                     .displacement = event.offset};

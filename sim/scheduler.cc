@@ -12,6 +12,10 @@ namespace {
 constexpr std::int64_t kLongestBacklog = 1024;
 // Clocks of different hosts can be this many calls apart before values stop correcting them.
 constexpr std::int64_t kPostponementsAcrossHosts = 100'000;
+// With this many ranks, a turn for each at every call would find their state out of the cache.
+constexpr Rank kRanksThatRunAhead = 256;
+// In calls. A witness has to hold all epochs that are open at once.
+constexpr int kLongestLead = 31;
 
 // These do all their work when entered, so that is what their time orders.
 bool ActsOnEntry(const Event& event) {
@@ -26,6 +30,13 @@ bool IsOrderedByEntry(const Event& event) {
   return (event.op == Op::kWinUnlock || event.op == Op::kWinUnlockAll) && event.entered != 0;
 }
 
+// The others come to the same whenever they are left, once nothing blocks them.
+bool IsOrderedByTime(const Machine& machine, const Event& event) {
+  if (event.op == Op::kWinLock) return machine.DependsOnWindow(event);
+  return !IsAnyOf(event.op, {Op::kWinPost, Op::kWinStart, Op::kWinComplete, Op::kWinWait,
+                             Op::kWinFence, Op::kBarrier});
+}
+
 }  // namespace
 
 Scheduler::Scheduler(const Trace& trace, Machine& machine, Observer& observer, Listener& listener)
@@ -33,10 +44,12 @@ Scheduler::Scheduler(const Trace& trace, Machine& machine, Observer& observer, L
       machine_(machine),
       observer_(observer),
       listener_(listener),
-      threads_(info_.actors()),
-      one_clock_(std::ranges::adjacent_find(info_.hosts, std::not_equal_to()) ==
-                 info_.hosts.end()) {
-  most_postponements_ = one_clock_ ? 8 * std::int64_t{info_.ranks} : kPostponementsAcrossHosts;
+      clocks_(info_),
+      threads_(info_.actors()) {
+  if (info_.ranks >= kRanksThatRunAhead && info_.threads.empty() && !info_.has_accesses)
+    longest_lead_ = kLongestLead;
+  most_postponements_ =
+      clocks_.single() ? 8 * std::int64_t{info_.ranks} : kPostponementsAcrossHosts;
   for (Rank rank = 0; rank < info_.actors(); ++rank) {
     threads_[rank].reader = trace.Open(rank);
     ready_.emplace(0, rank);
@@ -103,9 +116,17 @@ bool Scheduler::Enter(Rank rank) {
     thread.unrecorded = true;
     thread.stage = Stage::kOver;
   }
+  if (!clocks_.single()) CompareClocks(event);
   Wake(thread.waiters);
   Wake(waiting_for_any_);
   return true;
+}
+
+void Scheduler::CompareClocks(const Event& entered) {
+  Track& thread = threads_[entered.rank];
+  std::erase_if(thread.blocked, [&](Rank rank) { return threads_[rank].blocker != entered.rank; });
+  for (const Rank rank : thread.blocked)
+    clocks_.Compare(threads_[rank].events.front(), entered, thread.time);
 }
 
 bool Scheduler::Leave(Rank rank) {
@@ -115,16 +136,22 @@ bool Scheduler::Leave(Rank rank) {
   if (event.Has(flag::kUnfinished)) return false;
   if (!one_sided) {
     const bool by_entry = thread.stage == Stage::kEntered && IsOrderedByEntry(event);
-    if (WaitUntil(rank, by_entry ? event.entered : event.returned)) return false;
+    const bool ahead = thread.lead < longest_lead_ && !IsOrderedByTime(machine_, event);
+    if (!ahead && WaitUntil(rank, by_entry ? event.entered : event.returned)) return false;
     if (machine_.state().blind && machine_.DependsOnWindow(event)) {
       thread.unrecorded = true;
       return false;
     }
     if (const std::optional<Rank> blocker = machine_.Blocker(event)) {
       Park(rank, info_.threads.empty() ? *blocker : kAny);
+      if (!clocks_.single() && std::exchange(thread.blocker, *blocker) != *blocker &&
+          *blocker != kAny)
+        threads_[*blocker].blocked.push_back(rank);
       return false;
     }
     if (Hesitate(rank, event)) return false;
+    thread.blocker = kAny;
+    thread.lead = ahead ? thread.lead + 1 : 0;
   }
   machine_.Leave(event, observer_);
   thread.stage = Stage::kFresh;
@@ -132,16 +159,34 @@ bool Scheduler::Leave(Rank rank) {
   thread.impatient = false;
   listener_.Left(event);
   thread.events = thread.events.subspan(1);
-  if (one_sided) return machine_.state().ranks[rank].backlog == 0 || !YieldToTarget(rank, event);
-  Wake(info_.threads.empty() ? thread.waiters : waiting_for_any_);
+  if (!one_sided) {
+    Wake(info_.threads.empty() ? thread.waiters : waiting_for_any_);
+    return true;
+  }
+  if (machine_.state().ranks[rank].backlog != 0) return !YieldToTarget(rank, event);
+  if (event.entered == 0) TakeRepeats(rank, event);
   return true;
+}
+
+void Scheduler::TakeRepeats(Rank rank, const Event& model) {
+  std::span<const Event>& events = threads_[rank].events;
+  const State& state = machine_.state();
+  if (events.empty() || !Repeats(events.front(), model) || state.calls < calls_before_series_ ||
+      !FindSeries(state, model, events, series_)) {
+    return;
+  }
+  const std::size_t taken = listener_.Repeating(series_);
+  // A listener that declines is not asked again at every call.
+  if (taken == 0) calls_before_series_ = state.calls + std::ssize(series_.origins);
+  machine_.Repeat(rank, static_cast<std::int64_t>(taken));
+  events = events.subspan(taken);
 }
 
 // True if another rank has something earlier to do.
 bool Scheduler::WaitUntil(Rank rank, std::int64_t time) {
   Track& thread = threads_[rank];
   if (time == 0) return false;
-  thread.time = std::max(thread.time, time);
+  thread.time = std::max(thread.time, clocks_.Common(rank, time));
   if (ready_.empty() || Turn(thread.time, rank) < ready_.top())
     return !thread.siblings.empty() && Follow(rank);
   ready_.emplace(thread.time, rank);
@@ -183,7 +228,7 @@ bool Scheduler::Hesitate(Rank rank, const Event& event) {
   const State& state = machine_.state();
   if (thread.stage == Stage::kEntered && IsOrderedByEntry(event)) {
     thread.stage = Stage::kReturned;
-    if (ready_.top().first < event.returned &&
+    if (ready_.top().first < clocks_.Common(rank, event.returned) &&
         (IsContended(state, event) || IsPremature(state, event) || FetchesBlindly(state, event))) {
       return WaitUntil(rank, event.returned);
     }
@@ -191,7 +236,7 @@ bool Scheduler::Hesitate(Rank rank, const Event& event) {
   }
   // A schedule that was written down has one time for each call, and means it.
   if (event.entered == event.returned || thread.postponements == most_postponements_) return false;
-  const bool others_may_be_behind = !one_clock_ || parked_ > 0 || thread.postponements > 0 ||
+  const bool others_may_be_behind = !clocks_.single() || parked_ > 0 || thread.postponements > 0 ||
                                     (state.ranks[rank].backlog > 0 && IsContended(state, event));
   if (!others_may_be_behind || !machine_.DependsOnWindow(event) || !IsPremature(state, event)) {
     return false;

@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "sim/deadlock.h"
+#include "sim/host_clocks.h"
 #include "sim/machine.h"
+#include "sim/series.h"
 #include "traces/trace.h"
 
 namespace rmacheck::sim {
@@ -23,6 +25,9 @@ class Listener {
   virtual bool Entering(const Event& /*event*/) { return true; }
   virtual void Entered(const Event& /*event*/) {}
   virtual void Left(const Event& /*event*/) {}
+  // Returns how many of the calls, from the first, it takes as they are. Neither it nor the
+  // observer hears any more of those.
+  virtual std::size_t Repeating(const Series& /*series*/) { return 0; }
 };
 
 class Scheduler {
@@ -50,6 +55,10 @@ class Scheduler {
     Stage stage = Stage::kFresh;
     std::int64_t time = 0;
     std::int64_t postponements = 0;
+    int lead = 0;  // calls left since it last waited for its time
+    // With several hosts: whom its call last waited for, and whose calls did for it.
+    Rank blocker = kAny;
+    std::vector<Rank> blocked;
     bool parked = false;
     bool unrecorded = false;  // it went on, but the trace does not say how
     bool following = false;   // it is parked behind another thread of its rank
@@ -63,7 +72,9 @@ class Scheduler {
   void Advance(Rank rank);
   bool Enter(Rank rank);
   bool Leave(Rank rank);
+  void TakeRepeats(Rank rank, const Event& model);
   bool WaitUntil(Rank rank, std::int64_t time);
+  void CompareClocks(const Event& entered);
   bool Follow(Rank rank);
   bool WakeFollower();
   bool Hesitate(Rank rank, const Event& event);
@@ -78,14 +89,17 @@ class Scheduler {
   Machine& machine_;
   Observer& observer_;
   Listener& listener_;
+  HostClocks clocks_;
   std::vector<Track> threads_;
   std::deque<std::vector<Rank>> families_;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> ready_;
   std::vector<Rank> waiting_for_any_;
   std::vector<Rank> yielding_;
+  Series series_;
+  std::int64_t calls_before_series_ = 0;  // by State::calls
   std::int64_t parked_ = 0;
   std::int64_t most_postponements_;
-  bool one_clock_;
+  int longest_lead_ = 0;
   bool expects_finalize_ = false;
   bool stopped_ = false;
 };

@@ -64,7 +64,7 @@ void TickTree::JoinLeaves(Link& mine, const Link& theirs, Order order) {
   }
 }
 
-void TickTree::JoinNodes(Link& mine, const Link& theirs, Order order) {
+void TickTree::JoinNodes(Link& mine, const Link& theirs, Order order, const Node* joined) {
   if (!theirs || mine == theirs) return;
   if (!mine && order == Order::kForced) {
     mine = theirs;
@@ -74,19 +74,23 @@ void TickTree::JoinNodes(Link& mine, const Link& theirs, Order order) {
   const std::vector<Link>& news = theirs->children;
   for (std::size_t child = 0; child < news.size(); ++child) {
     const bool known = mine && child < mine->children.size();
-    if (!news[child] || (known && mine->children[child] == news[child])) continue;
+    const Node* const old = joined != nullptr && child < joined->children.size()
+                                ? joined->children[child].get()
+                                : nullptr;
+    if (!news[child] || news[child].get() == old || (known && mine->children[child] == news[child]))
+      continue;
     if (known && mine.use_count() == 1) {
-      JoinNodes(mine->children[child], news[child], order);
+      JoinNodes(mine->children[child], news[child], order, old);
       continue;
     }
     // A shared node is copied only if something in it changes.
     const Node* const before = known ? mine->children[child].get() : nullptr;
-    Link joined = known ? mine->children[child] : nullptr;
-    JoinNodes(joined, news[child], order);
-    if (joined.get() == before) continue;
+    Link after = known ? mine->children[child] : nullptr;
+    JoinNodes(after, news[child], order, old);
+    if (after.get() == before) continue;
     std::vector<Link>& children = Own(mine, theirs->shift).children;
     if (children.size() <= child) children.resize(child + 1);
-    children[child] = std::move(joined);
+    children[child] = std::move(after);
   }
   if (mine && mine->children == news) mine = theirs;
 }
@@ -96,6 +100,14 @@ void TickTree::Join(const TickTree& other, Order order) {
   if (!root_ || root_->shift == other.root_->shift) return JoinNodes(root_, other.root_, order);
   root_ = Lifted(std::move(root_), other.root_->shift);
   JoinNodes(root_, Lifted(other.root_, root_->shift), order);
+}
+
+void TickTree::JoinBeyond(const TickTree& other, const TickTree& joined) {
+  const auto is_level = [&](const TickTree& tree) {
+    return root_ && tree.root_ && tree.root_->shift == root_->shift;
+  };
+  if (!is_level(other) || !is_level(joined)) return Join(other, Order::kForced);
+  JoinNodes(root_, other.root_, Order::kForced, joined.root_.get());
 }
 
 void TickTree::Lower(std::vector<const Node*> nodes, std::size_t first, std::vector<Tick>& least) {

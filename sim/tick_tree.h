@@ -43,6 +43,8 @@ class TickTree {
   void Raise(Rank rank, Ticks ticks);
   // With Order::kLucky, it takes only what the other has observed.
   void Join(const TickTree& other, Order order);
+  // The same, but quicker where `other` shares nodes with `joined`, which this tree includes.
+  void JoinBeyond(const TickTree& other, const TickTree& joined);
 
   // For each of the first `ranks` ranks, the least forced tick. It visits a shared node once.
   static std::vector<Tick> LeastForced(const std::vector<TickTree>& trees, Rank ranks);
@@ -62,7 +64,7 @@ class TickTree {
   static Node& Own(Link& link, int shift);
   static Link Lifted(Link link, int shift);
   static void JoinLeaves(Link& mine, const Link& theirs, Order order);
-  static void JoinNodes(Link& mine, const Link& theirs, Order order);
+  static void JoinNodes(Link& mine, const Link& theirs, Order order, const Node* joined = nullptr);
   static void Lower(std::vector<const Node*> nodes, std::size_t first, std::vector<Tick>& least);
 
   Link root_;

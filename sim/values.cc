@@ -146,29 +146,38 @@ class Landing {
   // Lands the first transfer in flight that `wanted` accepts, after those that must precede it.
   template <typename Predicate>
   bool LandNext(const Predicate& wanted) {
-    const std::optional<Transfer> transfer = Take(wanted);
-    if (!transfer) return false;
-    const bool alone =
-        values_.in_flight.empty() || (!transfer->fetches() && values_.fetches_in_flight == 0);
-    if (!alone) LandPredecessors(*transfer);
-    Apply(*transfer);
+    const auto found = std::ranges::find_if(values_.in_flight, wanted);
+    if (found == values_.in_flight.end()) return false;
+    if (values_.in_flight.size() == 1 || values_.fetches_in_flight == 0) {
+      Apply(*found);
+      Remove(found);
+      return true;
+    }
+    const Transfer transfer = std::move(*found);
+    Remove(found);
+    LandPredecessors(transfer);
+    Apply(transfer);
     return true;
   }
 
  private:
-  template <typename Predicate>
-  std::optional<Transfer> Take(const Predicate& wanted) {
-    const auto found = std::ranges::find_if(values_.in_flight, wanted);
-    if (found == values_.in_flight.end()) return std::nullopt;
-    std::optional<Transfer> transfer = std::move(*found);
-    values_.in_flight.erase(found);
+  void Remove(const std::deque<Transfer>::iterator& transfer) {
+    std::deque<Transfer>& in_flight = values_.in_flight;
     values_.fetches_in_flight -= transfer->fetches() ? 1 : 0;
-    return transfer;
+    // From the back if it can, so that the deque keeps its memory.
+    if (std::next(transfer) == in_flight.end()) return in_flight.pop_back();
+    if (transfer == in_flight.begin()) return in_flight.pop_front();
+    in_flight.erase(transfer);
   }
 
   template <typename Predicate>
   void ApplyAll(const Predicate& wanted) {
-    while (const std::optional<Transfer> transfer = Take(wanted)) Apply(*transfer);
+    while (true) {
+      const auto found = std::ranges::find_if(values_.in_flight, wanted);
+      if (found == values_.in_flight.end()) return;
+      Apply(*found);
+      Remove(found);
+    }
   }
 
   void LandPredecessors(const Transfer& transfer) {
@@ -322,7 +331,7 @@ class Landing {
 
 }  // namespace
 
-void Launch(Step& step, Transfer transfer) {
+void Launch(Step& step, Transfer&& transfer) {
   if (step.state.steered || !step.state.follows_values) return;
   Values& values = step.state.values[transfer.access.space];
   values.fetches_in_flight += transfer.fetches() ? 1 : 0;
@@ -339,7 +348,9 @@ void Launch(Step& step, Transfer transfer) {
 
 void LandAll(Step& step, Space space, Channel channel) {
   const auto values = step.state.values.find(space);
-  if (values == step.state.values.end() || channel == kNoChannel) return;
+  if (values == step.state.values.end() || values->second.in_flight.empty() ||
+      channel == kNoChannel)
+    return;
   Landing landing(step, values->second);
   while (landing.LandNext([&](const Transfer& transfer) {
     return transfer.access.channel == channel || transfer.access.early_channel == channel;

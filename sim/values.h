@@ -36,7 +36,7 @@ struct Values {
   std::size_t cells_before_forgetting = 1 << 16;
 };
 
-void Launch(Step& step, Transfer transfer);
+void Launch(Step& step, Transfer&& transfer);
 // Lands the transfers that complete with `channel`, locally or remotely.
 void LandAll(Step& step, Space space, Channel channel);
 

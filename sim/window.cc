@@ -188,6 +188,7 @@ void LeaveFree(Step& step) {
   std::erase_if(memory.aliases,
                 [&](const auto& alias) { return alias.second.space == view.window.shared_memory; });
   DestroyObject(step, step.event.object);
+  step.process.handles.latest_window = kNullHandle;
   if (++view.window.freed == std::ssize(view.window.sides)) {
     step.state.values.erase(view.window.shared_memory);
     step.state.pools.erase(view.window.shared_memory);
@@ -199,7 +200,12 @@ void LeaveFree(Step& step) {
 }  // namespace
 
 WindowView UseWindow(Step& step) {
-  const Membership membership = UseObject(step, step.event.object, HandleKind::kWindow).membership;
+  HandleTable& handles = step.process.handles;
+  if (!handles.IsLatestWindow(step.event.object)) {
+    handles.in_latest_window = UseObject(step, step.event.object, HandleKind::kWindow).membership;
+    handles.latest_window = step.event.object;
+  }
+  const Membership membership = handles.in_latest_window;
   Window& window = step.state.windows.at(membership.context);
   return {membership.context, membership.member, window, window.sides[membership.member]};
 }

@@ -94,12 +94,14 @@ struct Lock {
   std::set<Member> holders;
   std::set<Member> waiting;              // those with a backlog
   std::set<Member> waiting_exclusively;  // some of those
+  std::set<Member> waiting_to_fetch;     // likewise
   LockHistory shared;
   LockHistory exclusive;
 
   void StopWaiting(Member origin) {
     waiting.erase(origin);
     waiting_exclusively.erase(origin);
+    waiting_to_fetch.erase(origin);
   }
 };
 

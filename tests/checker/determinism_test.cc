@@ -2,8 +2,6 @@
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
-#include <sstream>
-
 #include "tests/checker/findings.h"
 #include "tests/checker/generator.h"
 #include "tests/checker/recording.h"
@@ -16,17 +14,10 @@ std::string Outcome(const Trace& trace, int threads) {
   // Without this, TBB starts no more threads than there are cores.
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
   const Result result = tbb::task_arena(threads).execute([&] { return Check(trace); });
-  std::ostringstream out;
-  for (const ReportedFinding& reported : result.findings) {
-    const sim::Finding& finding = reported.finding;
-    out << Label(trace, finding) << sim::Name(finding.severity) << sim::Name(finding.certainty)
-        << finding.message << reported.count << reported.witness;
-  }
-  for (const Gap& gap : result.gaps) out << gap.what << gap.fatal << gap.count;
-  return out.str();
+  return WholeReport(trace, result);
 }
 
-TEST(Determinism, FindingsAndWitnessesAreTheSameWithAnyNumberOfThreads) {
+TEST(Determinism, FindingsAndWitnessesAreTheSameWithAnyNumberOfThreadsOrShares) {
   int compared = 0;
   for (Dice dice(1); compared < 150;) {
     const oracle::Program program = Generate(dice, oracle::Operands::kRepeated);
@@ -39,6 +30,7 @@ TEST(Determinism, FindingsAndWitnessesAreTheSameWithAnyNumberOfThreads) {
     ++compared;
     const std::string alone = Outcome(*trace, 1);
     for (const int threads : {2, 8}) ASSERT_EQ(Outcome(*trace, threads), alone) << text;
+    ASSERT_EQ(WholeReport(*trace, CheckInShares(*trace, 3)), alone) << text;
   }
 }
 

@@ -1,6 +1,7 @@
 #include "tests/checker/findings.h"
 
 #include <algorithm>
+#include <sstream>
 
 #include "traces/text/text.h"
 
@@ -42,6 +43,33 @@ std::vector<std::string> ErrorsOf(std::string_view text) {
   if (std::ranges::any_of(result.gaps, &Gap::fatal)) errors.emplace_back("inconclusive");
   std::ranges::sort(errors);
   return errors;
+}
+
+std::string WholeReport(const Trace& trace, const Result& result) {
+  std::ostringstream out;
+  out << result.coverage.events << " calls, " << result.coverage.one_sided_operations << '\n';
+  for (const ReportedFinding& reported : result.findings) {
+    const sim::Finding& finding = reported.finding;
+    out << Label(trace, finding) << sim::Name(finding.severity) << sim::Name(finding.certainty)
+        << finding.message << reported.count << '\n';
+    for (const auto* locations : {&finding.sides, &finding.context}) {
+      for (const sim::Location& location : *locations)
+        out << location.place.serial << location.detail << '\n';
+    }
+    out << reported.witness;
+  }
+  for (const Gap& gap : result.gaps) out << gap.what << gap.fatal << gap.count;
+  return out.str();
+}
+
+Result CheckInShares(const Trace& trace, int shares) {
+  const auto collect = [&] {
+    std::vector<Screening> screenings;
+    for (int part = 1; part < shares; ++part)
+      screenings.push_back(Screen(trace, Share(part, shares), {}));
+    return screenings;
+  };
+  return Check(trace, {.helpers = {shares - 1, collect}});
 }
 
 }  // namespace rmacheck

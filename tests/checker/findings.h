@@ -21,4 +21,10 @@ bool WitnessReproduces(const Trace& trace, const ReportedFinding& reported);
 // a fatal gap, and "bad witness" for each that does not reproduce.
 std::vector<std::string> ErrorsOf(std::string_view text);
 
+// All that a report would say, to compare with another's.
+std::string WholeReport(const Trace& trace, const Result& result);
+
+// As that many processes would.
+Result CheckInShares(const Trace& trace, int shares);
+
 }  // namespace rmacheck

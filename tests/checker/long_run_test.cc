@@ -127,7 +127,7 @@ TEST(Budget, ASearchWithTooManyOrdersToTryIsInconclusive) {
 }
 
 // A limit that has passed before the check first looks at the clock.
-constexpr CheckOptions kNoTime{.timeout_seconds = 1e-12};
+const CheckOptions kNoTime{.timeout_seconds = 1e-12};
 
 TEST(Budget, RunningOutOfTimeInTheTraceIsInconclusive) {
   const std::unique_ptr<Trace> trace = ParseText(Program(Bulk()), "long.rmt");

@@ -40,6 +40,11 @@ class ByteSet {
   static ByteSet Concatenate(std::span<const ByteSet> parts);
   [[nodiscard]] ByteSet Repeated(std::int64_t count, std::int64_t stride) const;
   [[nodiscard]] ByteSet Shifted(std::int64_t distance) const;
+  // Shifts it to begin there, without a check for overflow.
+  void MoveTo(std::int64_t begin) {
+    end_ += begin - begin_;
+    begin_ = begin;
+  }
   // The `length` bytes from position `first` in type-map order, or as many as there are.
   [[nodiscard]] ByteSet Slice(std::int64_t first, std::int64_t length) const;
 
