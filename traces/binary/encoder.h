@@ -51,6 +51,14 @@ class Encoder {
     return context.coder.write_call(out, event, context.call, clock_);
   }
 
+  [[nodiscard]] bool has_latest() const { return latest_ != nullptr; }
+  [[gnu::always_inline]] Cursor CallAgain(Cursor out, const Event& event) {
+    constexpr FieldSet kMoving = BitOf(&Event::entered) | BitOf(&Event::offset) |
+                                 BitOf(&Event::address) | BitOf(&Event::peer);
+    out.Varint(CallTag(*latest_, false));
+    return WriteFrequent<kMoving>(out, event, latest_->call, clock_);
+  }
+
   Cursor Call(Cursor out, Context& context, const Event& event, bool promised);
 
   [[gnu::always_inline]] Cursor Return(Cursor out, Context& context, const Event& event) {

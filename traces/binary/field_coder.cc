@@ -6,13 +6,6 @@
 namespace rmacheck::binary {
 namespace {
 
-[[gnu::always_inline]] inline void WriteField(Cursor& out, const Event& event, int position,
-                                              FieldValues& last, std::int64_t& clock) {
-  const std::int64_t value = event.*kFields[position];
-  const std::int64_t base = std::exchange(last[position], value);
-  out.Varint(kTimeFields >> position & 1 ? TimeDifference(value, clock) : Difference(value, base));
-}
-
 // The loops below are unrolled, so that a field that has not changed costs a load and a branch.
 template <FieldSet kUsed>
 [[gnu::always_inline]] inline bool AllSame(const Event& event, const FieldValues& call) {
@@ -45,18 +38,7 @@ Cursor WriteCall(Cursor out, const Event& event, FieldValues& call, std::int64_t
   if (!AllSame<kUsed & ~kFrequent>(event, call)) [[unlikely]] {
     return WriteAnyCall<kUsed>(out, event, call, clock);
   }
-  // The mask is known to take one byte, so it can be filled in afterwards.
-  char* const mask_place = out.next++;
-  std::uint8_t mask = 0;
-#pragma GCC unroll kFrequentFields
-  for (int position = 0; position < kFrequentFields; ++position) {
-    if ((kUsed >> position & 1) == 0 || event.*kFields[position] == call[position]) continue;
-    mask |= 1 << position;
-    WriteField(out, event, position, call, clock);
-  }
-  *mask_place = static_cast<char>(mask);
-  out.sum += mask;
-  return out;
+  return WriteFrequent<kUsed>(out, event, call, clock);
 }
 
 constexpr auto kCoders = []<int... kOps>(std::integer_sequence<int, kOps...>) {

@@ -86,6 +86,13 @@ class RankWriter::Impl {
     return calls_++;
   }
 
+  [[gnu::always_inline]] std::uint64_t CallAgain(const Event& event) {
+    if (end_.next >= limit_ || !encoder_.has_latest()) [[unlikely]]
+      return CallCarefully(event, false);
+    Commit(encoder_.CallAgain(end_, event), true);
+    return calls_++;
+  }
+
   void Returned() { files_.CommitReturn(); }
 
   void Returned(const Event& event) {
@@ -248,6 +255,8 @@ std::int32_t RankWriter::DefineThread() { return impl_->DefineThread(); }
 std::uint64_t RankWriter::Call(const Event& event, bool amended_later) {
   return impl_->Call(event, amended_later);
 }
+
+std::uint64_t RankWriter::CallAgain(const Event& event) { return impl_->CallAgain(event); }
 
 void RankWriter::Returned() { impl_->Returned(); }
 void RankWriter::Returned(const Event& event) { impl_->Returned(event); }

@@ -49,6 +49,9 @@ class RankWriter {
   // Writes a call before it is made, and returns its index. Until Returned or the next Call, it
   // reads as flag::kUnfinished. `amended_later` promises an Amend, which readers look ahead for.
   std::uint64_t Call(const Event& event, bool amended_later = false);
+  // A quicker Call, for one that differs from the latest at most in `entered`, `offset`, `address`
+  // and `peer`.
+  std::uint64_t CallAgain(const Event& event);
   // The latest call came back, with nothing to add.
   void Returned();
   // The latest call came back. `event` is that call, with its results filled in.

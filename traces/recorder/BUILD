@@ -57,17 +57,29 @@ cc_library(
     copts = COPTS,
 )
 
+cc_library(
+    name = "locks",
+    srcs = ["process/biased_lock.cc"],
+    hdrs = [
+        "process/biased_lock.h",
+        "process/spin_lock.h",
+    ],
+    copts = COPTS,
+    deps = [":interface"],
+)
+
 # The part of the recorder that is the same for every ABI.
 cc_library(
     name = "process",
     srcs = glob(
         ["accesses/*.cc", "data/*.cc", "process/*.cc", "threads/*.cc"],
-        exclude = ["process/tuning_variables.cc"],
+        exclude = ["process/biased_lock.cc", "process/tuning_variables.cc"],
     ),
     hdrs = glob(["accesses/*.h", "data/*.h", "process/*.h", "threads/*.h"]),
     copts = COPTS,
     deps = [
         ":interface",
+        ":locks",
         ":tuning_variables",
         "//traces:event",
         "//traces/binary:rank_writer",

@@ -20,7 +20,8 @@ class Symbolizer::Module {
     // With no load bias, addresses are those of the file, position-independent or not.
     module_ = dwfl_report_elf(session_.get(), path.c_str(), path.c_str(), -1, 0, true);
     dwfl_report_end(session_.get(), nullptr, nullptr);
-    if (module_ == nullptr) return;
+    // Every stack ends in the C library, whose debug information takes long to unpack.
+    if (module_ == nullptr || std::filesystem::path(path).filename() == "libc.so.6") return;
     if (Dwarf* dwarf = dwfl_module_getdwarf(module_, &dwarf_bias_)) sources_.emplace(dwarf);
   }
 

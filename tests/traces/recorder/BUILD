@@ -22,7 +22,7 @@ cc_test(
     srcs = glob([
         "*.cc",
         "*.h",
-    ]) + ["installed_mpis.inc"],
+    ], exclude = ["biased_lock_test.cc"]) + ["installed_mpis.inc"],
     data = glob(["programs/*"]) + [
         "//tools:test_support",
         "//traces/recorder:libraries",
@@ -57,3 +57,13 @@ cc_test(
     linkstatic = True,
     deps = ["@mpi//:%s_headers" % mpi],
 ) for mpi in INSTALLED_MPIS[:1]]
+
+cc_test(
+    name = "biased_lock_test",
+    srcs = ["biased_lock_test.cc"],
+    linkopts = [
+        "-lgtest_main",
+        "-lgtest",
+    ],
+    deps = ["//traces/recorder:locks"],
+)

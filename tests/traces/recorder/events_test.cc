@@ -81,6 +81,33 @@ TEST_P(EventsTest, CallersOfOneSiteAreKeptApart) {
   }
 }
 
+TEST_P(EventsTest, EachCallOfALoopHasItsOwnArguments) {
+  Build("loops.c", "-o program");
+  const Result result = Preloaded(Launch(2));
+  ASSERT_TRUE(result.succeeded) << result.output;
+  const RecordedTrace trace = ReadTrace();
+  ExpectOrderedTimes(trace);
+  const std::vector<Event> puts = trace.All(0, Op::kPut);
+  const std::vector<Event> blocks = trace.All(0, Op::kMalloc);
+  ASSERT_EQ(puts.size(), 40);
+  ASSERT_EQ(blocks.size(), 2);
+  for (std::int64_t step = 0; const Event& put : puts) {
+    EXPECT_EQ(put.address, blocks[step < 25 ? 0 : 1].address + 4 * step);
+    EXPECT_EQ(put.count, step < 10 ? 3 : 4);
+    EXPECT_EQ(put.peer, step == 20 ? kProcNull : step == 30 ? 7 : step % 2);
+    EXPECT_EQ(put.flags, step == 30 ? flag::kFailed : 0);
+    EXPECT_EQ(trace.info.sites[put.site].frames[1].function,
+              step < 15 ? "early_caller" : "late_caller");
+    EXPECT_EQ(put.offset, step++);
+  }
+  const std::vector<Event> gets = trace.All(0, Op::kGet);
+  ASSERT_EQ(gets.size(), 10);
+  for (std::int64_t earlier = 0; const Event& get : gets) {
+    EXPECT_GT(get.entered, std::exchange(earlier, get.entered));
+    EXPECT_EQ(get.Has(flag::kHasFetched), get.count == 1);
+  }
+}
+
 TEST_P(EventsTest, HeaderNamesTheLibraryAndItsTuning) {
   extra_environment_ = {
       {"ROMIO_PRINT_HINTS", "0"}, {"UCX_SECRET_KEY", "hidden"}, {"OTHER", "hidden"}};

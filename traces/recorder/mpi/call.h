@@ -39,19 +39,22 @@ class Call {
     if (parent != nullptr) event.flags = flag::kInside;
     ++this_thread.depth;
   }
+  // Keeps a finished call for MakeAgain, with its arguments in `kept`.
+  Call(const Call& finished, Invocation& kept)
+      : event(finished.event),
+        recording(finished.recording),
+        objects(finished.objects),
+        row(finished.row),
+        invocation_(kept = finished.invocation_),
+        parent_(nullptr),
+        errno_(0),
+        index_(finished.index_),
+        stage_(Stage::kDone),
+        timed_(false),
+        kept_(true) {}
   // Also runs when an error handler throws.
   ~Call() {
-    if (in_mpi_) [[unlikely]]
-      Abandon();
-    Finish();
-    --this_thread.depth;
-    if (thorough_) [[unlikely]] {
-      LeaveThoroughly();
-    } else {
-      recording.LeaveCall();
-    }
-    this_thread.busy = false;
-    Errno() = errno_;
+    if (!kept_) Leave();
   }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
@@ -116,14 +119,25 @@ class Call {
   bool Forward() {
     if (thorough_) [[unlikely]]
       ForwardThoroughly();
-    this_thread.call = this;
-    in_mpi_ = true;
-    recording.Unlock();
-    this_thread.busy = false;
-    Errno() = errno_;
-    result_ = invocation_.Forward();
-    Reenter();
-    return result_ == MPI_SUCCESS;
+    return RunInMpi(invocation_);
+  }
+  [[nodiscard]] bool CanBeKept() const {
+    return !thorough_ && !timed_ && !changed_ && this_thread.callbacks == 0;
+  }
+  // For a kept call that is the latest event, and whose addresses and target have been changed.
+  int MakeAgain(const Invocation& invocation, int saved_errno) {
+    struct Leaving {
+      Call& call;
+      ~Leaving() { call.Leave(); }
+    } const leaving{*this};
+    ++this_thread.depth;
+    errno_ = saved_errno;
+    if (event.entered != 0) event.entered = recording.log.Now();
+    index_ = recording.log.BeginAgain(event, index_);
+    stage_ = Stage::kOpen;
+    if (!RunInMpi(invocation)) [[unlikely]]
+      Fail();
+    return result_;
   }
   // Writes the event of a call that was forwarded, or that is not to be made at all.
   void WriteAfterwards();
@@ -204,6 +218,29 @@ class Call {
     return false;
   }
   bool MakeUnmodelled();
+  bool RunInMpi(const Invocation& invocation) {
+    this_thread.call = this;
+    in_mpi_ = true;
+    recording.Unlock();
+    this_thread.busy = false;
+    Errno() = errno_;
+    result_ = invocation.Forward();
+    Reenter();
+    return result_ == MPI_SUCCESS;
+  }
+  void Leave() {
+    if (in_mpi_) [[unlikely]]
+      Abandon();
+    Finish();
+    --this_thread.depth;
+    if (thorough_) [[unlikely]] {
+      LeaveThoroughly();
+    } else {
+      recording.LeaveCall();
+    }
+    this_thread.busy = false;
+    Errno() = errno_;
+  }
   void Reenter() {
     errno_ = Errno();
     this_thread.busy = true;
@@ -234,6 +271,7 @@ class Call {
   bool changed_ = false;
   bool opened_ = false;
   bool written_afterwards_ = false;
+  bool kept_ = false;
 };
 
 }  // namespace rmacheck::recorder

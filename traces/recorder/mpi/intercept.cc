@@ -7,6 +7,7 @@
 #include "traces/recorder/mpi/call.h"
 #include "traces/recorder/mpi/callbacks.h"
 #include "traces/recorder/mpi/inside.h"
+#include "traces/recorder/mpi/loop.h"
 #include "traces/recorder/mpi/stale_handles.h"
 #include "traces/recorder/mpi/start.h"
 #include "traces/recorder/process/declarations.h"
@@ -58,16 +59,9 @@ int ForwardUnrecorded(const Invocation& invocation) {
   call.Make();
 }
 
-int Record(Recording& recording, const Row& row, Invocation& invocation) {
-  const bool wrapped = row.arguments.empty() || WrapCallbacks(row, invocation);
-  if (row.treatment == Treatment::kHarmless && wrapped) return Harmless(recording, row, invocation);
-  const int saved_errno = Errno();
-  this_thread.busy = true;
-  if (!recording.EnterCall()) [[unlikely]] {
-    this_thread.busy = false;
-    Errno() = saved_errno;
-    return ForwardUnrecorded(invocation);
-  }
+// The thread has entered the Recording.
+[[gnu::noinline]] int GiveToHandler(Recording& recording, const Row& row, Invocation& invocation,
+                                    bool wrapped, int saved_errno) {
   Call call(recording, *recorded_objects, row, invocation, saved_errno);
   if (!wrapped) [[unlikely]] {
     RecordUnmodelled(call,
@@ -79,6 +73,21 @@ int Record(Recording& recording, const Row& row, Invocation& invocation) {
     row.record(call);
   }
   return call.result();
+}
+
+[[gnu::flatten]] int Record(Recording& recording, const Row& row, Invocation& invocation) {
+  const bool wrapped = row.arguments.empty() || WrapCallbacks(row, invocation);
+  if (row.treatment == Treatment::kHarmless && wrapped) return Harmless(recording, row, invocation);
+  const int saved_errno = Errno();
+  this_thread.busy = true;
+  if (!recording.EnterCall()) [[unlikely]] {
+    this_thread.busy = false;
+    Errno() = saved_errno;
+    return ForwardUnrecorded(invocation);
+  }
+  if (latest_loop.Continues(recording, invocation))
+    return latest_loop.Make(invocation, saved_errno);
+  return GiveToHandler(recording, row, invocation, wrapped, saved_errno);
 }
 
 int Intercept(Invocation& invocation);

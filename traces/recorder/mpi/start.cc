@@ -2,6 +2,7 @@
 #include "traces/library_version.h"
 
 #include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <string>
@@ -59,6 +60,7 @@ void StartRecording(Origin origin) {
   std::string error;
   const RankHeader header = MakeHeader();
   settings.rank = header.rank;
+  mkdir(TraceFolder(), S_IRWXU);  // on a node's own disk, it is not there yet
   std::unique_ptr<RankWriter> writer = RankWriter::Create(TraceFolder(), header, error);
   if (writer == nullptr) return RunUnrecorded(error.c_str());
   recorded_objects = new Objects;

@@ -37,6 +37,12 @@ class EventLog {
       Settle(event.entered != 0 ? event.entered : Now());
     return latest_ = writer_->Call(event, amended_later);
   }
+  // Likewise for one that is the call at `index` again, but for its time, addresses and peer.
+  std::uint64_t BeginAgain(const Event& event, std::uint64_t index) {
+    if (unsettled_ || !IsLatest(index)) [[unlikely]]
+      return Begin(event);
+    return latest_ = writer_->CallAgain(event);
+  }
   [[nodiscard]] bool IsLatest(std::uint64_t index) const { return index == latest_; }
   void Returned() { writer_->Returned(); }
   void Returned(const Event& event) { writer_->Returned(event); }

@@ -7,6 +7,7 @@
 
 #include "traces/recorder/accesses/access_recorder.h"
 #include "traces/recorder/data/data_recorder.h"
+#include "traces/recorder/process/biased_lock.h"
 #include "traces/recorder/process/event_log.h"
 #include "traces/recorder/process/known_blocks.h"
 #include "traces/recorder/process/spin_lock.h"
@@ -86,7 +87,7 @@ class Recording {
 
   static constinit inline std::atomic<Recording*> current_ = nullptr;
 
-  SpinLock lock_;
+  BiasedLock lock_;
   int calls_ = 0;
   bool closed_ = false;
   bool unusual_ = false;  // it is closed, or has lanes

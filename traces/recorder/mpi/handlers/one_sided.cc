@@ -1,6 +1,7 @@
 // Put, Get and the accumulate functions.
 #include "traces/recorder/mpi/call.h"
 #include "traces/recorder/mpi/handlers.h"
+#include "traces/recorder/mpi/loop.h"
 
 namespace rmacheck::recorder::handlers {
 namespace {
@@ -45,6 +46,14 @@ class Operation {
     call_.Make();
   }
 
+  // For a Put or Get.
+  void OfferToLoop(const Buffer& origin) const {
+    if (call_.event.form == Form::kPlain && origin.bytes > 0 && !call_.has_unknown_handle() &&
+        !(orders_ && origin.HoldsValue())) {
+      latest_loop.Consider(call_, origin);
+    }
+  }
+
   void MakeFetching(const Buffer& result) {
     if (!orders_ || !result.HoldsValue() || call_.event.peer < 0) return Make();
     call_.TakeEntryTime();
@@ -80,8 +89,10 @@ class Operation {
                           MPI_Aint displacement, Count target_count, Type target_type,
                           MPI_Win win) {
   Operation operation(call, /*atomic=*/false, target, displacement, target_count, target_type, win);
-  operation.Sends(operation.Describe(origin, count, type));
+  const Buffer buffer = operation.Describe(origin, count, type);
+  operation.Sends(buffer);
   operation.Make();
+  operation.OfferToLoop(buffer);
 }
 
 [[gnu::flatten]] void Get(Call& call, Address origin, Count count, Type type, int target,
@@ -91,6 +102,7 @@ class Operation {
   const Buffer buffer = operation.Describe(origin, count, type);
   buffer.SetAsOrigin(call.event);
   operation.MakeFetching(buffer);
+  operation.OfferToLoop(buffer);
 }
 
 [[gnu::flatten]] void Accumulate(Call& call, Address origin, Count count, Type type, int target,
