@@ -87,6 +87,15 @@ class Program {
     }
   }
 
+  // No word is written twice, and none can be forgotten before the end.
+  void OneEpoch() {
+    Open(events_);
+    Sync(Op::kWinFence);
+    for (std::int64_t put = 0; put < events_; ++put)
+      Put(Next(1), Races(put + 1, events_) ? 0 : put);
+    Sync(Op::kWinFence);
+  }
+
   void Regions() {
     const std::int64_t count = events_ / 3;
     const auto place = [](std::int64_t region) { return kMemory + 2 * kWord * region; };
@@ -210,6 +219,7 @@ const std::map<std::string, std::function<void(Program&)>> kPatterns = {
     {"group-atomics", [](Program& program) { program.Atomics(true); }},
     {"all-to-all-atomics", [](Program& program) { program.Atomics(false); }},
     {"fences", &Program::Fences},
+    {"one-epoch", &Program::OneEpoch},
     {"regions", &Program::Regions},
     {"requests", &Program::Requests},
     {"columns", &Program::Columns}};

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bench.figures import print_figure
 from bench.recording import measure
+from tools.mpi_library import OPEN_MPI
 
 FEW_RANKS = 16
 MANY_RANKS = 16_384
@@ -32,12 +33,12 @@ class Bench:
     scale: float
 
     def check(self, pattern: str, ranks: int, events: int, race: bool = False,
-              threads: tuple[str, ...] = ()) -> Check:
+              options: tuple[str, ...] = (), launcher: list[str] = LIMITED) -> Check:
         size = max(round(events * self.scale), 64 * ranks)
         subprocess.run([self.generate, "trace", pattern, str(ranks), str(size),
                         *(["race"] if race else [])], cwd=self.folder, check=True)
-        command = [self.rmacheck, "check", *threads, "--json", "report.json", "trace"]
-        cost = measure(LIMITED, command, self.folder)
+        command = [self.rmacheck, "check", *options, "--json", "report.json", "trace"]
+        cost = measure(launcher, command, self.folder)
         shutil.rmtree(self.folder / "trace")
         report = json.loads((self.folder / "report.json").read_text())
         kinds = {finding["kind"] for finding in report["findings"]}
@@ -59,12 +60,32 @@ class Bench:
         print_figure(f"time an event / {FEW_RANKS} ranks'",
                      [wide.seconds / wide.events / (narrow.seconds / narrow.events)],
                      3 if has_targets else None)
+        print_figure("time an event, microseconds", [1e6 * wide.seconds / wide.events])
         print_figure("with a race / without", [racy.seconds / wide.seconds])
         print_figure("checker, peak MB", [max(wide.megabytes, racy.megabytes)],
                      4000 if has_targets else None)
 
+    def compare_threads(self, rounds: int) -> None:
+        def seconds(threads: str) -> float:
+            return self.check("fences", FEW_RANKS, 20_000_000, options=("-j", threads)).seconds
 
-def measure_all(rmacheck: str, generate: str, parts: list[str], scale: float) -> None:
+        print(f"\nfences, {FEW_RANKS} ranks")
+        print_figure("speed with -j 2 / -j 1", [seconds("1") / seconds("2") for _ in range(rounds)],
+                     at_least=1.6)
+
+    def distribute(self) -> None:
+        alone = self.check("one-epoch", FEW_RANKS, 8_000_000, options=("-j", "1"))
+        print(f"\none-epoch, {FEW_RANKS} ranks: {alone.events:,} events in {alone.seconds:.1f} s")
+        print_figure("one process, peak MB", [alone.megabytes])
+        for count in 2, 8:
+            shared = self.check("one-epoch", FEW_RANKS, 8_000_000, options=("--distributed",),
+                                launcher=OPEN_MPI.launcher(count))
+            print_figure(f"largest of {count}, peak MB", [shared.megabytes])
+            print_figure(f"speed with {count} / with one", [alone.seconds / shared.seconds])
+
+
+def measure_all(rmacheck: str, generate: str, parts: list[str], scale: float,
+                rounds: int) -> None:
     with tempfile.TemporaryDirectory(prefix="rmacheck-bench-") as name:
         bench = Bench(rmacheck, generate, Path(name), scale)
         if "events" in parts:
@@ -73,10 +94,9 @@ def measure_all(rmacheck: str, generate: str, parts: list[str], scale: float) ->
             bench.tenfold("regions", 2, 6_000_000, memory_target=None)
             bench.tenfold("requests", 2, 4_000_000, memory_target=None)
             bench.tenfold("columns", 2, 2_000_000_000, memory_target=None)
-            one, two = (bench.check("fences", FEW_RANKS, 20_000_000, threads=("-j", count))
-                        for count in "12")
-            print(f"\nfences, {FEW_RANKS} ranks")
-            print_figure("speed with -j 2 / -j 1", [one.seconds / two.seconds], at_least=1.6)
+            bench.compare_threads(rounds)
+        if "distributed" in parts:
+            bench.distribute()
         if "ranks" in parts:
             for pattern in "aggregation", "group-atomics", "halo-with-barriers", "halo":
                 bench.widen(pattern, MANY_RANKS, MANY_EVENTS)

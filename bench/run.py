@@ -8,7 +8,8 @@ from bench import exploring, growth, recording, rerunning
 
 def main() -> None:
     names = [*(each.name for each in recording.WORKLOADS),
-             *(each.name for each in exploring.PROTOCOLS), "threads", "explore", "events", "ranks"]
+             *(each.name for each in exploring.PROTOCOLS),
+             "threads", "explore", "events", "distributed", "ranks"]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--rmacheck", type=Path, required=True, help="the binary to measure")
     parser.add_argument("--generate", type=Path, default=Path("bazel-bin/bench/generate"),
@@ -41,7 +42,8 @@ def main() -> None:
         exploring.compare_threads(binary, options.rounds)
     if "explore" in chosen:
         rerunning.compare(binary, options.rounds)
-    growth.measure_all(binary, str(options.generate.resolve()), chosen, options.scale)
+    growth.measure_all(binary, str(options.generate.resolve()), chosen, options.scale,
+                       options.rounds)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ enum ExitStatus : int {
 struct Options {
   std::string input;
   std::vector<std::string> launcher;
+  std::vector<std::string> folders;
   std::string output = "rmacheck.out";
   std::string json;
   double timeout_seconds = 0;
@@ -27,6 +28,7 @@ struct Options {
   std::int64_t data_megabytes = 1000;
   bool deep = false;
   bool separate = false;
+  bool distributed = false;
   int jobs = 0;  // 0 for as many as the cores allow
 
   bool confirm = false;
@@ -60,6 +62,7 @@ struct Options {
 ExitStatus RunCommand(const Options& options);
 ExitStatus ExploreCommand(const Options& options);
 ExitStatus RecordCommand(const Options& options);
+ExitStatus MergeCommand(const Options& options);
 ExitStatus CheckCommand(const Options& options);
 ExitStatus CheckModelCommand(const Options& options);
 ExitStatus ReplayCommand(const Options& options);

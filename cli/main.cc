@@ -45,6 +45,15 @@ class CommandLine {
     AddTimeout(record, "End the job after this long");
     AddDepthOptions(record);
 
+    CLI::App& merge = Add("merge", "Join the folders that the nodes of one job recorded into",
+                          "merge -o app.trace parts/*", MergeCommand);
+    merge.add_option("-o,--output", options_.output, "The folder for the trace")
+        ->type_name("DIR")
+        ->required();
+    merge.add_option("FOLDER", options_.folders, "A copy of each node's folder")
+        ->type_name("")
+        ->required();
+
     CLI::App& check =
         Add("check", "Check a trace in its own schedule and in others, or a model in all",
             "check app.trace", CheckCommand);
@@ -58,6 +67,10 @@ class CommandLine {
         ->type_name("")
         ->required();
     AddSeparate(check);
+    CLI::Option* const distributed =
+        check.add_flag("--distributed", options_.distributed,
+                       "Share the trace out among the processes that mpiexec or srun has started");
+    AddLibrary(check)->needs(distributed);
     AddModelOptions(check);
 
     CLI::App& replay = Add("replay", "Step through the schedule of a trace or a witness",
@@ -189,7 +202,11 @@ class CommandLine {
         .add_option("--directory", options_.directory,
                     "Where the programs' files go; every node must see it")
         ->type_name("DIR");
-    conform
+    AddLibrary(conform);
+  }
+
+  CLI::Option* AddLibrary(CLI::App& command) {
+    return command
         .add_option("--library", options_.library,
                     "The MPI library to load, if it is not the launcher's own")
         ->type_name("FILE");

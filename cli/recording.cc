@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <cctype>
+#include <iostream>
 #include <mutex>
 #include <string_view>
 
 #include "checker/check.h"
-#include "traces/binary/folder.h"
+#include "report/report.h"
 #include "traces/launcher/endings.h"
 #include "traces/launcher/job.h"
 #include "traces/launcher/output_folder.h"
@@ -78,6 +79,29 @@ std::vector<Frame> ResolveFrame(const RawFrame& frame) {
   return entry->second;
 }
 
+void CompleteTrace(const std::filesystem::path& folder, const std::set<std::string>& complaints,
+                   RunSummary& summary) {
+  for (const std::string& complaint : complaints) Append(summary.failure, "; ", complaint);
+  for (const RawFrame& frame : ListRawFrames(folder)) {
+    if (!summary.frames.contains(frame)) summary.frames[frame] = ResolveFrame(frame);
+  }
+  WriteManifest(folder, summary);
+}
+
+ExitStatus TellOfRecording(const std::string& failure, const std::string& gap,
+                           const std::string& folder) {
+  for (const std::string& problem : {failure, gap}) {
+    if (!problem.empty()) std::cerr << "rmacheck: " << Printable(problem) << '\n';
+  }
+  if (!folder.empty() && LacksRanks(folder)) {
+    std::cerr << "rmacheck: if " << folder
+              << " is local to each node, copy those folders and join them with rmacheck merge\n";
+  } else if (!folder.empty()) {
+    std::cerr << "rmacheck: recorded; next: rmacheck check " << folder << '\n';
+  }
+  return failure.empty() && gap.empty() ? kExitClean : kExitInconclusive;
+}
+
 Recording RecordJob(Job job, const std::filesystem::path& trace_folder, Depth depth,
                     const Helm* helm) {
   const std::filesystem::path recorder = FindRecorder(OwnExecutable());
@@ -92,12 +116,9 @@ Recording RecordJob(Job job, const std::filesystem::path& trace_folder, Depth de
 
   RunSummary summary{.failure = stop.empty() ? DescribeFailure(job, outcome) : stop,
                      .death = TakeDeath(folder.path(), outcome)};
-  const std::vector<std::string> complaints = folder.TakeComplaints();
-  for (const std::string& complaint : complaints) Append(summary.failure, "; ", complaint);
+  const std::set<std::string> complaints = folder.TakeComplaints();
   for (const std::string& word : command) Append(summary.command, " ", QuotedForShell(word));
-  for (const RawFrame& frame : ListRawFrames(folder.path()))
-    summary.frames[frame] = ResolveFrame(frame);
-  WriteManifest(folder.path(), summary);
+  CompleteTrace(folder.path(), complaints, summary);
   return {.saw_mpi = !ListFolder(folder.path()).ranks.empty(),
           .outcome = outcome,
           .failure = summary.failure,

@@ -3,12 +3,13 @@
 
 #include <filesystem>
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "checker/result.h"
 #include "cli/commands.h"
-#include "traces/binary/rank_writer.h"
+#include "traces/binary/folder.h"
 #include "traces/launcher/preload.h"
 #include "traces/site.h"
 
@@ -38,6 +39,13 @@ Recording RecordJob(Job job, const std::filesystem::path& trace_folder, Depth de
                     const Helm* helm = nullptr);
 // The command after "--".
 Recording Record(const Options& options, const std::filesystem::path& trace_folder);
+
+// Names the trace's frames and writes its manifest, once no rank is running.
+void CompleteTrace(const std::filesystem::path& folder, const std::set<std::string>& complaints,
+                   RunSummary& summary);
+// Says on standard error what is wrong, and what to do next with `folder`, if there is one.
+ExitStatus TellOfRecording(const std::string& failure, const std::string& gap,
+                           const std::string& folder);
 
 // What could not be read, or was never recorded, is a gap.
 Account CheckRecording(const Options& options, const Recording& recording,

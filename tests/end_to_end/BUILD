@@ -6,6 +6,7 @@
     data = [
         name + ".py",
         "harness.py",
+        "hosts.py",
         "scenarios.py",
         "//bench:generate",
         "//bench:workloads",
@@ -33,6 +34,7 @@
     "conform_test",
     "damage_test",
     "data_test",
+    "distributed_test",
     "explore_test",
     "forcing_test",
     "large_jobs_test",
@@ -45,5 +47,6 @@
     "search_test",
     "striped_test",
     "threads_test",
+    "two_hosts_test",
     "workloads_test",
 ]]

@@ -129,6 +129,16 @@ class EndToEndTest(unittest.TestCase):
         self.assertGreaterEqual(len(named & marked), min(2, len(marked)),
                                 f"expected lines {sorted(marked)}\n{verdict.output}")
 
+    def assert_same_when_distributed(self, launcher, trace, status):
+        alone = self.verdict("check", trace)
+        self.assertEqual(alone.status, status, alone.output)
+        shared = self.execute(*launcher, self.binary, "check", "--distributed", "--strict",
+                              "--json", "shared.json", trace)
+        self.assertEqual(shared.returncode, status, shared.stdout + shared.stderr)
+        report = json.loads((self.folder / "shared.json").read_text())
+        report["stats"]["seconds"] = alone.report["stats"]["seconds"]
+        self.assertEqual(report, alone.report)
+
     def assert_witnesses_replay(self, verdict):
         for finding in verdict.findings:
             (self.folder / "witness.rmt").write_text(finding["witness"])

@@ -4,7 +4,7 @@ from tests.end_to_end.harness import BUILT, EndToEndTest
 
 RANKS = 304
 PATTERNS = ("halo", "halo-with-barriers", "aggregation", "group-atomics", "all-to-all-atomics",
-            "fences", "regions", "requests", "columns")
+            "fences", "one-epoch", "regions", "requests", "columns")
 
 
 class LargeJobs(EndToEndTest):

@@ -61,6 +61,10 @@ void WriteManifest(const fs::path& folder, const RunSummary& summary) {
   SaveManifest(folder, manifest);
 }
 
+bool LacksRanks(const fs::path& folder) {
+  return std::ssize(ListRanks(folder)) < CountRanks(folder);
+}
+
 std::optional<std::string> FindCut(const fs::path& folder) {
   const Rank ranks = CountRanks(folder);
   for (Rank rank = 0; rank < ranks; ++rank) {

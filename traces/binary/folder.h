@@ -42,6 +42,9 @@ struct RunSummary {
 // Completes the trace, once no rank is running. From then on, any change to its files is noticed.
 void WriteManifest(const std::filesystem::path& folder, const RunSummary& summary);
 
+// Whether some rank of the job has no file here.
+bool LacksRanks(const std::filesystem::path& folder);
+
 // Why a rank's file is missing or cannot be read to its end, for the first such rank. It reads no
 // events, so it serves to tell whether a recording worked and not whether a copy is sound.
 std::optional<std::string> FindCut(const std::filesystem::path& folder);

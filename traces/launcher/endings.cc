@@ -53,6 +53,12 @@ std::string Cause(const Word& word) {
 
 }  // namespace
 
+bool HasEndings(const std::filesystem::path& folder) {
+  return std::ranges::any_of(ListFolder(folder).other_files, [](const std::filesystem::path& file) {
+    return file.filename().string().starts_with(kPrefix);
+  });
+}
+
 std::optional<Death> TakeDeath(const std::filesystem::path& folder, const Outcome& outcome) {
   const bool ended_from_outside = outcome.timed_out || outcome.interrupt != 0;
   const FolderContents contents = ListFolder(folder);

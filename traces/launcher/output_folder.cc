@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <set>
+#include <vector>
 
 #include "traces/binary/folder.h"
 #include "traces/trace.h"
@@ -33,6 +33,16 @@ fs::path Create(const fs::path& path) {
   return absolute;
 }
 
+std::vector<fs::path> ComplaintFiles(const fs::path& folder) {
+  std::vector<fs::path> files = ListFolder(folder).other_files;
+  std::erase_if(files, [](const fs::path& file) {
+    std::error_code ignored;
+    return !file.filename().string().starts_with("unrecorded-") ||
+           !fs::is_regular_file(file, ignored);
+  });
+  return files;
+}
+
 }  // namespace
 
 OutputFolder::OutputFolder(const fs::path& path)
@@ -53,19 +63,22 @@ OutputFolder::OutputFolder(const fs::path& path)
   }
 }
 
-std::vector<std::string> OutputFolder::TakeComplaints() const {
+std::set<std::string> OutputFolder::TakeComplaints() const {
+  std::set<std::string> complaints = ReadComplaints(path_);
+  std::error_code ignored;
+  for (const fs::path& file : ComplaintFiles(path_)) fs::remove(file, ignored);
+  return complaints;
+}
+
+std::set<std::string> ReadComplaints(const fs::path& folder) {
   std::set<std::string> complaints;
-  for (const fs::path& file : ListFolder(path_).other_files) {
-    std::error_code ignored;
-    const std::string name = file.filename();
-    if (!name.starts_with("unrecorded-") || !fs::is_regular_file(file, ignored)) continue;
+  for (const fs::path& file : ComplaintFiles(folder)) {
     std::string text;
     std::getline(std::ifstream(file), text, '\0');
     text.erase(text.find_last_not_of(" \n") + 1);
     complaints.insert(text.empty() ? "an MPI process was not recorded" : text);
-    fs::remove(file, ignored);
   }
-  return {complaints.begin(), complaints.end()};
+  return complaints;
 }
 
 }  // namespace rmacheck

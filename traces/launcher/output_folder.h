@@ -2,8 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
-#include <vector>
 
 #include "traces/launcher/descriptor.h"
 
@@ -19,12 +19,15 @@ class OutputFolder {
   // Absolute.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  // The distinct reasons why MPI processes went unrecorded. Removes the files that they left.
-  [[nodiscard]] std::vector<std::string> TakeComplaints() const;
+  // As ReadComplaints, and removes the files that hold them.
+  [[nodiscard]] std::set<std::string> TakeComplaints() const;
 
  private:
   std::filesystem::path path_;
   Descriptor lock_;
 };
+
+// The reasons why MPI processes went unrecorded.
+std::set<std::string> ReadComplaints(const std::filesystem::path& folder);
 
 }  // namespace rmacheck

@@ -21,24 +21,31 @@ cc_library(
     deps = ["//traces/binary:bytes"],
 )
 
+cc_library(
+    name = "library",
+    srcs = [
+        "constants.h",
+        "library.cc",
+    ],
+    hdrs = ["library.h"],
+    linkopts = ["-ldl"],
+)
+
 # It runs where the recorder does, so it may need nothing but libc and libstdc++.
 cc_binary(
     name = "rmacheck-player",
     srcs = [
-        "constants.h",
         "interpreter.cc",
         "interpreter.h",
-        "library.cc",
-        "library.h",
         "main.cc",
     ],
     linkopts = [
-        "-ldl",
         # The library may bring a libstdc++ of its own.
         "-l:libstdc++.a",
         "-Wl,--as-needed",
     ],
     deps = [
+        ":library",
         ":script",
         "//traces:event",
     ],

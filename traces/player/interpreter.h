@@ -4,6 +4,7 @@
 #include <span>
 
 #include "traces/player/library.h"
+#include "traces/player/script.h"
 
 namespace rmacheck::player {
 

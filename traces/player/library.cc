@@ -24,8 +24,8 @@ const char* LoadedAbi() {
   return dlsym(RTLD_DEFAULT, "MPIR_Dup_fn") != nullptr ? "mpich" : nullptr;
 }
 
-std::vector<std::string> Candidates(const Script& script) {
-  if (!script.library.empty()) return {script.library};
+std::vector<std::string> Candidates(const LibraryChoice& choice) {
+  if (!choice.library.empty()) return {choice.library};
   std::vector<std::string> names = {"libmpi.so.12", "libmpich.so.12"};
   const bool open_mpi = std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr;
   if (open_mpi) names.clear();
@@ -35,16 +35,16 @@ std::vector<std::string> Candidates(const Script& script) {
   }
   std::vector<std::string> paths;
   for (const std::string& name : names) {
-    if (script.prefix.empty()) break;
-    paths.insert(paths.end(), {script.prefix + "/lib/" + name, script.prefix + "/lib64/" + name});
+    if (choice.prefix.empty()) break;
+    paths.insert(paths.end(), {choice.prefix + "/lib/" + name, choice.prefix + "/lib64/" + name});
   }
   paths.insert(paths.end(), names.begin(), names.end());
   return paths;
 }
 
-const char* Load(const Script& script) {
+const char* Load(const LibraryChoice& choice) {
   std::string errors;
-  for (const std::string& path : Candidates(script)) {
+  for (const std::string& path : Candidates(choice)) {
     if (LoadedAbi() != nullptr) break;
     if (dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL) == nullptr)
       errors += dlerror() + std::string("; ");
@@ -56,10 +56,9 @@ const char* Load(const Script& script) {
 
 }  // namespace
 
-Library::Library(const Script& script) {
-  const std::string abi = Load(script);
-  const std::filesystem::path table =
-      std::filesystem::read_symlink("/proc/self/exe").parent_path() / ("constants_" + abi + ".so");
+Library::Library(const LibraryChoice& choice, const std::filesystem::path& tables) {
+  const std::string abi = Load(choice);
+  const std::filesystem::path table = tables / ("constants_" + abi + ".so");
   void* module = dlopen(table.c_str(), RTLD_LAZY);
   if (module == nullptr) {
     throw std::runtime_error("rmacheck was built without " + abi + "'s headers: " + dlerror());

@@ -1,14 +1,13 @@
-// The MPI library under test, called without its header.
+// An MPI library, called without its header.
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
-
-#include "traces/player/script.h"
 
 namespace rmacheck::player {
 
@@ -17,11 +16,18 @@ using Word = std::intptr_t;
 
 inline Word AddressOf(const void* object) { return reinterpret_cast<Word>(object); }
 
+// Either may be empty.
+struct LibraryChoice {
+  std::string library;  // the one to load
+  std::string prefix;   // of the installation to try first
+};
+
 // Its methods throw std::runtime_error.
 class Library {
  public:
   // Loads the library that belongs to the launcher, unless one is loaded already.
-  explicit Library(const Script& script);
+  // `tables` is the folder of constants_ABI.so.
+  Library(const LibraryChoice& choice, const std::filesystem::path& tables);
 
   // The value of "A | B", or the size of a C type.
   [[nodiscard]] Word operator[](std::string_view names) const;

@@ -103,7 +103,8 @@ void Main() {
   for (const auto& [name, value] : script.environment) {
     value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), 1);
   }
-  Library library(script);
+  Library library({script.library, script.prefix},
+                  std::filesystem::read_symlink("/proc/self/exe").parent_path());
   library.Call("MPI_Init", {0, 0});
   const Word world = library["MPI_COMM_WORLD"];
   int rank = 0;

@@ -52,7 +52,7 @@ TEST_F(OutputFolderTest, TakesEachComplaintOnce) {
   const OutputFolder output("trace");
   Write("trace/unrecorded-1", "an unknown MPI library\n");
   Write("trace/unrecorded-2", "an unknown MPI library\n");
-  EXPECT_EQ(output.TakeComplaints(), std::vector<std::string>{"an unknown MPI library"});
+  EXPECT_EQ(output.TakeComplaints(), std::set<std::string>{"an unknown MPI library"});
   EXPECT_TRUE(fs::is_empty("trace"));
 }
 
