@@ -32,7 +32,8 @@ exec {enter} env -i PATH="$PATH" HOME="$HOME" TMPDIR="$TMPDIR" {variables} sh -c
 """
 # Without a mount, the second host's ranks are led to its folder.
 ON_OWN_DISK = ('[ -z "$HOST_NAME" ] || '
-               'RMACHECK_TRACE_DIR=$(echo "$RMACHECK_TRACE_DIR" | sed s,/local/,/disk/,); exec "$@"')
+               'RMACHECK_TRACE_DIR=$(echo "$RMACHECK_TRACE_DIR" | sed s,/local/,/disk/,); '
+               'exec "$@"')
 
 
 class TwoHosts:
