@@ -19,6 +19,7 @@ cc_library(
     ],
     deps = [
         "//sim",
+        "//traces:conventions",
         "//traces:event",
         "//traces:views",
         "//traces/text",

@@ -150,12 +150,13 @@ class Inquest {
 
 }  // namespace
 
+bool IsDeath(const sim::Finding& finding) {
+  return finding.kind == sim::Kind::kAssertion && finding.sides.front().place.op != Op::kFault;
+}
+
 void ExplainDeath(const Trace& trace, Result& result) {
   for (ReportedFinding& reported : result.findings) {
-    sim::Finding& finding = reported.finding;
-    if (finding.kind == sim::Kind::kAssertion && finding.sides.front().place.op != Op::kFault) {
-      Inquest(trace, result, finding).Run();
-    }
+    if (IsDeath(reported.finding)) Inquest(trace, result, reported.finding).Run();
   }
 }
 

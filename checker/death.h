@@ -6,6 +6,9 @@
 
 namespace rmacheck {
 
+// Whether it says that a rank has died inside a call.
+bool IsDeath(const sim::Finding& finding);
+
 // Adds the call's arguments, what was pending and whose fault it is to the finding, if there is
 // one.
 void ExplainDeath(const Trace& trace, Result& result);

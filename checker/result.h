@@ -17,7 +17,12 @@ struct ReportedFinding {
   std::string witness;
   std::vector<std::optional<sim::Place>> note_places;  // the call at each note's moment
   std::string reproducer;                              // a C program, from conform
+  std::vector<std::size_t> jobs;                       // those of Result::jobs that have it
 };
+
+inline bool IsError(const ReportedFinding& reported) {
+  return reported.finding.severity == sim::Severity::kError;
+}
 
 // Something that the verdict does not cover.
 struct Gap {
@@ -25,6 +30,7 @@ struct Gap {
   std::optional<sim::Place> place;
   bool fatal = false;  // it rules out a clean verdict
   std::int64_t count = 1;
+  bool of_early_end = false;  // a rank has aborted, or has not reached MPI_Finalize
 };
 
 struct Coverage {
@@ -62,13 +68,27 @@ struct Exploration {
 
 enum class Verdict : std::uint8_t { kClean, kFindings, kInconclusive };
 
+// One job of a suite.
+struct CheckedJob {
+  std::string name;
+  std::string program;  // with its arguments
+  std::string trace;    // its folder
+  Rank ranks = 0;
+  Verdict verdict = Verdict::kInconclusive;
+
+  [[nodiscard]] std::string title() const {
+    return program.empty() ? name : name + " (" + program + ")";
+  }
+};
+
 struct Result {
   std::vector<ReportedFinding> findings;  // errors first
   std::vector<Gap> gaps;
   Coverage coverage;
   std::optional<ModelCoverage> model;
   std::optional<Exploration> exploration;
-  std::int64_t states = 0;  // visited by searches
+  std::vector<CheckedJob> jobs;  // empty unless a suite was checked
+  std::int64_t states = 0;       // visited by searches
   double seconds = 0;
 
   // Warnings count only if `strict`.

@@ -169,9 +169,17 @@ class Pass final : sim::Observer, sim::Listener {
     survey_.findings.Add(key, finding, calls());
   }
   void Unchecked(const sim::Place& place, const std::string& what, bool fatal) override {
+    CountGap(place, what).fatal |= fatal;
+  }
+  void Unfinished(const sim::Place& place, const std::string& what) override {
+    Gap& gap = CountGap(place, what);
+    gap.fatal = gap.of_early_end = true;
+  }
+  Gap& CountGap(const sim::Place& place, const std::string& what) {
     const auto [entry, fresh] = gap_positions_.try_emplace({place.site, what}, survey_.gaps.size());
-    if (fresh) survey_.gaps.push_back({what, place, fatal, 0});
+    if (fresh) survey_.gaps.push_back({.what = what, .place = place, .count = 0});
     ++survey_.gaps[entry->second].count;
+    return survey_.gaps[entry->second];
   }
   void Arrived(const sim::Place& place, sim::Meeting meeting) override {
     rendezvous_.Arrived(place, meeting);

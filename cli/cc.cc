@@ -1,85 +1,17 @@
 // Runs a compiler with the options that make the program report its loads and stores.
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
-#include <iostream>
-
 #include "cli/commands.h"
-#include "cli/compiler_options.h"
-#include "cli/recording.h"
-#include "traces/launcher/preload.h"
-#include "traces/trace.h"
+#include "cli/compiler_probe.h"
 
 namespace rmacheck {
-namespace {
-
-std::vector<char*> ArgumentVector(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-[[noreturn]] void RefuseToRun(const std::string& program, int error) {
-  throw InputError("cannot run " + program + ": " + std::strerror(error));
-}
-
-struct Answer {
-  std::string output;  // standard output alone
-  bool succeeded = false;
-};
-
-Answer Ask(std::vector<std::string> command) {
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) RefuseToRun(command[0], errno);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, command[0].c_str(), &actions, nullptr,
-                                 ArgumentVector(command).data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  if (error != 0) RefuseToRun(command[0], error);
-  std::string output;
-  char block[4096];
-  for (ssize_t size; (size = read(ends[0], block, sizeof block)) > 0;) output.append(block, size);
-  close(ends[0]);
-  int status = -1;
-  waitpid(child, &status, 0);
-  return {std::move(output), status == 0};
-}
-
-// A plugin serves only the very build of GCC that it was compiled for.
-bool Loads(std::vector<std::string> driver, const std::filesystem::path& plugin) {
-  driver.insert(driver.end(), {"-fplugin=" + plugin.string(), "-S", "-o", "-", "-xc", "/dev/null"});
-  return Ask(std::move(driver)).succeeded;
-}
-
-}  // namespace
 
 ExitStatus CcCommand(const Options& options) {
   std::vector<std::string> command = options.launcher;
   if (const CompilerCommand parsed = ParseCompilerCommand(command); parsed.has_input) {
-    std::vector<std::string> probe = parsed.driver;
-    probe.emplace_back("--version");
-    Compiler compiler = IdentifyCompiler(probe, Ask(probe).output);
-    const auto companion = [](const std::string& name) {
-      return FindCompanion(OwnExecutable(), "traces/instrument", name);
-    };
-    compiler.loads_plugin = !compiler.clang && Loads(parsed.driver, companion(kGccPlugin));
-    for (std::string& option : InstrumentingOptions(parsed, compiler, companion))
+    const Compiler compiler = ProbeCompiler(parsed.driver);
+    for (std::string& option : InstrumentingOptions(parsed, compiler, FindInstrumentFile))
       command.push_back(std::move(option));
   }
-  execvp(command[0].c_str(), ArgumentVector(command).data());
-  RefuseToRun(command[0], errno);
+  Become(std::move(command));
 }
 
 }  // namespace rmacheck

@@ -1,30 +1,29 @@
-#include "checker/check.h"
-
 #include <iostream>
 
+#include "cli/check_recording.h"
 #include "cli/commands.h"
 #include "cli/distributed.h"
 #include "cli/files.h"
 #include "cli/verdict.h"
-#include "traces/open_trace.h"
-#include "traces/views.h"
 
 namespace rmacheck {
 namespace {
 
-std::unique_ptr<Trace> Open(const Options& options) {
-  std::unique_ptr<Trace> trace = OpenTrace(options.input);
-  return options.separate ? UnderSeparateModel(std::move(trace)) : std::move(trace);
-}
+std::unique_ptr<Trace> Open(const Options& options) { return OpenJob(options, options.input); }
 
-ExitStatus CheckAndReport(const Options& options, const Trace& trace, Helpers helpers) {
+ExitStatus Tell(const Options& options, const TraceInfo& info, const Result& result) {
   // A trace's folder holds nothing else, or it could not be recorded into again.
   std::error_code unrelated;
   const bool save_witnesses =
       !std::filesystem::equivalent(options.input, options.output, unrelated);
-  const Result result =
-      Check(trace, {.timeout_seconds = options.timeout_seconds, .helpers = std::move(helpers)});
-  return Conclude(options, trace.info(), result, save_witnesses, std::cout);
+  return Conclude(options, info, result, save_witnesses, std::cout);
+}
+
+ExitStatus CheckAndReport(const Options& options, const Trace& trace, Helpers helpers) {
+  return Tell(
+      options, trace.info(),
+      CheckJob(options, trace, options.input,
+               {.timeout_seconds = options.timeout_seconds, .helpers = std::move(helpers)}));
 }
 
 ExitStatus CheckAsTeam(const Options& options) {
@@ -58,7 +57,9 @@ ExitStatus CheckCommand(const Options& options) {
   }
   if (options.distributed) return CheckAsTeam(options);
   PrepareReport(options);
-  return CheckAndReport(options, *Open(options), {});
+  if (!IsSuite(options.input)) return CheckAndReport(options, *Open(options), {});
+  const Account suite = CheckSuite(options, options.input);
+  return Tell(options, suite.info, suite.result);
 }
 
 }  // namespace rmacheck

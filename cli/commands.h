@@ -20,6 +20,8 @@ struct Options {
   std::string input;
   std::vector<std::string> launcher;
   std::vector<std::string> folders;
+  std::vector<std::string> programs_to_examine;
+  std::vector<std::string> expected_aborts;
   std::string output = "rmacheck.out";
   std::string json;
   double timeout_seconds = 0;
@@ -50,6 +52,7 @@ struct Options {
   std::string only;
   std::string directory;
   std::string library;
+  std::string player;
   std::int64_t programs = 0;  // 0 for as many as the time allows
 
   std::int64_t first_step = 1;
@@ -63,6 +66,7 @@ ExitStatus RunCommand(const Options& options);
 ExitStatus ExploreCommand(const Options& options);
 ExitStatus RecordCommand(const Options& options);
 ExitStatus MergeCommand(const Options& options);
+ExitStatus DoctorCommand(const Options& options);
 ExitStatus CheckCommand(const Options& options);
 ExitStatus CheckModelCommand(const Options& options);
 ExitStatus ReplayCommand(const Options& options);

@@ -1,9 +1,9 @@
 #include <iostream>
 #include <optional>
 
+#include "cli/check_recording.h"
 #include "cli/commands.h"
 #include "report/report.h"
-#include "traces/open_trace.h"
 #include "traces/text/text.h"
 
 namespace rmacheck {
@@ -44,7 +44,7 @@ class CutWatcher final : public Trace {
 }  // namespace
 
 ExitStatus DumpCommand(const Options& options) {
-  const std::unique_ptr<Trace> trace = OpenTrace(options.input);
+  const std::unique_ptr<Trace> trace = OpenRecording(options.input);
   std::optional<std::string> cut;
   WriteText(CutWatcher(*trace, cut), std::cout);
   if (!std::cout.flush()) throw InputError("standard output cannot be written");

@@ -6,9 +6,11 @@
 #include <future>
 #include <iostream>
 
+#include "checker/merge.h"
 #include "checker/steering/decisions.h"
 #include "checker/steering/journal.h"
 #include "checker/steering/navigator.h"
+#include "cli/check_recording.h"
 #include "cli/files.h"
 #include "cli/progress.h"
 #include "cli/recording.h"
@@ -120,7 +122,7 @@ class Search {
       Launched again = LaunchSteered(options_, RequestFor(0), channel, playback);
       // Without it, the report would lack what that run found.
       ended_ = again.cut_short;
-      steering::Merge(std::move(again.account), total_);
+      Merge(std::move(again.account), total_);
     }
     revisions_ = loops_.revisions();
   }
@@ -167,12 +169,12 @@ class Search {
     Launched& launched = attempt.launched;
     if (launched.cut_short && !launched.account.HasError()) {
       // The first run's gaps tell where it stood.
-      if (tree_.runs() == 0) steering::Merge(std::move(launched.account), total_);
+      if (tree_.runs() == 0) Merge(std::move(launched.account), total_);
       return;
     }
     ended_ = launched.account.HasError() || launched.lost || !attempt.course ||
              launched.flight.end != steering::Flight::End::kFinished;
-    const bool news = steering::Merge(std::move(launched.account), total_);
+    const bool news = Merge(std::move(launched.account), total_);
     if (ended_) {
       failed_run_ = true;
       if (launched.lost && !total_.HasError()) RunUnsteered();
@@ -197,7 +199,7 @@ class Search {
         {options_.launcher, CurrentEnvironment(), request.timeout_seconds, request.output},
         request.trace_folder, DepthOf(options_));
     ++launches_;
-    steering::Merge(CheckRecording(options_, recording, request.trace_folder), total_);
+    Merge(CheckRecording(options_, recording, request.trace_folder), total_);
   }
 
   void KeepLastRun() {

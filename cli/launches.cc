@@ -83,7 +83,9 @@ std::string FirstLines(const std::string& output) {
 
 Launches::Launches(const Options& options)
     : options_(options),
-      player_(FindCompanion(OwnExecutable(), "traces/player", "rmacheck-player")),
+      player_(options.player.empty()
+                  ? FindCompanion(OwnExecutable(), "traces/player", "rmacheck-player")
+                  : fs::absolute(options.player)),
       folder_(MakeFolder(options.directory.empty() ? options.output : options.directory)) {
   try {
     const Run run = Launch({}, false);

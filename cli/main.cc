@@ -1,28 +1,19 @@
 #include <tbb/global_control.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>
 #include <optional>
 #include <sstream>
-#include <string_view>
 
-#include "cli/commands.h"
+#include "cli/command_line.h"
 #include "models/syntax/source.h"
-#include "report/report.h"
 
 namespace rmacheck {
 namespace {
 
-constexpr const char* kVersion = "rmacheck 0.1.0";
-constexpr const char* kStatuses =
-    "Exit status: 0 clean, 1 findings, 2 bad usage or input, 3 inconclusive.";
-
-class CommandLine {
+class CommandLine : RecordingCommandLine {
  public:
   CommandLine() {
-    app_.require_subcommand(1)->footer(kStatuses)->set_version_flag("--version", kVersion);
-
     CLI::App& run = Add("run", "Record the command after --, then check it",
                         "run -- mpiexec -n 4 ./app", RunCommand);
     run.add_option("-o,--output", options_.output, "Where to keep the trace and the witnesses")
@@ -31,28 +22,14 @@ class CommandLine {
     AddVerdictOptions(run, "End the job after this long; checking gets as long again");
     AddDepthOptions(run);
     AddSeparate(run);
+    AddExpectAbort(run);
     run.add_option("--schedule", options_.input, "Force the schedule of this witness")
         ->type_name("WITNESS");
     run.add_flag("--confirm", options_.confirm,
                  "Rerun the program to make each predicted finding happen");
     AddExplore();
 
-    CLI::App& record = Add("record", "Record the command after --, to be checked anywhere",
-                           "record -o app.trace -- mpiexec -n 4 ./app", RecordCommand);
-    record.add_option("-o,--output", options_.output, "The folder for the trace")
-        ->type_name("DIR")
-        ->required();
-    AddTimeout(record, "End the job after this long");
-    AddDepthOptions(record);
-
-    CLI::App& merge = Add("merge", "Join the folders that the nodes of one job recorded into",
-                          "merge -o app.trace parts/*", MergeCommand);
-    merge.add_option("-o,--output", options_.output, "The folder for the trace")
-        ->type_name("DIR")
-        ->required();
-    merge.add_option("FOLDER", options_.folders, "A copy of each node's folder")
-        ->type_name("")
-        ->required();
+    AddRecord();
 
     CLI::App& check =
         Add("check", "Check a trace in its own schedule and in others, or a model in all",
@@ -67,6 +44,7 @@ class CommandLine {
         ->type_name("")
         ->required();
     AddSeparate(check);
+    AddExpectAbort(check);
     CLI::Option* const distributed =
         check.add_flag("--distributed", options_.distributed,
                        "Share the trace out among the processes that mpiexec or srun has started");
@@ -96,56 +74,22 @@ class CommandLine {
     AddInput(replay);
 
     AddConform();
-    Add("cc", "Run the compiler that follows, so that loads and stores are recorded too",
-        "cc mpicc -g -O2 app.c -o app", CcCommand);
+    AddTools();
     AddInput(Add("dump", "Print a trace as text, which check reads back",
                  "dump app.trace > app.rmt", DumpCommand));
   }
 
   int Run(int argc, char** argv) {
-    // What follows "--" is the user's command, which the parser must not interpret.
-    const std::string_view verb = argc > 1 ? argv[1] : "";
-    if (verb == "cc" && argc > 2 && argv[2][0] != '-') {
-      options_.launcher.assign(argv + 2, argv + argc);
-      return CcCommand(options_);
-    }
-    const bool launches =
-        verb == "run" || verb == "explore" || verb == "record" || verb == "conform";
-    char** const dashes =
-        launches ? std::find(argv, argv + argc, std::string_view("--")) : argv + argc;
-    if (dashes != argv + argc) options_.launcher.assign(dashes + 1, argv + argc);
-    try {
-      app_.parse(static_cast<int>(dashes - argv), argv);
-      if (launches && options_.launcher.empty()) throw CLI::RequiredError("A command after --");
-      if (verb == "cc") throw CLI::RequiredError("A compiler, as in: rmacheck cc mpicc app.c,");
-    } catch (const CLI::ParseError& error) {
-      if (argc == 1) std::cerr << app_.help();
-      if (launches && dashes == argv + argc && error.get_exit_code() != 0) {
-        std::cerr << "Put your command after --, as in: rmacheck "
-                  << (verb == "conform"   ? "conform -- mpiexec -n 2\n"
-                      : verb == "explore" ? "explore -- mpiexec -n 3 ./app\n"
-                                          : "run -- mpiexec -n 4 ./app\n");
-      }
-      return app_.exit(error) == 0 ? kExitClean : kExitBadInput;
-    }
+    if (const std::optional<int> status = Parse(argc, argv)) return *status;
     options_.has_model_option = std::ranges::any_of(
         model_options_, [](const CLI::Option* option) { return option->count() > 0; });
     std::optional<tbb::global_control> threads;
     if (options_.jobs > 0)
       threads.emplace(tbb::global_control::max_allowed_parallelism, options_.jobs);
-    return command_(options_);
+    return Execute();
   }
 
  private:
-  using Command = ExitStatus (*)(const Options&);
-
-  CLI::App& Add(const char* name, const char* purpose, const std::string& example,
-                Command command) {
-    return *app_.add_subcommand(name, purpose)
-                ->footer("Example: rmacheck " + example)
-                ->callback([this, command] { command_ = command; });
-  }
-
   void AddExplore() {
     CLI::App& explore = Add("explore", "Rerun the command after -- under its other schedules",
                             "explore -- mpiexec -n 3 ./app", ExploreCommand);
@@ -203,6 +147,10 @@ class CommandLine {
                     "Where the programs' files go; every node must see it")
         ->type_name("DIR");
     AddLibrary(conform);
+    conform
+        .add_option("--player", options_.player,
+                    "The player that the source bundle has built for the launcher's nodes")
+        ->type_name("FILE");
   }
 
   CLI::Option* AddLibrary(CLI::App& command) {
@@ -212,33 +160,17 @@ class CommandLine {
         ->type_name("FILE");
   }
 
-  void AddTimeout(CLI::App& command, const char* meaning) {
-    command.add_option("--timeout", options_.timeout_seconds, meaning)
-        ->type_name("SECONDS")
-        ->check(CLI::Range(0.0, 1e9).description(""));
-  }
-
-  void AddDeep(CLI::App& command) {
-    command.add_flag("--deep", options_.deep,
-                     "Also record and check what the MPI library does inside");
+  void AddExpectAbort(CLI::App& command) {
+    command
+        .add_option("--expect-abort", options_.expected_aborts,
+                    "Jobs whose program and arguments contain this may end early; * is any text")
+        ->type_name("PATTERN")
+        ->allow_extra_args(false);
   }
 
   void AddSeparate(CLI::App& command) {
     command.add_flag("--separate", options_.separate,
                      "Check loads and stores under MPI's separate memory model");
-  }
-
-  void AddDepthOptions(CLI::App& command) {
-    CLI::Option* data =
-        command.add_flag("--data", options_.data, "Also record and check the bytes moved");
-    command
-        .add_option("--data-limit", options_.data_megabytes,
-                    "Keep no more bytes once a rank's trace has this size")
-        ->type_name("MB")
-        ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 40).description(""))
-        ->capture_default_str()
-        ->needs(data);
-    AddDeep(command);
   }
 
   void AddVerdictOptions(CLI::App& command, const char* timeout_meaning) {
@@ -286,31 +218,21 @@ class CommandLine {
         ->required();
   }
 
-  CLI::App app_{"Finds races and ownership errors in one-sided MPI and MPI-IO programs.",
-                "rmacheck"};
-  Options options_;
   std::vector<CLI::Option*> model_options_;
-  Command command_ = nullptr;
 };
 
 }  // namespace
 }  // namespace rmacheck
 
 int main(int argc, char** argv) {
-  try {
-    return rmacheck::CommandLine().Run(argc, argv);
-  } catch (const rmacheck::model::ModelError& error) {
-    std::istringstream lines(error.what());
-    for (std::string line; std::getline(lines, line);)
-      std::cerr << rmacheck::Printable(line) << '\n';
-    return rmacheck::kExitBadInput;
-  } catch (const rmacheck::InputError& error) {
-    std::cerr << "rmacheck: " << rmacheck::Printable(error.what()) << '\n';
-    return rmacheck::kExitBadInput;
-  } catch (const std::bad_alloc&) {
-    std::cerr << "rmacheck: inconclusive: out of memory\n";
-  } catch (const std::exception& error) {
-    std::cerr << "rmacheck: inconclusive: internal error: " << error.what() << '\n';
-  }
-  return rmacheck::kExitInconclusive;
+  return rmacheck::ReportingErrors([&]() -> int {
+    try {
+      return rmacheck::CommandLine().Run(argc, argv);
+    } catch (const rmacheck::model::ModelError& error) {
+      std::istringstream lines(error.what());
+      for (std::string line; std::getline(lines, line);)
+        std::cerr << rmacheck::Printable(line) << '\n';
+      return rmacheck::kExitBadInput;
+    }
+  });
 }

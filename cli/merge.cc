@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/commands.h"
-#include "cli/recording.h"
-#include "traces/binary/folder.h"
+#include "cli/completion.h"
 #include "traces/binary/manifest.h"
-#include "traces/launcher/endings.h"
+#include "traces/launcher/folder_notes.h"
 #include "traces/launcher/output_folder.h"
 
 namespace rmacheck {
@@ -14,13 +15,20 @@ namespace fs = std::filesystem;
 
 // What the folders of a job's nodes hold between them.
 struct Parts {
+  std::vector<fs::path> folders;
   std::map<std::string, fs::path> rank_files;  // by name
   std::optional<binary::Manifest> manifest;
-  std::set<std::string> complaints;
-  bool has_endings = false;
 
   void Add(const fs::path& folder) {
-    for (const fs::path& file : ListFolder(folder).trace_files) {
+    const std::vector<fs::path> jobs = ListJobs(folder);
+    if (jobs.size() > 1) {
+      throw InputError(folder.string() +
+                       ": it holds several jobs, or an earlier run too; record one job at a time "
+                       "into a node's own disk, and each into a new folder");
+    }
+    folders.push_back(folder);
+    if (!jobs.empty() && jobs.front() != folder) folders.push_back(jobs.front());
+    for (const fs::path& file : ListFolder(folders.back()).trace_files) {
       const auto [entry, is_new] = rank_files.try_emplace(file.filename(), file);
       if (is_new) continue;
       throw InputError(fmt::format("{}: {} is there too; give each node's folder of one run, once",
@@ -28,8 +36,11 @@ struct Parts {
     }
     if (std::optional<binary::Manifest> found = binary::LoadManifest(folder))
       manifest = std::move(found);
-    complaints.merge(ReadComplaints(folder));
-    has_endings |= HasEndings(folder);
+  }
+
+  [[nodiscard]] bool HasNotes(std::string_view kind) const {
+    return std::ranges::any_of(
+        folders, [&](const fs::path& folder) { return !ReadNotes(folder, kind).empty(); });
   }
 };
 
@@ -64,19 +75,23 @@ ExitStatus MergeCommand(const Options& options) {
       throw InputError(input + ": the merged trace would replace this part; choose another -o");
     parts.Add(input);
   }
-  if (!parts.manifest) {
-    throw InputError(fmt::format("no folder has {}; add that of the node where rmacheck record ran",
-                                 binary::kManifestName));
-  }
   parts.rank_files.erase(std::string(binary::kManifestName));
+  if (parts.rank_files.empty()) throw InputError("none of the folders holds a rank's trace");
   const OutputFolder folder(options.output);
   for (const auto& [name, file] : parts.rank_files) LinkOrCopy(file, folder.path() / name);
-  RequireSameFiles(folder.path(), *parts.manifest, parts);
 
-  RunSummary summary = parts.manifest->run;
-  // The launcher has blamed a rank of its own node, but another may have died first.
-  if (parts.has_endings) summary.death.reset();
-  CompleteTrace(folder.path(), parts.complaints, summary);
+  RunSummary summary;
+  std::set<std::string> complaints;
+  if (parts.manifest) {
+    RequireSameFiles(folder.path(), *parts.manifest, parts);
+    summary = parts.manifest->run;
+    // The launcher has blamed a rank of its own node, but another may have died first.
+    if (parts.HasNotes(kEndingNote)) summary.death.reset();
+    for (const fs::path& part : parts.folders) complaints.merge(ReadComplaints(part));
+  } else {
+    summary = SummariseUncompleted(folder.path(), parts.folders);
+  }
+  CompleteTrace(folder.path(), complaints, summary);
   return TellOfRecording(summary.failure, FindCut(folder.path()).value_or(""), options.output);
 }
 

@@ -1,13 +1,81 @@
+#include <chrono>
+#include <thread>
+
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "cli/recording.h"
-#include "traces/binary/folder.h"
+#include "traces/binary/rank_list.h"
+#include "traces/launcher/folder_notes.h"
+#include "traces/launcher/output_folder.h"
+#include "traces/launcher/program_file.h"
 
 namespace rmacheck {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+std::string FindCutInAnyJob(const fs::path& folder) {
+  for (const fs::path& job : ListJobs(folder)) {
+    if (std::optional<std::string> cut = FindCut(job)) return *cut;
+  }
+  return "";
+}
+
+// Returns its failure, which it also leaves in a note.
+std::string RunRank(const Options& options, const fs::path& folder, Rank rank) {
+  Job job{options.launcher, CurrentEnvironment(), options.timeout_seconds};
+  const Preload preload(FindRecorder(OwnExecutable()), folder);
+  preload.ApplyTo(job, DepthOf(options));
+  std::string failure = DescribeFailure(job, RunJob(job));
+  WriteNote(NotePath(folder, kFinishedNote, std::to_string(rank)), failure);
+  return failure;
+}
+
+// Gives up on a rank that takes longer than `patience` after the one before it.
+bool AwaitRanks(const fs::path& folder, const std::vector<Rank>& ranks,
+                std::chrono::seconds patience) {
+  for (const Rank rank : ranks) {
+    const fs::path note = NotePath(folder, kFinishedNote, std::to_string(rank));
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    for (std::error_code unknown; !fs::exists(note, unknown); std::this_thread::sleep_for(20ms)) {
+      if (std::chrono::steady_clock::now() > deadline) return false;
+    }
+  }
+  return true;
+}
+
+// Where it cannot complete the trace, the notes stay for `check` or `merge` to read.
+ExitStatus RecordFirstRank(const Options& options) {
+  const OutputFolder folder(options.output);
+  WarnIfUnmappable(options.output);
+  const std::string failure = RunRank(options, folder.path(), 0);
+  const std::vector<Rank> ranks = binary::ListRanks(folder.path());
+  if (ranks.empty()) {
+    const std::string cause = DescribeObstacle(
+        options.launcher[0], ExamineProgram(FindProgram(options.launcher[0], ".")));
+    return TellOfRecording(failure, ExplainAbsence(folder.path(), cause), "");
+  }
+  // A launcher ends the other ranks only once it has seen this one fail.
+  const bool finished = AwaitRanks(folder.path(), ranks, failure.empty() ? 30s : 1s);
+  if (!finished || LacksRanks(folder.path())) return TellOfRecording(failure, "", options.output);
+  RunSummary summary = SummariseUncompleted(folder.path(), {folder.path()});
+  CompleteTrace(folder.path(), {}, summary);
+  return TellOfRecording(summary.failure, FindCutInAnyJob(options.output), options.output);
+}
+
+}  // namespace
 
 ExitStatus RecordCommand(const Options& options) {
+  if (const std::optional<LaunchedRank> self = OwnRank(options)) {
+    if (self->rank == 0) return RecordFirstRank(options);
+    const std::string failure = RunRank(options, JoinOutputFolder(options.output), self->rank);
+    return TellOfRecording(
+        failure.empty() ? "" : "rank " + std::to_string(self->rank) + ": " + failure, "", "");
+  }
   const Recording recording = Record(options, options.output);
-  if (!recording.saw_mpi) return TellOfRecording(recording.failure, kNoMpiSeen, "");
-  return TellOfRecording(recording.failure, FindCut(options.output).value_or(""), options.output);
+  if (!recording.absence.empty()) return TellOfRecording(recording.failure, recording.absence, "");
+  return TellOfRecording(recording.failure, FindCutInAnyJob(options.output), options.output);
 }
 
 }  // namespace rmacheck

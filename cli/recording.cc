@@ -1,128 +1,166 @@
 #include "cli/recording.h"
 
+#include <fmt/core.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
 #include <iostream>
-#include <mutex>
+#include <random>
+#include <sstream>
 #include <string_view>
 
-#include "checker/check.h"
-#include "report/report.h"
+#include "cli/completion.h"
+#include "traces/binary/rank_list.h"
 #include "traces/launcher/endings.h"
-#include "traces/launcher/job.h"
+#include "traces/launcher/folder_notes.h"
+#include "traces/launcher/job_folders.h"
 #include "traces/launcher/output_folder.h"
-#include "traces/launcher/preload.h"
-#include "traces/open_trace.h"
-#include "traces/symbols/symbolizer.h"
-#include "traces/views.h"
+#include "traces/launcher/program_file.h"
 
 namespace rmacheck {
 namespace {
 
-std::string QuotedForShell(const std::string& word) {
+namespace fs = std::filesystem;
+
+std::string QuotedForShell(const std::vector<std::string>& words) {
   const auto plain = [](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
            std::string_view("/._-+@:,=%").find(letter) != std::string_view::npos;
   };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return quoted + "'";
+  std::string line;
+  for (const std::string& word : words) {
+    const char* quote = !word.empty() && std::ranges::all_of(word, plain) ? "" : "'";
+    line.append(line.empty() ? "" : " ").append(quote);
+    for (const char letter : word) line += letter == '\'' ? "'\\''" : std::string(1, letter);
+    line += quote;
+  }
+  return line;
 }
 
-void Append(std::string& list, std::string_view separator, const std::string& item) {
-  if (!list.empty()) list += separator;
-  list += item;
+std::string MakeStamp() {
+  std::random_device source;
+  return fmt::format("{:08x}{:08x}", source(), source());
+}
+
+// The launchers that were given an MPI program, and whose ranks the recorder never got into.
+std::set<std::string> ExplainMissedLaunches(const fs::path& folder) {
+  std::set<std::string> causes;
+  for (const auto& [stamp, text] : ReadNotes(folder, kLaunchNote)) {
+    std::istringstream in(text);
+    std::string started_in;
+    std::getline(in, started_in, '\0');
+    std::vector<std::string> words;
+    for (std::string word; std::getline(in, word, '\0');) words.push_back(word);
+    causes.insert(ExplainMissedLaunch(words, started_in));
+  }
+  causes.erase("");
+  return causes;
+}
+
+std::optional<Death> DeathIn(const fs::path& job, const Outcome& outcome) {
+  return FindDeath(ReadNotes(job, kEndingNote), binary::CountRanks(job),
+                   outcome.timed_out || outcome.interrupt != 0);
+}
+
+Recording Complete(const fs::path& folder, const Outcome& outcome, RunSummary summary) {
+  std::set<std::string> complaints = ReadComplaints(folder);
+  std::set<std::string> missed = ExplainMissedLaunches(folder);
+  const std::vector<fs::path> jobs = ArrangeJobs(folder);
+  Recording recording{.outcome = outcome};
+  if (jobs.empty()) {
+    // It stays out of the manifest: the ranks may have been recorded on their nodes' own disks.
+    recording.absence = ExplainAbsence(folder, missed.empty() ? "" : *missed.begin());
+  } else {
+    complaints.merge(missed);
+  }
+  if (jobs.size() > 1) {
+    summary.jobs = jobs.size();
+    for (const fs::path& job : jobs) {
+      RunSummary own{.command = OriginOf(job).program, .death = DeathIn(job, outcome)};
+      CompleteTrace(job, {}, own);
+    }
+  }
+  summary.death = DeathIn(folder, outcome);
+  CompleteTrace(folder, complaints, summary);
+  recording.failure = summary.failure;
+  recording.complete = complaints.empty();
+  return recording;
+}
+
+Recording RecordInto(const OutputFolder& folder, const fs::path& recorder, Job job, Depth depth,
+                     const Helm* helm, const std::string& stamp) {
+  const Preload preload(recorder, folder.path());
+  RunSummary summary{.command = QuotedForShell(job.command)};
+  preload.ApplyTo(job, depth, stamp);
+  if (helm != nullptr) job.environment[kSteeringVariable] = helm->channel;
+  RunningJob running(job);
+  const std::string stop = helm != nullptr ? helm->steer(running) : "";
+  const Outcome outcome = running.Wait();
+  summary.failure = stop.empty() ? DescribeFailure(job, outcome) : stop;
+  return Complete(folder.path(), outcome, std::move(summary));
+}
+
+// The command itself may be a launcher that the recorder cannot get into.
+void NoteLaunch(const fs::path& folder, const std::string& stamp,
+                const std::vector<std::string>& command) {
+  std::error_code unknown;
+  std::string text = fs::current_path(unknown).string() + '\0';
+  for (const std::string& word : command) text += word + '\0';
+  try {
+    WriteNote(NotePath(folder, kLaunchNote, stamp), text);
+  } catch (const InputError&) {
+    return;  // The ranks will say what is wrong with the folder.
+  }
 }
 
 }  // namespace
 
-std::filesystem::path OwnExecutable() {
+fs::path OwnExecutable() {
   std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/exe", ignored);
-}
-
-Recording Record(const Options& options, const std::filesystem::path& trace_folder) {
-  return RecordJob({options.launcher, CurrentEnvironment(), options.timeout_seconds}, trace_folder,
-                   DepthOf(options));
-}
-
-Account CheckRecording(const Options& options, const Recording& recording,
-                       const std::filesystem::path& trace_folder) {
-  Account unchecked;
-  std::vector<Gap>& gaps = unchecked.result.gaps;
-  if (!recording.failure.empty()) gaps.push_back({.what = recording.failure, .fatal = true});
-  std::unique_ptr<Trace> trace;
-  try {
-    if (recording.saw_mpi) trace = OpenTrace(trace_folder);
-  } catch (const InputError& error) {
-    gaps.push_back({.what = error.what(), .fatal = true});
-  }
-  if (!recording.saw_mpi) gaps.push_back({.what = kNoMpiSeen, .fatal = true});
-  if (!trace) return unchecked;
-  if (options.separate) trace = UnderSeparateModel(std::move(trace));
-  return {trace->info(), Check(*trace, {.timeout_seconds = options.timeout_seconds})};
+  return fs::read_symlink("/proc/self/exe", ignored);
 }
 
 Depth DepthOf(const Options& options) {
   return {options.data ? options.data_megabytes : 0, options.deep};
 }
 
-// Reading debug information takes longer than a short run, so it is kept from run to run.
-std::vector<Frame> ResolveFrame(const RawFrame& frame) {
-  static std::mutex mutex;
-  static Symbolizer symbolizer;
-  static std::map<RawFrame, std::vector<Frame>> resolved;
-  const std::lock_guard guard(mutex);
-  const auto [entry, is_new] = resolved.try_emplace(frame);
-  if (is_new) entry->second = symbolizer.Resolve(frame.module, frame.offset);
-  return entry->second;
+std::optional<LaunchedRank> OwnRank(const Options& options) {
+  const std::optional<LaunchedRank> launched = FindLaunchedRank(environ);
+  if (!launched || launched->ranks < 2 || IsLauncher(options.launcher.front())) return std::nullopt;
+  return launched;
 }
 
-void CompleteTrace(const std::filesystem::path& folder, const std::set<std::string>& complaints,
-                   RunSummary& summary) {
-  for (const std::string& complaint : complaints) Append(summary.failure, "; ", complaint);
-  for (const RawFrame& frame : ListRawFrames(folder)) {
-    if (!summary.frames.contains(frame)) summary.frames[frame] = ResolveFrame(frame);
-  }
-  WriteManifest(folder, summary);
+std::string ExplainAbsence(const fs::path& folder, const std::string& cause) {
+  if (!ReadComplaints(folder).empty()) return kNoMpiSeen;  // they have said why themselves
+  return fmt::format("{}: {}", kNoMpiSeen,
+                     !cause.empty()
+                         ? cause
+                         : "the program must call MPI_Init, be linked dynamically to MPI, and get "
+                           "LD_PRELOAD from its launcher; rmacheck doctor PROGRAM tells more");
 }
 
-ExitStatus TellOfRecording(const std::string& failure, const std::string& gap,
-                           const std::string& folder) {
-  for (const std::string& problem : {failure, gap}) {
-    if (!problem.empty()) std::cerr << "rmacheck: " << Printable(problem) << '\n';
-  }
-  if (!folder.empty() && LacksRanks(folder)) {
-    std::cerr << "rmacheck: if " << folder
-              << " is local to each node, copy those folders and join them with rmacheck merge\n";
-  } else if (!folder.empty()) {
-    std::cerr << "rmacheck: recorded; next: rmacheck check " << folder << '\n';
-  }
-  return failure.empty() && gap.empty() ? kExitClean : kExitInconclusive;
+void WarnIfUnmappable(const fs::path& folder) {
+  if (CanMapFilesIn(folder)) return;
+  std::cerr << "rmacheck: files in " << folder.string()
+            << " cannot be mapped, so a rank that SIGKILL ends can lose its events since its last "
+               "call that may block; its trace then reads as cut\n";
 }
 
-Recording RecordJob(Job job, const std::filesystem::path& trace_folder, Depth depth,
-                    const Helm* helm) {
-  const std::filesystem::path recorder = FindRecorder(OwnExecutable());
+Recording RecordJob(Job job, const fs::path& trace_folder, Depth depth, const Helm* helm) {
+  const fs::path recorder = FindRecorder(OwnExecutable());
+  return RecordInto(OutputFolder(trace_folder), recorder, std::move(job), depth, helm, "");
+}
+
+Recording Record(const Options& options, const fs::path& trace_folder) {
+  const fs::path recorder = FindRecorder(OwnExecutable());
   const OutputFolder folder(trace_folder);
-  const Preload preload(recorder, folder.path());
-  const std::vector<std::string> command = job.command;
-  preload.ApplyTo(job, depth);
-  if (helm != nullptr) job.environment[kSteeringVariable] = helm->channel;
-  RunningJob running(job);
-  const std::string stop = helm != nullptr ? helm->steer(running) : "";
-  const Outcome outcome = running.Wait();
-
-  RunSummary summary{.failure = stop.empty() ? DescribeFailure(job, outcome) : stop,
-                     .death = TakeDeath(folder.path(), outcome)};
-  const std::set<std::string> complaints = folder.TakeComplaints();
-  for (const std::string& word : command) Append(summary.command, " ", QuotedForShell(word));
-  CompleteTrace(folder.path(), complaints, summary);
-  return {.saw_mpi = !ListFolder(folder.path()).ranks.empty(),
-          .outcome = outcome,
-          .failure = summary.failure,
-          .complete = complaints.empty()};
+  WarnIfUnmappable(trace_folder);
+  const std::string stamp = MakeStamp();
+  NoteLaunch(folder.path(), stamp, options.launcher);
+  return RecordInto(folder, recorder,
+                    {options.launcher, CurrentEnvironment(), options.timeout_seconds},
+                    DepthOf(options), nullptr, stamp);
 }
 
 }  // namespace rmacheck

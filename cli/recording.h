@@ -1,30 +1,25 @@
-// Runs a command under the recorder, and completes its trace.
+// Runs a command under the recorder, and completes its traces.
 #pragma once
 
 #include <filesystem>
 #include <functional>
-#include <set>
+#include <optional>
 #include <string>
-#include <vector>
 
-#include "checker/result.h"
 #include "cli/commands.h"
-#include "traces/binary/folder.h"
 #include "traces/launcher/preload.h"
-#include "traces/site.h"
+#include "traces/launchers.h"
 
 namespace rmacheck {
 
 struct Recording {
-  bool saw_mpi = false;  // at least one rank left a trace
   Outcome outcome;
   std::string failure;   // as in TraceInfo
+  std::string absence;   // why no rank has left a trace; empty if one has
   bool complete = true;  // no MPI process went unrecorded
 };
 
-inline constexpr const char* kNoMpiSeen =
-    "no MPI process was seen: the program must call MPI_Init, and be linked dynamically to MPICH "
-    "or Open MPI";
+inline constexpr const char* kNoMpiSeen = "no MPI process was seen";
 
 // What steers a job while it runs.
 struct Helm {
@@ -37,24 +32,19 @@ struct Helm {
 // or a folder that cannot be used.
 Recording RecordJob(Job job, const std::filesystem::path& trace_folder, Depth depth,
                     const Helm* helm = nullptr);
-// The command after "--".
+// Likewise for the command after "--", which may start any number of jobs.
 Recording Record(const Options& options, const std::filesystem::path& trace_folder);
 
-// Names the trace's frames and writes its manifest, once no rank is running.
-void CompleteTrace(const std::filesystem::path& folder, const std::set<std::string>& complaints,
-                   RunSummary& summary);
-// Says on standard error what is wrong, and what to do next with `folder`, if there is one.
-ExitStatus TellOfRecording(const std::string& failure, const std::string& gap,
-                           const std::string& folder);
+// Set if a launcher has started this rmacheck as one of several ranks, to run one of a job's.
+std::optional<LaunchedRank> OwnRank(const Options& options);
 
-// What could not be read, or was never recorded, is a gap.
-Account CheckRecording(const Options& options, const Recording& recording,
-                       const std::filesystem::path& trace_folder);
+// For Recording::absence. `cause` is empty if none is known.
+std::string ExplainAbsence(const std::filesystem::path& folder, const std::string& cause);
+
+// Says on standard error what a SIGKILL can lose in this folder, if anything.
+void WarnIfUnmappable(const std::filesystem::path& folder);
 
 Depth DepthOf(const Options& options);
-
-// Any thread may call it.
-std::vector<Frame> ResolveFrame(const RawFrame& frame);
 
 std::filesystem::path OwnExecutable();
 

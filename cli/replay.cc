@@ -5,11 +5,11 @@
 
 #include "checker/check.h"
 #include "checker/deadline.h"
+#include "cli/check_recording.h"
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/verdict.h"
 #include "report/steps.h"
-#include "traces/open_trace.h"
 #include "traces/views.h"
 
 namespace rmacheck {
@@ -71,7 +71,7 @@ ExitStatus ReplayCommand(const Options& options) {
                      ": a model has many schedules; check it, and replay a witness");
   }
   PrepareReport(options);
-  const std::unique_ptr<Trace> trace = OpenTrace(options.input);
+  const std::unique_ptr<Trace> trace = OpenRecording(options.input);
   const Deadline deadline(options.timeout_seconds);
   bool interactive = options.interactive;
   ReplayOptions replay{.first_step = options.first_step};

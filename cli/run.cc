@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "cli/check_recording.h"
 #include "cli/commands.h"
 #include "cli/recording.h"
 #include "cli/steered_launch.h"
@@ -21,6 +22,11 @@ Account RunAndCheck(const Options& options) {
 
 // The report goes to standard error, since standard output is the program's.
 ExitStatus RunCommand(const Options& options) {
+  if (OwnRank(options)) {
+    throw InputError(
+        "run goes before the launcher; after it, use rmacheck record -o DIR, and then rmacheck "
+        "check DIR");
+  }
   PrepareReport(options);
   Account account = RunAndCheck(options);
   if (options.confirm) Confirm(options, account);

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <iostream>
 
+#include "checker/merge.h"
 #include "checker/steering/decisions.h"
 #include "checker/steering/guide.h"
+#include "cli/check_recording.h"
+#include "cli/completion.h"
 #include "cli/files.h"
 #include "cli/recording.h"
 #include "report/report.h"
@@ -119,6 +122,10 @@ Launched LaunchForced(const Options& options, const LaunchRequest& request, cons
 }
 
 void Confirm(const Options& options, Account& account) {
+  if (!account.result.jobs.empty()) {
+    account.result.gaps.push_back({.what = "--confirm, which needs a command that starts one job"});
+    return;
+  }
   const InterruptRelay interrupts;
   const std::filesystem::path folder = std::filesystem::path(options.output) / "confirm";
   for (ReportedFinding& reported : account.result.findings) {
@@ -133,8 +140,7 @@ void Confirm(const Options& options, Account& account) {
       // A rank may hang in a later call than the one that asked for the lock.
       const bool hangs = finding.kind == sim::Kind::kDeadlock && other.finding.kind == finding.kind;
       return other.finding.certainty == sim::Certainty::kConfirmed &&
-             (hangs || steering::KeyOf(rerun.account.info, other.finding) ==
-                           steering::KeyOf(account.info, finding));
+             (hangs || KeyOf(rerun.account.info, other.finding) == KeyOf(account.info, finding));
     });
     if (same == seen.end()) {
       finding.notes.push_back({"it did not happen when the program was steered towards it"});

@@ -1,6 +1,7 @@
 #include "cli/team.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cstdint>
@@ -9,6 +10,8 @@
 
 #include "cli/recording.h"
 #include "traces/launcher/preload.h"
+#include "traces/launchers.h"
+#include "traces/trace.h"
 
 namespace rmacheck {
 namespace {
@@ -46,15 +49,12 @@ Team::Team(const std::string& library) : mpi_(Load(library)), world_(mpi_["MPI_C
 
 // Under another library's launcher, each process takes itself for a job of one.
 void Team::RequireWholeJob() const {
-  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    const char* launched = std::getenv(variable);
-    if (launched == nullptr) continue;
-    if (size_ > 1 || launched == std::string("1")) return;
-    throw InputError(fmt::format(
-        "--distributed: {} processes were launched, but the MPI library sees one; name the "
-        "launcher's library with --library",
-        launched));
-  }
+  const std::optional<LaunchedRank> launched = FindLaunchedRank(environ);
+  if (size_ > 1 || !launched || launched->ranks == 1) return;
+  throw InputError(fmt::format(
+      "--distributed: {} processes were launched, but the MPI library sees one; name the "
+      "launcher's library with --library",
+      launched->ranks));
 }
 
 void Team::Call(const std::string& function, std::initializer_list<Word> arguments) {

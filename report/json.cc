@@ -45,6 +45,7 @@ Json ToJson(const Report& report, const ReportedFinding& reported) {
                {"locations", std::move(locations)},
                {"witness", reported.witness}};
   if (!reported.reproducer.empty()) json["reproducer"] = reported.reproducer;
+  for (const std::size_t job : reported.jobs) json["jobs"].push_back(report.result.jobs[job].name);
   return json;
 }
 
@@ -80,6 +81,13 @@ std::string FormatJsonReport(const Report& report) {
   }
   if (report.info.instrumented) json["stats"]["access_ranges"] = result.coverage.accesses;
   if (!report.info.library.empty()) json["library"] = report.info.library;
+  for (const CheckedJob& job : result.jobs) {
+    json["jobs"].push_back({{"name", job.name},
+                            {"program", job.program},
+                            {"ranks", job.ranks},
+                            {"verdict", Name(job.verdict)},
+                            {"trace", job.trace}});
+  }
   if (const std::optional<Exploration>& search = result.exploration) {
     json["search"] = {{"finished", search->finished},
                       {"launches", search->launches},

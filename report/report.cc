@@ -132,10 +132,4 @@ std::string Count(std::int64_t count, std::string_view noun, std::string_view pl
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural_ending);
 }
 
-std::string Printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
-  return text;
-}
-
 }  // namespace rmacheck

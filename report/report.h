@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "checker/result.h"
+#include "traces/printable.h"
 #include "traces/trace.h"
 
 namespace rmacheck {
@@ -35,7 +36,5 @@ std::string_view Name(Verdict verdict);
 std::string Where(const Frame& frame);
 // "1 rank", "2 ranks".
 std::string Count(std::int64_t count, std::string_view noun, std::string_view plural_ending = "s");
-// Text from a trace, without what a terminal would act on.
-std::string Printable(std::string text);
 
 }  // namespace rmacheck

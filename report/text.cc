@@ -9,6 +9,7 @@ namespace rmacheck {
 namespace {
 
 constexpr std::size_t kMostCallers = 3;
+constexpr std::size_t kMostJobs = 5;
 constexpr std::size_t kMostLibraryFrames = 5;
 
 void WriteLine(std::ostream& out, std::string line) {
@@ -85,6 +86,14 @@ void WriteLocations(const Report& report, const sim::Finding& finding, std::ostr
   for (const sim::Location& location : finding.context) write(" | ", location);
 }
 
+void WriteJobsOf(const Report& report, const ReportedFinding& reported, std::ostream& out) {
+  const std::size_t shown = std::min(reported.jobs.size(), kMostJobs);
+  for (std::size_t number = 0; number < shown; ++number)
+    WriteLine(out, "   =  in " + report.result.jobs[reported.jobs[number]].title());
+  if (const auto more = static_cast<std::int64_t>(reported.jobs.size() - shown))
+    WriteLine(out, "   =  and in " + Count(more, "more job"));
+}
+
 void WriteFinding(const Report& report, std::size_t number, std::ostream& out) {
   const ReportedFinding& reported = report.result.findings[number];
   const sim::Finding& finding = reported.finding;
@@ -92,6 +101,7 @@ void WriteFinding(const Report& report, std::size_t number, std::ostream& out) {
                              finding.message));
   WriteLocations(report, finding, out);
   for (const std::string& note : report.Notes(reported)) WriteLine(out, "   =  " + note);
+  WriteJobsOf(report, reported, out);
   WriteLine(out, "   =  help: " + finding.advice);
   std::string last = report.result.model ? "a run of the model shows it"
                      : finding.certainty == sim::Certainty::kPredicted
@@ -160,6 +170,14 @@ void WriteSearch(const Exploration& search, const Result& result, std::ostream& 
                         extent, Count(search.launches, "launch", "es"), result.seconds));
 }
 
+std::string Extent(const Report& report) {
+  const std::string ranks = Count(report.info.ranks, "rank");
+  const std::vector<CheckedJob>& jobs = report.result.jobs;
+  if (jobs.empty()) return ranks;
+  return fmt::format("{} of up to {}, {} of them clean", Count(std::ssize(jobs), "job"), ranks,
+                     std::ranges::count(jobs, Verdict::kClean, &CheckedJob::verdict));
+}
+
 void WriteSummary(const Report& report, std::ostream& out) {
   const Coverage& coverage = report.result.coverage;
   WriteLine(out, "rmacheck: " + Tally(report));
@@ -169,12 +187,11 @@ void WriteSummary(const Report& report, std::ostream& out) {
   if (coverage.programs) return WriteConformCoverage(report, out);
   if (report.result.exploration) WriteSearch(*report.result.exploration, report.result, out);
   if (coverage.events == 0) return;
-  WriteLine(out, fmt::format("  checked: {} of {}; {} on {}; {} to {}",
-                             Count(coverage.events, "call"), Count(report.info.ranks, "rank"),
-                             Count(coverage.one_sided_operations, "one-sided operation"),
-                             Count(coverage.windows, "window"),
-                             Count(coverage.file_accesses, "access", "es"),
-                             Count(coverage.files, "file")));
+  WriteLine(out, fmt::format(
+                     "  checked: {} of {}; {} on {}; {} to {}", Count(coverage.events, "call"),
+                     Extent(report), Count(coverage.one_sided_operations, "one-sided operation"),
+                     Count(coverage.windows, "window"),
+                     Count(coverage.file_accesses, "access", "es"), Count(coverage.files, "file")));
   if (report.info.instrumented)
     WriteLine(out, "  checked: " + Count(coverage.accesses, "range") + " of loads and stores");
   if (coverage.compared) {

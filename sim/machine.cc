@@ -32,8 +32,8 @@ void EnterProcessCall(Step& step) {
   if (event.op == Op::kFinalize) {
     step.self.call.attendance = Attend(step, step.process.handles.live.at(kCommWorld).membership);
   } else if (event.op == Op::kAbort) {
-    step.observer.Unchecked(step.place(),
-                            fmt::format("the program aborted with code {}", event.tag), true);
+    step.observer.Unfinished(step.place(),
+                             fmt::format("the program aborted with code {}", event.tag));
   } else if (event.op != Op::kInit) {
     step.state.blind = true;
     step.observer.Unchecked(

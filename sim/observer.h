@@ -64,6 +64,8 @@ class Observer {
   virtual void Found(const Finding& /*finding*/) {}
   // Something that the verdict will not cover. `fatal` makes it inconclusive.
   virtual void Unchecked(const Place& /*place*/, const std::string& /*what*/, bool /*fatal*/) {}
+  // Likewise, because the run has ended early.
+  virtual void Unfinished(const Place& /*place*/, const std::string& /*what*/) {}
 
   virtual void Arrived(const Place& /*place*/, Meeting /*meeting*/) {}
   // The call would wait for all of the meeting if nothing were buffered (rule 18).

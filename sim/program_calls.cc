@@ -58,6 +58,11 @@ void EnterProgramCall(Step& step) {
     ReportUnwritten(step);
   } else if (event.op == Op::kOmitted) {
     step.observer.Unchecked(step.place(), event.more().text, true);
+  } else if (event.op == Op::kUnreadable) {
+    step.observer.Unchecked(step.place(),
+                            "the values in memory that the host cannot read, such as a device's: "
+                            "its buffers are checked by address alone",
+                            false);
   } else if (event.op == Op::kPread || event.op == Op::kPwrite) {
     const ByteRange buffer = CheckedRange(event.address, event.size);
     TouchBuffer(step, {buffer.begin, buffer.end}, event.op == Op::kPread, step.CallChannel());

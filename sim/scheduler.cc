@@ -332,10 +332,9 @@ void Scheduler::Conclude() {
     const Event* call = standings[rank].call;
     if (threads_[rank].unrecorded || standings[rank].ended) continue;
     if (call == nullptr) {
-      observer_.Unchecked(place, "the trace ends before MPI_Finalize", true);
+      observer_.Unfinished(place, "the trace ends before MPI_Finalize");
     } else if (call->Has(flag::kUnfinished)) {
-      if (call->op != Op::kAbort)
-        observer_.Unchecked(place, place.name() + " never returned", true);
+      if (call->op != Op::kAbort) observer_.Unfinished(place, place.name() + " never returned");
     } else if (!state.blind) {
       observer_.Unchecked(
           place, "the rest of the run, as nothing in the trace lets " + place.name() + " return",

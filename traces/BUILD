@@ -14,9 +14,21 @@ cc_library(
         "known_libraries.h",
         "library_version.h",
         "op.h",
+        "printable.h",
         "python_frame.h",
         "site.h",
         "trace.h",
+        "value_bytes.h",
+    ],
+)
+
+# The preloaded library uses these, so they need libc alone.
+cc_library(
+    name = "conventions",
+    hdrs = [
+        "launchers.h",
+        "mpi_abi.h",
+        "notes.h",
     ],
 )
 

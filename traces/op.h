@@ -192,7 +192,8 @@ enum class Family : std::uint8_t {
   X(kIntendRaces, "intend_races", kMemory) \
   X(kCheckRaces, "check_races", kMemory) \
   X(kUnwritten, "unwritten", kProgram) \
-  X(kThread, "thread", kProgram)
+  X(kThread, "thread", kProgram) \
+  X(kUnreadable, "unreadable", kProgram)
 
 enum class Op : std::uint8_t {
 #define RMACHECK_OP(enumerator, name, family) enumerator,

@@ -107,6 +107,7 @@ class Schema {
     if (op_ == Op::kChoose) Add({Text("name"), Integer("value", &Event::value)});
     if (Is({Op::kNote, Op::kFault, Op::kOmitted})) Add({Text("text")});
     if (op_ == Op::kUnwritten) Add({kBlock, kSize, kCall});
+    if (op_ == Op::kUnreadable) Add({kBlock});
     if (op_ == Op::kThread) Add({Integer("number", &Event::tag)});
   }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -39,6 +40,10 @@ struct Death {
   Rank rank = 0;
   std::string cause;  // such as "was killed by signal 11 (Segmentation fault)"
 };
+
+// How TraceInfo::failure begins for a program that has failed by itself.
+inline constexpr std::string_view kExitedWith = "the program exited with status ";
+inline constexpr std::string_view kKilledBy = "the program was killed by ";
 
 struct TraceInfo {
   Rank ranks = 0;

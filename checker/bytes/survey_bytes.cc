@@ -28,7 +28,8 @@ bool CarriesData(const Event& event) {
 
 // The recorder writes these next to a call, between it and its looks.
 bool IsAside(const Event& event) {
-  return FamilyOf(event.op) == Family::kLook || event.op == Op::kOmitted ||
+  return FamilyOf(event.op) == Family::kLook ||
+         IsAnyOf(event.op, {Op::kOmitted, Op::kUnreadable}) ||
          (FamilyOf(event.op) == Family::kMemory && event.op != Op::kLoad && event.op != Op::kStore);
 }
 

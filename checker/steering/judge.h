@@ -28,10 +28,4 @@ struct Aftermath {
 // a hang that nothing else explains becomes a finding.
 void Judge(const Aftermath& run, const Resolver& resolve, Account& account);
 
-// The faults that happen are the same, in two accounts, if they have the same key.
-std::string KeyOf(const TraceInfo& info, const sim::Finding& finding);
-
-// Returns whether `total` has got a new finding or gap.
-bool Merge(Account run, Account& total);
-
 }  // namespace rmacheck::steering

@@ -15,6 +15,7 @@ ROOT = Path.cwd()
 BUILT = ROOT if (ROOT / "cli/rmacheck").exists() else ROOT / "bazel-bin"
 CASES = ROOT / "tests/end_to_end/cases"
 PROGRAMS = ROOT / "tests/end_to_end/programs"
+SITE_PROGRAMS = PROGRAMS / "sites"
 EXAMPLES = ROOT / "examples"
 WORKLOADS = ROOT / "bench/workloads"
 
@@ -72,6 +73,15 @@ class EndToEndTest(unittest.TestCase):
                            rmacheck=self.binary if instrumented else None)
         return [*self.library.launcher(ranks), "./app"]
 
+    def build_library(self, source, mpi=True):
+        """Returns the path of a shared library."""
+        path = self.folder / f"lib{source.stem}.so"
+        if mpi:
+            self.library.build(source, path, "-g", "-shared", "-fPIC")
+        else:
+            subprocess.run(["cc", "-shared", "-fPIC", source, "-o", path, "-ldl"], check=True)
+        return path
+
     def verdict(self, verb, *arguments):
         path = self.folder / "report.json"
         path.unlink(missing_ok=True)
@@ -112,6 +122,11 @@ class EndToEndTest(unittest.TestCase):
         self.assertEqual(verdict.status, CLEAN, verdict.output)
         self.assertEqual((verdict.report["verdict"], verdict.findings), ("clean", []))
         self.assertGreater(verdict.report["stats"]["events"], 0)
+
+    def assert_inconclusive(self, verdict, *reasons):
+        self.assertEqual(verdict.status, INCONCLUSIVE, verdict.output)
+        for reason in reasons:
+            self.assertIn(reason, "\n".join(verdict.report["unchecked"]))
 
     def assert_explored(self, verdict):
         self.assert_clean(verdict)

@@ -70,11 +70,20 @@ class TwoHostsTest:
         self.record_on_local_disks(hosts, "2")
         self.assertIn("rank-1.rmb", self.merge(INCONCLUSIVE, "local/trace"))
         self.assertEqual(self.verdict("check", "trace").status, INCONCLUSIVE)
-        self.assertIn("manifest.rmb", self.merge(BAD_INPUT, "disk/trace"))
+        self.assertIn("manifest.rmb", self.merge(INCONCLUSIVE, "disk/trace"))
         self.assertIn("is there too", self.merge(BAD_INPUT, "local/trace", "local/trace"))
         self.assertIn("would replace", self.merge(BAD_INPUT, "trace", "disk/trace"))
         self.assertTrue((self.folder / "trace/rank-0.rmb").exists())
         # The second host still has the first run's file.
         self.rmacheck("record", "-o", "local/trace", "--", *hosts.launcher(2), "./app", "2")
-        self.assertIn("File exists", self.merge(INCONCLUSIVE))
-        self.assertEqual(self.verdict("check", "trace").status, INCONCLUSIVE)
+        self.assertIn("an earlier run", self.merge(BAD_INPUT))
+
+    def test_ranks_that_record_themselves_on_local_disks_are_merged(self):
+        hosts = TwoHosts(self)
+        if not hosts.first:
+            self.skipTest("namespaces are refused")
+        source = self.build_workload("aggregate")
+        self.execute(*hosts.launcher(2), self.binary, "record", "-o", "local/trace", "--", "./app",
+                     "20", "race")
+        self.rmacheck("merge", "-o", "trace", "local/trace", "disk/trace")
+        self.assert_found(self.verdict("check", "trace"), ["rma-race"], source)

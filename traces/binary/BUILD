@@ -30,6 +30,7 @@ cc_library(
     ],
     deps = [
         ":bytes",
+        "//traces:conventions",
         "//traces:event",
         "//traces:schema",
     ],

@@ -8,6 +8,7 @@
 #include "traces/binary/manifest.h"
 #include "traces/binary/rank_index.h"
 #include "traces/binary/rank_list.h"
+#include "traces/notes.h"
 
 namespace rmacheck {
 namespace {
@@ -42,6 +43,36 @@ FolderContents ListFolder(const fs::path& folder) {
   }
   std::ranges::sort(contents.ranks);
   return contents;
+}
+
+std::vector<fs::path> ListJobFolders(const fs::path& folder) {
+  std::vector<fs::path> folders = ListEntries(folder);
+  std::erase_if(folders, [](const fs::path& path) {
+    std::error_code ignored;
+    return !path.filename().native().starts_with(kJobFolderPrefix) ||
+           !fs::is_directory(fs::symlink_status(path, ignored));
+  });
+  std::ranges::stable_sort(folders, {}, [](const fs::path& path) { return path.native().size(); });
+  return folders;
+}
+
+std::vector<fs::path> ListJobs(const fs::path& folder) {
+  std::vector<fs::path> jobs = ListJobFolders(folder);
+  jobs.insert(jobs.begin(), folder);
+  std::erase_if(jobs, [](const fs::path& job) { return ListRanks(job).empty(); });
+  return jobs;
+}
+
+TraceOrigin OriginOf(const fs::path& folder) {
+  const std::vector<Rank> ranks = ListRanks(folder);
+  if (ranks.empty()) return {};
+  const RankIndex index = IndexRank(folder, ranks.front());
+  return {index.header ? index.header->program : "", index.started};
+}
+
+std::string DescribeMissingManifest(const fs::path& folder) {
+  return (folder / kManifestName).string() +
+         " is missing: the recording was interrupted, or copied only in part";
 }
 
 std::vector<RawFrame> ListRawFrames(const fs::path& folder) {

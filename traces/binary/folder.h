@@ -1,6 +1,7 @@
 // A trace folder as a whole: what the launcher does to it before and after a run.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -26,6 +27,18 @@ struct FolderContents {
 
 FolderContents ListFolder(const std::filesystem::path& folder);
 
+// The folders within that are named as those of a suite's jobs, in order.
+std::vector<std::filesystem::path> ListJobFolders(const std::filesystem::path& folder);
+// Those of them that hold ranks, after the folder itself if it does.
+std::vector<std::filesystem::path> ListJobs(const std::filesystem::path& folder);
+
+// As far as the first rank that has a file can tell.
+struct TraceOrigin {
+  std::string program;
+  std::chrono::nanoseconds started{};  // since 1970
+};
+TraceOrigin OriginOf(const std::filesystem::path& folder);
+
 // The distinct frames of all ranks' sites, in order. A damaged file gives those of its sound part.
 std::vector<RawFrame> ListRawFrames(const std::filesystem::path& folder);
 
@@ -37,7 +50,11 @@ struct RunSummary {
   // module and offset.
   std::map<RawFrame, std::vector<Frame>> frames;
   std::optional<Death> death;
+  std::size_t jobs = 0;  // of a suite, whose own folder has no ranks
 };
+
+// The failure of a run that has no summary.
+std::string DescribeMissingManifest(const std::filesystem::path& folder);
 
 // Completes the trace, once no rank is running. From then on, any change to its files is noticed.
 void WriteManifest(const std::filesystem::path& folder, const RunSummary& summary);

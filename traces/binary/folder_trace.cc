@@ -62,9 +62,13 @@ void RequireFingerprint(RankIndex& index, const Fingerprint& expected) {
 
 class FolderTrace final : public Trace {
  public:
-  explicit FolderTrace(const std::filesystem::path& folder) {
+  FolderTrace(const std::filesystem::path& folder, const RunSummary& without_manifest) {
     const std::optional<Manifest> manifest = LoadManifest(folder);
-    const RunSummary run = manifest ? manifest->run : UnfinishedRun(folder);
+    const RunSummary& run = manifest ? manifest->run : without_manifest;
+    if (run.jobs > 0) {
+      throw InputError(fmt::format("{}: this run had {} jobs; name one of them, such as {}",
+                                   folder.string(), run.jobs, (folder / "job-1").string()));
+    }
     info_.ranks = manifest ? CheckedRankCount(folder, *manifest) : CountRanks(folder);
     if (!manifest && info_.ranks == 0) {
       throw InputError(fmt::format("{}: this folder is not a trace: it has neither {} nor {}",
@@ -102,12 +106,6 @@ class FolderTrace final : public Trace {
     std::vector<SiteId> sites = {0};
   };
 
-  static RunSummary UnfinishedRun(const std::filesystem::path& folder) {
-    return {.failure =
-                fmt::format("{} is missing: the recording was interrupted, or copied only in part",
-                            (folder / kManifestName).string())};
-  }
-
   static Rank CheckedRankCount(const std::filesystem::path& folder, const Manifest& manifest) {
     const auto count = static_cast<Rank>(manifest.ranks.size());
     const std::vector<Rank> present = ListRanks(folder);
@@ -143,7 +141,12 @@ class FolderTrace final : public Trace {
 }  // namespace
 
 std::unique_ptr<Trace> OpenFolder(const std::filesystem::path& folder) {
-  return std::make_unique<FolderTrace>(folder);
+  return OpenFolder(folder, {.failure = DescribeMissingManifest(folder)});
+}
+
+std::unique_ptr<Trace> OpenFolder(const std::filesystem::path& folder,
+                                  const RunSummary& without_manifest) {
+  return std::make_unique<FolderTrace>(folder, without_manifest);
 }
 
 }  // namespace rmacheck

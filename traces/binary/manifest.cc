@@ -37,7 +37,9 @@ std::string Encode(const Manifest& manifest) {
       out.Varint(frame.offset);
     }
   }
-  if (const std::optional<Death>& death = manifest.run.death) {
+  if (manifest.ranks.empty()) {
+    if (manifest.run.jobs > 0) out.Varint(manifest.run.jobs);
+  } else if (const std::optional<Death>& death = manifest.run.death) {
     out.Varint(death->rank);
     out.String(death->cause);
   }
@@ -63,7 +65,9 @@ Manifest Decode(std::string_view payload) {
                in.String(), in.Varint()};
     }
   }
-  if (!in.empty() && !manifest.ranks.empty()) {
+  if (!in.empty() && manifest.ranks.empty()) {
+    manifest.run.jobs = in.Varint();
+  } else if (!in.empty()) {
     manifest.run.death = {static_cast<Rank>(AtMost(manifest.ranks.size() - 1, in.Varint())),
                           in.String()};
   }

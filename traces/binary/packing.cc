@@ -1,11 +1,23 @@
 #include "traces/binary/packing.h"
 
+#ifndef RMACHECK_WITHOUT_ZSTD
 #include <zstd.h>
+#endif
 
 #include "traces/binary/bytes.h"
 #include "traces/binary/format.h"
 
 namespace rmacheck::binary {
+
+// A site that lacks the library stores its chunks as they are, and never reads any.
+#ifdef RMACHECK_WITHOUT_ZSTD
+
+Packer::Packer() : context_(nullptr, nullptr) {}
+std::optional<std::string_view> Packer::Pack(std::string_view) { return std::nullopt; }
+std::string Unpack(std::string_view) { throw Damage("this build cannot read compressed chunks"); }
+
+#else
+
 namespace {
 
 // The program waits meanwhile, so speed counts for more than size.
@@ -33,5 +45,7 @@ std::string Unpack(std::string_view packed) {
   }
   return bytes;
 }
+
+#endif
 
 }  // namespace rmacheck::binary

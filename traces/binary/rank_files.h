@@ -1,4 +1,4 @@
-// The two files that a running rank writes: sealed chunks, and the mapped tail that follows them.
+// The two files that a running rank writes: sealed chunks, and the tail that follows them.
 #pragma once
 
 #include <endian.h>
@@ -13,6 +13,9 @@
 #include "traces/binary/tail.h"
 
 namespace rmacheck::binary {
+
+// Maps `size` bytes of a new file, shared and writable. Null, with errno set, if that is refused.
+char* MapForWriting(int descriptor, std::size_t size);
 
 class RankFiles {
  public:
@@ -30,6 +33,8 @@ class RankFiles {
   [[nodiscard]] bool stopped() const { return commit_ == &discarded_; }
   [[nodiscard]] bool in_call() const { return (word_ & kInCallBit) != 0; }
 
+  [[nodiscard]] bool needs_saving() const { return tail_descriptor_ >= 0; }
+
   // Publishes the tail up to `end`.
   void Commit(Cursor end, bool in_call) {
     const auto length = static_cast<std::uint32_t>(end.next - tail());
@@ -38,6 +43,9 @@ class RankFiles {
   void CommitReturn() {
     if (in_call()) Publish(word_ ^ CommitWord(kInCallBit, 0, 0));
   }
+
+  // As RankWriter::Save.
+  void Save(bool complete);
 
   // Appends a chunk, which takes effect at the next Commit. On failure it stops.
   bool Append(ChunkHeader header, std::string_view payload);
@@ -64,6 +72,8 @@ class RankFiles {
   char* mapping_ = nullptr;
   std::size_t mapping_size_ = 0;
   int descriptor_ = -1;
+  int tail_descriptor_ = -1;  // kept only if the mapping is not of the file
+  std::size_t saved_length_ = 0;
   pid_t owner_ = 0;
   std::uint64_t size_ = 0;
   std::uint64_t identity_ = 0;

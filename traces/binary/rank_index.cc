@@ -83,14 +83,15 @@ class Indexer {
       throw Damage(fmt::format("the file holds rank {} of {}", rank, ranks));
     }
     index_.big_endian = in.Byte() != 0;
-    in.Varint();  // the time and the process id only make the header unique
-    in.Varint();
+    index_.started = std::chrono::nanoseconds(in.Varint());
+    in.Varint();  // the process id only makes the header unique
     index_.header =
         RankHeader{rank_, static_cast<Rank>(ranks), in.String(), in.String(), in.Pairs()};
     const std::uint8_t contents = in.empty() ? 0 : in.Byte();
     index_.header->has_data = (contents & kHasDataBit) != 0;
     index_.header->deep = (contents & kDeepBit) != 0;
     index_.header->instrumented = (contents & kInstrumentedBit) != 0;
+    if (!in.empty()) index_.header->program = in.String();
     index_.fingerprint.identity = chunk.header.checksum;
     return chunk.end();
   }
@@ -132,6 +133,11 @@ class Indexer {
     }
     AddEvents(tail->chunk);
     index_.fingerprint.unsealed = file.ChecksumFrom(offset, index_.fingerprint.unsealed);
+    if (tail->error == kMayBeBehind) {
+      throw Damage(
+          "the rank was killed, and its latest calls may be lost, as the file system cannot map "
+          "files");
+    }
     if (tail->error != 0) {
       throw Damage("the recorder could not write any more: " +
                    std::generic_category().message(tail->error));

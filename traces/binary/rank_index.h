@@ -1,6 +1,7 @@
 // What one rank's files hold and where, found without reading their events.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -45,6 +46,7 @@ struct Fingerprint {
 struct RankIndex {
   std::optional<RankHeader> header;
   bool big_endian = false;
+  std::chrono::nanoseconds started{};        // since 1970, by its host's clock
   std::vector<std::vector<RawFrame>> sites;  // the first has id 1
   std::int32_t threads = 0;                  // besides the main one
   Fingerprint fingerprint;

@@ -1,5 +1,7 @@
 #include "traces/binary/rank_writer.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +15,7 @@
 #include "traces/binary/encoder.h"
 #include "traces/binary/packing.h"
 #include "traces/binary/rank_files.h"
+#include "traces/notes.h"
 
 namespace rmacheck {
 namespace {
@@ -38,6 +41,7 @@ std::string EncodeRankHeader(const RankHeader& header) {
   out.Pairs(header.environment);
   out.Byte((header.has_data ? kHasDataBit : 0) | (header.deep ? kDeepBit : 0) |
            (header.instrumented ? kInstrumentedBit : 0));
+  if (!header.program.empty()) out.String(header.program);
   return std::move(out.bytes);
 }
 
@@ -110,6 +114,9 @@ class RankWriter::Impl {
   }
 
   [[nodiscard]] std::uint64_t stored_bytes() const { return files_.size(); }
+
+  [[nodiscard]] bool needs_saving() const { return files_.needs_saving(); }
+  void Save(bool complete) { files_.Save(complete); }
 
   void Close() {
     Guarded([&] {
@@ -214,6 +221,7 @@ class RankWriter::Impl {
     encoder_.Reset();
     limit_ = files_.tail() + capacity_ - kMaxRecordSize;
     Commit({.next = files_.tail()}, in_call);
+    files_.Save(/*complete=*/false);
     // The old records may be overwritten only once the tail no longer claims them.
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
@@ -234,6 +242,18 @@ class RankWriter::Impl {
   std::int32_t threads_ = 0;
   std::map<std::string, std::uint64_t> modules_;
 };
+
+bool CanMapFilesIn(const std::string& folder) {
+  constexpr std::size_t kSize = 4096;
+  std::string path = folder + "/probe-XXXXXX" + kNoteSuffix;
+  const int descriptor = mkostemps(path.data(), sizeof kNoteSuffix - 1, O_CLOEXEC);
+  if (descriptor < 0) return false;
+  char* const mapping = MapForWriting(descriptor, kSize);
+  if (mapping != nullptr) munmap(mapping, kSize);
+  close(descriptor);
+  unlink(path.c_str());
+  return mapping != nullptr;
+}
 
 std::unique_ptr<RankWriter> RankWriter::Create(const std::string& folder, const RankHeader& header,
                                                std::string& error) {
@@ -262,6 +282,8 @@ void RankWriter::Returned() { impl_->Returned(); }
 void RankWriter::Returned(const Event& event) { impl_->Returned(event); }
 void RankWriter::Amend(std::uint64_t index, const Event& event) { impl_->Amend(index, event); }
 std::uint64_t RankWriter::stored_bytes() const { return impl_->stored_bytes(); }
+bool RankWriter::needs_saving() const { return impl_->needs_saving(); }
+void RankWriter::Save(bool complete) { impl_->Save(complete); }
 void RankWriter::Close() { impl_->Close(); }
 
 }  // namespace rmacheck

@@ -21,6 +21,7 @@ struct RankHeader {
   bool has_data = false;  // its chunks are then compressed
   bool deep = false;
   bool instrumented = false;
+  std::string program;  // and its arguments; rank 0 alone has it
 };
 
 struct RawFrame {
@@ -29,6 +30,8 @@ struct RawFrame {
 
   auto operator<=>(const RawFrame&) const = default;
 };
+
+bool CanMapFilesIn(const std::string& folder);
 
 // Not thread-safe. It never throws or raises a signal: after a failure to write it drops the rest,
 // and the trace reads as cut.
@@ -61,6 +64,12 @@ class RankWriter {
 
   // The size of the rank's file so far.
   [[nodiscard]] std::uint64_t stored_bytes() const;
+
+  // The file system refuses to map files, so only what was saved survives the process.
+  [[nodiscard]] bool needs_saving() const;
+  // Does nothing unless that is so. It is `complete` if another Save will come before more events
+  // do; otherwise a trace that ends here reads as cut. Safe in a signal handler.
+  void Save(bool complete);
 
   // Marks the rank's trace as whole. Whatever is written afterwards is dropped.
   void Close();

@@ -22,6 +22,8 @@ inline constexpr std::size_t kTailPayloadOffset = kTailSlotsOffset + 16;
 inline constexpr std::uint32_t kInCallBit = 1;
 inline constexpr int kSlotShift = 1;
 inline constexpr int kErrorShift = 2;  // eight bits: the errno that stopped the recording
+// In place of an errno, in a tail that is not mapped: the rank may have gone on since it was saved.
+inline constexpr int kMayBeBehind = 255;
 inline constexpr int kLengthShift = 10;
 inline constexpr std::size_t kMaxTailSize = std::size_t{1} << (32 - kLengthShift);
 

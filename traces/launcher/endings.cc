@@ -1,20 +1,16 @@
 #include "traces/launcher/endings.h"
 
-#include <algorithm>
 #include <charconv>
 #include <cstring>
-#include <fstream>
+#include <sstream>
 #include <string>
 
-#include "traces/binary/folder.h"
 #include "traces/recorder/preload/interface.h"
 
 namespace rmacheck {
 namespace {
 
 using recorder::Ending;
-
-constexpr std::string_view kPrefix = "ending-";
 
 struct Word {
   Rank rank = 0;
@@ -25,8 +21,8 @@ struct Word {
 };
 
 // The time is that of the first sign, and the cause that of the last.
-std::optional<Word> ReadWord(const std::filesystem::path& file, Rank rank) {
-  std::ifstream in(file);
+std::optional<Word> ReadWord(const std::string& note, Rank rank) {
+  std::istringstream in(note);
   std::optional<Word> result;
   Word word{.rank = rank};
   for (int ending = 0; in >> word.time >> word.inside_call >> ending >> word.number;) {
@@ -53,25 +49,14 @@ std::string Cause(const Word& word) {
 
 }  // namespace
 
-bool HasEndings(const std::filesystem::path& folder) {
-  return std::ranges::any_of(ListFolder(folder).other_files, [](const std::filesystem::path& file) {
-    return file.filename().string().starts_with(kPrefix);
-  });
-}
-
-std::optional<Death> TakeDeath(const std::filesystem::path& folder, const Outcome& outcome) {
-  const bool ended_from_outside = outcome.timed_out || outcome.interrupt != 0;
-  const FolderContents contents = ListFolder(folder);
+std::optional<Death> FindDeath(const std::map<std::string, std::string>& notes, Rank ranks,
+                               bool ended_from_outside) {
   std::optional<Word> first;
-  for (const std::filesystem::path& file : contents.other_files) {
-    const std::string name = file.filename();
-    std::error_code ignored;
-    if (!name.starts_with(kPrefix) || !std::filesystem::is_regular_file(file, ignored)) continue;
+  for (const auto& [subject, note] : notes) {
     Rank rank = -1;
-    std::from_chars(name.data() + kPrefix.size(), name.data() + name.size(), rank);
-    const std::optional<Word> word = ReadWord(file, rank);
-    std::filesystem::remove(file, ignored);
-    if (!word || !std::ranges::binary_search(contents.ranks, rank)) continue;
+    std::from_chars(subject.data(), subject.data() + subject.size(), rank);
+    const std::optional<Word> word = ReadWord(note, rank);
+    if (!word || rank < 0 || rank >= ranks) continue;
     // A job may hang after a crash, but a rank that is told to stop may also complain and exit.
     if (ended_from_outside && word->ending != Ending::kSignal) continue;
     if (!first || word->time < first->time) first = word;

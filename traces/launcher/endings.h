@@ -1,18 +1,17 @@
 // Which rank ended a job, from the word that the recorder leaves in the trace's folder.
 #pragma once
 
-#include <filesystem>
+#include <map>
 #include <optional>
+#include <string>
 
-#include "traces/launcher/job.h"
 #include "traces/trace.h"
 
 namespace rmacheck {
 
-// Nothing unless the first rank to end was inside an MPI call. Removes the recorder's files.
-std::optional<Death> TakeDeath(const std::filesystem::path& folder, const Outcome& outcome);
-
-// Whether any rank has left word there of how it ended.
-bool HasEndings(const std::filesystem::path& folder);
+// Nothing unless the first rank to end was inside an MPI call. `notes` are the ending notes of a
+// job of `ranks`, which a timeout or an interrupt may have `ended_from_outside`.
+std::optional<Death> FindDeath(const std::map<std::string, std::string>& notes, Rank ranks,
+                               bool ended_from_outside);
 
 }  // namespace rmacheck

@@ -90,9 +90,9 @@ std::string DescribeFailure(const Job& job, const Outcome& outcome) {
   } else if (outcome.interrupt != 0) {
     text << "the run was interrupted by " << DescribeSignal(outcome.interrupt);
   } else if (WIFSIGNALED(outcome.wait_status)) {
-    text << "the program was killed by " << DescribeSignal(WTERMSIG(outcome.wait_status));
+    text << kKilledBy << DescribeSignal(WTERMSIG(outcome.wait_status));
   } else if (WEXITSTATUS(outcome.wait_status) != 0) {
-    text << "the program exited with status " << WEXITSTATUS(outcome.wait_status);
+    text << kExitedWith << WEXITSTATUS(outcome.wait_status);
   }
   return text.str();
 }

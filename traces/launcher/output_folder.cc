@@ -3,12 +3,18 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <fstream>
 #include <vector>
 
 #include "traces/binary/folder.h"
+#include "traces/binary/rank_list.h"
+#include "traces/launcher/folder_notes.h"
 #include "traces/trace.h"
 
 namespace rmacheck {
@@ -30,55 +36,85 @@ fs::path Create(const fs::path& path) {
                     error);
   fs::path absolute = fs::canonical(path, error);
   if (error) Refuse(path, error.message());
+  if (access(absolute.c_str(), W_OK | X_OK) != 0) Refuse(path, std::strerror(errno));
   return absolute;
 }
 
-std::vector<fs::path> ComplaintFiles(const fs::path& folder) {
-  std::vector<fs::path> files = ListFolder(folder).other_files;
-  std::erase_if(files, [](const fs::path& file) {
-    std::error_code ignored;
-    return !file.filename().string().starts_with("unrecorded-") ||
-           !fs::is_regular_file(file, ignored);
-  });
-  return files;
+[[noreturn]] void RefuseForeign(const fs::path& folder, const fs::path& entry) {
+  Refuse(folder, "it holds " + entry.filename().string() +
+                     ", which is not part of a trace; choose a new or empty folder with -o");
+}
+
+// In an order in which they can be removed. `shown` is the folder as the user has named it.
+void ListTraceFiles(const fs::path& folder, const fs::path& shown, std::vector<fs::path>& files) {
+  const FolderContents contents = ListFolder(folder);
+  const std::vector<fs::path> jobs = ListJobFolders(folder);
+  files.insert(files.end(), contents.trace_files.begin(), contents.trace_files.end());
+  for (const fs::path& entry : contents.other_files) {
+    if (std::ranges::find(jobs, entry) != jobs.end()) {
+      ListTraceFiles(entry, shown / entry.filename(), files);
+    } else if (!IsNote(entry)) {
+      RefuseForeign(shown, entry);
+    }
+    files.push_back(entry);
+  }
+}
+
+// Only on this host can a claim be known to have outlived its process.
+void Claim(const fs::path& note, const fs::path& shown) {
+  char host[HOST_NAME_MAX + 1] = "";
+  gethostname(host, HOST_NAME_MAX);
+  std::string holders_host;
+  pid_t holder = 0;
+  if (std::ifstream(note) >> holder >> holders_host && holders_host == host && holder > 0 &&
+      kill(holder, 0) != 0 && errno == ESRCH) {
+    unlink(note.c_str());
+  }
+  const Descriptor file(open(note.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (file.get() < 0) {
+    Refuse(shown, errno != EEXIST ? std::strerror(errno)
+                                  : "another rmacheck has claimed it; choose another folder with "
+                                    "-o, or if that one has ended, remove " +
+                                        note.string());
+  }
+  dprintf(file.get(), "%d %s\n", getpid(), host);
 }
 
 }  // namespace
 
 OutputFolder::OutputFolder(const fs::path& path)
     : path_(Create(path)), lock_(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
-  if (lock_.get() < 0 || access(path_.c_str(), W_OK | X_OK) != 0)
-    Refuse(path, std::strerror(errno));
-  // A file system without locks is still used.
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  if (lock_.get() < 0) Refuse(path, std::strerror(errno));
+  const bool locked = flock(lock_.get(), LOCK_EX | LOCK_NB) == 0;
+  if (!locked && errno == EWOULDBLOCK)
     Refuse(path, "another rmacheck is recording there; choose another folder with -o");
-  }
-  const FolderContents contents = ListFolder(path_);
-  if (!contents.other_files.empty()) {
-    Refuse(path, "it holds " + contents.other_files.front().filename().string() +
-                     ", which is not part of a trace; choose a new or empty folder with -o");
-  }
-  for (const fs::path& file : contents.trace_files) {
-    if (unlink(file.c_str()) != 0) Refuse(path, std::strerror(errno));
+  std::vector<fs::path> files;
+  ListTraceFiles(path_, path, files);
+  if (!locked) Claim(claim_ = NotePath(path_, kClaimNote), path);
+  for (const fs::path& file : files) {
+    if (file != claim_ && std::remove(file.c_str()) != 0 && errno != ENOENT)
+      Refuse(path, std::strerror(errno));
   }
 }
 
-std::set<std::string> OutputFolder::TakeComplaints() const {
-  std::set<std::string> complaints = ReadComplaints(path_);
-  std::error_code ignored;
-  for (const fs::path& file : ComplaintFiles(path_)) fs::remove(file, ignored);
-  return complaints;
+OutputFolder::~OutputFolder() {
+  if (!claim_.empty()) unlink(claim_.c_str());
 }
 
-std::set<std::string> ReadComplaints(const fs::path& folder) {
-  std::set<std::string> complaints;
-  for (const fs::path& file : ComplaintFiles(folder)) {
-    std::string text;
-    std::getline(std::ifstream(file), text, '\0');
-    text.erase(text.find_last_not_of(" \n") + 1);
-    complaints.insert(text.empty() ? "an MPI process was not recorded" : text);
+fs::path JoinOutputFolder(const fs::path& path) {
+  // Every rank does this, so it opens no file and reads only so many names.
+  constexpr int kMostNames = 256;
+  fs::path folder = Create(path);
+  std::error_code error;
+  fs::directory_iterator entry(folder, error);
+  for (int seen = 0; !error && entry != end(entry) && seen < kMostNames; ++seen) {
+    const std::string name = entry->path().filename();
+    if (!binary::RankOfFile(name) && name != binary::kManifestName && !IsNote(name) &&
+        !name.starts_with(kJobFolderPrefix))
+      RefuseForeign(path, name);
+    entry.increment(error);
   }
-  return complaints;
+  return folder;
 }
 
 }  // namespace rmacheck

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <set>
-#include <string>
 
 #include "traces/launcher/descriptor.h"
 
@@ -15,19 +13,22 @@ class OutputFolder {
   // Creates the folder, or removes an earlier trace from it. Throws InputError, and leaves the
   // folder as it was, if it holds anything else or is in use.
   explicit OutputFolder(const std::filesystem::path& path);
+  OutputFolder(const OutputFolder&) = delete;
+  ~OutputFolder();
 
   // Absolute.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
-  // As ReadComplaints, and removes the files that hold them.
-  [[nodiscard]] std::set<std::string> TakeComplaints() const;
+  // False if the file system refuses locks, so that a note claims the folder.
+  [[nodiscard]] bool is_locked() const { return claim_.empty(); }
 
  private:
   std::filesystem::path path_;
   Descriptor lock_;
+  std::filesystem::path claim_;
 };
 
-// The reasons why MPI processes went unrecorded.
-std::set<std::string> ReadComplaints(const std::filesystem::path& folder);
+// For a rank whose job's OutputFolder is held by another. It creates the folder, or refuses it as
+// that one will, and returns its absolute path.
+std::filesystem::path JoinOutputFolder(const std::filesystem::path& path);
 
 }  // namespace rmacheck

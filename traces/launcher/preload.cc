@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "traces/notes.h"
 #include "traces/trace.h"
 
 namespace rmacheck {
@@ -15,8 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr char kRecorder[] = "librmacheck.so";
-constexpr char kPreloadVariable[] = "LD_PRELOAD";
-constexpr char kFolderVariable[] = "RMACHECK_TRACE_DIR";
 
 bool IsPlain(std::string_view text, std::string_view punctuation = "/._-+@") {
   return std::all_of(text.begin(), text.end(), [&](char letter) {
@@ -71,8 +70,7 @@ void ExtendLauncherOptions(Job& job, const std::string& library) {
 // exclude each other, and a script may use either. So the variables go to its daemon on each node,
 // whose ranks inherit them.
 void PrefixOpenMpiDaemons(Environment& environment, const std::string& prefix) {
-  for (const auto& [variable, daemon] : {std::pair("OMPI_MCA_orte_launch_agent", "orted"),
-                                         std::pair("PRTE_MCA_prte_launch_agent", "prted")}) {
+  for (const auto& [variable, daemon] : kDaemonVariables) {
     std::string& agent = environment[variable];
     if (agent.empty()) agent = daemon;
     agent.insert(0, prefix + ' ');
@@ -117,7 +115,7 @@ fs::path Preload::PlainName(const fs::path& folder, const std::string& link) {
   return links_ / link;
 }
 
-void Preload::ApplyTo(Job& job, Depth depth) const {
+void Preload::ApplyTo(Job& job, Depth depth, const std::string& stamp) const {
   ExtendLauncherOptions(job, plain_recorder_);
   job.environment[kFolderVariable] = trace_folder_;
   job.environment.erase(kSteeringVariable);  // an inherited one would make ranks wait for orders
@@ -129,12 +127,15 @@ void Preload::ApplyTo(Job& job, Depth depth) const {
   if (!IsPlain(remote, "/._-+@:")) remote = plain_recorder_;
   std::string prefix = std::string("env ") + kPreloadVariable + '=' + remote + ' ' +
                        kFolderVariable + '=' + plain_trace_folder_;
-  for (const auto& [variable, value] : {std::pair("RMACHECK_DATA", depth.data_megabytes),
-                                        std::pair("RMACHECK_DEEP", std::int64_t{depth.deep})}) {
+  const std::pair<const char*, std::string> settings[] = {
+      {"RMACHECK_DATA", depth.data_megabytes > 0 ? std::to_string(depth.data_megabytes) : ""},
+      {"RMACHECK_DEEP", depth.deep ? "1" : ""},
+      {kJobVariable, stamp}};
+  for (const auto& [variable, value] : settings) {
     job.environment.erase(variable);
-    if (value == 0) continue;
-    job.environment[variable] = std::to_string(value);
-    prefix += std::string(" ") + variable + '=' + std::to_string(value);
+    if (value.empty()) continue;
+    job.environment[variable] = value;
+    prefix += std::string(" ") + variable + '=' + value;
   }
   PrefixOpenMpiDaemons(job.environment, prefix);
 }

@@ -34,7 +34,8 @@ class Preload {
   Preload(const Preload&) = delete;
   ~Preload();
 
-  void ApplyTo(Job& job, Depth depth = {}) const;
+  // Without a `stamp`, the folder takes one MPI job.
+  void ApplyTo(Job& job, Depth depth = {}, const std::string& stamp = "") const;
 
  private:
   // LD_PRELOAD splits at spaces and colons, and remote shells at more. So a folder with such a name

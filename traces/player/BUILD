@@ -29,6 +29,7 @@ cc_library(
     ],
     hdrs = ["library.h"],
     linkopts = ["-ldl"],
+    deps = ["//traces:conventions"],
 )
 
 # It runs where the recorder does, so it may need nothing but libc and libstdc++.

@@ -10,6 +10,7 @@
 #include <tuple>
 #include <vector>
 
+#include "traces/mpi_abi.h"
 #include "traces/player/constants.h"
 
 namespace rmacheck::player {
@@ -20,8 +21,8 @@ constexpr std::size_t kMostArguments = 13;
 
 // Null if no library is loaded.
 const char* LoadedAbi() {
-  if (dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world") != nullptr) return "openmpi";
-  return dlsym(RTLD_DEFAULT, "MPIR_Dup_fn") != nullptr ? "mpich" : nullptr;
+  const MpiAbi* abi = IdentifyAbi([](const char* symbol) { return dlsym(RTLD_DEFAULT, symbol); });
+  return abi != nullptr ? abi->name : nullptr;
 }
 
 std::vector<std::string> Candidates(const LibraryChoice& choice) {
@@ -50,8 +51,8 @@ const char* Load(const LibraryChoice& choice) {
       errors += dlerror() + std::string("; ");
   }
   if (const char* abi = LoadedAbi()) return abi;
-  throw std::runtime_error("no MPI library with the ABI of MPICH or Open MPI can be loaded: " +
-                           errors + "name it with --library");
+  throw std::runtime_error("no MPI library with a known ABI can be loaded: " + errors +
+                           "name it with --library");
 }
 
 }  // namespace

@@ -25,7 +25,10 @@ cc_library(
         "//tests/traces/recorder:__pkg__",
         "//traces/launcher:__pkg__",
     ],
-    deps = ["//traces/instrument:hooks"],
+    deps = [
+        "//traces:conventions",
+        "//traces/instrument:hooks",
+    ],
 )
 
 # It enters every process that the launcher starts, so it needs libc alone.

@@ -1,3 +1,12 @@
+package(default_visibility = ["//visibility:public"])
+
+# A program links one of the two that follow as well.
+cc_library(
+    name = "symbolizer",
+    hdrs = ["symbolizer.h"],
+    deps = ["//traces:event"],
+)
+
 cc_library(
     name = "symbols",
     srcs = [
@@ -8,8 +17,14 @@ cc_library(
         "source_map.h",
         "symbolizer.cc",
     ],
-    hdrs = ["symbolizer.h"],
     linkopts = ["-ldw"],
-    visibility = ["//visibility:public"],
-    deps = ["//traces:event"],
+    deps = [":symbolizer"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "addr2line",
+    srcs = ["addr2line.cc"],
+    deps = [":symbolizer"],
+    alwayslink = True,
 )

@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <optional>
 
-#include "traces/python_frame.h"
 #include "traces/symbols/debug_file.h"
 #include "traces/symbols/demangle.h"
 #include "traces/symbols/source_map.h"
@@ -55,17 +54,10 @@ class Symbolizer::Module {
 Symbolizer::Symbolizer() = default;
 Symbolizer::~Symbolizer() = default;
 
-std::vector<Frame> Symbolizer::Resolve(const std::string& module, std::uint64_t offset) {
-  if (std::optional<Frame> frame = AsPythonFrame(module, offset)) return {std::move(*frame)};
+std::vector<Frame> Symbolizer::FramesAt(const std::string& module, std::uint64_t address) {
   std::unique_ptr<Module>& opened = modules_[module];
   if (!opened) opened = std::make_unique<Module>(module);
-  // The return address itself may be on the next line, or in the next function.
-  std::vector<Frame> frames = opened->FramesAt(offset - 1);
-  for (Frame& frame : frames) {
-    frame.module = module;
-    frame.offset = offset;
-  }
-  return frames;
+  return opened->FramesAt(address);
 }
 
 }  // namespace rmacheck

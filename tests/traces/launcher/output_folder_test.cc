@@ -48,12 +48,20 @@ TEST_F(OutputFolderTest, ServesOneRecordingAtATime) {
   EXPECT_NO_THROW(OutputFolder("trace"));
 }
 
-TEST_F(OutputFolderTest, TakesEachComplaintOnce) {
-  const OutputFolder output("trace");
-  Write("trace/unrecorded-1", "an unknown MPI library\n");
-  Write("trace/unrecorded-2", "an unknown MPI library\n");
-  EXPECT_EQ(output.TakeComplaints(), std::set<std::string>{"an unknown MPI library"});
-  EXPECT_TRUE(fs::is_empty("trace"));
+TEST_F(OutputFolderTest, RemovesAnEarlierSuiteAndItsNotes) {
+  WriteTrace("trace/job-1");
+  WriteTrace("trace/job-2");
+  Write("trace/job-2/ending-0.rmnote", "");
+  Write("trace/unrecorded-1.rmnote", "");
+  EXPECT_TRUE(fs::is_empty(OutputFolder("trace").path()));
+}
+
+TEST_F(OutputFolderTest, LeavesASuiteAloneIfAJobHoldsAnythingElse) {
+  WriteTrace("trace/job-1");
+  Write("trace/job-2/input.dat", "mine");
+  EXPECT_THROW(OutputFolder("trace"), InputError);
+  EXPECT_EQ(Read("trace/job-2/input.dat"), "mine");
+  EXPECT_TRUE(ListFolder("trace/job-1").is_trace());
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "traces/recorder/data/buffers.h"
 
-#include <endian.h>
-
 #include <cstring>
 #include <stdexcept>
 
@@ -63,12 +61,8 @@ bool Buffers::Holds(const ByteSet& bytes, std::string_view data) const {
 }
 
 std::optional<std::int64_t> Buffers::ValueOf(const ByteSet& bytes) const {
-  std::uint64_t value = 0;
-  if (!bytes.contiguous() || bytes.size() > kMaxValueBytes ||
-      !blocks_.Read(bytes.begin(), &value, bytes.size())) {
-    return std::nullopt;
-  }
-  return le64toh(value);
+  if (!bytes.contiguous() || bytes.size() > kMaxValueBytes) return std::nullopt;
+  return ReadValue(blocks_, bytes.begin(), bytes.size());
 }
 
 }  // namespace rmacheck::recorder

@@ -155,6 +155,7 @@ class DataRecorder::Impl {
         AddOperand(call, *bytes);
       }
     }
+    if (!call.Has(flag::kHasValue) && !call.Has(flag::kSameData) && !call.details) return;
     std::vector<Source>& sources = links_[call.object][call.peer].sources;
     if (call.form == Form::kPlain && sources.size() < kMostSourcesPerTarget) {
       sources.push_back({call.address, std::move(*bytes), call.value,

@@ -12,16 +12,6 @@ Layout Layout::Of(MPI_Datatype type) {
   return layout;
 }
 
-std::optional<std::int64_t> ReadValue(const KnownBlocks& blocks, Word first, std::int64_t bytes) {
-  std::uint64_t value = 0;
-  // The usual sizes are spelled out, so that each becomes one load.
-  const bool read = bytes == 8   ? blocks.Read(first, &value, 8)
-                    : bytes == 4 ? blocks.Read(first, &value, 4)
-                                 : blocks.Read(first, &value, std::min<Word>(bytes, sizeof value));
-  if (!read) return std::nullopt;
-  return le64toh(value);
-}
-
 std::optional<std::int64_t> HashPayload(const KnownBlocks& blocks, const Buffer& buffer,
                                         std::int64_t bytes) {
   if (!buffer.contiguous || bytes <= 0 || bytes > kMaxHashedBytes) return std::nullopt;

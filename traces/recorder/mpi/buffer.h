@@ -63,9 +63,6 @@ struct Buffer {
   }
 };
 
-// At most kMaxValueBytes, as Event::value holds them.
-std::optional<std::int64_t> ReadValue(const KnownBlocks& blocks, Word first, std::int64_t bytes);
-
 // A hash of the first `bytes` of a message's buffer, if they are few and contiguous.
 std::optional<std::int64_t> HashPayload(const KnownBlocks& blocks, const Buffer& buffer,
                                         std::int64_t bytes);

@@ -18,6 +18,10 @@ std::string UnknownHandleIn(const Row& row) {
   return std::string(row.name) + " on a handle that no recorded call created";
 }
 
+bool MayBlock(const Event& call) {
+  return FamilyOf(call.op) != Family::kOneSided && FamilyOf(call.op) != Family::kDatatype;
+}
+
 void MarkFailed(Event& event) {
   event.flags |= flag::kFailed;
   event.created = kNullHandle;
@@ -106,6 +110,7 @@ void Call::PrepareThoroughly() {
 
 void Call::ForwardThoroughly() {
   if (stage_ == Stage::kOpen) recording.log.SetRunning(index_, &event);
+  if (stage_ == Stage::kOpen && MayBlock(event)) recording.log.Save(/*complete=*/true);
   if (recording.accesses) AccessRecorder::NoteCall();
   if (settings.steering_channel != nullptr && !is_inside()) Divert(*this, invocation_);
   LibraryHeap* heap = LibraryHeap::Current();
@@ -117,6 +122,7 @@ void Call::ForwardThoroughly() {
 
 void Call::LeaveThoroughly() {
   recording.log.ClearRunning(&event);
+  if (stage_ == Stage::kDone && MayBlock(event)) recording.log.Save(/*complete=*/false);
   if (is_inside()) {
     recording.TakeNotices();
     return recording.Unlock();

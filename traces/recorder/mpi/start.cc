@@ -1,12 +1,13 @@
 #include "traces/recorder/mpi/start.h"
-#include "traces/library_version.h"
 
+#include <fcntl.h>
 #include <limits.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <string>
 
+#include "traces/launchers.h"
+#include "traces/library_version.h"
 #include "traces/recorder/mpi/steering/steer.h"
 #include "traces/recorder/process/declarations.h"
 #include "traces/recorder/process/ending.h"
@@ -29,6 +30,17 @@ std::string LibraryVersion() {
   return FirstLineOfVersion(text.c_str());
 }
 
+std::string OwnWords() {
+  constexpr std::size_t kLongest = 400;
+  std::string words(kLongest, '\0');
+  const int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+  words.resize(std::max<ssize_t>(read(file, words.data(), kLongest), 0));
+  if (file >= 0) close(file);
+  words.erase(words.find_last_not_of('\0') + 1);
+  std::ranges::replace(words, '\0', ' ');
+  return words;
+}
+
 RankHeader MakeHeader() {
   char host[HOST_NAME_MAX + 1] = "";
   gethostname(host, HOST_NAME_MAX);
@@ -40,7 +52,8 @@ RankHeader MakeHeader() {
           .environment = TuningVariables(environ),
           .has_data = settings.data_megabytes > 0,
           .deep = settings.deep,
-          .instrumented = settings.instrumented};
+          .instrumented = settings.instrumented,
+          .program = world.rank == 0 ? OwnWords() : ""};
 }
 
 }  // namespace
@@ -60,13 +73,20 @@ void StartRecording(Origin origin) {
   std::string error;
   const RankHeader header = MakeHeader();
   settings.rank = header.rank;
-  mkdir(TraceFolder(), S_IRWXU);  // on a node's own disk, it is not there yet
-  std::unique_ptr<RankWriter> writer = RankWriter::Create(TraceFolder(), header, error);
+  if (const auto launched = FindLaunchedRank(environ);
+      header.ranks == 1 && launched && launched->ranks > 1) {
+    return RunUnrecorded(
+        "it was launched as one of several ranks, but its MPI library sees only one; use the "
+        "launcher of the library that the program is linked to");
+  }
+  const char* const folder = PrepareJobFolder(header.ranks);
+  std::unique_ptr<RankWriter> writer = RankWriter::Create(folder, header, error);
   if (writer == nullptr) return RunUnrecorded(error.c_str());
+  settings.thorough |= writer->needs_saving();
   recorded_objects = new Objects;
   Recording::Start(std::move(writer), ProgramHeap());
   if (settings.deep) LibraryHeap::Start();
-  WatchForEndings(TraceFolder(), header.rank);
+  WatchForEndings(folder, header.rank);
   EventLog& log = Recording::Current()->log;
   log.Write({.op = Op::kInit, .site = log.SiteOf(StackCache::OfThisThread().Capture(origin))});
   WriteEarlyDeclarations();

@@ -136,7 +136,8 @@ void* FindNextFunction(const char* name);
 // A variable of the MPI library, or the executable's copy of it.
 void* FindVariable(const char* name);
 
-const char* TraceFolder();
+// Where this rank's files go. To be called once.
+const char* PrepareJobFolder(int ranks);
 // Says on stderr and in the trace folder why this process is not recorded. Only the first counts.
 void ReportUnrecorded(const char* reason);
 

@@ -1,6 +1,5 @@
 // The calls into libc by which an MPI library reaches files and gives up.
 #undef _FORTIFY_SOURCE
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include <cstdio>
 
 #include "traces/recorder/preload/interface.h"
+#include "traces/recorder/preload/next_function.h"
 
 namespace rmacheck::recorder {
 namespace {
@@ -21,21 +21,8 @@ using Kind = FileActivity::Kind;
   X(fcntl) X(fcntl64) X(fflush) X(_exit)
 // clang-format on
 
-#define DECLARE(name) std::atomic<void*> next_##name;
-FUNCTIONS(DECLARE)
-
-void* Next(std::atomic<void*>& next, const char* name) {
-  if (next.load(std::memory_order_relaxed) == nullptr) next = dlsym(RTLD_NEXT, name);
-  return next.load(std::memory_order_relaxed);
-}
-
-#define NEXT(name) reinterpret_cast<decltype(&::name)>(Next(next_##name, #name))
-
-// Some of them are called where dlsym must not be: in a signal handler, or after vfork.
-[[gnu::constructor]] void FindEarly() {
-#define FIND(name) Next(next_##name, #name);
-  FUNCTIONS(FIND)
-}
+FUNCTIONS(DECLARE_NEXT)
+[[gnu::constructor]] void FindEarly() { FUNCTIONS(FIND_NEXT) }
 
 // Null unless the recording is deep and the library is running.
 const Observer* LibraryObserver() {

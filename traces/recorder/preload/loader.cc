@@ -1,7 +1,6 @@
 #include "traces/recorder/preload/loader.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
@@ -12,7 +11,12 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "traces/launchers.h"
+#include "traces/mpi_abi.h"
+#include "traces/notes.h"
+#include "traces/recorder/preload/exec_calls.h"
 #include "traces/recorder/preload/interface.h"
+#include "traces/recorder/preload/job.h"
 
 namespace rmacheck::recorder {
 
@@ -22,29 +26,13 @@ std::atomic<const ThreadObserver*> thread_observer;
 
 namespace {
 
-struct Abi {
-  const char* symbol;  // that every library with this ABI defines, whatever its file is called
-  const char* name;
-};
-constexpr Abi kAbis[] = {{"ompi_mpi_comm_world", "openmpi"}, {"MPIR_Dup_fn", "mpich"}};
-
 pthread_mutex_t attach_mutex = PTHREAD_MUTEX_INITIALIZER;
 std::atomic<bool> attached;
 // The module through which an MPI loaded with RTLD_LOCAL is reached.
 std::atomic<void*> local_scope;
-// Copied early, as programs change their environment.
-char trace_folder[PATH_MAX];
-char obstacle[PATH_MAX + 256];
+char obstacle[PATH_MAX + 512];
 
-Dl_info ModuleOf(const void* address) {
-  Dl_info module{};
-  dladdr(address, &module);
-  return module;
-}
-
-bool IsOurs(const void* address) {
-  return ModuleOf(address).dli_fbase == ModuleOf(&attached).dli_fbase;
-}
+bool IsOurs(const void* address) { return FileOfModule(address) == FileOfModule(&attached); }
 
 // Unlike dlsym, it leaves no error behind for the program's next dlerror.
 void* Lookup(void* scope, const char* name) {
@@ -84,62 +72,86 @@ void* OpenModuleThatReaches(const char* symbol) {
   return nullptr;
 }
 
-void LoadRecorder(const Abi& abi) {
-  const char* self = ModuleOf(&attached).dli_fname;
+// Null if there is an obstacle.
+decltype(&rmacheck_start_observer) LoadRecorder(const MpiAbi* abi) {
+  const char* const library = FileOfModule(FindNextFunction("MPI_Init"));
+  if (abi == nullptr) {
+    std::snprintf(obstacle, sizeof obstacle,
+                  "%s has neither the ABI of MPICH, nor that of Open MPI, nor the standard one; "
+                  "link the program to a library that has one of them",
+                  library);
+    return nullptr;
+  }
+  const char* self = FileOfModule(&attached);
   const char* slash = std::strrchr(self, '/');
   char path[PATH_MAX];
   std::snprintf(path, sizeof path, "%.*slibrmacheck_%s.so",
-                slash ? static_cast<int>(slash + 1 - self) : 0, self, abi.name);
-  void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  void* start = library ? dlsym(library, "rmacheck_start_observer") : nullptr;
+                slash ? static_cast<int>(slash + 1 - self) : 0, self, abi->name);
+  void* recorder = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  void* start = recorder ? dlsym(recorder, "rmacheck_start_observer") : nullptr;
   if (start == nullptr) {
-    std::snprintf(obstacle, sizeof obstacle, "rmacheck has no usable recorder for %s: %s", abi.name,
-                  dlerror());
-    return;
+    std::snprintf(obstacle, sizeof obstacle,
+                  "%s has %s, for which this rmacheck has no usable recorder (%s); add one by "
+                  "running the source bundle's build with that library's compiler wrapper",
+                  library, abi->title, dlerror());
   }
-  observer = reinterpret_cast<decltype(&rmacheck_start_observer)>(start)();
+  return reinterpret_cast<decltype(&rmacheck_start_observer)>(start);
 }
 
-void ChooseRecorder() {
-  const char* folder = std::getenv("RMACHECK_TRACE_DIR");
-  if (folder == nullptr || *folder == '\0') return;
-  std::snprintf(trace_folder, sizeof trace_folder, "%s", folder);
-  for (const Abi& abi : kAbis) {
-    if (FindVariable(abi.symbol) != nullptr) return LoadRecorder(abi);
-  }
-  std::snprintf(obstacle, sizeof obstacle, "%s has neither the ABI of MPICH nor that of Open MPI",
-                ModuleOf(FindNextFunction("MPI_Init")).dli_fname);
-}
+enum class Occasion { kStart, kModuleLoaded, kMpiCalled };
 
-void Attach(bool search_local_modules) {
+void Attach(Occasion occasion) {
   if (attached) return;
   pthread_mutex_lock(&attach_mutex);
-  if (!attached) {
-    const bool global = Lookup(RTLD_NEXT, "MPI_Init") != nullptr;
-    if (!global && search_local_modules) local_scope = OpenModuleThatReaches("MPI_Init");
-    if (global || local_scope != nullptr) {
-      ChooseRecorder();
-      attached = true;
+  const MpiAbi* abi = attached ? nullptr : IdentifyAbi(FindNextFunction);
+  // What defines MPI_Init so far may be only another preloaded tool.
+  if (!attached && abi == nullptr && occasion != Occasion::kStart) {
+    local_scope = OpenModuleThatReaches("PMPI_Init");
+    if (local_scope == nullptr) local_scope = OpenModuleThatReaches("MPI_Init");
+    abi = IdentifyAbi(FindNextFunction);
+  }
+  if (!attached &&
+      (abi != nullptr || (occasion == Occasion::kMpiCalled && local_scope != nullptr))) {
+    if (ReadJobSettings()) {
+      WithdrawLaunchNote();
+      if (const auto start = LoadRecorder(abi)) observer = start();
     }
+    attached = true;
   }
   pthread_mutex_unlock(&attach_mutex);
 }
 
-// A program that links to MPI has its heap watched from the start. Others pay for one lookup.
+[[noreturn]] void AnswerProbe() {
+  const char* const library = FileOfModule(FindNextFunction("MPI_Init"));
+  const MpiAbi* abi = IdentifyAbi(FindNextFunction);
+  if (library != nullptr) LoadRecorder(abi);
+  dprintf(STDOUT_FILENO, "%s\n%s\n%s\n", abi != nullptr ? abi->title : "",
+          library != nullptr ? library : "", obstacle);
+  _exit(0);
+}
+
+// A program that links to MPI has its heap watched from the start. Others pay for a few lookups.
 [[gnu::constructor]] void AttachEarly() {
   const int saved_errno = errno;
-  Attach(/*search_local_modules=*/false);
+  if (FindSetting(environ, kProbeVariable) != nullptr) AnswerProbe();
+  const bool recorded = ReadJobSettings();
+  Attach(Occasion::kStart);
+  if (recorded) {
+    StampIfLauncher();
+    StartGuardingSettings();
+  }
   errno = saved_errno;
 }
 
 }  // namespace
 
 void AttachToMpi() {
-  Attach(/*search_local_modules=*/true);
+  Attach(Occasion::kMpiCalled);
+  if (attached) StopGuardingSettings();
   if (obstacle[0] != '\0') ReportUnrecorded(obstacle);
 }
 
-void AttachIfMpiIsLoaded() { Attach(/*search_local_modules=*/true); }
+void AttachIfMpiIsLoaded() { Attach(Occasion::kModuleLoaded); }
 
 void* FindInAnyModule(const char* name) {
   void* module = OpenModuleThatReaches(name);
@@ -154,23 +166,6 @@ void* FindNextFunction(const char* name) {
 void* FindVariable(const char* name) {
   void* address = Lookup(RTLD_DEFAULT, name);
   return address == nullptr && local_scope != nullptr ? Lookup(local_scope, name) : address;
-}
-
-const char* TraceFolder() { return trace_folder; }
-
-void ReportUnrecorded(const char* reason) {
-  static std::atomic<bool> reported;
-  if (reported.exchange(true)) return;
-  char host[HOST_NAME_MAX + 1] = "";
-  gethostname(host, HOST_NAME_MAX);
-  dprintf(STDERR_FILENO, "rmacheck: process %d on %s runs unrecorded: %s\n", getpid(), host,
-          reason);
-  char path[sizeof trace_folder + sizeof host + 32];
-  std::snprintf(path, sizeof path, "%s/unrecorded-%s-%d", trace_folder, host, getpid());
-  const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (file < 0) return;
-  dprintf(file, "%s\n", reason);
-  close(file);
 }
 
 }  // namespace rmacheck::recorder

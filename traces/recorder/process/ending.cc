@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <ctime>
 
+#include "traces/notes.h"
+#include "traces/recorder/process/recording.h"
 #include "traces/recorder/process/unobserved.h"
 
 namespace rmacheck::recorder {
@@ -16,7 +18,7 @@ namespace {
 
 constexpr int kCrashSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 
-char path[PATH_MAX + 32];
+char path[PATH_MAX + 96];
 std::atomic<pid_t> watched;
 struct sigaction earlier_actions[NSIG];
 std::atomic<Ending> noted;
@@ -38,7 +40,7 @@ void OnCrash(int signal, siginfo_t* cause, void* context) {
 }  // namespace
 
 void WatchForEndings(const char* folder, Rank rank) {
-  std::snprintf(path, sizeof path, "%s/ending-%d", folder, rank);
+  std::snprintf(path, sizeof path, "%s/%s%d%s", folder, kEndingNote, rank, kNoteSuffix);
   watched = getpid();
   for (const int signal : kCrashSignals) {
     struct sigaction& earlier = earlier_actions[signal];
@@ -56,6 +58,10 @@ void NoteEnding(Ending ending, int number) {
   if (ending_listener != nullptr) {
     const Unobserved unobserved;
     ending_listener(ending, number);
+  }
+  if (Recording* recording = Recording::Current()) {
+    const Unobserved unobserved;
+    recording->log.Save(/*complete=*/true);
   }
   if (watched != getpid()) return;
   // A handler that reports a crash complains and exits too, but the crash is the cause.

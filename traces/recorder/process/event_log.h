@@ -95,6 +95,7 @@ class EventLog {
   void EnterLibrary();
 
   [[nodiscard]] std::uint64_t stored_bytes() const { return writer_->stored_bytes(); }
+  void Save(bool complete) { writer_->Save(complete); }
   void Close();
 
  private:

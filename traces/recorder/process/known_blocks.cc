@@ -1,6 +1,7 @@
 #include "traces/recorder/process/known_blocks.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -16,6 +17,9 @@ constexpr std::size_t kMostGraves = 4096;
 constexpr Word kMostHeldBytes = 16 << 20;
 // A block beyond the budget keeps its addresses but not its pages, and counts as this much.
 constexpr Word kEmptiedBlockBytes = kMostHeldBytes / 4;
+
+constexpr Word kPagesAlwaysProbed = 4096;
+constexpr Word kPagesForEachProbe = 61;
 
 const Word kPageBytes = sysconf(_SC_PAGESIZE);
 
@@ -61,7 +65,7 @@ void DiscardPages(Word start, Word size) {
 }
 
 // Empty for any but the main thread, whose stack alone is never unmapped.
-Range MainStack() { return gettid() == getpid() ? ThreadStack() : Range{}; }
+Range MainStack() { return syscall(SYS_gettid) == getpid() ? ThreadStack() : Range{}; }
 
 }  // namespace
 
@@ -84,9 +88,23 @@ void KnownBlocks::TouchSlowly(Word first) {
     block = blocks_.end();
   }
   if (block == blocks_.end()) block = Announce(first);
-  if (block == blocks_.end() || !block->second.readable || block->second.dead) return;
+  if (block == blocks_.end() || !block->second.readable) return NoteIfUnreadable(first);
+  if (block->second.dead) return;
   next_recent_ = (next_recent_ + 1) % (plain_.size() - kLastingRanges);
   plain_[kLastingRanges + next_recent_] = {block->first, block->first + block->second.size};
+}
+
+// Asking the kernel takes as long as many Puts, so a program that roams is asked about less often.
+void KnownBlocks::NoteIfUnreadable(Word first) {
+  const Word page = first / kPageBytes;
+  if (noted_unreadable_ ||
+      std::exchange(probed_pages_[page % probed_pages_.size()], page) == page ||
+      (++new_pages_ > kPagesAlwaysProbed && new_pages_ % kPagesForEachProbe != 0)) {
+    return;
+  }
+  if (char byte; ReadThroughKernel(first, &byte, 1) || !IsMapped(first)) return;
+  noted_unreadable_ = true;
+  Write(Op::kUnreadable, first, nullptr, /*of_library=*/false);
 }
 
 bool KnownBlocks::ReadSlowly(Word first, void* bytes, std::size_t size) const {

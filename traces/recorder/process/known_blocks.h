@@ -8,6 +8,7 @@
 #include "traces/recorder/process/event_log.h"
 #include "traces/recorder/process/heap_index.h"
 #include "traces/recorder/process/modules.h"
+#include "traces/value_bytes.h"
 
 namespace rmacheck::recorder {
 
@@ -92,6 +93,7 @@ class KnownBlocks {
   static constexpr std::size_t kLastingRanges = 2;
 
   void TouchSlowly(Word first);
+  void NoteIfUnreadable(Word first);
   bool ReadSlowly(Word first, void* bytes, std::size_t size) const;
   [[nodiscard]] Blocks::const_iterator BlockAt(Word address) const;
   Blocks::const_iterator Announce(Word address);
@@ -111,6 +113,21 @@ class KnownBlocks {
   std::uint64_t serials_ = 0;
   std::deque<Grave> graves_;
   Word held_bytes_ = 0;
+  std::array<Word, 64> probed_pages_{};
+  Word new_pages_ = 0;
+  bool noted_unreadable_ = false;
 };
+
+// At most kMaxValueBytes, as Event::value holds them.
+inline std::optional<std::int64_t> ReadValue(const KnownBlocks& blocks, Word first,
+                                             std::int64_t size) {
+  ValueBytes bytes{};
+  // The usual sizes are spelled out, so that each becomes one load.
+  const bool read = size == 8 ? blocks.Read(first, bytes.data(), 8)
+                    : size == 4
+                        ? blocks.Read(first, bytes.data(), 4)
+                        : blocks.Read(first, bytes.data(), std::min<Word>(size, bytes.size()));
+  return read ? std::optional(ToValue(bytes)) : std::nullopt;
+}
 
 }  // namespace rmacheck::recorder

@@ -14,7 +14,7 @@ struct Settings {
   bool deep = false;
   bool instrumented = false;       // `rmacheck cc` built some module that was there at MPI_Init
   bool concurrent_calls = false;   // MPI_THREAD_MULTIPLE
-  bool thorough = false;           // any of these
+  bool thorough = false;           // any of these, or the trace needs saving
   bool sees_thread_order = false;  // `rmacheck cc` built the executable
 };
 

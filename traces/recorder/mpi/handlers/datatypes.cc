@@ -13,8 +13,10 @@ using Members = std::vector<std::shared_ptr<Datatype>>;
 bool IsBoundMarker([[maybe_unused]] Type type) {
 #ifdef OPEN_MPI
   return type != nullptr && (type == kVariable<"ompi_mpi_lb"> || type == kVariable<"ompi_mpi_ub">);
-#else
+#elif defined(MPI_LB)
   return type == MPI_LB || type == MPI_UB;
+#else
+  return false;
 #endif
 }
 

@@ -1,0 +1,109 @@
+#include "checker/merge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+namespace rmacheck {
+namespace {
+
+void AddUp(const Coverage& run, Coverage& total) {
+  total.events += run.events;
+  total.one_sided_operations += run.one_sided_operations;
+  total.accesses += run.accesses;
+  total.file_accesses += run.file_accesses;
+  total.windows = std::max(total.windows, run.windows);
+  total.files = std::max(total.files, run.files);
+  if (run.compared) total.compared = total.compared.value_or(0) + *run.compared;
+  if (run.library_events)
+    total.library_events = total.library_events.value_or(0) + *run.library_events;
+}
+
+}  // namespace
+
+SiteId Intern(Site site, std::vector<Site>& sites) {
+  const auto found = std::ranges::find(sites, site);
+  if (found != sites.end()) return static_cast<SiteId>(found - sites.begin());
+  sites.push_back(std::move(site));
+  return static_cast<SiteId>(sites.size() - 1);
+}
+
+std::string KeyOf(const TraceInfo& info, const sim::Finding& finding) {
+  std::set<std::string> lines;
+  for (const sim::Location& side : finding.sides)
+    lines.insert(Describe(UserFrame(info.sites[side.place.site])));
+  return fmt::format("{} {}", sim::Name(finding.kind), fmt::join(lines, " "));
+}
+
+bool Merge(Account run, Account& total) {
+  const std::vector<Site> sites = std::exchange(run.info.sites, total.info.sites);
+  if (run.info.ranks > 0) total.info = std::move(run.info);
+  const auto move = [&](sim::Place& place) {
+    place.site = Intern(sites[place.site], total.info.sites);
+  };
+  AddUp(run.result.coverage, total.result.coverage);
+  total.result.states += run.result.states;
+
+  bool news = false;
+  std::vector<ReportedFinding>& findings = total.result.findings;
+  for (ReportedFinding& reported : run.result.findings) {
+    sim::Finding& finding = reported.finding;
+    for (sim::Location& location : finding.sides) move(location.place);
+    for (sim::Location& location : finding.context) move(location.place);
+    for (std::optional<sim::Place>& place : reported.note_places) {
+      if (place) move(*place);
+    }
+    const auto known = std::ranges::find(
+        findings, KeyOf(total.info, finding),
+        [&](const ReportedFinding& other) { return KeyOf(total.info, other.finding); });
+    const auto weight = [](const ReportedFinding& each) {
+      return std::pair(IsError(each), each.finding.certainty == sim::Certainty::kConfirmed);
+    };
+    if (known != findings.end() && !reported.jobs.empty()) {
+      if (known->jobs.back() != reported.jobs.back()) known->jobs.push_back(reported.jobs.back());
+      known->count += reported.count;
+      std::tie(reported.jobs, reported.count) = std::tie(known->jobs, known->count);
+    }
+    if (known != findings.end() && weight(*known) >= weight(reported)) continue;
+    (known != findings.end() ? *known : findings.emplace_back()) = std::move(reported);
+    news = true;
+  }
+  std::stable_partition(findings.begin(), findings.end(), IsError);
+  for (Gap& gap : run.result.gaps) {
+    if (gap.place) move(*gap.place);
+    const auto same = [&](const Gap& other) {
+      return other.what == gap.what && other.place.has_value() == gap.place.has_value() &&
+             (!gap.place || UserFrame(total.info.sites[other.place->site]) ==
+                                UserFrame(total.info.sites[gap.place->site]));
+    };
+    if (std::ranges::any_of(total.result.gaps, same)) continue;
+    total.result.gaps.push_back(std::move(gap));
+    news = true;
+  }
+  return news;
+}
+
+void AddJob(CheckedJob job, Account account, bool strict, Account& suite) {
+  job.ranks = account.info.ranks;
+  job.verdict = account.result.verdict(strict);
+  for (ReportedFinding& reported : account.result.findings)
+    reported.jobs = {suite.result.jobs.size()};
+  for (Gap& gap : account.result.gaps) {
+    if (gap.fatal) gap.what = job.title() + ": " + gap.what;
+  }
+  // Schedules share their windows and files, but jobs do not.
+  Coverage& coverage = account.result.coverage;
+  coverage.windows += suite.result.coverage.windows;
+  coverage.files += suite.result.coverage.files;
+  // The report's limits must hold for every job.
+  TraceInfo& info = account.info;
+  info.instrumented &= suite.result.jobs.empty() || suite.info.instrumented;
+  if (info.threads.size() < suite.info.threads.size()) info.threads = suite.info.threads;
+  info.ranks = std::max(info.ranks, suite.info.ranks);
+  suite.result.jobs.push_back(std::move(job));
+  Merge(std::move(account), suite);
+}
+
+}  // namespace rmacheck

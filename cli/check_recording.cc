@@ -1,0 +1,112 @@
+#include "cli/check_recording.h"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "checker/deadline.h"
+#include "checker/expected_abort.h"
+#include "checker/merge.h"
+#include "cli/completion.h"
+#include "traces/binary/folder_trace.h"
+#include "traces/binary/manifest.h"
+#include "traces/open_trace.h"
+#include "traces/views.h"
+
+namespace rmacheck {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool IsFolder(const fs::path& path) {
+  std::error_code missing;
+  return fs::is_directory(path, missing);
+}
+
+bool MayAbort(const Options& options, const TraceInfo& info, const fs::path& path) {
+  if (options.expected_aborts.empty()) return false;
+  const std::string program = IsFolder(path) ? OriginOf(path).program : "";
+  return std::ranges::any_of(options.expected_aborts, [&](const std::string& pattern) {
+    const std::string& name = program.empty() ? info.command : program;
+    return fnmatch(('*' + pattern + '*').c_str(), name.c_str(), 0) == 0;
+  });
+}
+
+Account CheckJobOfSuite(const Options& options, const fs::path& job, const Deadline& deadline) {
+  Account unchecked;
+  try {
+    if (deadline.Passed()) throw InputError("the time limit ran out before it");
+    const std::unique_ptr<Trace> trace = OpenJob(options, job);
+    return {trace->info(),
+            CheckJob(options, *trace, job, {.timeout_seconds = deadline.Remaining()})};
+  } catch (const InputError& error) {
+    unchecked.result.gaps.push_back({.what = error.what(), .fatal = true});
+  }
+  return unchecked;
+}
+
+}  // namespace
+
+std::unique_ptr<Trace> OpenRecording(const fs::path& path) {
+  std::error_code missing;
+  if (!IsFolder(path) || fs::exists(path / binary::kManifestName, missing)) return OpenTrace(path);
+  return OpenFolder(path, SummariseUncompleted(path, {path}));
+}
+
+std::unique_ptr<Trace> OpenJob(const Options& options, const fs::path& path) {
+  std::unique_ptr<Trace> trace = OpenRecording(path);
+  return options.separate ? UnderSeparateModel(std::move(trace)) : std::move(trace);
+}
+
+Result CheckJob(const Options& options, const Trace& trace, const fs::path& path,
+                const CheckOptions& how) {
+  Result result = Check(trace, how);
+  if (MayAbort(options, trace.info(), path)) ExcuseAbort(trace.info(), result);
+  return result;
+}
+
+bool IsSuite(const fs::path& path) { return IsFolder(path) && !ListJobFolders(path).empty(); }
+
+Account CheckSuite(const Options& options, const fs::path& folder) {
+  const Deadline deadline(options.timeout_seconds);
+  const std::optional<binary::Manifest> manifest = binary::LoadManifest(folder);
+  const std::vector<fs::path> jobs = ListJobs(folder);
+  Account suite;
+  std::vector<Gap>& gaps = suite.result.gaps;
+  const std::string failure = manifest ? manifest->run.failure : DescribeMissingManifest(folder);
+  if (!failure.empty()) gaps.push_back({.what = failure, .fatal = true});
+  if (manifest && manifest->run.jobs != jobs.size()) {
+    gaps.push_back({.what = fmt::format("{}: the run had {} jobs, but the folder holds {}",
+                                        folder.string(), manifest->run.jobs, jobs.size()),
+                    .fatal = true});
+  }
+  for (const fs::path& job : jobs) {
+    AddJob({.name = job.filename(), .program = OriginOf(job).program, .trace = job},
+           CheckJobOfSuite(options, job, deadline), options.strict, suite);
+  }
+  suite.result.seconds = deadline.Elapsed();
+  return suite;
+}
+
+Account CheckRecording(const Options& options, const Recording& recording,
+                       const fs::path& trace_folder) {
+  std::string obstacle = recording.absence;
+  try {
+    if (obstacle.empty() && IsSuite(trace_folder)) return CheckSuite(options, trace_folder);
+    if (obstacle.empty()) {
+      const std::unique_ptr<Trace> trace = OpenJob(options, trace_folder);
+      return {trace->info(), CheckJob(options, *trace, trace_folder,
+                                      {.timeout_seconds = options.timeout_seconds})};
+    }
+  } catch (const InputError& error) {
+    obstacle = error.what();
+  }
+  Account unchecked;
+  for (const std::string& gap : {recording.failure, obstacle}) {
+    if (!gap.empty()) unchecked.result.gaps.push_back({.what = gap, .fatal = true});
+  }
+  return unchecked;
+}
+
+}  // namespace rmacheck

@@ -1,0 +1,30 @@
+// Checks what a command has recorded: one job, a suite of them, or nothing.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "checker/check.h"
+#include "cli/commands.h"
+#include "cli/recording.h"
+
+namespace rmacheck {
+
+// As OpenTrace, but a folder that no rmacheck has completed gets what its notes and this machine's
+// programs can tell.
+std::unique_ptr<Trace> OpenRecording(const std::filesystem::path& path);
+
+// One job, as `options` ask. `path` is where the trace is from.
+Result CheckJob(const Options& options, const Trace& trace, const std::filesystem::path& path,
+                const CheckOptions& how);
+std::unique_ptr<Trace> OpenJob(const Options& options, const std::filesystem::path& path);
+
+bool IsSuite(const std::filesystem::path& path);
+// Each job in turn, with the findings merged. Throws InputError.
+Account CheckSuite(const Options& options, const std::filesystem::path& folder);
+
+// What could not be read, or was never recorded, is a gap.
+Account CheckRecording(const Options& options, const Recording& recording,
+                       const std::filesystem::path& trace_folder);
+
+}  // namespace rmacheck

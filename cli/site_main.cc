@@ -1,0 +1,26 @@
+// The rmacheck of the source bundle, which records and leaves the checking to a full installation.
+#include "cli/command_line.h"
+
+namespace rmacheck {
+namespace {
+
+int RunAtSite(int argc, char** argv) {
+  for (const std::string_view verb : {"run", "check", "explore", "replay", "conform", "dump"}) {
+    if (argc < 2 || argv[1] != verb) continue;
+    throw InputError(
+        "this rmacheck is built from the source bundle, and only records: use rmacheck record -o "
+        "DIR here, and copy DIR to a full installation");
+  }
+  RecordingCommandLine command_line;
+  command_line.AddRecord();
+  command_line.AddTools();
+  const std::optional<int> status = command_line.Parse(argc, argv);
+  return status ? *status : command_line.Execute();
+}
+
+}  // namespace
+}  // namespace rmacheck
+
+int main(int argc, char** argv) {
+  return rmacheck::ReportingErrors([&] { return rmacheck::RunAtSite(argc, argv); });
+}

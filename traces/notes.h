@@ -1,0 +1,35 @@
+// How rmacheck and the processes under it tell each other things: by variables on the way down, and
+// by notes in the trace's folder on the way back. A finished trace has no notes.
+#pragma once
+
+#include <cstddef>
+
+namespace rmacheck {
+
+inline constexpr char kPreloadVariable[] = "LD_PRELOAD";
+inline constexpr char kFolderVariable[] = "RMACHECK_TRACE_DIR";
+// A stamp that each launcher replaces with its own, so that ranks know which job they are of.
+// Without it, the folder is for one job.
+inline constexpr char kJobVariable[] = "RMACHECK_JOB";
+inline constexpr std::size_t kStampLength = 16;
+// If set, a process prints "ABI\nLIBRARY\nOBSTACLE\n" and exits before its `main`.
+inline constexpr char kProbeVariable[] = "RMACHECK_PROBE";
+
+// The variables that name the command with which Open MPI starts its daemons, and their defaults.
+inline constexpr const char* kDaemonVariables[][2] = {{"OMPI_MCA_orte_launch_agent", "orted"},
+                                                      {"PRTE_MCA_prte_launch_agent", "prted"}};
+
+// A note's name is one of the kinds below, perhaps a subject, and this.
+inline constexpr char kNoteSuffix[] = ".rmnote";
+
+inline constexpr char kEndingNote[] = "ending-";          // by rank: how it ended
+inline constexpr char kUnrecordedNote[] = "unrecorded-";  // by process: why
+inline constexpr char kFinishedNote[] = "finished-";  // by rank: how its own rmacheck saw it end
+inline constexpr char kClaimNote[] = "claim";         // the host and process that record here
+// By stamp: a launcher's folder and words, each ended by a zero. Its first rank removes it.
+inline constexpr char kLaunchNote[] = "launch-";
+// A link to the name of the job that records into the folder itself. Others get folders within it.
+inline constexpr char kFirstJobNote[] = "first-job";
+inline constexpr char kJobFolderPrefix[] = "job-";
+
+}  // namespace rmacheck
