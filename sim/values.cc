@@ -199,6 +199,11 @@ class Landing {
         if (!other.access.manner.writes || SameOrigin(other, fetch) || !Overlap(other, fetch)) {
           return false;
         }
+        // One whose own result is unknown may as well come last, and so stays in flight.
+        if (other.fetches() && !other.fetched && other.atomic() && fetch.atomic()) {
+          Learned(fetch).Join(other.issued);
+          return false;
+        }
         const bool comparable = fetch.fetched && other.access.bytes == fetch.access.bytes;
         return !comparable ||
                !After(other, other.fetched ? other.fetched : current, step_.state.big_endian);

@@ -58,3 +58,8 @@
     "two_hosts_test",
     "workloads_test",
 ]]
+
+exports_files(
+    ["harness.py"],
+    visibility = ["//tests:__subpackages__"],
+)

@@ -16,7 +16,8 @@ class OnScratch:
     def setUp(self):
         super().setUp()
         shim = self.build_library(SITE_PROGRAMS / "parallel_file_system.c", mpi=False)
-        self.environment["LD_PRELOAD"] = str(shim)
+        # UCX would put its own mmap in front of the shim's.
+        self.environment |= {"LD_PRELOAD": str(shim), "UCX_MEM_EVENTS": "no"}
 
 
 @under_each_library

@@ -53,3 +53,9 @@ exports_files(
     ["fixtures/version1-steered.rmt"],
     visibility = ["//tests:__subpackages__"],
 )
+
+filegroup(
+    name = "s390x_fixture",
+    srcs = glob(["fixtures/version1-s390x/*"]),
+    visibility = ["//tests:__subpackages__"],
+)

@@ -47,8 +47,8 @@ int main(int argc, char** argv) {
   MPI_Win_create(cells, 64, sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &win);
 
   MPI_Win_fence(0, win);
-  MPI_Put(mine, 4, MPI_INT, 0, strcmp(mode, "race") == 0 ? rank : 4 * rank, 4, MPI_INT,
-          win);  // <- here
+  const int first = strcmp(mode, "race") == 0 ? rank : 4 * rank;
+  MPI_Put(mine, 4, MPI_INT, 0, first, 4, MPI_INT, win);  // <- here
   MPI_Win_fence(0, win);
   MPI_Get(theirs, 1, MPI_INT, 0, 4 * (1 - rank), 1, MPI_INT, win);
   MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
