@@ -1,1 +1,6 @@
 # The package that .bazelrc and WORKSPACE belong to.
+
+exports_files([
+    "LICENSE",
+    "README.md",
+])

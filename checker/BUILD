@@ -12,6 +12,7 @@ cc_library(
     ]),
     linkopts = ["-ltbb"],
     visibility = [
+        "//api:__pkg__",
         "//checker:__subpackages__",
         "//cli:__subpackages__",
         "//report:__subpackages__",

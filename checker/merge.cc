@@ -85,9 +85,9 @@ bool Merge(Account run, Account& total) {
   return news;
 }
 
-void AddJob(CheckedJob job, Account account, bool strict, Account& suite) {
+void AddJob(CheckedJob job, Account account, Account& suite) {
   job.ranks = account.info.ranks;
-  job.verdict = account.result.verdict(strict);
+  job.complete = std::ranges::none_of(account.result.gaps, &Gap::fatal);
   for (ReportedFinding& reported : account.result.findings)
     reported.jobs = {suite.result.jobs.size()};
   for (Gap& gap : account.result.gaps) {

@@ -17,6 +17,6 @@ SiteId Intern(Site site, std::vector<Site>& sites);
 bool Merge(Account run, Account& total);
 
 // Fills in the rest of `job` from `account`.
-void AddJob(CheckedJob job, Account account, bool strict, Account& suite);
+void AddJob(CheckedJob job, Account account, Account& suite);
 
 }  // namespace rmacheck

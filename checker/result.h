@@ -11,6 +11,12 @@
 
 namespace rmacheck {
 
+struct WrongBytes {
+  std::int64_t offset = 0;  // in the window or file
+  std::string expected;
+  std::string actual;  // shorter where the file ends
+};
+
 struct ReportedFinding {
   sim::Finding finding;
   std::int64_t count = 1;
@@ -18,6 +24,7 @@ struct ReportedFinding {
   std::vector<std::optional<sim::Place>> note_places;  // the call at each note's moment
   std::string reproducer;                              // a C program, from conform
   std::vector<std::size_t> jobs;                       // those of Result::jobs that have it
+  std::optional<WrongBytes> wrong_bytes;               // of a corruption in a recording
 };
 
 inline bool IsError(const ReportedFinding& reported) {
@@ -74,7 +81,7 @@ struct CheckedJob {
   std::string program;  // with its arguments
   std::string trace;    // its folder
   Rank ranks = 0;
-  Verdict verdict = Verdict::kInconclusive;
+  bool complete = false;  // it has no fatal gap
 
   [[nodiscard]] std::string title() const {
     return program.empty() ? name : name + " (" + program + ")";
@@ -93,6 +100,7 @@ struct Result {
 
   // Warnings count only if `strict`.
   [[nodiscard]] Verdict verdict(bool strict) const;
+  [[nodiscard]] Verdict VerdictOfJob(std::size_t job, bool strict) const;
 };
 
 // A result, and the sites that its places refer to.

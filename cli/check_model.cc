@@ -9,6 +9,7 @@
 #include "checker/deadline.h"
 #include "cli/commands.h"
 #include "cli/files.h"
+#include "cli/progress.h"
 #include "cli/sweep.h"
 #include "cli/verdict.h"
 #include "models/compiler/compile.h"
@@ -23,32 +24,8 @@ constexpr std::size_t kLargestModel = 16 << 20;
 constexpr std::int64_t kMegabyte = 1'000'000;
 constexpr double kLeastTimeout = 1e-6;
 
-// On a terminal one line that changes, and in a log a line now and then.
-class ProgressLine {
- public:
-  ProgressLine() = default;
-  ProgressLine(const ProgressLine&) = delete;
-  ~ProgressLine() {
-    if (shown_ && terminal_) std::cerr << "\r\033[K";
-  }
-
-  void Show(const explore::Progress& progress) {
-    if (progress.seconds < next_) return;
-    next_ = progress.seconds + (terminal_ ? 0.5 : 10);
-    shown_ = true;
-    std::cerr << fmt::format("{}rmacheck: {} states, {} moves, {} MB, {:.0f} s{}",
-                             terminal_ ? "\r\033[K" : "", progress.states, progress.moves,
-                             progress.bytes / kMegabyte, progress.seconds, terminal_ ? "" : "\n");
-  }
-
- private:
-  bool terminal_ = isatty(STDERR_FILENO) != 0;
-  bool shown_ = false;
-  double next_ = terminal_ ? 1 : 5;
-};
-
 Result CheckOnce(const model::Program& program, const Options& options, double seconds_spent) {
-  ProgressLine line;
+  Progress line;
   return explore::CheckModel(
       program,
       {.partial_order = !options.no_reduction,
@@ -61,7 +38,11 @@ Result CheckOnce(const model::Program& program, const Options& options, double s
                               ? std::max(options.timeout_seconds - seconds_spent, kLeastTimeout)
                               : 0,
        .most_bytes = options.megabytes * kMegabyte,
-       .show_progress = [&](const explore::Progress& progress) { line.Show(progress); }});
+       .show_progress = [&](const explore::Progress& progress) {
+         if (progress.seconds < 1) return;
+         line.Show(fmt::format("rmacheck: {} states, {} moves, {} MB, {:.0f} s", progress.states,
+                               progress.moves, progress.bytes / kMegabyte, progress.seconds));
+       }});
 }
 
 // In a sweep, an error may be one of only some values.

@@ -9,9 +9,11 @@
 #include "checker/expected_abort.h"
 #include "checker/merge.h"
 #include "cli/completion.h"
+#include "cli/progress.h"
 #include "traces/binary/folder_trace.h"
 #include "traces/binary/manifest.h"
 #include "traces/open_trace.h"
+#include "traces/printable.h"
 #include "traces/views.h"
 
 namespace rmacheck {
@@ -61,6 +63,8 @@ std::unique_ptr<Trace> OpenJob(const Options& options, const fs::path& path) {
 
 Result CheckJob(const Options& options, const Trace& trace, const fs::path& path,
                 const CheckOptions& how) {
+  std::optional<Ticker> ticker;
+  if (options.shows_seconds) ticker.emplace("checking " + Printable(path));
   Result result = Check(trace, how);
   if (MayAbort(options, trace.info(), path)) ExcuseAbort(trace.info(), result);
   return result;
@@ -83,7 +87,7 @@ Account CheckSuite(const Options& options, const fs::path& folder) {
   }
   for (const fs::path& job : jobs) {
     AddJob({.name = job.filename(), .program = OriginOf(job).program, .trace = job},
-           CheckJobOfSuite(options, job, deadline), options.strict, suite);
+           CheckJobOfSuite(options, job, deadline), suite);
   }
   suite.result.seconds = deadline.Elapsed();
   return suite;

@@ -10,18 +10,28 @@
 
 #include "cli/commands.h"
 #include "traces/printable.h"
+#include "traces/suggestion.h"
 #include "traces/trace.h"
+#include "traces/version.h"
 
 namespace rmacheck {
 
-inline constexpr const char* kVersion = "rmacheck 0.1.0";
 inline constexpr const char* kStatuses =
     "Exit status: 0 clean, 1 findings, 2 bad usage or input, 3 inconclusive.";
+
+inline std::vector<std::string> LongOptionsOf(const CLI::App& command) {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+  }
+  return names;
+}
 
 class RecordingCommandLine {
  public:
   RecordingCommandLine() {
-    app_.require_subcommand(1)->footer(kStatuses)->set_version_flag("--version", kVersion);
+    app_.require_subcommand(1)->footer(kStatuses)->set_version_flag(
+        "--version", std::string("rmacheck ") + kRelease);
   }
 
   void AddRecord() {
@@ -73,6 +83,7 @@ class RecordingCommandLine {
       if (launches && options_.launcher.empty()) throw CLI::RequiredError("A command after --");
       if (verb == "cc") throw CLI::RequiredError("A compiler, as in: rmacheck cc mpicc app.c,");
     } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() != 0) RefuseMistyped({argv + std::min(argc, 1), dashes});
       if (argc == 1) std::cerr << app_.help();
       if (launches && dashes == argv + argc && error.get_exit_code() != 0) {
         std::cerr << "Put your command after --, as in: rmacheck "
@@ -126,6 +137,25 @@ class RecordingCommandLine {
   Options options_;
 
  private:
+  void RefuseMistyped(const std::vector<std::string>& words) const {
+    const auto refuse = [](const std::string& word, const std::vector<std::string>& known,
+                           const std::string& what) {
+      const std::string* closest = FindClosest(word, known);
+      if (closest == nullptr || *closest == word) return;
+      throw InputError("'" + word + "' is not " + what + "; did you mean '" + *closest + "'?");
+    };
+    if (words.empty()) return;
+    std::vector<std::string> verbs = LongOptionsOf(app_);
+    for (const CLI::App* command : app_.get_subcommands({})) {
+      verbs.push_back(command->get_name());
+      for (const std::string& word : words) {
+        if (verbs.back() != words[0] || !word.starts_with('-') || word.size() < 4) continue;
+        refuse(word.substr(0, word.find('=')), LongOptionsOf(*command), "an option of " + words[0]);
+      }
+    }
+    refuse(words[0], verbs, "a command");
+  }
+
   Command command_ = nullptr;
 };
 

@@ -24,6 +24,14 @@ struct Options {
   std::vector<std::string> expected_aborts;
   std::string output = "rmacheck.out";
   std::string json;
+  std::string sarif;
+  std::string junit;
+  std::string html;
+  std::string source_root;
+  std::vector<std::string> suppressions;
+  std::string write_suppressions;
+  std::string baseline;
+  std::string write_baseline;
   double timeout_seconds = 0;
   bool strict = false;
   bool data = false;
@@ -31,7 +39,8 @@ struct Options {
   bool deep = false;
   bool separate = false;
   bool distributed = false;
-  int jobs = 0;  // 0 for as many as the cores allow
+  bool shows_seconds = false;  // while a trace is checked
+  int jobs = 0;                // 0 for as many as the cores allow
 
   bool confirm = false;
   bool resume = false;
@@ -60,6 +69,11 @@ struct Options {
   bool interactive = false;
   std::string shown;  // the windows and files to show
   std::string shown_bytes = "0..1023";
+
+  std::string format = "text";
+  std::string chosen_ranks;
+  std::int64_t chosen_window = 0;  // 0 for all
+  std::string chosen_times;
 };
 
 ExitStatus RunCommand(const Options& options);
@@ -73,6 +87,7 @@ ExitStatus ReplayCommand(const Options& options);
 ExitStatus ConformCommand(const Options& options);
 // Becomes the compiler in `launcher`, and so returns only by throwing.
 ExitStatus CcCommand(const Options& options);
+ExitStatus ExplainCommand(const Options& options);
 ExitStatus DumpCommand(const Options& options);
 
 }  // namespace rmacheck

@@ -206,7 +206,7 @@ class Conformance {
     for (const sim::Note& note : finding.notes) remarks.push_back(note.before);
     const std::string c_path = ReproducerOf(path);
     conform::Reproducer reproducer = WriteReproducer(fault.failure, info_.library, c_path, remarks);
-    WriteWholeFile(path, reproducer.trace);
+    WriteWholeFile(path, reproducer.trace, /*owner_only=*/true);
     WriteWholeFile(c_path, reproducer.c_source);
     for (auto* locations : {&finding.sides, &finding.context}) {
       for (sim::Location& location : *locations) {

@@ -3,8 +3,11 @@
 
 #include "cli/check_recording.h"
 #include "cli/commands.h"
+#include "cli/selection.h"
+#include "report/graphs.h"
 #include "report/report.h"
 #include "traces/text/text.h"
+#include "traces/views.h"
 
 namespace rmacheck {
 namespace {
@@ -41,12 +44,35 @@ class CutWatcher final : public Trace {
   std::optional<std::string>& cut_;
 };
 
+Timeline TimelineOf(const Trace& trace, Selection& selection) {
+  constexpr std::size_t kMostLanes = 1024;
+  constexpr std::int64_t kMostCalls = 1'000'000;
+  const auto refuse = [](const std::string& limit) {
+    throw InputError("a drawing takes at most " + limit +
+                     "; choose some with --rank, --window or --time");
+  };
+  if (selection.actors().size() > kMostLanes) refuse(Count(kMostLanes, "rank"));
+  std::int64_t kept = 0;
+  return BuildTimeline(trace, selection.actors(), [&](const Event& event) {
+    if (!selection.Keeps(event)) return false;
+    if (++kept > kMostCalls) refuse(Count(kMostCalls, "call"));
+    return true;
+  });
+}
+
 }  // namespace
 
 ExitStatus DumpCommand(const Options& options) {
   const std::unique_ptr<Trace> trace = OpenRecording(options.input);
   std::optional<std::string> cut;
-  WriteText(CutWatcher(*trace, cut), std::cout);
+  const CutWatcher watched(*trace, cut);
+  Selection selection(options, *trace);
+  if (options.format == "text") {
+    WriteText(*selection.AsTrace(watched), std::cout);
+  } else {
+    const auto write = options.format == "dot" ? WriteDot : WritePerfetto;
+    write(trace->info(), TimelineOf(*View(watched, Layer::kCalls), selection), std::cout);
+  }
   if (!std::cout.flush()) throw InputError("standard output cannot be written");
   if (!cut) return kExitClean;
   std::cerr << "rmacheck: the trace is incomplete: " << Printable(*cut) << '\n';

@@ -73,14 +73,14 @@ void ClearForWriting(const fs::path& path) {
   fs::remove(path, missing);
 }
 
-void WriteWholeFile(const fs::path& path, std::string_view contents) {
-  constexpr mode_t kByUmask = 0666;
+void WriteWholeFile(const fs::path& path, std::string_view contents, bool owner_only) {
+  const mode_t mode = owner_only ? 0600 : 0666;
   if (IsSpecial(path)) {
-    if (const int error = Write(path, contents, O_TRUNC, kByUmask)) Fail(path, error);
+    if (const int error = Write(path, contents, O_TRUNC, mode)) Fail(path, error);
     return;
   }
   const fs::path draft = path.string() + "." + std::to_string(getpid()) + ".part";
-  int error = Write(draft, contents, O_EXCL, kByUmask);
+  int error = Write(draft, contents, O_EXCL, mode);
   if (error == 0 && rename(draft.c_str(), path.c_str()) != 0) error = errno;
   if (error == 0) return;
   unlink(draft.c_str());

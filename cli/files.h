@@ -18,6 +18,7 @@ void CreateFolder(const std::filesystem::path& path);
 void ClearForWriting(const std::filesystem::path& path);
 
 // A regular file appears whole or not at all.
-void WriteWholeFile(const std::filesystem::path& path, std::string_view contents);
+void WriteWholeFile(const std::filesystem::path& path, std::string_view contents,
+                    bool owner_only = false);
 
 }  // namespace rmacheck

@@ -5,11 +5,24 @@
 #include <optional>
 #include <sstream>
 
+#include "checker/deadline.h"
 #include "cli/command_line.h"
+#include "cli/manuals.h"
+#include "cli/output_claim.h"
+#include "cli/recording.h"
 #include "models/syntax/source.h"
 
 namespace rmacheck {
 namespace {
+
+// The first Ctrl-C gives a report of what is known, and the second ends the process.
+void EndChecksOnInterrupt() {
+  const sigset_t heeded = HeededInterrupts();
+  struct sigaction action {};
+  action.sa_handler = [](int) { Deadline::interrupted = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  if (sigismember(&heeded, SIGINT) == 1) sigaction(SIGINT, &action, nullptr);
+}
 
 class CommandLine : RecordingCommandLine {
  public:
@@ -75,17 +88,33 @@ class CommandLine : RecordingCommandLine {
 
     AddConform();
     AddTools();
-    AddInput(Add("dump", "Print a trace as text, which check reads back",
-                 "dump app.trace > app.rmt", DumpCommand));
+    AddDump();
+    Add("explain", "Say what a kind of finding means, or list the kinds", "explain rma-race",
+        ExplainCommand)
+        .add_option("KIND", options_.input, "The word in brackets after error or warning")
+        ->type_name("");
+    for (CLI::App* command : {&run, &check, &replay, app_.get_subcommand("explore")})
+      AddTriageOptions(*command);
   }
 
   int Run(int argc, char** argv) {
+    // For tools/install.
+    const std::string_view verb = argc > 1 ? argv[1] : "";
+    if (verb == "man-page" || verb == "bash-completion") {
+      (verb == "man-page" ? WriteManPage : WriteCompletion)(app_, std::cout);
+      return kExitClean;
+    }
     if (const std::optional<int> status = Parse(argc, argv)) return *status;
     options_.has_model_option = std::ranges::any_of(
         model_options_, [](const CLI::Option* option) { return option->count() > 0; });
     std::optional<tbb::global_control> threads;
     if (options_.jobs > 0)
       threads.emplace(tbb::global_control::max_allowed_parallelism, options_.jobs);
+    Descriptor claim(-1);
+    if (verb == "explore" || verb == "conform" || (verb == "run" && !OwnRank(options_)))
+      claim = ClaimOutput(options_.output, app_.get_subcommands().front()->count("--output") > 0);
+    options_.shows_seconds = verb == "run" || (verb == "check" && !options_.distributed);
+    if (options_.shows_seconds) EndChecksOnInterrupt();
     return Execute();
   }
 
@@ -175,12 +204,55 @@ class CommandLine : RecordingCommandLine {
 
   void AddVerdictOptions(CLI::App& command, const char* timeout_meaning) {
     command.add_option("--json", options_.json, "Also write the report as JSON")->type_name("FILE");
+    command
+        .add_option("--html", options_.html, "Also write a page with a timeline of each finding")
+        ->type_name("FILE");
+    command.add_option("--sarif", options_.sarif, "Also write the report as SARIF 2.1.0")
+        ->type_name("FILE");
+    command.add_option("--junit", options_.junit, "Also write the report as JUnit XML")
+        ->type_name("FILE");
+    command
+        .add_option("--source-root", options_.source_root,
+                    "Show source from this folder alone; the default is the current repository")
+        ->type_name("DIR");
     command.add_flag("--strict", options_.strict, "Let warnings count as findings");
     AddTimeout(command, timeout_meaning);
     command
         .add_option("-j,--jobs", options_.jobs, "Threads to check with; the default is all cores")
         ->type_name("N")
         ->check(CLI::Range(1, 4096).description(""));
+  }
+
+  void AddTriageOptions(CLI::App& command) {
+    const auto add = [&](const char* name, auto& value, const char* meaning) {
+      command.add_option(name, value, meaning)
+          ->type_name("FILE")
+          ->allow_extra_args(false)
+          ->group("Known findings");
+    };
+    add("--suppressions", options_.suppressions, "Set aside the findings that this file matches");
+    add("--write-suppressions", options_.write_suppressions,
+        "Add an entry for each reported finding to this file");
+    add("--baseline", options_.baseline, "Set aside the findings that this file lists");
+    add("--write-baseline", options_.write_baseline, "List this run's findings in this file");
+  }
+
+  void AddDump() {
+    CLI::App& dump = Add("dump", "Print a trace as text, which check reads back, or for a viewer",
+                         "dump --format perfetto --rank 0..3 app.trace > app.json", DumpCommand);
+    dump.add_option("--format", options_.format, "Perfetto's trace JSON, or a graph for Graphviz")
+        ->type_name("")
+        ->check(CLI::IsMember({"text", "perfetto", "dot"}))
+        ->capture_default_str();
+    dump.add_option("--rank", options_.chosen_ranks, "Only these ranks, such as 0,4..7")
+        ->type_name("RANKS");
+    dump.add_option("--window", options_.chosen_window, "Only the calls on each rank's Nth window")
+        ->type_name("N")
+        ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 40).description(""));
+    dump.add_option("--time", options_.chosen_times,
+                    "Only the calls within these seconds of the run")
+        ->type_name("FROM..TO");
+    AddInput(dump);
   }
 
   void AddModelOptions(CLI::App& command) {

@@ -10,16 +10,16 @@
 
 namespace rmacheck {
 
-// Throws InputError if the JSON report could not be written, so that no run is wasted on that.
-// Removes an earlier one, which must not pass for this run's.
+// Throws InputError if a report could not be written, or a list of findings to set aside not read,
+// so that no run is wasted on that. Removes earlier reports, which must not pass for this run's.
 void PrepareReport(const Options& options);
 
-// Writes the report to `out`, and as JSON if asked. With `save_witnesses`, each finding's witness
-// goes into the output folder.
-ExitStatus Conclude(const Options& options, const TraceInfo& info, const Result& result,
+// Writes the report to `out`, and in the other formats asked for. With `save_witnesses`, each
+// finding's witness goes into the output folder.
+ExitStatus Conclude(const Options& options, const TraceInfo& info, Result result,
                     bool save_witnesses, std::ostream& out);
 
 // The same, for a report whose witnesses are saved.
-ExitStatus Announce(const Options& options, const Report& report, std::ostream& out);
+ExitStatus Announce(const Options& options, Report report, std::ostream& out);
 
 }  // namespace rmacheck

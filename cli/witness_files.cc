@@ -63,7 +63,7 @@ std::vector<std::string> SaveWitnesses(const fs::path& folder, const fs::path& i
                                        const Result& result) {
   const std::vector<fs::path> paths = NameWitnesses(folder, input, result.findings.size());
   for (std::size_t number = 0; number < paths.size(); ++number) {
-    WriteWholeFile(paths[number], result.findings[number].witness);
+    WriteWholeFile(paths[number], result.findings[number].witness, /*owner_only=*/true);
   }
   return {paths.begin(), paths.end()};
 }

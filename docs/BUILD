@@ -1,2 +1,11 @@
 # Tests check the examples in these pages.
 exports_files(glob(["*.md"]))
+
+filegroup(
+    name = "docs",
+    srcs = glob([
+        "*.md",
+        "*.png",
+    ]),
+    visibility = ["//visibility:public"],
+)

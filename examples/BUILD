@@ -2,10 +2,18 @@ filegroup(
     name = "examples",
     srcs = [
         "aggregate.c",
+        "count_calls.cc",
         "demo",
         "fix.patch",
+        "github-actions.yml",
         "mcs_lock.c",
         "refcount.c",
     ],
-    visibility = ["//tests:__subpackages__"],
+    visibility = ["//visibility:public"],
+)
+
+cc_binary(
+    name = "count_calls",
+    srcs = ["count_calls.cc"],
+    deps = ["//api:installed"],
 )

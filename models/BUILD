@@ -3,6 +3,7 @@ package(default_visibility = [
     "//cli:__subpackages__",
     "//models:__subpackages__",
     "//tests:__subpackages__",
+    "//tools:__pkg__",
 ])
 
 cc_library(

@@ -1,11 +1,9 @@
 #include "report/json.h"
 
-#include <nlohmann/json.hpp>
+#include "report/json_text.h"
 
 namespace rmacheck {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr int kFormat = 1;
 
@@ -81,11 +79,12 @@ std::string FormatJsonReport(const Report& report) {
   }
   if (report.info.instrumented) json["stats"]["access_ranges"] = result.coverage.accesses;
   if (!report.info.library.empty()) json["library"] = report.info.library;
-  for (const CheckedJob& job : result.jobs) {
+  for (std::size_t number = 0; number < result.jobs.size(); ++number) {
+    const CheckedJob& job = result.jobs[number];
     json["jobs"].push_back({{"name", job.name},
                             {"program", job.program},
                             {"ranks", job.ranks},
-                            {"verdict", Name(job.verdict)},
+                            {"verdict", Name(result.VerdictOfJob(number, report.strict))},
                             {"trace", job.trace}});
   }
   if (const std::optional<Exploration>& search = result.exploration) {
@@ -105,8 +104,15 @@ std::string FormatJsonReport(const Report& report) {
                      {"exhaustive", model->exhaustive},
                      {"sweep", std::move(sweep)}};
   }
-  // A path need not be UTF-8.
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  for (const auto& [key, list] : {std::pair("suppressed", &report.triage.suppressed),
+                                  std::pair("in_baseline", &report.triage.known)}) {
+    for (const auto& [reported, by] : *list) {
+      json[key].push_back(ToJson(report, reported));
+      json[key].back()["by"] = by;
+    }
+  }
+  if (!report.triage.unused.empty()) json["unused_suppressions"] = report.triage.unused;
+  return ToText(json, 2) + "\n";
 }
 
 }  // namespace rmacheck

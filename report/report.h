@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "checker/result.h"
+#include "report/sources.h"
+#include "report/triage.h"
 #include "traces/printable.h"
 #include "traces/trace.h"
 
@@ -16,6 +18,8 @@ struct Report {
   const Result& result;
   bool strict = false;
   std::vector<std::string> witness_files;  // by finding; empty where none was written
+  Triage triage;
+  Sources sources;
 
   [[nodiscard]] Verdict verdict() const { return result.verdict(strict); }
   [[nodiscard]] const Frame& FrameOf(const sim::Place& place) const {

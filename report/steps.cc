@@ -42,16 +42,6 @@ void WriteFacts(const TraceInfo& info, const std::vector<sim::Fact>& facts, cons
     out << fmt::format("        {} and {} more\n", mark, facts.size() - most);
 }
 
-std::string Abridged(Event event) {
-  if (event.more().data.size() + event.more().result.size() <= kMostBytes) return FormatCall(event);
-  Details details = event.more();
-  for (std::string* bytes : {&details.data, &details.result}) {
-    bytes->resize(std::min(bytes->size(), kMostBytes));
-  }
-  event.details = std::make_shared<Details>(std::move(details));
-  return FormatCall(event) + " (and more bytes)";
-}
-
 void WriteCall(const TraceInfo& info, const std::string& label, const Event& event,
                std::ostream& out) {
   out << Printable(fmt::format("{:>6}  rank {}  {}{}  [{}]", label, info.Label(event.rank),
@@ -61,6 +51,16 @@ void WriteCall(const TraceInfo& info, const std::string& label, const Event& eve
 }
 
 }  // namespace
+
+std::string Abridged(Event event) {
+  if (event.more().data.size() + event.more().result.size() <= kMostBytes) return FormatCall(event);
+  Details details = event.more();
+  for (std::string* bytes : {&details.data, &details.result}) {
+    bytes->resize(std::min(bytes->size(), kMostBytes));
+  }
+  event.details = std::make_shared<Details>(std::move(details));
+  return FormatCall(event) + " (and more bytes)";
+}
 
 void WriteStep(const TraceInfo& info, const ReplayStep& step, std::ostream& out) {
   WriteCall(info, std::to_string(step.number), step.event, out);

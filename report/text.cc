@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ostream>
+#include <sstream>
 
 namespace rmacheck {
 namespace {
@@ -80,6 +81,11 @@ void WriteLocations(const Report& report, const sim::Finding& finding, std::ostr
   };
   for (const sim::Location& side : finding.sides) {
     write("-->", side);
+    for (SourceLine& line : report.sources.Excerpt(report.FrameOf(side.place), 0)) {
+      std::ranges::replace(line.text, '\t', ' ');
+      line.text.erase(0, line.text.find_first_not_of(' '));
+      WriteLine(out, "        | " + line.text);
+    }
     WriteLibraryFrames(report.info.sites[side.place.site], out);
     WriteCallers(report, side.place, out);
   }
@@ -92,29 +98,6 @@ void WriteJobsOf(const Report& report, const ReportedFinding& reported, std::ost
     WriteLine(out, "   =  in " + report.result.jobs[reported.jobs[number]].title());
   if (const auto more = static_cast<std::int64_t>(reported.jobs.size() - shown))
     WriteLine(out, "   =  and in " + Count(more, "more job"));
-}
-
-void WriteFinding(const Report& report, std::size_t number, std::ostream& out) {
-  const ReportedFinding& reported = report.result.findings[number];
-  const sim::Finding& finding = reported.finding;
-  WriteLine(out, fmt::format("{}[{}]: {}", sim::Name(finding.severity), sim::Name(finding.kind),
-                             finding.message));
-  WriteLocations(report, finding, out);
-  for (const std::string& note : report.Notes(reported)) WriteLine(out, "   =  " + note);
-  WriteJobsOf(report, reported, out);
-  WriteLine(out, "   =  help: " + finding.advice);
-  std::string last = report.result.model ? "a run of the model shows it"
-                     : finding.certainty == sim::Certainty::kPredicted
-                         ? "predicted from another schedule of this run"
-                     : finding.certainty == sim::Certainty::kConfirmed
-                         ? "confirmed on the real program, and run --schedule repeats it"
-                     : reported.count == 1 ? "seen once"
-                                           : fmt::format("seen {} times", reported.count);
-  if (number < report.witness_files.size() && !report.witness_files[number].empty()) {
-    last += "; step through it with: rmacheck replay " + report.witness_files[number];
-  }
-  WriteLine(out, "   =  " + last);
-  out << '\n';
 }
 
 std::string Tally(const Report& report) {
@@ -174,8 +157,58 @@ std::string Extent(const Report& report) {
   const std::string ranks = Count(report.info.ranks, "rank");
   const std::vector<CheckedJob>& jobs = report.result.jobs;
   if (jobs.empty()) return ranks;
+  int clean = 0;
+  for (std::size_t job = 0; job < jobs.size(); ++job)
+    clean += report.result.VerdictOfJob(job, report.strict) == Verdict::kClean ? 1 : 0;
   return fmt::format("{} of up to {}, {} of them clean", Count(std::ssize(jobs), "job"), ranks,
-                     std::ranges::count(jobs, Verdict::kClean, &CheckedJob::verdict));
+                     clean);
+}
+
+void WriteTriage(const Triage& triage, std::ostream& out) {
+  if (!triage.suppressed.empty())
+    WriteLine(out, "  suppressed: " + Count(std::ssize(triage.suppressed), "finding"));
+  for (const std::string& place : triage.unused) WriteLine(out, "  unused suppression: " + place);
+  if (!triage.known.empty())
+    WriteLine(out, "  in the baseline: " + Count(std::ssize(triage.known), "finding"));
+  if (triage.gone > 0)
+    WriteLine(out, "  in the baseline, but not in this run: " + Count(triage.gone, "finding"));
+}
+
+// It colours the start of the first line, up to `end`.
+void WriteColoured(const std::string& text, const char* colour, char end, std::ostream& out) {
+  const std::size_t length = text.find(end);
+  out << "\033[1;" << colour << 'm' << text.substr(0, length) << "\033[0m" << text.substr(length);
+}
+
+}  // namespace
+
+std::string DescribeEvidence(const Report& report, std::size_t number) {
+  const ReportedFinding& reported = report.result.findings[number];
+  const sim::Finding& finding = reported.finding;
+  std::string evidence = report.result.model ? "a run of the model shows it"
+                         : finding.certainty == sim::Certainty::kPredicted
+                             ? "predicted from another schedule of this run"
+                         : finding.certainty == sim::Certainty::kConfirmed
+                             ? "confirmed on the real program, and run --schedule repeats it"
+                         : reported.count == 1 ? "seen once"
+                                               : fmt::format("seen {} times", reported.count);
+  if (number < report.witness_files.size() && !report.witness_files[number].empty()) {
+    evidence += "; step through it with: rmacheck replay " + report.witness_files[number];
+  }
+  return evidence;
+}
+
+void WriteFinding(const Report& report, std::size_t number, std::ostream& out) {
+  const ReportedFinding& reported = report.result.findings[number];
+  const sim::Finding& finding = reported.finding;
+  WriteLine(out, fmt::format("{}[{}]: {}", sim::Name(finding.severity), sim::Name(finding.kind),
+                             finding.message));
+  WriteLocations(report, finding, out);
+  for (const std::string& note : report.Notes(reported)) WriteLine(out, "   =  " + note);
+  WriteJobsOf(report, reported, out);
+  WriteLine(out, "   =  help: " + finding.advice);
+  WriteLine(out, "   =  " + DescribeEvidence(report, number));
+  out << '\n';
 }
 
 void WriteSummary(const Report& report, std::ostream& out) {
@@ -183,6 +216,7 @@ void WriteSummary(const Report& report, std::ostream& out) {
   WriteLine(out, "rmacheck: " + Tally(report));
   for (const std::string& obstacle : report.Obstacles())
     WriteLine(out, "  incomplete: " + obstacle);
+  WriteTriage(report.triage, out);
   if (report.result.model) return WriteModelCoverage(report, out);
   if (coverage.programs) return WriteConformCoverage(report, out);
   if (report.result.exploration) WriteSearch(*report.result.exploration, report.result, out);
@@ -211,12 +245,25 @@ void WriteSummary(const Report& report, std::ostream& out) {
     WriteLine(out, "  hint: build the program with -g to see files and lines");
 }
 
-}  // namespace
-
-void WriteTextReport(const Report& report, std::ostream& out) {
-  for (std::size_t number = 0; number < report.result.findings.size(); ++number)
-    WriteFinding(report, number, out);
-  WriteSummary(report, out);
+void WriteTextReport(const Report& report, bool colour, std::ostream& out) {
+  constexpr const char* kRed = "31";
+  constexpr const char* kGreen = "32";
+  constexpr const char* kYellow = "33";
+  for (std::size_t number = 0; number < report.result.findings.size(); ++number) {
+    std::ostringstream text;
+    WriteFinding(report, number, colour ? text : out);
+    if (colour)
+      WriteColoured(text.str(), IsError(report.result.findings[number]) ? kRed : kYellow, ':', out);
+  }
+  if (!colour) return WriteSummary(report, out);
+  std::ostringstream text;
+  WriteSummary(report, text);
+  const Verdict verdict = report.verdict();
+  WriteColoured(text.str(),
+                verdict == Verdict::kClean      ? kGreen
+                : verdict == Verdict::kFindings ? kRed
+                                                : kYellow,
+                '\n', out);
 }
 
 }  // namespace rmacheck

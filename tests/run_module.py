@@ -34,6 +34,7 @@ class XmlResult(unittest.TextTestResult):
 if __name__ == "__main__":
     sys.dont_write_bytecode = True
     sys.path.insert(0, os.getcwd())
+    sys.path.append("/usr/lib/python3/dist-packages")  # Debian's Selenium, under any Python.
     pattern = os.environ.get("TESTBRIDGE_TEST_ONLY")  # Bazel's --test_filter
     result = unittest.main(
         sys.argv[1], argv=sys.argv[1:] + (["-k", pattern] if pattern else []),

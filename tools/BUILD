@@ -1,9 +1,31 @@
+package(default_visibility = ["//tests:__subpackages__"])
+
 filegroup(
     name = "test_support",
     srcs = [
-        "install",
         "mpi.env",
         "mpi_library.py",
     ],
-    visibility = ["//tests:__subpackages__"],
+)
+
+# The scripts that install and pack, and all that they take.
+filegroup(
+    name = "installation",
+    srcs = [
+        "install",
+        "package.py",
+        "source_bundle.py",
+        "//:LICENSE",
+        "//:README.md",
+        "//api:check.h",
+        "//api:librmacheck_check.so",
+        "//cli:rmacheck",
+        "//docs",
+        "//examples",
+        "//models:library",
+        "//share",
+        "//traces/instrument",
+        "//traces/player",
+        "//traces/recorder:libraries",
+    ],
 )

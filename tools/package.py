@@ -1,92 +1,74 @@
-"""Packs the source bundle: the sources of all that runs at a site, and a script to build them.
+"""Writes the packages: a .deb, a tarball that works anywhere it is unpacked, and the source bundle.
 
-Bazel says which files those are and how it compiles them, so that there is no second list.
+Usage: python3 -m tools.package FOLDER
 """
 
-import io
-import json
-import re
+import platform
 import subprocess
 import sys
 import tarfile
+import tempfile
 from pathlib import Path
 
-# By the name that tools/bundle/build knows them under. `{abi}` is any that Bazel has found.
-PRODUCTS = {
-    "command": "//cli:rmacheck-site",
-    "preload": "//traces/recorder:librmacheck.so",
-    "recorder": "//traces/recorder:librmacheck_{abi}.so",
-    "player": "//traces/player:rmacheck-player",
-    "constants": "//traces/player:constants_{abi}.so",
-    "runtime": "//traces/instrument:runtime",
-    "plugin": "//traces/instrument:loop_ranges.so",
-}
-OTHER_FILES = ["LICENSE", "traces/instrument/files/gcc.specs", "traces/instrument/files/rmacheck.h",
-               "traces/instrument/files/rmacheck.f90"]
-# Header-only libraries that a site may lack, from this machine's Debian packages.
-BORROWED = {"libcli11-dev": "CLI", "libfmt-dev": "fmt", "libxxhash-dev": "xxhash.h"}
-CODE_FLAG = re.compile(r"-f(?!random-seed|no-canonical|stack-protector|PIC)[\w=-]+$")
+from tools.source_bundle import anonymous, write_bundle
+
+CONTROL = """\
+Package: rmacheck
+Version: {version}
+Architecture: {architecture}
+Maintainer: The rmacheck project
+Section: devel
+Priority: optional
+Installed-Size: {kilobytes}
+Depends: {depends}
+Recommends: libmpich-dev | libopenmpi-dev
+Description: checker of one-sided MPI and MPI-IO programs
+ It records a run, checks it and its other schedules against MPI's memory
+ model, and names the source lines that race.
+"""
 
 
-def bazel(*arguments: str) -> str:
-    return subprocess.run(["bazel", *arguments, "--noshow_progress"], check=True,
-                          stdout=subprocess.PIPE, text=True).stdout
+def output_of(*command: str | Path, folder: Path | None = None) -> str:
+    return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE,
+                          text=True).stdout.strip()
 
 
-def units_of(target: str) -> list[str]:
-    """Each source, followed by its flags."""
-    query = bazel("aquery", "--output=jsonproto", "--include_artifacts=false",
-                  f"mnemonic(CppCompile, deps({target}))")
-    commands = [action["arguments"] for action in json.loads(query)["actions"]]
-    return sorted({" ".join([words[words.index("-c") + 1], *filter(CODE_FLAG.match, words)])
-                   for words in commands if not words[words.index("-c") + 1].startswith("external/")})
+def dependencies_of(prefix: Path, scratch: Path) -> str:
+    # The tool insists on a source package's folder.
+    (scratch / "debian").mkdir()
+    (scratch / "debian/control").write_text("")
+    files = [prefix / "bin/rmacheck", *prefix.glob("lib/*.so"), *prefix.glob("lib/*/lib*.so")]
+    found = output_of("dpkg-shlibdeps", "-O", "--warnings=0", *files, folder=scratch)
+    return found.removeprefix("shlibs:Depends=")
 
 
-def sources_of(targets: list[str]) -> list[str]:
-    labels = bazel("query", f"kind('source file', deps({' + '.join(targets)}))").split()
-    return [label[2:].replace(":", "/") for label in labels if label.startswith("//")]
+def write_binaries(built: Path, folder: Path) -> list[Path]:
+    """`built` is Bazel's output folder."""
+    with tempfile.TemporaryDirectory() as name:
+        root = Path(name, "root")
+        prefix = root / "usr"
+        output_of("tools/install", built, prefix)
+        version = output_of(prefix / "bin/rmacheck", "--version").split()[-1]
 
+        tarball = folder / f"rmacheck-{version}-{platform.machine()}.tar.gz"
+        with tarfile.open(tarball, "w:gz", compresslevel=6) as archive:
+            archive.add(prefix, f"rmacheck-{version}", filter=anonymous)
 
-def version() -> str:
-    found = re.search(r'"rmacheck ([\d.]+)"', Path("cli/command_line.h").read_text())
-    assert found is not None
-    return found[1]
-
-
-def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    member.uid = member.gid = 0
-    member.uname = member.gname = ""
-    return member
-
-
-def write_bundle(folder: Path) -> Path:
-    abi = re.findall(r"librmacheck_(\w+)\.so", bazel("query", "//traces/recorder:all"))[0]
-    targets = {name: target.format(abi=abi) for name, target in PRODUCTS.items()}
-    root = f"rmacheck-site-{version()}"
-    path = folder / f"{root}.tar.gz"
-    with tarfile.open(path, "w:gz", dereference=True) as bundle:
-        def add(source: str, name: str) -> None:
-            bundle.add(source, f"{root}/{name}", filter=anonymous)
-
-        for source in sorted({*sources_of(list(targets.values())), *OTHER_FILES}):
-            add(source, source)
-        for name in "build", "README":
-            add(f"tools/bundle/{name}", name)
-        for package, headers in BORROWED.items():
-            add(f"/usr/include/{headers}", f"third_party/{headers}")
-            add(f"/usr/share/doc/{package}/copyright", f"third_party/{package}.copyright")
-        for name, target in targets.items():
-            text = "".join(unit + "\n" for unit in units_of(target)).encode()
-            member = tarfile.TarInfo(f"{root}/units/{name}")
-            member.size, member.mtime = len(text), int(Path("LICENSE").stat().st_mtime)
-            bundle.addfile(member, io.BytesIO(text))
-    return path
+        architecture = output_of("dpkg", "--print-architecture")
+        (root / "DEBIAN").mkdir()
+        (root / "DEBIAN").chmod(0o755)
+        (root / "DEBIAN/control").write_text(CONTROL.format(
+            version=version, architecture=architecture, depends=dependencies_of(prefix, Path(name)),
+            kilobytes=sum(file.lstat().st_size for file in prefix.rglob("*")) // 1024))
+        deb = folder / f"rmacheck_{version}_{architecture}.deb"
+        output_of("dpkg-deb", "--root-owner-group", "-Zgzip", "-z6", "--build", root, deb)
+        return [deb, tarball]
 
 
 def main() -> None:
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
-    print(write_bundle(folder))
+    print(*write_binaries(Path("bazel-bin"), folder), write_bundle(folder), sep="\n")
 
 
 if __name__ == "__main__":

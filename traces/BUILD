@@ -17,8 +17,10 @@ cc_library(
         "printable.h",
         "python_frame.h",
         "site.h",
+        "suggestion.h",
         "trace.h",
         "value_bytes.h",
+        "version.h",
     ],
 )
 

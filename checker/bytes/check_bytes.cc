@@ -30,6 +30,8 @@ void CheckBytes(const Trace& trace, const Deadline& deadline, Result& result) {
     sim::Finding finding = bytes::ToFinding(corruption, trace.info());
     std::string witness = bytes::WriteWitness(*view, corruption, finding);
     result.findings.push_back({std::move(finding), count, std::move(witness)});
+    result.findings.back().wrong_bytes = {corruption.address - corruption.base, corruption.expected,
+                                          corruption.actual};
   }
   result.gaps.insert(result.gaps.end(), survey.gaps.begin(), survey.gaps.end());
   Coverage& coverage = result.coverage;

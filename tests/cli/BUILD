@@ -14,8 +14,12 @@ filegroup(
     data = [
         name + ".py",
         ":command",
-    ],
+        "//bench:generate",
+    ] + glob(["fixtures/*"]),
 ) for name in [
     "check_test",
+    "dump_test",
     "replay_test",
+    "terminal_test",
+    "triage_test",
 ]]

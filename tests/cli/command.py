@@ -37,6 +37,12 @@ PREDICTED = HEADER + """\
 1: recv source=0
 """
 
+# A name that means something in HTML, XML, JSON, DOT and a terminal, and is not UTF-8.
+HOSTILE = RACE.replace(
+    "at=app.c:21",
+    r'at="</script><img src=x onerror=document.title=1>]]>&amp;\"\\\x1b\xc2\x9b\xff.c:21"')
+APP = "".join(f"  statement({line});\n" for line in range(1, 41))
+
 
 class CommandTest(unittest.TestCase):
     maxDiff = None

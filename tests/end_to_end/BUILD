@@ -15,6 +15,7 @@
         "//examples",
         "//models:library",
         "//tests/traces:fixtures/version1-steered.rmt",
+        "//tools:installation",
         "//tools:test_support",
         "//traces/instrument",
         "//traces/instrument:sources",
@@ -26,6 +27,7 @@
         "programs/instrumented/*",
         "programs/libraries/*",
         "programs/sites/*",
+        "outside_project/*",
         "striped/*",
     ]),
     # Ranks spin, and several cases need one of them to be slow: each job has the machine to itself.
@@ -42,6 +44,7 @@
     "explore_test",
     "file_systems_test",
     "forcing_test",
+    "installation_test",
     "large_jobs_test",
     "launch_test",
     "libraries_test",

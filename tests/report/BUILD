@@ -4,10 +4,13 @@
     args = ["tests.report." + name],
     data = [
         name + ".py",
+        "//bench:generate",
         "//docs:reports.md",
         "//tests/cli:command",
     ],
 ) for name in [
+    "ci_formats_test",
+    "html_test",
     "json_test",
     "text_test",
 ]]

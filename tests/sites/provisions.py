@@ -7,7 +7,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from tools.package import write_bundle
+from tools.source_bundle import write_bundle
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rmacheck-sites"
 SCRATCH = tempfile.TemporaryDirectory(prefix="rmacheck-sites-")

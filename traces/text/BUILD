@@ -1,5 +1,11 @@
 package(default_visibility = ["//visibility:public"])
 
+HEADERS = [
+    "line.h",
+    "text.h",
+    "vocabulary.h",
+]
+
 cc_library(
     name = "text",
     srcs = glob(
@@ -7,9 +13,9 @@ cc_library(
             "*.cc",
             "*.h",
         ],
-        exclude = ["text.h"],
+        exclude = HEADERS,
     ),
-    hdrs = ["text.h"],
+    hdrs = HEADERS,
     linkopts = ["-lfmt"],
     deps = [
         "//traces:event",

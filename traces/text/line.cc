@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <numeric>
 
+#include "traces/suggestion.h"
 #include "traces/text/vocabulary.h"
 #include "traces/trace.h"
 
@@ -35,20 +35,43 @@ std::string Simplify(std::string_view text) {
   return simple;
 }
 
-std::size_t EditDistance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (c != b[j - 1])});
-      diagonal = std::exchange(row[j], best);
-    }
-  }
-  return row.back();
+}  // namespace
+
+void RequireUtf8(std::string_view text, const std::string& name, std::string_view what) {
+  const bool marked = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
+  const bool alternating = text.size() >= 4 && (text[0] == 0) != (text[1] == 0) &&
+                           (text[0] == 0) == (text[2] == 0) && (text[1] == 0) == (text[3] == 0);
+  if (marked || alternating) throw InputError(name + ": the file is in UTF-16; save it as UTF-8");
+  if (const std::size_t zero = text.find('\0'); zero != text.npos)
+    throw InputError(fmt::format("{}: this is not {}: byte {} is zero", name, what, zero));
 }
 
-}  // namespace
+void ForEachLine(std::string_view text, const std::function<void(std::string_view, bool)>& visit) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  while (!text.empty()) {
+    const std::size_t length =
+        std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
+    visit(text.substr(0, length), length < text.size());
+    text.remove_prefix(length);
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+  }
+}
+
+void ForEachEntry(std::string_view text, const std::string& name, std::string_view mark,
+                  const std::function<void(const Line&, const std::vector<Word>&)>& visit) {
+  RequireUtf8(text, name, "text");
+  int number = 0;
+  ForEachLine(text, [&](std::string_view characters, bool) {
+    const Line line(name, ++number, characters);
+    const auto [prefix, words] = line.Split();
+    if (!prefix.text.empty()) line.Fail(prefix.offset, "a line here must begin with a word");
+    if (words.empty()) return;
+    if (words[0].name.text != mark) return visit(line, words);
+    if (words.size() != 2 || words[1].name.text != "1")
+      line.Fail(words.back().name.offset, "this rmacheck reads version 1 of the format");
+  });
+}
 
 std::vector<Piece> Piece::Split(char separator) const {
   std::vector<Piece> pieces;
@@ -150,15 +173,7 @@ void Line::Fail(std::size_t offset, std::string_view cause) const {
 
 void Line::FailUnknown(const Piece& piece, std::string_view what,
                        std::span<const std::string> known) const {
-  const std::string simple = Simplify(piece.text);
-  const std::string* closest = nullptr;
-  std::size_t least = 2 + simple.size() / 4;
-  for (const std::string& candidate : known) {
-    const std::size_t distance = EditDistance(simple, Simplify(candidate));
-    if (distance >= least) continue;
-    least = distance;
-    closest = &candidate;
-  }
+  const std::string* closest = FindClosest(piece.text, known, Simplify);
   std::string cause = fmt::format("{} is not {}", Show(piece.text), what);
   if (closest != nullptr) {
     cause += fmt::format("; did you mean {}?", Show(*closest));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -73,5 +74,15 @@ class Line {
   int number_;
   std::string_view text_;
 };
+
+// Throws InputError unless `text` can be `what`, such as "a text trace".
+void RequireUtf8(std::string_view text, const std::string& name, std::string_view what);
+
+// Calls visit(line, whether it has an end), whichever system has saved the text.
+void ForEachLine(std::string_view text, const std::function<void(std::string_view, bool)>& visit);
+
+// For a list with one entry a line, and perhaps the line "MARK 1". Throws InputError.
+void ForEachEntry(std::string_view text, const std::string& name, std::string_view mark,
+                  const std::function<void(const Line&, const std::vector<Word>&)>& visit);
 
 }  // namespace rmacheck::text

@@ -12,36 +12,18 @@ namespace {
 
 using namespace text;
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
-void RequireUtf8(std::string_view text, const std::string& name) {
-  const bool marked = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
-  const bool alternating = text.size() >= 4 && (text[0] == 0) != (text[1] == 0) &&
-                           (text[0] == 0) == (text[2] == 0) && (text[1] == 0) == (text[3] == 0);
-  if (marked || alternating) throw InputError(name + ": the file is in UTF-16; save it as UTF-8");
-  if (text.empty()) throw InputError(name + ": the file is empty");
-  if (const std::size_t zero = text.find('\0'); zero != text.npos) {
-    throw InputError(fmt::format("{}: this is not a text trace: byte {} is zero", name, zero));
-  }
-}
-
 class TextParser {
  public:
   explicit TextParser(const std::string& name) : name_(name) {}
 
   std::unique_ptr<Trace> Parse(std::string_view text) && {
     int number = 0;
-    while (!text.empty()) {
-      const std::size_t length =
-          std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
-      const Line line(name_, ++number, text.substr(0, length));
+    ForEachLine(text, [&](std::string_view characters, bool has_end) {
+      const Line line(name_, ++number, characters);
       // A line that was cut short may look whole, and mean something else.
-      const bool maybe_partial = length == text.size() && header_.verbatim() && !ended_;
-      if (maybe_partial && !IsEnd(text)) break;
-      ParseLine(line);
-      text.remove_prefix(length);
-      text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
-    }
+      const bool maybe_partial = !has_end && header_.verbatim() && !ended_;
+      if (!maybe_partial || IsEnd(characters)) ParseLine(line);
+    });
     return Finish(Line(name_, std::max(number, 1), {}));
   }
 
@@ -99,8 +81,8 @@ class TextParser {
 }  // namespace
 
 std::unique_ptr<Trace> ParseText(std::string_view text, const std::string& name) {
-  RequireUtf8(text, name);
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  RequireUtf8(text, name, "a text trace");
+  if (text.empty()) throw InputError(name + ": the file is empty");
   return TextParser(name).Parse(text);
 }
 

@@ -1,0 +1,148 @@
+#include "report/sarif.h"
+
+#include <fmt/core.h>
+
+#include <cctype>
+
+#include "report/json_text.h"
+#include "report/kinds.h"
+#include "traces/version.h"
+
+namespace rmacheck {
+namespace {
+
+constexpr const char* kRootName = "SRCROOT";
+
+std::string PercentEncoded(std::string_view path) {
+  std::string uri;
+  for (const char letter : path) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool plain =
+        std::isalnum(byte) != 0 || std::string_view("/-._~").find(letter) != path.npos;
+    uri += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
+  }
+  return uri;
+}
+
+// Viewers read square brackets as links, and braces as placeholders.
+Json Message(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (letter == '[' || letter == ']' || letter == '\\') escaped += '\\';
+    if (letter == '{' || letter == '}') escaped += letter;
+    escaped += letter;
+  }
+  return {{"text", escaped}};
+}
+
+Json Rule(sim::Kind kind) {
+  const KindDescription& description = DescriptionOf(kind);
+  return {{"id", sim::Name(kind)},
+          {"shortDescription", Message(description.summary)},
+          {"fullDescription", Message(description.meaning)},
+          {"help", Message(description.cure)}};
+}
+
+class SarifWriter {
+ public:
+  explicit SarifWriter(const Report& report) : report_(report) {}
+
+  Json Run() {
+    Json rules = Json::array();
+    for (int kind = 0; kind < sim::kKindCount; ++kind)
+      rules.push_back(Rule(static_cast<sim::Kind>(kind)));
+    Json run = {
+        {"tool", {{"driver", {{"name", "rmacheck"}, {"version", kRelease}, {"rules", rules}}}}},
+        {"invocations", Json::array({Invocation()})},
+        {"results", Results()}};
+    if (const std::string root = report_.sources.root(); !root.empty()) {
+      run["originalUriBaseIds"][kRootName]["uri"] =
+          "file://" + PercentEncoded(root) + (root.ends_with('/') ? "" : "/");
+    }
+    return {{"version", "2.1.0"}, {"runs", Json::array({std::move(run)})}};
+  }
+
+ private:
+  [[nodiscard]] Json Invocation() const {
+    Json notifications = Json::array();
+    const std::vector<std::string> obstacles = report_.Obstacles();
+    for (const std::string& text : obstacles)
+      notifications.push_back({{"level", "error"}, {"message", Message("incomplete: " + text)}});
+    for (const std::string& text : report_.Limits())
+      notifications.push_back({{"level", "note"}, {"message", Message("not checked: " + text)}});
+    return {{"executionSuccessful", obstacles.empty()},
+            {"toolExecutionNotifications", std::move(notifications)}};
+  }
+
+  Json Results() {
+    Json results = Json::array();
+    for (const ReportedFinding& reported : report_.result.findings)
+      results.push_back(ToResult(reported));
+    for (const auto* list : {&report_.triage.suppressed, &report_.triage.known}) {
+      for (const Triage::SetAside& aside : *list) {
+        results.push_back(ToResult(aside.reported));
+        results.back()["suppressions"].push_back(
+            {{"kind", "external"}, {"justification", aside.by}});
+      }
+    }
+    return results;
+  }
+
+  Json ToResult(const ReportedFinding& reported) {
+    const sim::Finding& finding = reported.finding;
+    std::string text = finding.message;
+    for (const std::string& note : report_.Notes(reported)) text += '\n' + note;
+    for (const std::size_t job : reported.jobs) text += "\nin " + report_.result.jobs[job].title();
+    const std::string fingerprint = FingerprintOf(report_.info, finding);
+    Json result = {
+        {"ruleId", sim::Name(finding.kind)},
+        {"ruleIndex", static_cast<int>(finding.kind)},
+        {"level", sim::Name(finding.severity)},
+        {"message", Message(text + "\nhelp: " + finding.advice)},
+        {"occurrenceCount", std::max<std::int64_t>(reported.count, 1)},
+        {"partialFingerprints",
+         {{"rmacheck/v1", fmt::format("{} #{}", fingerprint, ++fingerprints_[fingerprint])}}},
+        {"properties", {{"certainty", sim::Name(finding.certainty)}}}};
+    int number = 0;
+    for (const auto* locations : {&finding.sides, &finding.context}) {
+      for (const sim::Location& location : *locations) {
+        result[number == 0 ? "locations" : "relatedLocations"].push_back(
+            ToLocation(location, number));
+        ++number;
+      }
+    }
+    return result;
+  }
+
+  [[nodiscard]] Json ToLocation(const sim::Location& location, int number) const {
+    const Frame& frame = report_.FrameOf(location.place);
+    Json json = {{"id", number},
+                 {"message", Message(fmt::format("{}: {} {}", location.place.who(), location.name(),
+                                                 location.detail))}};
+    if (!frame.function.empty() || frame.file.empty()) {
+      json["logicalLocations"].push_back(
+          {{"name", frame.function.empty() ? Describe(frame) : frame.function}});
+    }
+    if (frame.file.empty()) return json;
+    Json& physical = json["physicalLocation"];
+    if (const std::optional<std::string> relative = report_.sources.Relative(frame.file)) {
+      physical["artifactLocation"] = {{"uri", PercentEncoded(*relative)}, {"uriBaseId", kRootName}};
+    } else {
+      physical["artifactLocation"]["uri"] =
+          (frame.file.starts_with('/') ? "file://" : "") + PercentEncoded(frame.file);
+    }
+    if (frame.line > 0) physical["region"]["startLine"] = frame.line;
+    return json;
+  }
+
+  const Report& report_;
+  Baseline fingerprints_;
+};
+
+}  // namespace
+
+std::string FormatSarifReport(const Report& report) {
+  return ToText(SarifWriter(report).Run(), 2) + '\n';
+}
+
+}  // namespace rmacheck

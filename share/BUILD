@@ -1,0 +1,9 @@
+# What an installation offers to other projects' builds.
+filegroup(
+    name = "share",
+    srcs = [
+        "bazel/defs.bzl",
+        "cmake/rmacheckConfig.cmake",
+    ],
+    visibility = ["//visibility:public"],
+)

@@ -1,0 +1,84 @@
+"""The packages, and a project outside that uses an installation from CMake and from Bazel."""
+
+import shutil
+import tarfile
+import tempfile
+from pathlib import Path
+
+from tests.end_to_end.harness import BUILT, CASES, ROOT, EndToEndTest
+from tools.package import write_binaries
+
+RACY = CASES / "strided-puts.bad.c"
+# Bazel takes this folder for another project, and so cannot list it among a test's files.
+OFFLINE = (ROOT / "tools/install").resolve().with_name("offline")
+
+
+class Installation(EndToEndTest):
+    @classmethod
+    def setUpClass(cls):
+        scratch = tempfile.TemporaryDirectory(prefix="rmacheck-packages-")
+        cls.addClassCleanup(scratch.cleanup)
+        cls.deb, cls.tarball = write_binaries(BUILT, Path(scratch.name))
+
+    def unpack(self):
+        with tarfile.open(self.tarball) as archive:
+            archive.extractall(self.folder / "my tools")
+        (prefix,) = (self.folder / "my tools").iterdir()
+        return prefix
+
+    def assert_works(self, prefix):
+        self.binary = prefix / "bin/rmacheck"
+        self.assert_found(self.run_job(self.build(RACY, 3)), ["rma-race"], RACY)
+        model = self.rmacheck("check", prefix / "share/rmacheck/models/mcs_lock.rma")
+        self.assertEqual(model.returncode, 0, model.stdout + model.stderr)
+        for name in "man/man1/rmacheck.1", "bash-completion/completions/rmacheck":
+            self.assertIn("explore", (prefix / "share" / name).read_text())
+
+    def test_tarball(self):
+        self.assert_works(self.unpack())
+
+    def test_deb(self):
+        self.assertRegex(self.execute("dpkg-deb", "--field", self.deb, "Depends").stdout,
+                         "libdw.*libfmt.*libtbb")
+        self.execute("dpkg-deb", "--extract", self.deb, "my root")
+        self.assert_works(self.folder / "my root/usr")
+
+    def start_project(self):
+        prefix = self.unpack()
+        self.folder /= "project"
+        shutil.copytree(ROOT / "tests/end_to_end/outside_project", self.folder)
+        shutil.copy(RACY, self.folder / "racy.c")
+        shutil.copy(CASES / "strided-puts.ok.c", self.folder / "correct.c")
+        return prefix
+
+    def test_cmake_package_and_library(self):
+        prefix = self.start_project()
+        shutil.copy(prefix / "share/rmacheck/examples/count_calls.cc", self.folder)
+        for options in (("-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_BUILD_TYPE=Debug",
+                         f"-DMPI_EXECUTABLE_SUFFIX=.{self.library.name}"), ("--build", "build")):
+            result = self.execute("cmake", *options)
+            self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        output = self.execute("ctest", "--test-dir", "build", "--output-on-failure").stdout
+        self.assertRegex(output, r"(?s)correct \.+ +Passed.*racy \.+\*+Failed.*error\[rma-race\]")
+        self.assertIn('"uri": "racy.c"', (self.folder / "build/rmacheck/racy/report.sarif").read_text())
+        counted = self.execute("build/count_calls", "build/rmacheck/racy/trace")
+        self.assertEqual(counted.returncode, 1, counted.stderr)
+        for line in "\n2 MPI_Put\n", "racy.c:23: rma-race\n", "racy.c:25: rma-race\n":
+            self.assertIn(line, counted.stdout)
+        self.assertEqual(self.execute("build/count_calls", "absent").returncode, 2)
+
+    def test_bazel_rule(self):
+        prefix = self.start_project()
+        for name in "BUILD", "WORKSPACE":
+            text = (self.folder / f"{name}.in").read_text()
+            (self.folder / name).write_text(text.format(prefix=prefix, mpi=self.library.name))
+        shutil.copytree(OFFLINE, self.folder / "offline")
+        (self.folder / ".bazelignore").write_text("offline\n")
+        settings = [f"--test_env={name}" for name in self.environment
+                    if name.startswith(("OMPI_", "UCX_"))]
+        self.environment.pop("TEST_TMPDIR", None)
+        result = self.execute("bazel", "--batch", f"--output_user_root={self.folder.parent}/bazel",
+                              "test", "--spawn_strategy=local", "--local_test_jobs=1",
+                              "--experimental_repository_disable_download", *settings, "//:all")
+        self.assertRegex(result.stdout, r"(?s)correct_test +PASSED.*racy_test +FAILED", result.stderr)
+        self.assertIn("rma-race at", (self.folder / "bazel-testlogs/racy_test/test.xml").read_text())

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.15)
+project(outside C CXX)
+enable_testing()
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(rmacheck REQUIRED)
+
+foreach(name correct racy)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} MPI::MPI_C)
+  rmacheck_add_test(NAME ${name} COMMAND ${name} RANKS 3 OPTIONS --strict)
+endforeach()
+
+add_executable(count_calls count_calls.cc)
+target_link_libraries(count_calls rmacheck::check)
