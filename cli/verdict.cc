@@ -123,12 +123,19 @@ ExitStatus Conclude(const Options& options, const TraceInfo& info, Result result
 
 ExitStatus Announce(const Options& options, Report report, std::ostream& out) {
   report.sources = Sources(options.source_root);
+  Deadline::interrupted = false;  // the page's own checks are short, and must be whole
+  // The files come first, since a reader such as `head` may end this process.
+  std::exception_ptr failure;
+  for (const auto& [member, format] : kReportFormats) {
+    try {
+      if (!(options.*member).empty()) WriteWholeFile(options.*member, format(report));
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+  }
   WriteTextReport(report, WantsColour(out), out);
   out.flush();
-  Deadline::interrupted = false;  // the page's own checks are short, and must be whole
-  for (const auto& [member, format] : kReportFormats) {
-    if (!(options.*member).empty()) WriteWholeFile(options.*member, format(report));
-  }
+  if (failure) std::rethrow_exception(failure);
   switch (report.verdict()) {
     case Verdict::kClean:
       return kExitClean;

@@ -26,39 +26,56 @@ class Timeline {
     return side < 0 ? '' : `side${Math.min(side, 1)}`;
   }
 
-  // No call lies left of an earlier one, but those of different lanes may share most of a column.
+  // Each call lies as far left as what orders it allows, so that concurrent calls lie side by side.
   layOut() {
-    const rightEdges = new Map();
-    let left = 0;
+    const {calls, lanes, arrows} = this.scene;
+    const rules = [];  // the middle of `right` lies at least `gap` beyond that of `left`
+    const latest = new Map();
     for (const call of this.order) {
-      const lane = this.scene.lanes.findIndex(each => each.actor === call.actor);
+      const lane = lanes.findIndex(each => each.actor === call.actor);
       call.label = call.name.replace(/^MPI_/, '');
-      call.who = this.scene.lanes[lane].name;
+      call.who = lanes[lane].name;
       call.width = 12 + BOX.letter * call.label.length;
-      call.x = left = Math.max(left + 8, (rightEdges.get(lane) || 0) + 14);
+      call.middle = 10 + call.width / 2;
       call.y = lane * LANE_HEIGHT;
-      rightEdges.set(lane, call.x + call.width);
+      const left = latest.get(lane);
+      if (left) rules.push({left, right: call, gap: 14 + (left.width + call.width) / 2});
+      latest.set(lane, call);
     }
-    this.width = Math.max(0, ...rightEdges.values()) + 60;
+    for (const {from, to, kind} of arrows) {
+      const [left, right] = [calls[from], calls[to]];
+      if (kind === 'meeting') rules.push({left, right, gap: 0}, {left: right, right: left, gap: 0});
+      else if (left.step < right.step) rules.push({left, right, gap: 16});
+    }
+    for (let round = 0, moved = true; moved && round < this.order.length; ++round) {
+      moved = false;
+      for (const {left, right, gap} of rules) {
+        if (!(right.middle < left.middle + gap)) continue;
+        right.middle = left.middle + gap;
+        moved = true;
+      }
+    }
+    for (const call of this.order) call.x = call.middle - call.width / 2;
+    this.width = Math.max(0, ...this.order.map(call => call.x + call.width)) + 60;
   }
 
-  endOf(span) {
-    if (span.step === undefined) return this.width;
-    const closer = this.order.find(call => call.step >= span.step);
-    return closer ? closer.x + closer.width : this.width;
+  endOf(opener, span) {
+    const closer = this.scene.calls[span.closer] ||
+        this.order.find(call => call.actor === opener.actor && call.step >= span.step);
+    return closer ? Math.max(closer.x + closer.width, opener.x + opener.width) : this.width;
   }
 
   drawOperations() {
     const rowEnds = new Map();
     return this.order.filter(call => call.operation).map(call => {
-      const end = Math.max(this.endOf(call.operation), call.x + call.width);
+      const end = this.endOf(call, call.operation);
       if (!rowEnds.has(call.y)) rowEnds.set(call.y, new Array(BAR.rows).fill(0));
       const ends = rowEnds.get(call.y);
       const side = this.sideClass(call);
       const row = side ? BAR.rows : Math.max(ends.findIndex(taken => taken < call.x), 0);
       if (!side) ends[row] = Math.max(ends[row], end);
       const open = call.operation.step === undefined;
-      const height = side === 'side0' ? 2 * BAR.height : BAR.height + (side ? 2 : 0);
+      const height = side ? 2 * BAR.height : BAR.height;
       return svg('rect', {
         class: `operation ${side} ${open ? 'open' : ''}`, rx: 2, height,
         x: call.x, y: call.y + BAR.top + (side ? 0 : row * BAR.pitch + 12), width: end - call.x,
@@ -79,7 +96,7 @@ class Timeline {
     const meets = arrow.kind === 'meeting';
     return svg('line', {
       class: `arrow ${arrow.kind}`, 'marker-end': meets ? 'none' : 'url(#head)',
-      x1: from.x + from.width / 2, y1: edge(from, to), x2: to.x + to.width / 2, y2: edge(to, from),
+      x1: from.middle, y1: edge(from, to), x2: to.middle, y2: edge(to, from),
     });
   }
 
@@ -103,7 +120,7 @@ class Timeline {
     }));
     const epochs = this.order.filter(call => call.epoch).map(call => svg('rect', {
       class: 'epoch', rx: 5, x: call.x - 3, y: call.y + 4, height: LANE_HEIGHT - 8,
-      width: this.endOf(call.epoch) - call.x + 6,
+      width: this.endOf(call, call.epoch) - call.x + 6,
     }));
     return svg('svg', {width: this.width, height: lanes.length * LANE_HEIGHT},
         head, rules, epochs, this.drawOperations(), arrows.map(arrow => this.drawArrow(arrow)),

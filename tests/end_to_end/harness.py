@@ -157,8 +157,9 @@ class EndToEndTest(unittest.TestCase):
     def assert_witnesses_replay(self, verdict):
         for finding in verdict.findings:
             (self.folder / "witness.rmt").write_text(finding["witness"])
-            replayed = self.verdict("replay", "witness.rmt")
+            replayed = self.verdict("replay", "witness.rmt", "--html", "witness.html")
             self.assertEqual(replayed.status, FINDINGS, finding["witness"] + replayed.output)
+            self.assertIn('"scene":', (self.folder / "witness.html").read_text())
             self.assertIn((finding["kind"], lines_of(finding)),
                           [(other["kind"], lines_of(other)) for other in replayed.findings],
                           finding["witness"])

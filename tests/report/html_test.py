@@ -70,7 +70,7 @@ class Page(CommandTest):
         self.assertEqual(self.texts(".call.side0 text, .call.side1 text"), ["Put", "Get"])
         self.assert_sides_in_view()
         put, get = (self.find(f".operation.side{side}")[0].rect for side in (0, 1))
-        self.assertTrue(put["x"] < get["x"] < put["x"] + put["width"])
+        self.assertTrue(put["x"] <= get["x"] < put["x"] + put["width"])
         self.assertEqual((len(self.find("svg .epoch")), len(self.find(".arrow.meeting"))), (2, 2))
         self.assertEqual([title.get_attribute("textContent") for title in self.find("#bytes title")],
                          ["bytes 8..11", "bytes 4..11", "bytes 8..15"])
