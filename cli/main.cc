@@ -111,8 +111,12 @@ class CommandLine : RecordingCommandLine {
     if (options_.jobs > 0)
       threads.emplace(tbb::global_control::max_allowed_parallelism, options_.jobs);
     Descriptor claim(-1);
-    if (verb == "explore" || verb == "conform" || (verb == "run" && !OwnRank(options_)))
-      claim = ClaimOutput(options_.output, app_.get_subcommands().front()->count("--output") > 0);
+    if (verb == "explore" || verb == "conform" || (verb == "run" && !OwnRank(options_))) {
+      // A search is resumed from its folder, so it must not wander to another.
+      claim =
+          ClaimOutput(options_.output,
+                      verb == "explore" || app_.get_subcommands().front()->count("--output") > 0);
+    }
     options_.shows_seconds = verb == "run" || (verb == "check" && !options_.distributed);
     if (options_.shows_seconds) EndChecksOnInterrupt();
     return Execute();

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 
 #include <cerrno>
 #include <cstring>
@@ -50,10 +49,6 @@ Journal::Journal(std::filesystem::path path, std::string settings)
       settings_(std::move(settings)),
       file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600)) {
   if (file_.get() < 0) throw InputError(path_.string() + ": " + std::strerror(errno));
-  if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw InputError(path_.parent_path().string() +
-                     ": another rmacheck is exploring there; choose another folder with -o");
-  }
 }
 
 void Journal::Refuse(const std::string& cause) const {

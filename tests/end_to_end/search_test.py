@@ -111,7 +111,7 @@ class Search(EndToEndTest):
             job.send_signal(signal.SIGINT)
             report = job.communicate(timeout=PATIENCE_SECONDS)[1]
         self.assertEqual(modes, [0o700])
-        self.assertIn("another rmacheck is exploring there", second.output)
+        self.assertIn("another rmacheck is using it", second.output)
         self.assertEqual(job.returncode, INCONCLUSIVE, report)
         self.assertIn("it was interrupted", report)
         self.assertEqual(list(self.folder.glob("rmacheck-*")), [])

@@ -73,7 +73,7 @@ class TwoHostsTest:
         self.assertIn("manifest.rmb", self.merge(INCONCLUSIVE, "disk/trace"))
         self.assertIn("is there too", self.merge(BAD_INPUT, "local/trace", "local/trace"))
         self.assertIn("would replace", self.merge(BAD_INPUT, "trace", "disk/trace"))
-        self.assertTrue((self.folder / "trace/rank-0.rmb").exists())
+        self.assertTrue((self.folder / "trace/rank-1.rmb").exists())
         # The second host still has the first run's file.
         self.rmacheck("record", "-o", "local/trace", "--", *hosts.launcher(2), "./app", "2")
         self.assertIn("an earlier run", self.merge(BAD_INPUT))
