@@ -154,7 +154,7 @@ void WriteSearch(const Exploration& search, const Result& result, std::ostream& 
 }
 
 std::string Extent(const Report& report) {
-  const std::string ranks = Count(report.info.ranks, "rank");
+  std::string ranks = Count(report.info.ranks, "rank");
   const std::vector<CheckedJob>& jobs = report.result.jobs;
   if (jobs.empty()) return ranks;
   int clean = 0;

@@ -38,7 +38,9 @@ def main() -> int:
         "clang-format": passes(["clang-format", "--dry-run", "--Werror"],
                                [name for name in files if name.endswith((".c", ".cc", ".h"))]),
         "shellcheck": passes(["shellcheck"], list(filter(is_shell_script, files))),
-        "eslint": passes(["eslint"], [name for name in files if name.endswith(".js")]),
+        # Only Debian's own Node.js finds Debian's modules by itself.
+        "eslint": passes(["env", "NODE_PATH=/usr/share/nodejs", "eslint"],
+                         [name for name in files if name.endswith(".js")]),
         "flake8": passes(["flake8", "--max-line-length=100"], python),
         "mypy": passes(["mypy", "--strict", "--explicit-package-bases"],
                        [name for name in python if not name.startswith("tests/")]),

@@ -92,7 +92,8 @@ class Terminal(CommandTest):
             text = self.on(RACE.replace("at=app.c:21", f"at={name}:21"), "check", "--html",
                            "page.html").stdout
             self.assertEqual("        | statement(21);\n" in text, shown, name)
-            self.assertEqual("statement(18)" in (self.folder / "page.html").read_text(), shown, name)
+            page = (self.folder / "page.html").read_text()
+            self.assertEqual("statement(18)" in page, shown, name)
         self.assertNotIn("statement", self.on(RACE, "check", "--source-root", ".").stdout)
 
     def test_witnesses_are_private(self):
@@ -108,9 +109,9 @@ class Terminal(CommandTest):
     def test_interrupted_check_reports_what_it_knows(self):
         subprocess.run([GENERATE, "trace", "all-to-all-atomics", "1024", "1000000"], check=True,
                        cwd=self.folder)
-        with subprocess.Popen([RMACHECK, "check", "trace"], cwd=self.folder, text=True,
-                              stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                              preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as check:
+        with subprocess.Popen(["env", "--default-signal=INT", RMACHECK, "check", "trace"],
+                              text=True, cwd=self.folder, stdout=subprocess.PIPE,
+                              stderr=subprocess.PIPE) as check:
             status = Path(f"/proc/{check.pid}/status")
             while not int(re.search(r"SigCgt:\s+(\w+)", status.read_text())[1], 16) & 2:
                 time.sleep(0.01)

@@ -13,7 +13,8 @@ site 1 function=main file=/src/main.cc line=21 module=/opt/app
 """
 DEEP_RACE = RACE.replace(HEADER, HEADER + STACK).replace("at=app.c:21", "site=1")
 RACE_AND_LEAK = RACE.replace("*: init\n", "*: init\n" + LEAK)
-TWO_RACES = RACE.replace("1,2: win_unlock", "2: get win=w target=0 disp=1 at=app.c:19\n1,2: win_unlock")
+TWO_RACES = RACE.replace("1,2: win_unlock",
+                         "2: get win=w target=0 disp=1 at=app.c:19\n1,2: win_unlock")
 
 
 class Suppressions(CommandTest):
@@ -41,7 +42,8 @@ class Suppressions(CommandTest):
         self.assertEqual([place[-2:] for place in report["unused_suppressions"]], [":4", ":6"])
 
     def test_files_read_the_same_however_they_are_saved(self):
-        for text in ("\ufeffkind=rma-race\r\n", "# déjà vu\rkind=rma-race", "\tkind=rma-race\t#\n\n"):
+        for text in ("\ufeffkind=rma-race\r\n", "# déjà vu\rkind=rma-race",
+                     "\tkind=rma-race\t#\n\n"):
             self.assertEqual(self.check(RACE, text).returncode, 0, text)
 
     def test_a_mistake_names_its_place_and_stops_the_run_before_it_starts(self):
@@ -67,7 +69,8 @@ class Suppressions(CommandTest):
         self.assertEqual(self.check(trace, text, "--strict").returncode, 0)
 
     def test_what_was_not_checked_stays_inconclusive(self):
-        self.assertEqual(self.check(RACE.replace("*: finalize\n", UNMODELLED), "kind=*").returncode, 3)
+        unmodelled = RACE.replace("*: finalize\n", UNMODELLED)
+        self.assertEqual(self.check(unmodelled, "kind=*").returncode, 3)
         (self.folder / "fails.rma").write_text("ranks 2\neach rank { assert me == 0 }\n")
         result = self.rmacheck("check", "fails.rma", "--suppressions", "known")
         self.assertEqual(result.returncode, 3, result.stdout + result.stderr)

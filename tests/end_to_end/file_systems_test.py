@@ -56,7 +56,8 @@ class Unlocked(OnScratch, EndToEndTest):
         return self.rmacheck("record", "-o", "scratch/trace", "--", *command)
 
     def test_second_recording_is_refused_while_the_first_runs(self):
-        result = self.record_into_scratch(self.binary, "record", "-o", "scratch/trace", "--", "true")
+        result = self.record_into_scratch(self.binary, "record", "-o", "scratch/trace", "--",
+                                          "true")
         self.assertIn("another rmacheck has claimed it", result.stderr)
         self.assertIn(f"status {BAD_INPUT}", result.stderr)
         self.assertEqual(list(self.folder.glob("scratch/trace/*.rmnote")), [])

@@ -60,7 +60,8 @@ class Installation(EndToEndTest):
             self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         output = self.execute("ctest", "--test-dir", "build", "--output-on-failure").stdout
         self.assertRegex(output, r"(?s)correct \.+ +Passed.*racy \.+\*+Failed.*error\[rma-race\]")
-        self.assertIn('"uri": "racy.c"', (self.folder / "build/rmacheck/racy/report.sarif").read_text())
+        sarif = (self.folder / "build/rmacheck/racy/report.sarif").read_text()
+        self.assertIn('"uri": "racy.c"', sarif)
         counted = self.execute("build/count_calls", "build/rmacheck/racy/trace")
         self.assertEqual(counted.returncode, 1, counted.stderr)
         for line in "\n2 MPI_Put\n", "racy.c:23: rma-race\n", "racy.c:25: rma-race\n":
@@ -80,5 +81,7 @@ class Installation(EndToEndTest):
         result = self.execute("bazel", "--batch", f"--output_user_root={self.folder.parent}/bazel",
                               "test", "--spawn_strategy=local", "--local_test_jobs=1",
                               "--experimental_repository_disable_download", *settings, "//:all")
-        self.assertRegex(result.stdout, r"(?s)correct_test +PASSED.*racy_test +FAILED", result.stderr)
-        self.assertIn("rma-race at", (self.folder / "bazel-testlogs/racy_test/test.xml").read_text())
+        self.assertRegex(result.stdout, r"(?s)correct_test +PASSED.*racy_test +FAILED",
+                         result.stderr)
+        junit = (self.folder / "bazel-testlogs/racy_test/test.xml").read_text()
+        self.assertIn("rma-race at", junit)

@@ -12,7 +12,8 @@ HUNG = CASES / "barrier-while-holding-lock.bad.c"
 ENDS = SITE_PROGRAMS / "ends.c"
 # It keeps only what MPI needs.
 CLEARING_WRAPPER = """#!/bin/sh
-exec env -i $(env | grep -E '^(PATH|TMPDIR|(PMIX?|OMPI|UCX|MPI|MPIR|HYDI)_[A-Za-z0-9_]*)=[^ ]*$') "$@"
+kept=$(env | grep -E '^(PATH|TMPDIR|(PMIX?|OMPI|UCX|MPI|MPIR|HYDI)_[A-Za-z0-9_]*)=[^ ]*$')
+exec env -i $kept "$@"
 """
 
 

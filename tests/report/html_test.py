@@ -72,7 +72,7 @@ class Page(CommandTest):
         put, get = (self.find(f".operation.side{side}")[0].rect for side in (0, 1))
         self.assertTrue(put["x"] <= get["x"] < put["x"] + put["width"])
         self.assertEqual((len(self.find("svg .epoch")), len(self.find(".arrow.meeting"))), (2, 2))
-        self.assertEqual([title.get_attribute("textContent") for title in self.find("#bytes title")],
+        self.assertEqual([run.get_attribute("textContent") for run in self.find("#bytes title")],
                          ["bytes 8..11", "bytes 4..11", "bytes 8..15"])
         self.assertEqual(self.texts("#story b"),
                          ["malloc", "MPI_Win_create", "MPI_Put", "MPI_Get", "MPI_Win_free"])
