@@ -39,7 +39,7 @@ def main() -> int:
                                [name for name in files if name.endswith((".c", ".cc", ".h"))]),
         "shellcheck": passes(["shellcheck"], list(filter(is_shell_script, files))),
         # Only Debian's own Node.js finds Debian's modules by itself.
-        "eslint": passes(["env", "NODE_PATH=/usr/share/nodejs", "eslint"],
+        "eslint": passes(["env", "NODE_PATH=/usr/share/nodejs", "eslint", "--format=unix"],
                          [name for name in files if name.endswith(".js")]),
         "flake8": passes(["flake8", "--max-line-length=100"], python),
         "mypy": passes(["mypy", "--strict", "--explicit-package-bases"],
