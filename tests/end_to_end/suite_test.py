@@ -35,6 +35,8 @@ class Suites:
         jobs = [self.job("../ends", "first"), self.job("../racy", "a", ranks=3),
                 self.job("../ends", "second"), self.job("../racy", "b", ranks=3), "../ends alone",
                 self.job("../ends", "help"), self.job("true")]
+        # Open MPI 4.1's launchers can fail if they make their common temporary folder at once.
+        jobs = [f"TMPDIR=$(mktemp -d) {job}" for job in jobs]
         (self.folder / "CMakeLists.txt").write_text(PROJECT + "".join(
             f"add_test(test{number} sh -c \"{job}\")\n" for number, job in enumerate(jobs)))
         self.assertEqual(self.execute("cmake", "-S", ".", "-B", "build").returncode, 0)
