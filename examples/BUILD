@@ -7,6 +7,7 @@ filegroup(
         "fix.patch",
         "github-actions.yml",
         "mcs_lock.c",
+        "notify.c",
         "refcount.c",
     ],
     visibility = ["//visibility:public"],
