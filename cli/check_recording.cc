@@ -26,6 +26,11 @@ bool IsFolder(const fs::path& path) {
   return fs::is_directory(path, missing);
 }
 
+bool HasManifest(const fs::path& folder) {
+  std::error_code missing;
+  return fs::exists(folder / binary::kManifestName, missing);
+}
+
 bool MayAbort(const Options& options, const TraceInfo& info, const fs::path& path) {
   if (options.expected_aborts.empty()) return false;
   const std::string program = IsFolder(path) ? OriginOf(path).program : "";
@@ -51,8 +56,7 @@ Account CheckJobOfSuite(const Options& options, const fs::path& job, const Deadl
 }  // namespace
 
 std::unique_ptr<Trace> OpenRecording(const fs::path& path) {
-  std::error_code missing;
-  if (!IsFolder(path) || fs::exists(path / binary::kManifestName, missing)) return OpenTrace(path);
+  if (!IsFolder(path) || HasManifest(path)) return OpenTrace(path);
   return OpenFolder(path, SummariseUncompleted(path, {path}));
 }
 
@@ -95,22 +99,25 @@ Account CheckSuite(const Options& options, const fs::path& folder) {
 
 Account CheckRecording(const Options& options, const Recording& recording,
                        const fs::path& trace_folder) {
+  Account account;
   std::string obstacle = recording.absence;
   try {
-    if (obstacle.empty() && IsSuite(trace_folder)) return CheckSuite(options, trace_folder);
-    if (obstacle.empty()) {
+    if (obstacle.empty() && IsSuite(trace_folder)) {
+      account = CheckSuite(options, trace_folder);
+    } else if (obstacle.empty()) {
       const std::unique_ptr<Trace> trace = OpenJob(options, trace_folder);
-      return {trace->info(), CheckJob(options, *trace, trace_folder,
-                                      {.timeout_seconds = options.timeout_seconds})};
+      account = {trace->info(), CheckJob(options, *trace, trace_folder,
+                                         {.timeout_seconds = options.timeout_seconds})};
     }
   } catch (const InputError& error) {
     obstacle = error.what();
   }
-  Account unchecked;
+  // A manifest tells the failure itself.
+  if (obstacle.empty() && HasManifest(trace_folder)) return account;
   for (const std::string& gap : {recording.failure, obstacle}) {
-    if (!gap.empty()) unchecked.result.gaps.push_back({.what = gap, .fatal = true});
+    if (!gap.empty()) account.result.gaps.push_back({.what = gap, .fatal = true});
   }
-  return unchecked;
+  return account;
 }
 
 }  // namespace rmacheck

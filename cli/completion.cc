@@ -18,10 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 using Notes = std::map<std::string, std::string>;
 
-void AddFailure(const std::string& failure, RunSummary& summary) {
-  summary.failure += (summary.failure.empty() ? "" : "; ") + failure;
-}
-
 Notes ReadAll(const std::vector<fs::path>& parts, std::string_view kind) {
   Notes notes;
   for (const fs::path& part : parts) notes.merge(ReadNotes(part, kind));
@@ -54,6 +50,10 @@ bool HasChanged(const std::string& module, std::chrono::nanoseconds since) {
 }
 
 }  // namespace
+
+void AddFailure(const std::string& failure, RunSummary& summary) {
+  summary.failure += (summary.failure.empty() ? "" : "; ") + failure;
+}
 
 std::set<std::string> ReadComplaints(const fs::path& folder) {
   std::set<std::string> complaints;

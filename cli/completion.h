@@ -13,6 +13,8 @@
 
 namespace rmacheck {
 
+void AddFailure(const std::string& failure, RunSummary& summary);
+
 // These throw InputError.
 
 // The reasons why MPI processes went unrecorded.

@@ -1,4 +1,5 @@
 #include <chrono>
+#include <iostream>
 #include <thread>
 
 #include "cli/commands.h"
@@ -8,6 +9,7 @@
 #include "traces/launcher/folder_notes.h"
 #include "traces/launcher/output_folder.h"
 #include "traces/launcher/program_file.h"
+#include "traces/printable.h"
 
 namespace rmacheck {
 namespace {
@@ -28,7 +30,12 @@ std::string RunRank(const Options& options, const fs::path& folder, Rank rank) {
   const Preload preload(FindRecorder(OwnExecutable()), folder);
   preload.ApplyTo(job, DepthOf(options));
   std::string failure = DescribeFailure(job, RunJob(job));
-  WriteNote(NotePath(folder, kFinishedNote, std::to_string(rank)), failure);
+  try {
+    WriteNote(NotePath(folder, kFinishedNote, std::to_string(rank)), failure);
+  } catch (const InputError& error) {
+    // If this rank failed for that, the launcher would end the others. The trace shows the lack.
+    std::cerr << "rmacheck: " + Printable(error.what()) + '\n';
+  }
   return failure;
 }
 
@@ -58,9 +65,14 @@ ExitStatus RecordFirstRank(const Options& options) {
   }
   // A launcher ends the other ranks only once it has seen this one fail.
   const bool finished = AwaitRanks(folder.path(), ranks, failure.empty() ? 30s : 1s);
-  if (!finished || LacksRanks(folder.path())) return TellOfRecording(failure, "", options.output);
+  if (LacksRanks(folder.path())) return TellOfRecording(failure, "", options.output);
+  if (!finished) return TellOfRecording(failure, FindCutInAnyJob(options.output), options.output);
   RunSummary summary = SummariseUncompleted(folder.path(), {folder.path()});
-  CompleteTrace(folder.path(), {}, summary);
+  try {
+    CompleteTrace(folder.path(), {}, summary);
+  } catch (const InputError& error) {
+    AddFailure(error.what(), summary);
+  }
   return TellOfRecording(summary.failure, FindCutInAnyJob(options.output), options.output);
 }
 

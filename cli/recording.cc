@@ -23,6 +23,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kNoMpiSeen = "no MPI process was seen";
+
 std::string QuotedForShell(const std::vector<std::string>& words) {
   const auto plain = [](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
@@ -98,7 +100,16 @@ Recording RecordInto(const OutputFolder& folder, const fs::path& recorder, Job j
   const std::string stop = helm != nullptr ? helm->steer(running) : "";
   const Outcome outcome = running.Wait();
   summary.failure = stop.empty() ? DescribeFailure(job, outcome) : stop;
-  return Complete(folder.path(), outcome, std::move(summary));
+  try {
+    return Complete(folder.path(), outcome, summary);
+  } catch (const InputError& error) {
+    // The job has run, and what it has left may still show a fault.
+    AddFailure(error.what(), summary);
+    return {.outcome = outcome,
+            .failure = summary.failure,
+            .absence = ListJobs(folder.path()).empty() ? "no rank has left a trace" : "",
+            .complete = false};
+  }
 }
 
 // The command itself may be a launcher that the recorder cannot get into.

@@ -16,10 +16,8 @@ struct Recording {
   Outcome outcome;
   std::string failure;   // as in TraceInfo
   std::string absence;   // why no rank has left a trace; empty if one has
-  bool complete = true;  // no MPI process went unrecorded
+  bool complete = true;  // no MPI process went unrecorded, and the manifest is written
 };
-
-inline constexpr const char* kNoMpiSeen = "no MPI process was seen";
 
 // What steers a job while it runs.
 struct Helm {

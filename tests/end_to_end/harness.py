@@ -1,6 +1,7 @@
 """What the end-to-end tests share: a scratch folder, MPI programs, and rmacheck's reports."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -57,7 +58,7 @@ class EndToEndTest(unittest.TestCase):
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name).resolve()
         self.environment = mpi_environment() | {"HOME": scratch.name, "TMPDIR": scratch.name}
-        self.binary = BUILT / "cli/rmacheck"
+        self.binary = Path(os.environ.get("RMACHECK", BUILT / "cli/rmacheck"))
 
     def execute(self, *command, stdin=""):
         return subprocess.run(
