@@ -47,14 +47,17 @@ std::string ReadWholeFile(const fs::path& path, std::size_t most_bytes) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   int error = descriptor < 0 ? errno : 0;
   std::string text;
-  for (char block[1 << 14]; error == 0;) {
+  for (char block[1 << 14]; error == 0 && text.size() <= most_bytes;) {
     const ssize_t size = read(descriptor, block, sizeof block);
     if (size == 0) break;
     if (size > 0) text.append(block, size);
     if (size < 0 && errno != EINTR) error = errno;
-    if (text.size() > most_bytes) error = EFBIG;
   }
   if (descriptor >= 0) close(descriptor);
+  if (text.size() > most_bytes) {
+    throw InputError(path.string() + ": the file is larger than the limit of " +
+                     std::to_string(most_bytes >> 20) + " MiB");
+  }
   if (error != 0) throw InputError("cannot read " + path.string() + ": " + std::strerror(error));
   return text;
 }

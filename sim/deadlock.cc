@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/strong_components.hpp>
+#include <set>
 #include <vector>
 
 namespace rmacheck::sim {
@@ -17,12 +18,14 @@ using WaitForGraph = boost::adjacency_list<boost::vecS, boost::vecS, boost::dire
 
 // Any thread of a rank can do what the rank is awaited for.
 void AddThreads(const State& state, std::vector<Clauses>& waits) {
-  for (const RankState& thread : std::span(state.ranks).subspan(state.processes.size())) {
-    for (Clauses& clauses : waits) {
-      for (std::vector<Rank>& clause : clauses) {
-        if (std::ranges::count(clause, thread.place.process) > 0)
-          clause.push_back(thread.place.rank);
-      }
+  if (state.ranks.size() == state.processes.size()) return;
+  std::vector<std::vector<Rank>> threads(state.ranks.size());  // by process
+  for (const RankState& thread : std::span(state.ranks).subspan(state.processes.size()))
+    threads[thread.place.process].push_back(thread.place.rank);
+  for (Clauses& clauses : waits) {
+    for (std::vector<Rank>& clause : clauses) {
+      for (const Rank rank : std::set(clause.begin(), clause.end()))
+        clause.insert(clause.end(), threads[rank].begin(), threads[rank].end());
     }
   }
 }

@@ -57,7 +57,7 @@ Scheduler::Scheduler(const Trace& trace, Machine& machine, Observer& observer, L
   if (info_.has_accesses) return;
   std::map<Rank, std::vector<Rank>> by_process;
   for (Rank actor = info_.ranks; actor < info_.actors(); ++actor) {
-    const Rank process = info_.threads[actor - info_.ranks].process;
+    const Rank process = info_.ProcessOf(actor);
     by_process.try_emplace(process, 1, process).first->second.push_back(actor);
   }
   for (auto& [process, actors] : by_process) {

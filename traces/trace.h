@@ -66,6 +66,9 @@ struct TraceInfo {
   std::vector<Site> sites = {Site{}};
 
   [[nodiscard]] Rank actors() const { return ranks + static_cast<Rank>(threads.size()); }
+  [[nodiscard]] Rank ProcessOf(Rank actor) const {
+    return actor < ranks ? actor : threads[actor - ranks].process;
+  }
   // "3" for a rank, and "3.0" for its first thread.
   [[nodiscard]] std::string Label(Rank actor) const;
 };

@@ -15,14 +15,21 @@ constexpr std::int64_t kAlignment = 16;
 constexpr std::size_t kSlack = 4;
 constexpr std::size_t kMostBlocks = (1 << Pointer::kSlotBits) - 1;
 
+// A few instructions can ask for more memory than the machine has.
+std::shared_ptr<Contents> NewBlock(const Context& context, std::int64_t size, Cell filler = {}) {
+  constexpr std::int64_t kLargeBlock = 1 << 16;
+  if (size >= kLargeBlock && context.out_of_time && context.out_of_time()) throw Overrun();
+  return std::make_shared<Contents>(size, filler);
+}
+
 }  // namespace
 
 void World::Birth(Rank arena, int index) {
   const Variable& variable = program().variables[index];
   Block& block = actors_[arena].blocks[variable.slot];
   block.state = Block::State::kLive;
-  block.contents = std::make_shared<Contents>(
-      variable.size, Cell{0, variable.holds_mutex ? Tag::kPlain : Tag::kUnwritten});
+  block.contents = NewBlock(*context_, variable.size,
+                            Cell{0, variable.holds_mutex ? Tag::kPlain : Tag::kUnwritten});
 }
 
 // The memory of a variable that ends is used for other things at once.
@@ -58,7 +65,7 @@ Value World::Allocate(int variable, std::int64_t size) {
   if (slot >= kMostBlocks)
     throw Overrun{fmt::format("a rank has more than {} blocks", kMostBlocks)};
   if (slot == actor.blocks.size()) actor.blocks.emplace_back();
-  actor.blocks[slot] = {.contents = std::make_shared<Contents>(size),
+  actor.blocks[slot] = {.contents = NewBlock(*context_, size),
                         .address = actor.next_address,
                         .size = static_cast<std::int32_t>(size),
                         .variable = variable,

@@ -18,6 +18,8 @@ constexpr std::string_view kSymbols[] = {
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 
+constexpr std::size_t kMostTokens = 1 << 21;
+
 class Lexer {
  public:
   Lexer(const Source& source, Position part)
@@ -28,6 +30,8 @@ class Lexer {
       Token token{.at = {at_, at_}};
       Read(token);
       token.at.end = at_;
+      if (tokens_.size() == kMostTokens)
+        source_.Fail(token.at, "the model has more than the limit of 2^21 words and signs");
       if (token.kind != Kind::kLineEnd || brackets_ <= 0 || token.text == ";") {
         tokens_.push_back(std::move(token));
       }

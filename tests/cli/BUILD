@@ -1,4 +1,10 @@
 filegroup(
+    name = "fixture_files",
+    srcs = glob(["fixtures/*"]),
+    visibility = ["//tests:__subpackages__"],
+)
+
+filegroup(
     name = "command",
     srcs = [
         "command.py",
@@ -15,10 +21,12 @@ filegroup(
         name + ".py",
         ":command",
         "//bench:generate",
-    ] + glob(["fixtures/*"]),
+        ":fixture_files",
+    ],
 ) for name in [
     "check_test",
     "dump_test",
+    "limits_test",
     "replay_test",
     "terminal_test",
     "triage_test",

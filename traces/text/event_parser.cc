@@ -11,8 +11,6 @@
 namespace rmacheck::text {
 namespace {
 
-constexpr std::size_t kMaxExpandedBytes = std::size_t{1} << 30;
-
 // A buffer without an address gets a region of 256 GiB to itself, far above any real memory.
 constexpr int kRegionBits = 38;
 constexpr std::int64_t kFirstFreshRegion = std::int64_t{1} << (60 - kRegionBits);
@@ -142,7 +140,6 @@ class EventParser::Builder {
       (details_.*key.list).push_back(Scalar(key.syntax, item));
     } else if (ChecksRanks() || item.text.find("..") != std::string::npos) {
       const auto [first, last] = line_.Range(item, parser_.header_.ranks());
-      parser_.CountExpansion(line_, item.offset, (last - first) * sizeof(std::int64_t));
       for (std::int64_t rank = first; rank <= last; ++rank) (details_.*key.list).push_back(rank);
     } else {
       (details_.*key.list).push_back(Scalar(Syntax::kRank, item));
@@ -244,24 +241,11 @@ void EventParser::Parse(const Line& line, const Piece& prefix, std::span<const W
                       : arguments.at ? header_.SiteAt(line, *arguments.at)
                                      : header_.SiteOf(line);
 
-  std::size_t copies = 0;
-  for (const auto [first, last] : ranges) copies += last - first + 1;
-  std::size_t bytes = sizeof(Event);
-  for (const Word& word : words) bytes += word.name.text.size() + 4 * word.value.text.size();
-  CountExpansion(line, prefix.offset, (copies - 1) * bytes);
-
   for (const auto [first, last] : ranges) {
     for (auto rank = static_cast<Rank>(first); rank <= last; ++rank) {
       events_.push_back(Builder(*this, line, arguments, rank).Build());
       events_.back().site = site;
     }
-  }
-}
-
-void EventParser::CountExpansion(const Line& line, std::size_t offset, std::size_t bytes) {
-  expanded_bytes_ += bytes;
-  if (expanded_bytes_ > kMaxExpandedBytes) {
-    line.Fail(offset, "the ranges of ranks up to here expand to more than the limit of 1 GiB");
   }
 }
 

@@ -29,13 +29,9 @@ class EventParser {
  private:
   class Builder;
 
-  // A few bytes of text can stand for a million ranks, so what they expand to is limited.
-  void CountExpansion(const Line& line, std::size_t offset, std::size_t bytes);
-
   HeaderParser& header_;
   HandleNames names_;
   std::vector<Event> events_;
-  std::size_t expanded_bytes_ = 0;
   // Buffers without an address get one at the end, away from all the addresses that were given.
   std::vector<std::pair<std::size_t, Field>> unplaced_buffers_;
   std::set<std::int64_t> used_regions_;

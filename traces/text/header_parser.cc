@@ -11,6 +11,7 @@ namespace rmacheck::text {
 namespace {
 
 constexpr std::size_t kMaxHostName = 255;
+constexpr std::size_t kMostFrames = 1024;
 
 void RequirePlainWords(const Line& line, std::span<const Word> words, std::size_t count,
                        std::string_view usage) {
@@ -177,7 +178,10 @@ void HeaderParser::ParseFrame(const Line& line, std::span<const Word> words) {
   RequirePlainWords(line, words.first(std::min<std::size_t>(words.size(), 2)), 2,
                     "site NUMBER function=NAME file=PATH line=N");
   const std::int64_t label = line.Integer(words[1].name, "a site's number", 1, UINT_MAX);
-  Frame& frame = labelled_sites_[label].frames.emplace_back();
+  std::vector<Frame>& frames = labelled_sites_[label].frames;
+  if (frames.size() == kMostFrames)
+    line.Fail(words[1].name.offset, "the site has more than the limit of 1,024 frames");
+  Frame& frame = frames.emplace_back();
   for (const Word& word : words.subspan(2)) {
     const std::string& key = word.name.text;
     if (std::ranges::count(kKeys, key) == 0) line.FailUnknown(word.name, "a key of a site", kKeys);

@@ -21,9 +21,7 @@ class HeaderParser {
   [[nodiscard]] bool verbatim() const { return verbatim_; }
   [[nodiscard]] Rank ranks() const { return info_.ranks; }
   [[nodiscard]] Rank actors() const { return info_.actors(); }
-  [[nodiscard]] Rank ProcessOf(Rank actor) const {
-    return actor < info_.ranks ? actor : info_.threads[actor - info_.ranks].process;
-  }
+  [[nodiscard]] Rank ProcessOf(Rank actor) const { return info_.ProcessOf(actor); }
   // Who makes the events of a line with this prefix: ranks, or one thread, as in `3.0`.
   [[nodiscard]] std::vector<RankRange> Actors(const Line& line, const Piece& prefix) const;
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <climits>
 
 #include "traces/suggestion.h"
 #include "traces/text/vocabulary.h"
@@ -16,6 +17,7 @@ namespace {
 
 constexpr std::size_t kLongestShown = 60;
 constexpr std::size_t kMostListed = 24;
+constexpr std::size_t kMostWords = 1 << 16;
 
 // Safe for a terminal, whatever the input was.
 std::string Show(std::string_view text) {
@@ -58,12 +60,20 @@ void ForEachLine(std::string_view text, const std::function<void(std::string_vie
   }
 }
 
+int ForEachNumberedLine(std::string_view text, const std::string& name,
+                        const std::function<void(const Line&, bool)>& visit) {
+  int number = 0;
+  ForEachLine(text, [&](std::string_view characters, bool has_end) {
+    if (number == INT_MAX) throw InputError(name + ": the file has 2^31 lines or more");
+    visit(Line(name, ++number, characters), has_end);
+  });
+  return number;
+}
+
 void ForEachEntry(std::string_view text, const std::string& name, std::string_view mark,
                   const std::function<void(const Line&, const std::vector<Word>&)>& visit) {
   RequireUtf8(text, name, "text");
-  int number = 0;
-  ForEachLine(text, [&](std::string_view characters, bool) {
-    const Line line(name, ++number, characters);
+  ForEachNumberedLine(text, name, [&](const Line& line, bool) {
     const auto [prefix, words] = line.Split();
     if (!prefix.text.empty()) line.Fail(prefix.offset, "a line here must begin with a word");
     if (words.empty()) return;
@@ -99,6 +109,8 @@ Line::Words Line::Split() const {
   Words result{ReadPrefix(at)};
   while ((at = SkipBlanks(at)) < text_.size() && text_[at] != '#') {
     if (text_[at] == '=') Fail(at, "write key=value with no space around the '='");
+    if (result.words.size() == kMostWords)
+      Fail(at, "the line has more than the limit of 65,536 words");
     Word& word = result.words.emplace_back(Word{ReadPiece(at, true)});
     word.has_value = at < text_.size() && text_[at] == '=';
     if (word.has_value) word.value = ReadPiece(++at, false);

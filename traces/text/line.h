@@ -38,6 +38,7 @@ class Line {
       : file_(file), number_(number), text_(text) {}
 
   [[nodiscard]] const std::string& file() const { return file_; }
+  [[nodiscard]] std::string_view text() const { return text_; }
   [[nodiscard]] int number() const { return number_; }
 
   // The ranks before the colon, without blanks, and the words after it. A line that is not an
@@ -80,6 +81,10 @@ void RequireUtf8(std::string_view text, const std::string& name, std::string_vie
 
 // Calls visit(line, whether it has an end), whichever system has saved the text.
 void ForEachLine(std::string_view text, const std::function<void(std::string_view, bool)>& visit);
+
+// The same, with the lines of the file `name`. Returns their number. Throws InputError.
+int ForEachNumberedLine(std::string_view text, const std::string& name,
+                        const std::function<void(const Line&, bool)>& visit);
 
 // For a list with one entry a line, and perhaps the line "MARK 1". Throws InputError.
 void ForEachEntry(std::string_view text, const std::string& name, std::string_view mark,

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "traces/text/event_parser.h"
+#include "traces/text/expansion.h"
 #include "traces/text/header_parser.h"
 #include "traces/text/text.h"
 
@@ -14,15 +15,13 @@ using namespace text;
 
 class TextParser {
  public:
-  explicit TextParser(const std::string& name) : name_(name) {}
+  TextParser(std::string_view text, const std::string& name) : text_(text), name_(name) {}
 
-  std::unique_ptr<Trace> Parse(std::string_view text) && {
-    int number = 0;
-    ForEachLine(text, [&](std::string_view characters, bool has_end) {
-      const Line line(name_, ++number, characters);
+  std::unique_ptr<Trace> Parse() && {
+    const int number = ForEachNumberedLine(text_, name_, [&](const Line& line, bool has_end) {
       // A line that was cut short may look whole, and mean something else.
       const bool maybe_partial = !has_end && header_.verbatim() && !ended_;
-      if (!maybe_partial || IsEnd(characters)) ParseLine(line);
+      if (!maybe_partial || IsEnd(line.text())) ParseLine(line);
     });
     return Finish(Line(name_, std::max(number, 1), {}));
   }
@@ -48,6 +47,7 @@ class TextParser {
   EventParser& Events(const Line& line) {
     if (!events_) {
       header_.Finish(line);
+      RequireRoomToExpand(text_, name_, header_);
       events_.emplace(header_);
     }
     return *events_;
@@ -72,6 +72,7 @@ class TextParser {
     return MakeTrace(std::move(info), std::move(events));
   }
 
+  std::string_view text_;
   const std::string& name_;
   HeaderParser header_;
   std::optional<EventParser> events_;
@@ -83,7 +84,7 @@ class TextParser {
 std::unique_ptr<Trace> ParseText(std::string_view text, const std::string& name) {
   RequireUtf8(text, name, "a text trace");
   if (text.empty()) throw InputError(name + ": the file is empty");
-  return TextParser(name).Parse(text);
+  return TextParser(text, name).Parse();
 }
 
 }  // namespace rmacheck
