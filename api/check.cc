@@ -58,9 +58,8 @@ Report Trace::Check(const CheckOptions& options) const {
                            : whole.verdict() == rmacheck::Verdict::kFindings
                                ? Verdict::kFindings
                                : Verdict::kInconclusive,
-                .unchecked = whole.Obstacles(),
+                .unchecked = whole.Unchecked(),
                 .json = FormatJsonReport(whole)};
-  for (std::string& limit : whole.Limits()) report.unchecked.push_back(std::move(limit));
   for (const ReportedFinding& reported : result.findings) {
     Finding& finding =
         report.findings.emplace_back(Finding{.kind = std::string(sim::Name(reported.finding.kind)),

@@ -119,7 +119,7 @@ class Inquest {
 
   void Blame() {
     const auto error = std::ranges::find_if(result_.findings, [&](const ReportedFinding& reported) {
-      return reported.finding.severity == sim::Severity::kError && &reported.finding != &finding_;
+      return IsError(reported) && &reported.finding != &finding_;
     });
     if (error != result_.findings.end()) {
       Note(fmt::format("the program's use of MPI was not legal: see the {}",

@@ -18,10 +18,6 @@ constexpr std::size_t kMostPieces = 256;
 constexpr std::size_t kMostUnfiled = 1 << 16;
 constexpr std::size_t kRepeatsPerRun = sizeof(Access) / sizeof(std::int64_t);
 
-bool IsRepeat(const Access& a, const Access& b) {
-  return a.place.site == b.place.site && a.place.rank == b.place.rank && a.manner == b.manner;
-}
-
 // Whether all that could race with `old` from now on would also race with `access`.
 bool Supersedes(const Access& access, const sim::Past& past, const sim::Holds& holds,
                 const PastAccess& old) {
@@ -187,87 +183,6 @@ void RaceDetector::ReportOrSuspect(const Access& later, const sim::Past& past,
   found_.clear();
 }
 
-bool RaceDetector::IsAlone(const Access& access, const sim::Past& past) {
-  bool alone = true;
-  history_.ForEachNear(access,
-                       [&](const PastAccess& earlier) { alone &= past.Forces(earlier.end); });
-  return alone;
-}
-
-std::size_t RaceDetector::BeganWithoutRace(const sim::Series& series) {
-  const std::int64_t size = series.origin.bytes.size();
-  const auto extent_of = [&](std::span<const std::int64_t> begins) {
-    const auto [low, high] = std::ranges::minmax(begins);
-    return ByteRange{low, high + size};
-  };
-  const ByteRange origins = extent_of(series.origins);
-  const ByteRange targets = extent_of(series.targets);
-  if (series.origin.manner.writes) FileReadsNear(series.origin.space, origins);
-  if (series.target.manner.writes) FileReadsNear(series.target.space, targets);
-  if (!CanStayUnfiled(series.origin) || history_.MayHaveWrite(series.origin.space, origins))
-    return TakeBothEnds(series);
-  const std::size_t taken = TakeTargets(series, targets);
-  if (taken > 0) {
-    Access first = series.origin;
-    sim::MoveAlongSeries(first, 1, series.origins.front());
-    SetAside(first, std::span(series.origins).subspan(1, taken - 1), origins);
-  }
-  return taken;
-}
-
-std::size_t RaceDetector::TakeBothEnds(const sim::Series& series) {
-  const sim::RankState& rank = state_.ranks[series.origin.place.rank];
-  const sim::Past at_origin{rank.clock};
-  const sim::Past at_target{rank.clock, series.gate};
-  Access origin = series.origin;
-  Access target = series.target;
-  for (std::size_t call = 0; call < series.size(); ++call) {
-    sim::MoveAlongSeries(origin, 1, series.origins[call]);
-    sim::MoveAlongSeries(target, 1, series.targets[call]);
-    const bool has_origin = share_.Meets(origin);
-    const bool has_target = share_.Meets(target);
-    if ((has_origin && !IsAlone(origin, at_origin)) || (has_target && !IsAlone(target, at_target)))
-      return call;
-    if (has_origin) Remember(origin, at_origin, rank.holds);
-    if (has_target) Remember(target, at_target, rank.holds);
-  }
-  return series.size();
-}
-
-std::size_t RaceDetector::TakeTargets(const sim::Series& series, ByteRange extent) {
-  const sim::RankState& rank = state_.ranks[series.target.place.rank];
-  const sim::Past past{rank.clock, series.gate};
-  const Access& model = series.target;
-  const std::int64_t size = model.bytes.size();
-  // Without a branch, which scattered addresses would defeat.
-  chosen_.resize(series.size());
-  std::size_t count = 0;
-  for (std::uint32_t call = 0; call < series.size(); ++call) {
-    chosen_[count] = call;
-    count += share_.Meets(model.space, series.targets[call], series.targets[call] + size) ? 1 : 0;
-  }
-  const auto chosen = std::span(chosen_).first(count);
-  History::Lane lane(history_, model, extent);
-  for (const std::uint32_t call : chosen) lane.Prefetch(series.targets[call]);
-  for (const std::uint32_t call : chosen) {
-    const std::int64_t begin = series.targets[call];
-    // Most often the same line wrote the same bytes in an earlier epoch.
-    const History::Id id = lane.SoleAt(begin, begin + size);
-    if (id != History::kNone && !rank.holds && IsRepeat(history_[id].access, model) &&
-        past.Forces(history_[id].end)) {
-      Reuse(id, model);
-      sim::MoveAlongSeries(history_[id].access, call + 1, begin);
-      continue;
-    }
-    Access target = model;
-    sim::MoveAlongSeries(target, call + 1, begin);
-    if (!IsAlone(target, past)) return call;
-    Remember(target, past, rank.holds);
-    lane = History::Lane(history_, model, extent);
-  }
-  return series.size();
-}
-
 void RaceDetector::Compare(const PastAccess& earlier, const Access& later, const sim::Past& past) {
   const std::optional<sim::Conflict> conflict = sim::FindConflict(earlier.access, later);
   if (!conflict || IsOver(earlier, conflict->ending, past, sim::Order::kForced)) return;
@@ -313,23 +228,6 @@ History::Id RaceDetector::Remember(const Access& access, const sim::Past& past,
     entry.access = access;  // a read that was set aside
   }
   return id;
-}
-
-inline void RaceDetector::Reuse(History::Id id, const Access& access) {
-  PastAccess& entry = history_[id];
-  entry.access = access;
-  entry.end = entry.early_end = {};
-  entry.obsolete = false;
-  entry.seen_by = -1;
-  entry.holds.reset();
-  Enlist(access.channel, id);
-  Enlist(access.early_channel, id);
-}
-
-inline void RaceDetector::Enlist(sim::Channel channel, History::Id id) {
-  if (channel == sim::kNoChannel) return;
-  if (channel >= std::ssize(pending_)) pending_.resize(channel + 1);
-  pending_[channel].push_back(id);
 }
 
 void RaceDetector::Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds) {

@@ -67,6 +67,10 @@ class RaceDetector {
     }
   };
 
+  static bool IsRepeat(const sim::Access& a, const sim::Access& b) {
+    return a.place.site == b.place.site && a.place.rank == b.place.rank && a.manner == b.manner;
+  }
+
   [[nodiscard]] bool CanStayUnfiled(const sim::Access& access) const;
   void SetAside(const sim::Access& read, std::span<const std::int64_t> repeats, ByteRange extent);
   void FileReadsNear(sim::Space space, ByteRange written);
@@ -97,5 +101,22 @@ class RaceDetector {
   std::vector<std::uint32_t> chosen_;
   std::size_t size_before_forgetting_;
 };
+
+inline void RaceDetector::Reuse(History::Id id, const sim::Access& access) {
+  PastAccess& entry = history_[id];
+  entry.access = access;
+  entry.end = entry.early_end = {};
+  entry.obsolete = false;
+  entry.seen_by = -1;
+  entry.holds.reset();
+  Enlist(access.channel, id);
+  Enlist(access.early_channel, id);
+}
+
+inline void RaceDetector::Enlist(sim::Channel channel, History::Id id) {
+  if (channel == sim::kNoChannel) return;
+  if (channel >= std::ssize(pending_)) pending_.resize(channel + 1);
+  pending_[channel].push_back(id);
+}
 
 }  // namespace rmacheck

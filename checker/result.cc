@@ -5,9 +5,7 @@
 namespace rmacheck {
 
 Verdict Result::verdict(bool strict) const {
-  const auto counts = [&](const ReportedFinding& reported) {
-    return strict || reported.finding.severity == sim::Severity::kError;
-  };
+  const auto counts = [&](const ReportedFinding& reported) { return strict || IsError(reported); };
   if (std::ranges::any_of(findings, counts)) return Verdict::kFindings;
   return std::ranges::any_of(gaps, &Gap::fatal) ? Verdict::kInconclusive : Verdict::kClean;
 }

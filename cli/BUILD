@@ -53,11 +53,14 @@ cc_binary(
             "site_main.cc",
         ],
     ),
-    data = [
-        "//traces/instrument",
-        "//traces/player",
-        "//traces/recorder:libraries",
-    ],
+    data = select({
+        "//tools:sanitized": [],  # a sanitizer cannot be preloaded into a user's program
+        "//conditions:default": [
+            "//traces/instrument",
+            "//traces/player",
+            "//traces/recorder:libraries",
+        ],
+    }),
     visibility = ["//visibility:public"],
     deps = [
         ":recording",

@@ -1,4 +1,5 @@
 #include <iostream>
+#include <optional>
 
 #include "cli/check_recording.h"
 #include "cli/commands.h"
@@ -11,19 +12,18 @@ namespace {
 
 std::unique_ptr<Trace> Open(const Options& options) { return OpenJob(options, options.input); }
 
-ExitStatus Tell(const Options& options, const TraceInfo& info, const Result& result) {
-  // A trace's folder holds nothing else, or it could not be recorded into again.
+// A trace's folder holds nothing else, or it could not be recorded into again.
+bool SavesWitnesses(const Options& options) {
   std::error_code unrelated;
-  const bool save_witnesses =
-      !std::filesystem::equivalent(options.input, options.output, unrelated);
-  return Conclude(options, info, result, save_witnesses, std::cout);
+  return !std::filesystem::equivalent(options.input, options.output, unrelated);
 }
 
-ExitStatus CheckAndReport(const Options& options, const Trace& trace, Helpers helpers) {
-  return Tell(
-      options, trace.info(),
+ExitStatus CheckAndReport(const Options& options, const Reporter& reporter, const Trace& trace,
+                          Helpers helpers) {
+  Result result =
       CheckJob(options, trace, options.input,
-               {.timeout_seconds = options.timeout_seconds, .helpers = std::move(helpers)}));
+               {.timeout_seconds = options.timeout_seconds, .helpers = std::move(helpers)});
+  return reporter.Conclude(trace.info(), std::move(result), SavesWitnesses(options), std::cout);
 }
 
 ExitStatus CheckAsTeam(const Options& options) {
@@ -33,15 +33,16 @@ ExitStatus CheckAsTeam(const Options& options) {
     return kExitClean;
   }
   std::unique_ptr<Trace> trace;
+  std::optional<Reporter> reporter;
   try {
-    PrepareReport(options);
+    reporter.emplace(options);
     trace = Open(options);
   } catch (const InputError&) {
     team.Start(false);
     throw;
   }
   team.Start(team.size() > 1);
-  return CheckAndReport(options, *trace, HelpersIn(team));
+  return CheckAndReport(options, *reporter, *trace, HelpersIn(team));
 }
 
 }  // namespace
@@ -56,10 +57,10 @@ ExitStatus CheckCommand(const Options& options) {
     throw InputError(options.input + ": these options are for a model, whose name ends in .rma");
   }
   if (options.distributed) return CheckAsTeam(options);
-  PrepareReport(options);
-  if (!IsSuite(options.input)) return CheckAndReport(options, *Open(options), {});
-  const Account suite = CheckSuite(options, options.input);
-  return Tell(options, suite.info, suite.result);
+  const Reporter reporter(options);
+  if (!IsSuite(options.input)) return CheckAndReport(options, reporter, *Open(options), {});
+  Account suite = CheckSuite(options, options.input);
+  return reporter.Conclude(suite.info, std::move(suite.result), SavesWitnesses(options), std::cout);
 }
 
 }  // namespace rmacheck

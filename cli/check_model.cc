@@ -61,7 +61,7 @@ model::Program CompileInSweep(const model::Source& source, const Definitions& de
 
 ExitStatus CheckModelCommand(const Options& options) {
   const Deadline deadline(options.timeout_seconds);
-  PrepareReport(options);
+  const Reporter reporter(options);
   const std::vector<Definitions> combinations = ExpandDefinitions(options.definitions);
   const model::Source source(options.input, ReadWholeFile(options.input, kLargestModel));
   std::shared_ptr<const model::Input> input;
@@ -96,7 +96,7 @@ ExitStatus CheckModelCommand(const Options& options) {
     }
     result.gaps.insert(result.gaps.begin(), obstacles.begin(), obstacles.end());
     result.model->sweep = std::move(sweep);
-    return Conclude(options, program.info, result, true, std::cout);
+    return reporter.Conclude(program.info, std::move(result), true, std::cout);
   }
 }
 

@@ -27,6 +27,11 @@ inline std::vector<std::string> LongOptionsOf(const CLI::App& command) {
   return names;
 }
 
+// The upper bound leaves room for arithmetic.
+inline CLI::Validator AtLeast(std::int64_t lowest, int bits = 40) {
+  return CLI::Range(lowest, std::int64_t{1} << bits).description("");
+}
+
 class RecordingCommandLine {
  public:
   RecordingCommandLine() {
@@ -126,7 +131,7 @@ class RecordingCommandLine {
         .add_option("--data-limit", options_.data_megabytes,
                     "Keep no more bytes once a rank's trace has this size")
         ->type_name("MB")
-        ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 40).description(""))
+        ->check(AtLeast(1))
         ->capture_default_str()
         ->needs(data);
     AddDeep(command);

@@ -9,18 +9,11 @@
 #include <cstring>
 
 #include "cli/recording.h"
+#include "traces/launcher/words.h"
 #include "traces/trace.h"
 
 namespace rmacheck {
 namespace {
-
-std::vector<char*> ArgumentVector(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 [[noreturn]] void RefuseToRun(const std::string& program, int error) {
   throw InputError("cannot run " + program + ": " + std::strerror(error));
@@ -37,7 +30,7 @@ Answer Ask(std::vector<std::string> command) {
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   pid_t child = 0;
   const int error = posix_spawnp(&child, command[0].c_str(), &actions, nullptr,
-                                 ArgumentVector(command).data(), environ);
+                                 NullTerminated(command).data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   if (error != 0) RefuseToRun(command[0], error);
@@ -71,7 +64,7 @@ Compiler ProbeCompiler(const std::vector<std::string>& driver) {
 }
 
 void Become(std::vector<std::string> command) {
-  execvp(command[0].c_str(), ArgumentVector(command).data());
+  execvp(command[0].c_str(), NullTerminated(command).data());
   RefuseToRun(command[0], errno);
 }
 

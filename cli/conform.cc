@@ -125,7 +125,7 @@ class Conformance {
     }
   }
 
-  ExitStatus Conclude() {
+  ExitStatus Conclude(const Reporter& reporter) {
     const conform::Totals& totals = campaign_.totals();
     info_ = {.ranks = launches_.target().ranks, .library = launches_.target().library};
     const std::vector<std::vector<std::string>> outcomes = TryVariations();
@@ -144,8 +144,8 @@ class Conformance {
     result_.coverage = {
         .events = totals.calls, .compared = totals.compared, .programs = totals.programs};
     result_.seconds = deadline_.Elapsed();
-    return Announce(options_, {info_, result_, options_.strict, {paths.begin(), paths.end()}},
-                    std::cout);
+    return reporter.Announce({info_, result_, options_.strict, {paths.begin(), paths.end()}},
+                             std::cout);
   }
 
  private:
@@ -262,17 +262,17 @@ conform::Import ImportOrExplain(const Trace& trace, const std::string& name) {
 }  // namespace
 
 ExitStatus ConformCommand(const Options& options) {
-  PrepareReport(options);
+  const Reporter reporter(options);
   std::optional<conform::Import> import;
   if (!options.input.empty()) {
     const std::unique_ptr<Trace> trace = OpenTrace(options.input);
     const Result errors = ErrorsOfProgram(*View(*trace, Layer::kCalls));
-    if (!errors.findings.empty()) return Conclude(options, trace->info(), errors, true, std::cout);
+    if (!errors.findings.empty()) return reporter.Conclude(trace->info(), errors, true, std::cout);
     import = ImportOrExplain(*trace, options.input);
   }
   Conformance conformance(options);
   import ? conformance.Examine(*import) : conformance.Explore();
-  return conformance.Conclude();
+  return conformance.Conclude(reporter);
 }
 
 }  // namespace rmacheck

@@ -3,9 +3,7 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <fstream>
 #include <iostream>
-#include <set>
 #include <sstream>
 
 #include "cli/commands.h"

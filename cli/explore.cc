@@ -255,7 +255,7 @@ class Search {
 }  // namespace
 
 ExitStatus ExploreCommand(const Options& options) {
-  PrepareReport(options);
+  const Reporter reporter(options);
   CreateFolder(options.output);
   // It refuses now, and not after the search, a folder that holds other things.
   static_cast<void>(OutputFolder(fs::path(options.output) / "trace"));
@@ -265,7 +265,7 @@ ExitStatus ExploreCommand(const Options& options) {
     account = Search(options).Run();
     Confirm(options, account);
   }
-  return Conclude(options, account.info, account.result, true, std::cerr);
+  return reporter.Conclude(account.info, std::move(account.result), true, std::cerr);
 }
 
 }  // namespace rmacheck

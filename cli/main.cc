@@ -29,9 +29,7 @@ class CommandLine : RecordingCommandLine {
   CommandLine() {
     CLI::App& run = Add("run", "Record the command after --, then check it",
                         "run -- mpiexec -n 4 ./app", RunCommand);
-    run.add_option("-o,--output", options_.output, "Where to keep the trace and the witnesses")
-        ->type_name("DIR")
-        ->capture_default_str();
+    AddOutput(run, "Where to keep the trace and the witnesses");
     AddVerdictOptions(run, "End the job after this long; checking gets as long again");
     AddDepthOptions(run);
     AddSeparate(run);
@@ -47,9 +45,7 @@ class CommandLine : RecordingCommandLine {
     CLI::App& check =
         Add("check", "Check a trace in its own schedule and in others, or a model in all",
             "check app.trace", CheckCommand);
-    check.add_option("-o,--output", options_.output, "Where to keep the witnesses")
-        ->type_name("DIR")
-        ->capture_default_str();
+    AddOutput(check, "Where to keep the witnesses");
     AddVerdictOptions(check, "Stop after this long, as inconclusive");
     check
         .add_option("TRACE|MODEL", options_.input,
@@ -68,10 +64,10 @@ class CommandLine : RecordingCommandLine {
                            "replay rmacheck.out/1.rmt", ReplayCommand);
     replay.add_option("--from", options_.first_step, "The first step to show")
         ->type_name("STEP")
-        ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 60).description(""));
+        ->check(AtLeast(1, 60));
     replay.add_option("--to", options_.last_step, "The last step to show, and the state after it")
         ->type_name("STEP")
-        ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 60).description(""));
+        ->check(AtLeast(1, 60));
     replay.add_flag("--step", options_.interactive, "Wait for Enter after each step");
     replay
         .add_option("--show", options_.shown,
@@ -126,11 +122,7 @@ class CommandLine : RecordingCommandLine {
   void AddExplore() {
     CLI::App& explore = Add("explore", "Rerun the command after -- under its other schedules",
                             "explore -- mpiexec -n 3 ./app", ExploreCommand);
-    explore
-        .add_option("-o,--output", options_.output,
-                    "Where to keep the search, its last run and the witnesses")
-        ->type_name("DIR")
-        ->capture_default_str();
+    AddOutput(explore, "Where to keep the search, its last run and the witnesses");
     AddVerdictOptions(explore, "Stop after this long, as inconclusive");
     explore.get_option("--jobs")->description(
         "Runs side by side; the default is as many as there are cores for");
@@ -138,10 +130,10 @@ class CommandLine : RecordingCommandLine {
         .add_option("--bound", options_.bound,
                     "Finish after the schedules with at most K deviations")
         ->type_name("K")
-        ->check(CLI::Range(std::int64_t{0}, std::int64_t{1} << 40).description(""));
+        ->check(AtLeast(0));
     explore.add_option("--runs", options_.runs, "Stop after this many runs, as inconclusive")
         ->type_name("N")
-        ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 40).description(""));
+        ->check(AtLeast(1));
     explore.add_flag("--resume", options_.resume, "Go on with the search in the output folder");
     AddDepthOptions(explore);
     AddSeparate(explore);
@@ -154,11 +146,7 @@ class CommandLine : RecordingCommandLine {
         .add_option("TRACE", options_.input,
                     "Play this trace or witness, and not generated programs")
         ->type_name("");
-    conform
-        .add_option("-o,--output", options_.output,
-                    "Where to keep each failure, as a trace and in C")
-        ->type_name("DIR")
-        ->capture_default_str();
+    AddOutput(conform, "Where to keep each failure, as a trace and in C");
     AddVerdictOptions(conform, "Stop after this long; the default is 50 for each setting");
     AddDeep(conform);
     conform
@@ -173,7 +161,7 @@ class CommandLine : RecordingCommandLine {
         .add_option("--programs", options_.programs,
                     "Play this many of each kind, however long it takes")
         ->type_name("N")
-        ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 40).description(""));
+        ->check(AtLeast(1));
     conform.add_option("--seed", options_.seed, "Generate other programs")->type_name("N");
     conform
         .add_option("--directory", options_.directory,
@@ -184,6 +172,12 @@ class CommandLine : RecordingCommandLine {
         .add_option("--player", options_.player,
                     "The player that the source bundle has built for the launcher's nodes")
         ->type_name("FILE");
+  }
+
+  void AddOutput(CLI::App& command, const char* meaning) {
+    command.add_option("-o,--output", options_.output, meaning)
+        ->type_name("DIR")
+        ->capture_default_str();
   }
 
   CLI::Option* AddLibrary(CLI::App& command) {
@@ -252,7 +246,7 @@ class CommandLine : RecordingCommandLine {
         ->type_name("RANKS");
     dump.add_option("--window", options_.chosen_window, "Only the calls on each rank's Nth window")
         ->type_name("N")
-        ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 40).description(""));
+        ->check(AtLeast(1));
     dump.add_option("--time", options_.chosen_times,
                     "Only the calls within these seconds of the run")
         ->type_name("FROM..TO");
@@ -260,7 +254,6 @@ class CommandLine : RecordingCommandLine {
   }
 
   void AddModelOptions(CLI::App& command) {
-    const auto positive = CLI::Range(std::int64_t{1}, std::int64_t{1} << 40).description("");
     model_options_ = {
         command
             .add_option("-D", options_.definitions,
@@ -273,12 +266,12 @@ class CommandLine : RecordingCommandLine {
             .add_option("--memory", options_.megabytes,
                         "Stop at this resident size, as inconclusive")
             ->type_name("MB")
-            ->check(positive),
+            ->check(AtLeast(1)),
         command
             .add_option("--random", options_.random_runs,
                         "Hunt with this many random runs, and prove nothing")
             ->type_name("RUNS")
-            ->check(positive),
+            ->check(AtLeast(1)),
         command.add_option("--seed", options_.seed, "For --random")->type_name("N"),
         command.add_flag("--stateless", options_.stateless,
                          "Store no states, and count the runs that differ"),

@@ -22,15 +22,11 @@ inline std::string ForRoff(const std::string& text) {
   return escaped;
 }
 
-inline std::vector<const CLI::App*> ListedCommands(const CLI::App& app) {
-  return app.get_subcommands([](const CLI::App* command) { return !command->get_group().empty(); });
-}
-
 inline void WriteManPage(const CLI::App& app, std::ostream& out) {
   out << R"(.TH RMACHECK 1 "" "rmacheck )" << kRelease << "\"\n.SH NAME\n"
       << "rmacheck \\- find races and ownership errors in one-sided MPI and MPI-IO programs\n"
       << ".SH SYNOPSIS\n.B rmacheck\nCOMMAND [OPTION...] [\\-\\- LAUNCHER...]\n.SH COMMANDS\n";
-  for (const CLI::App* command : ListedCommands(app)) {
+  for (const CLI::App* command : app.get_subcommands({})) {
     out << ".SS " << command->get_name() << '\n' << ForRoff(command->get_description()) << ".\n";
     for (const CLI::Option* option : command->get_options()) {
       if (option == command->get_help_ptr()) continue;
@@ -58,9 +54,9 @@ _rmacheck() {
   local word=${COMP_WORDS[COMP_CWORD]} words=
   [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" -- "* ]] || case $COMP_CWORD:${COMP_WORDS[1]}:$word in
     1:*) words='--help --version)";
-  for (const CLI::App* command : ListedCommands(app)) out << ' ' << command->get_name();
+  for (const CLI::App* command : app.get_subcommands({})) out << ' ' << command->get_name();
   out << "' ;;\n    2:explain:*) words='" << CLI::detail::join(KindNames(), " ") << "' ;;\n";
-  for (const CLI::App* command : ListedCommands(app)) {
+  for (const CLI::App* command : app.get_subcommands({})) {
     out << "    *:" << command->get_name() << ":-*) words='"
         << CLI::detail::join(LongOptionsOf(*command), " ") << "' ;;\n";
   }

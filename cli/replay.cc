@@ -70,7 +70,7 @@ ExitStatus ReplayCommand(const Options& options) {
     throw InputError(options.input +
                      ": a model has many schedules; check it, and replay a witness");
   }
-  PrepareReport(options);
+  const Reporter reporter(options);
   const std::unique_ptr<Trace> trace = OpenRecording(options.input);
   const Deadline deadline(options.timeout_seconds);
   bool interactive = options.interactive;
@@ -97,7 +97,7 @@ ExitStatus ReplayCommand(const Options& options) {
   Result result =
       Check(*trace, {.timeout_seconds = options.timeout_seconds, .other_schedules = false});
   result.gaps.push_back({.what = "other schedules than this one: rmacheck check covers those"});
-  return Conclude(options, trace->info(), result, false, std::cout);
+  return reporter.Conclude(trace->info(), std::move(result), false, std::cout);
 }
 
 }  // namespace rmacheck

@@ -27,10 +27,10 @@ ExitStatus RunCommand(const Options& options) {
         "run goes before the launcher; after it, use rmacheck record -o DIR, and then rmacheck "
         "check DIR");
   }
-  PrepareReport(options);
+  const Reporter reporter(options);
   Account account = RunAndCheck(options);
   if (options.confirm) Confirm(options, account);
-  return Conclude(options, account.info, account.result, true, std::cerr);
+  return reporter.Conclude(account.info, std::move(account.result), true, std::cerr);
 }
 
 }  // namespace rmacheck

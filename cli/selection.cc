@@ -80,13 +80,9 @@ Selection Selection::Of(Rank actor) const {
   own.times_ = times_;
   if (!windows_) return own;
   own.windows_.emplace();
-  if (const auto window = windows_->find(ProcessOf(actor)); window != windows_->end())
+  if (const auto window = windows_->find(info_.ProcessOf(actor)); window != windows_->end())
     own.windows_->insert(*window);
   return own;
-}
-
-Rank Selection::ProcessOf(Rank actor) const {
-  return actor < info_.ranks ? actor : info_.threads[actor - info_.ranks].process;
 }
 
 void Selection::ChooseRanks(const std::string& list) {
@@ -97,7 +93,7 @@ void Selection::ChooseRanks(const std::string& list) {
       std::fill(chosen.begin() + range.first, chosen.begin() + range.last + 1, true);
   }
   for (Rank actor = 0; actor < info_.actors(); ++actor) {
-    if (chosen[ProcessOf(actor)]) actors_.push_back(actor);
+    if (chosen[info_.ProcessOf(actor)]) actors_.push_back(actor);
   }
 }
 
@@ -107,7 +103,7 @@ void Selection::ChooseWindow(const Trace& trace, std::int64_t number) {
     ForEachEvent(trace, actor, [&](const Event& event) {
       if (FamilyOf(event.op) == Family::kWindow && event.created != kNullHandle &&
           !BelongsToLibrary(event))
-        created[ProcessOf(actor)].insert(event.created);
+        created[info_.ProcessOf(actor)].insert(event.created);
     });
   }
   windows_.emplace();
@@ -149,7 +145,7 @@ bool Selection::Keeps(const Event& event) {
       return false;
   }
   if (!windows_) return true;
-  const auto window = windows_->find(ProcessOf(event.rank));
+  const auto window = windows_->find(info_.ProcessOf(event.rank));
   return window != windows_->end() &&
          (event.object == window->second || event.created == window->second);
 }

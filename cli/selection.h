@@ -30,7 +30,6 @@ class Selection {
  private:
   explicit Selection(const TraceInfo& info) : info_(info) {}
 
-  [[nodiscard]] Rank ProcessOf(Rank actor) const;
   void ChooseRanks(const std::string& list);
   void ChooseWindow(const Trace& trace, std::int64_t number);
   void ChooseTimes(const Trace& trace, const std::string& range);

@@ -24,9 +24,7 @@ using steering::Flight;
 constexpr double kSecondsOfGrace = 5;
 
 void TellOfSilence(const steering::Spot& spot) {
-  Site site;
-  for (const RawFrame& frame : spot.frames)
-    std::ranges::move(ResolveFrame(frame), std::back_inserter(site.frames));
+  const Site site = steering::ResolveSite(spot.frames, ResolveFrame);
   std::cerr
       << Printable(fmt::format(
              "rmacheck: waiting for rank {}, which has made no MPI call since {} at {}. If it "

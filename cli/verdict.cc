@@ -46,26 +46,9 @@ std::vector<Suppression> LoadSuppressions(const Options& options) {
   return entries;
 }
 
-Baseline LoadBaseline(const std::string& file) {
-  return ParseBaseline(ReadWholeFile(file, kLargestList), file);
-}
-
 std::string ReadIfThere(const std::string& file) {
   std::error_code missing;
   return fs::is_regular_file(file, missing) ? ReadWholeFile(file, kLargestList) : "";
-}
-
-Triage SetAside(const Options& options, const TraceInfo& info, Result& result) {
-  Triage triage;
-  triage.Suppress(LoadSuppressions(options), info, result);
-  const Baseline before = options.baseline.empty() ? Baseline() : LoadBaseline(options.baseline);
-  // A run that has checked nothing must not empty a baseline.
-  if (!options.write_baseline.empty() && (result.coverage.events > 0 || result.model))
-    WriteWholeFile(options.write_baseline, FormatBaseline(TakeBaseline(info, result)));
-  triage.Subtract(before, options.baseline, info, result);
-  if (const std::string& file = options.write_suppressions; !file.empty())
-    WriteWholeFile(file, ExtendSuppressions(ReadIfThere(file), file, info, result));
-  return triage;
 }
 
 bool WantsColour(const std::ostream& out) {
@@ -79,10 +62,10 @@ bool WantsColour(const std::ostream& out) {
 
 }  // namespace
 
-void PrepareReport(const Options& options) {
-  static_cast<void>(Sources(options.source_root));
-  LoadSuppressions(options);
-  if (!options.baseline.empty()) LoadBaseline(options.baseline);
+Reporter::Reporter(const Options& options)
+    : options_(options), sources_(options.source_root), suppressions_(LoadSuppressions(options)) {
+  if (!options.baseline.empty())
+    baseline_ = ParseBaseline(ReadWholeFile(options.baseline, kLargestList), options.baseline);
   // What these two replace or extend must be of their kind.
   ParseBaseline(ReadIfThere(options.write_baseline), options.write_baseline);
   ParseSuppressions(ReadIfThere(options.write_suppressions), options.write_suppressions);
@@ -103,32 +86,44 @@ void PrepareReport(const Options& options) {
   }
 }
 
-ExitStatus Conclude(const Options& options, const TraceInfo& info, Result result,
-                    bool save_witnesses, std::ostream& out) {
+Triage Reporter::SetAside(const TraceInfo& info, Result& result) const {
+  Triage triage;
+  triage.Suppress(suppressions_, info, result);
+  // A run that has checked nothing must not empty a baseline.
+  if (!options_.write_baseline.empty() && (result.coverage.events > 0 || result.model))
+    WriteWholeFile(options_.write_baseline, FormatBaseline(TakeBaseline(info, result)));
+  triage.Subtract(baseline_, options_.baseline, info, result);
+  if (const std::string& file = options_.write_suppressions; !file.empty())
+    WriteWholeFile(file, ExtendSuppressions(ReadIfThere(file), file, info, result));
+  return triage;
+}
+
+ExitStatus Reporter::Conclude(const TraceInfo& info, Result result, bool save_witnesses,
+                              std::ostream& out) const {
   if (Deadline::interrupted && std::ranges::any_of(result.gaps, &Gap::fatal)) {
     result.gaps.insert(result.gaps.begin(),
                        {.what = "the check was interrupted, which ends its time", .fatal = true});
   }
-  Report report{.info = info, .result = result, .strict = options.strict};
-  report.triage = SetAside(options, info, result);
+  Report report{.info = info, .result = result, .strict = options_.strict};
+  report.triage = SetAside(info, result);
   if (save_witnesses) {
     try {
-      report.witness_files = SaveWitnesses(options.output, options.input, result);
+      report.witness_files = SaveWitnesses(options_.output, options_.input, result);
     } catch (const InputError& error) {
       std::cerr << "rmacheck: the witnesses are not saved: " << Printable(error.what()) << '\n';
     }
   }
-  return Announce(options, std::move(report), out);
+  return Announce(std::move(report), out);
 }
 
-ExitStatus Announce(const Options& options, Report report, std::ostream& out) {
-  report.sources = Sources(options.source_root);
+ExitStatus Reporter::Announce(Report report, std::ostream& out) const {
+  report.sources = sources_;
   Deadline::interrupted = false;  // the page's own checks are short, and must be whole
   // The files come first, since a reader such as `head` may end this process.
   std::exception_ptr failure;
   for (const auto& [member, format] : kReportFormats) {
     try {
-      if (!(options.*member).empty()) WriteWholeFile(options.*member, format(report));
+      if (!(options_.*member).empty()) WriteWholeFile(options_.*member, format(report));
     } catch (const std::exception&) {
       failure = std::current_exception();
     }

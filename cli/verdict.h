@@ -10,16 +10,28 @@
 
 namespace rmacheck {
 
-// Throws InputError if a report could not be written, or a list of findings to set aside not read,
-// so that no run is wasted on that. Removes earlier reports, which must not pass for this run's.
-void PrepareReport(const Options& options);
+class Reporter {
+ public:
+  // Throws InputError if a report could not be written, or a list of findings to set aside not
+  // read, so that no run is wasted on that. Removes earlier reports, which must not pass for this
+  // run's.
+  explicit Reporter(const Options& options);
 
-// Writes the report to `out`, and in the other formats asked for. With `save_witnesses`, each
-// finding's witness goes into the output folder.
-ExitStatus Conclude(const Options& options, const TraceInfo& info, Result result,
-                    bool save_witnesses, std::ostream& out);
+  // Writes the report to `out`, and in the other formats asked for. With `save_witnesses`, each
+  // finding's witness goes into the output folder.
+  ExitStatus Conclude(const TraceInfo& info, Result result, bool save_witnesses,
+                      std::ostream& out) const;
 
-// The same, for a report whose witnesses are saved.
-ExitStatus Announce(const Options& options, Report report, std::ostream& out);
+  // The same, for a report whose witnesses are saved.
+  ExitStatus Announce(Report report, std::ostream& out) const;
+
+ private:
+  Triage SetAside(const TraceInfo& info, Result& result) const;
+
+  const Options& options_;
+  Sources sources_;
+  std::vector<Suppression> suppressions_;
+  Baseline baseline_;
+};
 
 }  // namespace rmacheck

@@ -52,7 +52,7 @@ std::string DotText(const std::string& text) {
 void WritePerfetto(const TraceInfo& info, const Timeline& timeline, std::ostream& out) {
   const char* separator = "\n";
   const auto write = [&](Rank actor, Json event) {
-    event["pid"] = (actor < info.ranks ? actor : info.threads[actor - info.ranks].process) + 1;
+    event["pid"] = info.ProcessOf(actor) + 1;
     event["tid"] = actor + 1;
     out << std::exchange(separator, ",\n") << ToText(event);
   };

@@ -51,14 +51,12 @@ Json ToJson(const Report& report, const ReportedFinding& reported) {
 
 std::string FormatJsonReport(const Report& report) {
   const Result& result = report.result;
-  Json unchecked = report.Obstacles();
-  for (const std::string& limit : report.Limits()) unchecked.push_back(limit);
   Json findings = Json::array();
   for (const ReportedFinding& reported : result.findings)
     findings.push_back(ToJson(report, reported));
   Json json = {{"format", kFormat},
                {"verdict", Name(report.verdict())},
-               {"unchecked", std::move(unchecked)},
+               {"unchecked", report.Unchecked()},
                {"findings", std::move(findings)},
                {"stats",
                 {{"ranks", report.info.ranks},

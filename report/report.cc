@@ -85,6 +85,12 @@ std::vector<std::string> Report::Limits() const {
   return limits;
 }
 
+std::vector<std::string> Report::Unchecked() const {
+  std::vector<std::string> unchecked = Obstacles();
+  std::ranges::move(Limits(), std::back_inserter(unchecked));
+  return unchecked;
+}
+
 std::vector<std::string> Report::Notes(const ReportedFinding& reported) const {
   std::vector<std::string> lines;
   for (std::size_t number = 0; number < reported.finding.notes.size(); ++number) {

@@ -30,6 +30,8 @@ struct Report {
   [[nodiscard]] std::vector<std::string> Obstacles() const;
   // What no verdict on this run covers.
   [[nodiscard]] std::vector<std::string> Limits() const;
+  // Both of those.
+  [[nodiscard]] std::vector<std::string> Unchecked() const;
   [[nodiscard]] std::vector<std::string> Notes(const ReportedFinding& reported) const;
   [[nodiscard]] bool LacksLines() const;
 };

@@ -26,7 +26,7 @@ fs::path FindRepository() {
 
 }  // namespace
 
-Sources::Sources(const fs::path& root) : root_(FindRepository()) {
+Sources::Sources(const fs::path& root) : root_(root.empty() ? FindRepository() : root) {
   if (root.empty()) return;
   std::error_code error;
   root_ = fs::canonical(root, error);

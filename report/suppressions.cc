@@ -49,19 +49,19 @@ std::string Literally(std::string_view text) {
 
 Suppression ParseEntry(const text::Line& line, const std::vector<text::Word>& words) {
   Suppression entry{.where = fmt::format("{}:{}", line.file(), line.number())};
-  const std::vector<std::string> keys = {"kind", "function", "file", "library"};
+  static const std::vector<std::string> kKinds = KindNames();
+  static const std::vector<std::string> kKeys = {"kind", "function", "file", "library"};
   std::string* const patterns[] = {&entry.kind, &entry.function, &entry.file, &entry.library};
   for (const text::Word& word : words) {
-    const auto key = std::ranges::find(keys, word.name.text);
-    if (key == keys.end()) line.FailUnknown(word.name, "a key of a suppression", keys);
-    std::string& pattern = *patterns[key - keys.begin()];
+    const auto key = std::ranges::find(kKeys, word.name.text);
+    if (key == kKeys.end()) line.FailUnknown(word.name, "a key of a suppression", kKeys);
+    std::string& pattern = *patterns[key - kKeys.begin()];
     if (word.value.text.empty()) line.Fail(word.name.offset, "write " + *key + "=PATTERN");
     if (!pattern.empty()) line.Fail(word.name.offset, *key + " is given twice");
     pattern = word.value.text;
-    const std::vector<std::string> kinds = KindNames();
     if (&pattern == &entry.kind &&
-        std::ranges::none_of(kinds, [&](const std::string& kind) { return Fits(pattern, kind); }))
-      line.FailUnknown(word.value, "a kind of finding", kinds);
+        std::ranges::none_of(kKinds, [&](const std::string& kind) { return Fits(pattern, kind); }))
+      line.FailUnknown(word.value, "a kind of finding", kKinds);
   }
   return entry;
 }

@@ -102,9 +102,7 @@ void WriteJobsOf(const Report& report, const ReportedFinding& reported, std::ost
 
 std::string Tally(const Report& report) {
   const auto& findings = report.result.findings;
-  const auto errors =
-      std::ranges::count(findings, sim::Severity::kError,
-                         [](const ReportedFinding& reported) { return reported.finding.severity; });
+  const auto errors = std::ranges::count_if(findings, IsError);
   const auto warnings = std::ssize(findings) - errors;
   std::string tally = errors > 0 ? Count(errors, "error") : std::string(Name(report.verdict()));
   if (warnings == 0) return tally;

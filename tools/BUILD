@@ -1,5 +1,11 @@
 package(default_visibility = ["//tests:__subpackages__"])
 
+config_setting(
+    name = "sanitized",
+    define_values = {"sanitized": "yes"},
+    visibility = ["//visibility:public"],
+)
+
 filegroup(
     name = "test_support",
     srcs = [
@@ -12,6 +18,7 @@ filegroup(
 filegroup(
     name = "installation",
     srcs = [
+        "commands.py",
         "install",
         "package.py",
         "source_bundle.py",
@@ -24,6 +31,7 @@ filegroup(
         "//examples",
         "//models:library",
         "//share",
+        "//traces:version.h",
         "//traces/instrument",
         "//traces/player",
         "//traces/recorder:libraries",

@@ -4,14 +4,11 @@ import os
 import subprocess
 import sys
 
+from tools.commands import output_of
 from tools.tidy import clang_tidy
 
 # These programs are faulty on purpose, and tests read their line numbers and markers.
 FIXTURES = ("tests/end_to_end/cases/", "tests/end_to_end/programs/", "bench/workloads/")
-
-
-def output_of(*command: str) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def project_files(paths: list[str]) -> list[str]:

@@ -4,13 +4,13 @@ Usage: python3 -m tools.package FOLDER
 """
 
 import platform
-import subprocess
 import sys
 import tarfile
 import tempfile
 from pathlib import Path
 
-from tools.source_bundle import anonymous, write_bundle
+from tools.commands import output_of
+from tools.source_bundle import anonymous, version, write_bundle
 
 CONTROL = """\
 Package: rmacheck
@@ -28,11 +28,6 @@ Description: checker of one-sided MPI and MPI-IO programs
 """
 
 
-def output_of(*command: str | Path, folder: Path | None = None) -> str:
-    return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE,
-                          text=True).stdout.strip()
-
-
 def dependencies_of(prefix: Path, scratch: Path) -> str:
     # The tool insists on a source package's folder.
     (scratch / "debian").mkdir()
@@ -48,19 +43,19 @@ def write_binaries(built: Path, folder: Path) -> list[Path]:
         root = Path(name, "root")
         prefix = root / "usr"
         output_of("tools/install", built, prefix)
-        version = output_of(prefix / "bin/rmacheck", "--version").split()[-1]
 
-        tarball = folder / f"rmacheck-{version}-{platform.machine()}.tar.gz"
+        tarball = folder / f"rmacheck-{version()}-{platform.machine()}.tar.gz"
         with tarfile.open(tarball, "w:gz", compresslevel=6) as archive:
-            archive.add(prefix, f"rmacheck-{version}", filter=anonymous)
+            archive.add(prefix, f"rmacheck-{version()}", filter=anonymous)
 
         architecture = output_of("dpkg", "--print-architecture")
         (root / "DEBIAN").mkdir()
         (root / "DEBIAN").chmod(0o755)
         (root / "DEBIAN/control").write_text(CONTROL.format(
-            version=version, architecture=architecture, depends=dependencies_of(prefix, Path(name)),
+            version=version(), architecture=architecture,
+            depends=dependencies_of(prefix, Path(name)),
             kilobytes=sum(file.lstat().st_size for file in prefix.rglob("*")) // 1024))
-        deb = folder / f"rmacheck_{version}_{architecture}.deb"
+        deb = folder / f"rmacheck_{version()}_{architecture}.deb"
         output_of("dpkg-deb", "--root-owner-group", "-Zgzip", "-z6", "--build", root, deb)
         return [deb, tarball]
 

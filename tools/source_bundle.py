@@ -6,9 +6,10 @@ Bazel says which files those are and how it compiles them, so that there is no s
 import io
 import json
 import re
-import subprocess
 import tarfile
 from pathlib import Path
+
+from tools.commands import bazel
 
 # By the name that tools/bundle/build knows them under. `{abi}` is any that Bazel has found.
 PRODUCTS = {
@@ -25,11 +26,6 @@ OTHER_FILES = ["LICENSE", "traces/instrument/files/gcc.specs", "traces/instrumen
 # Header-only libraries that a site may lack, from this machine's Debian packages.
 BORROWED = {"libcli11-dev": "CLI", "libfmt-dev": "fmt", "libxxhash-dev": "xxhash.h"}
 CODE_FLAG = re.compile(r"-f(?!random-seed|no-canonical|stack-protector|PIC)[\w=-]+$")
-
-
-def bazel(*arguments: str) -> str:
-    return subprocess.run(["bazel", *arguments, "--noshow_progress"], check=True,
-                          stdout=subprocess.PIPE, text=True).stdout
 
 
 def units_of(target: str) -> list[str]:

@@ -12,6 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tools.commands import bazel
+
 GCC_ONLY_FLAGS = {"-fno-canonical-system-headers", "-fno-gnu-unique", "-Werror"}
 LARGEST_BATCH = 12
 OWN_FILE_FLAGS = re.compile(r"^(-c|-o|-MD|-MF|-frandom-seed=.*|.*\.(cc|o|d))$")
@@ -27,11 +29,6 @@ class Batch:
     package: Path
     sources: list[str] = field(default_factory=list)
     names: set[str] = field(default_factory=set)
-
-
-def bazel(*arguments: str) -> str:
-    return subprocess.run(["bazel", *arguments], check=True, stdout=subprocess.PIPE,
-                          text=True).stdout
 
 
 def write_compile_commands(folder: str) -> dict[str, list[str]]:

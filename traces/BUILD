@@ -1,5 +1,7 @@
 package(default_visibility = ["//visibility:public"])
 
+exports_files(["version.h"])
+
 cc_library(
     name = "event",
     srcs = [

@@ -23,7 +23,7 @@ constexpr std::int64_t kManyLeakedObjects = 8;
 
 bool HasError(const Result& result, const std::function<bool(sim::Kind)>& is_of_kind) {
   return std::ranges::any_of(result.findings, [&](const ReportedFinding& reported) {
-    return reported.finding.severity == sim::Severity::kError && is_of_kind(reported.finding.kind);
+    return IsError(reported) && is_of_kind(reported.finding.kind);
   });
 }
 

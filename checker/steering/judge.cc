@@ -46,10 +46,7 @@ class Judgement {
 
  private:
   SiteId SiteOf(const std::vector<RawFrame>& frames, std::vector<Site>& sites) const {
-    Site site;
-    for (const RawFrame& frame : frames)
-      std::ranges::move(resolve_(frame), std::back_inserter(site.frames));
-    return Intern(std::move(site), sites);
+    return Intern(ResolveSite(frames, resolve_), sites);
   }
 
   sim::Place PlaceOf(const Spot& spot) {
@@ -164,6 +161,13 @@ class Judgement {
 };
 
 }  // namespace
+
+Site ResolveSite(const std::vector<RawFrame>& frames, const Resolver& resolve) {
+  Site site;
+  for (const RawFrame& frame : frames)
+    std::ranges::move(resolve(frame), std::back_inserter(site.frames));
+  return site;
+}
 
 std::string Aftermath::DescribeEnding(const TraceInfo& info) const {
   if (mishap && !mishap->gave_up)

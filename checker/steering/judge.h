@@ -14,6 +14,8 @@ namespace rmacheck::steering {
 
 using Resolver = std::function<std::vector<Frame>(const RawFrame&)>;
 
+Site ResolveSite(const std::vector<RawFrame>& frames, const Resolver& resolve);
+
 struct Aftermath {
   Flight flight;
   std::optional<Mishap> mishap;

@@ -34,6 +34,13 @@ class Suppressions(CommandTest):
                 self.assertEqual(result.returncode, 0 if matches else 1, result.stderr)
                 self.assertEqual("unused suppression: known:1" in result.stdout, not matches)
 
+    def test_both_lists_may_come_from_a_pipe(self):
+        self.on(RACE, "check", "--write-baseline", "baseline")
+        for option, text in (("--suppressions", "kind=rma-race\n"),
+                             ("--baseline", (self.folder / "baseline").read_text())):
+            result = self.on(RACE, "check", option, "/dev/stdin", answers=text)
+            self.assertEqual(result.returncode, 0, result.stdout)
+
     def test_the_fixture_of_version_1(self):
         report = self.report(RACE, "--suppressions", FIXTURES / "version1.suppressions")
         self.assertEqual((report["verdict"], report["findings"]), ("clean", []))

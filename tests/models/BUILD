@@ -1,3 +1,9 @@
+filegroup(
+    name = "language_files",
+    srcs = glob(["language/*.rma"]),
+    visibility = ["//tests:__subpackages__"],
+)
+
 sh_test(
     name = "founding_test",
     size = "large",
@@ -14,7 +20,8 @@ sh_test(
     name = name,
     srcs = ["//tests:run_module.py"],
     args = ["tests.models." + name],
-    data = glob(["language/*.rma"]) + [
+    data = [
+        ":language_files",
         name + ".py",
         "compile_errors.txt",
         "model_case.py",

@@ -1,3 +1,9 @@
+filegroup(
+    name = "rule_files",
+    srcs = glob(["rules/*.rmt"]),
+    visibility = ["//tests:__subpackages__"],
+)
+
 cc_test(
     name = "rules_test",
     srcs = [
@@ -5,7 +11,7 @@ cc_test(
         "rules_test.cc",
         "soup_test.cc",
     ],
-    data = glob(["rules/*.rmt"]),
+    data = [":rule_files"],
     linkopts = [
         "-lgtest_main",
         "-lgtest",

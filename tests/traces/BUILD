@@ -1,3 +1,9 @@
+filegroup(
+    name = "fixture_files",
+    srcs = glob(["fixtures/**"]),
+    visibility = ["//tests:__subpackages__"],
+)
+
 cc_library(
     name = "support",
     testonly = True,
@@ -14,6 +20,7 @@ cc_library(
         "-lgmock",
         "-lgtest",
     ],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         "//traces:event",
         "//traces:open_trace",
@@ -36,7 +43,10 @@ cc_test(
         "text_test.cc",
         "vocabulary_test.cc",
     ],
-    data = glob(["fixtures/**"]) + ["//docs:trace-format.md"],
+    data = [
+        ":fixture_files",
+        "//docs:trace-format.md",
+    ],
     deps = [":support"],
 )
 

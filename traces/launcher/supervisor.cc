@@ -17,6 +17,7 @@
 
 #include "traces/launcher/descriptor.h"
 #include "traces/launcher/process_tree.h"
+#include "traces/launcher/words.h"
 
 namespace rmacheck {
 namespace {
@@ -46,13 +47,6 @@ constexpr double kLongestWaitSeconds = 3600;
 
 double Now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-std::vector<char*> NullTerminated(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::transform(words.begin(), words.end(), pointers.begin(),
-                 [](auto& word) { return word.data(); });
-  return pointers;
 }
 
 class Supervisor {

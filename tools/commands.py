@@ -1,0 +1,13 @@
+"""Runs the programs that the other tools ask things of."""
+
+import subprocess
+from pathlib import Path
+
+
+def output_of(*command: str | Path, folder: Path | None = None) -> str:
+    return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE,
+                          text=True).stdout.strip()
+
+
+def bazel(*arguments: str) -> str:
+    return output_of("bazel", *arguments, "--noshow_progress")
