@@ -105,7 +105,8 @@ void Journal::Write(const std::string& line) {
 void Journal::Append(const Entry& entry, const Loops& loops,
                      const std::vector<std::string>& executables) {
   if (!std::exchange(has_header_, true)) {
-    Json header = {{"format", kFormat}, {"settings", Bytes(settings_)}};
+    Json header = {
+        {"format", kFormat}, {"settings", Bytes(settings_)}, {"executables", Json::array()}};
     for (const std::string& name : executables)
       header["executables"].push_back(Json::array({Bytes(name), HashOfFile(name)}));
     Write(header.dump() + '\n');

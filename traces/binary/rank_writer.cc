@@ -24,8 +24,10 @@ using namespace binary;
 
 // A reader holds a chunk of every rank at once, so the chunks of a large job are small.
 std::size_t ChunkCapacity(const RankHeader& header) {
+  constexpr std::size_t kWithData = 256 << 10;
+  static_assert(2 * kWithData < kMaxTailSize);
   return std::clamp<std::size_t>((64 << 20) / std::max(header.ranks, 1), 4 << 10,
-                                 header.has_data ? 256 << 10 : 64 << 10);
+                                 header.has_data ? kWithData : 64 << 10);
 }
 
 std::string EncodeRankHeader(const RankHeader& header) {
