@@ -14,10 +14,11 @@ CACHE = Path.home() / ".cache/rmacheck-sanitized"
 TIMEOUT = "--test_timeout=3600"
 # It would preload a sanitized recorder.
 PRELOADING = "//tests/traces/recorder:recorder_test"
-# The rest of the tests start one thread.
-PARALLEL = ["//tests/checker/...", "//tests/traces:formats_test", "//tests/models:protocols_test",
-            "//tests/traces/recorder/...", "//tests/end_to_end:distributed_test",
-            "//tests/end_to_end:search_test", "//tests/end_to_end:workloads_test"]
+# The tests of the code that starts threads.
+PARALLEL = ["//tests/checker:checker_test", "//tests/checker:conform_test",
+            "//tests/checker/explore:explore_test", "//tests/traces:formats_test",
+            "//tests/traces/recorder:biased_lock_test", "//tests/end_to_end:search_test",
+            "//tests/end_to_end:distributed_test", "//tests/end_to_end:damage_test"]
 
 
 def sanitized(kind: str, verb: str, *arguments: str) -> list[str]:
@@ -30,7 +31,7 @@ def build(kind: str, package: str, name: str) -> Path:
     return Path(output_of(*sanitized(kind, "info", "bazel-bin")), package, name)
 
 
-def test(kind: str, targets: list[str]) -> bool:
+def test(kind: str, targets: list[str], tbb: str) -> bool:
     """Scripts get a sanitized command beside the usual recorder, which can be preloaded."""
     prefix = CACHE / f"{kind}-installation"
     output_of("tools/install", "bazel-bin", prefix)
@@ -40,7 +41,7 @@ def test(kind: str, targets: list[str]) -> bool:
     shutil.rmtree(reports, ignore_errors=True)
     reports.mkdir()
     options = ["--keep_going", "--nocache_test_results", TIMEOUT, "--test_env=SANITIZED=1",
-               "--test_env=LD_LIBRARY_PATH", f"--sandbox_writable_path={reports}",
+               f"--test_env=LD_LIBRARY_PATH={tbb}", f"--sandbox_writable_path={reports}",
                *(f"--test_env={name}SAN_OPTIONS=log_path={reports}/report" for name in "AT")]
     commands = {"cc_test": sanitized(kind, "test"),
                 "sh_test": ["bazel", "test", f"--test_env=RMACHECK={prefix}/bin/rmacheck"]}
@@ -57,7 +58,8 @@ def test(kind: str, targets: list[str]) -> bool:
 def fuzz(readers: list[str], seconds: int) -> bool:
     fuzzer = build("address", "tests/fuzz", "fuzzer")
     passed = True
-    for reader in readers or subprocess.run([fuzzer], capture_output=True, text=True).stdout.split():
+    listed = subprocess.run([fuzzer], capture_output=True, text=True).stdout.split()
+    for reader in readers or listed:
         corpus = CACHE / "corpus" / reader
         corpus.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
@@ -76,6 +78,8 @@ def main() -> int:
     verbs = parser.add_subparsers(dest="verb", required=True)
     tests = verbs.add_parser("sanitize")
     tests.add_argument("kind", choices=["address", "thread"])
+    tests.add_argument("--tbb", default="/usr/lib", metavar="DIR",
+                       help="the folder of a oneTBB that was built with the same sanitizer")
     tests.add_argument("target", nargs="*")
     fuzzers = verbs.add_parser("fuzz")
     fuzzers.add_argument("--seconds", type=int, default=600, help="for each reader")
@@ -84,7 +88,8 @@ def main() -> int:
     if options.verb == "fuzz":
         return 0 if fuzz(options.reader, options.seconds) else 1
     everything = PARALLEL if options.kind == "thread" else ["//tests/..."]
-    return 0 if test(options.kind, options.target or everything) else 1
+    targets = options.target or everything
+    return 0 if test(options.kind, targets, os.path.abspath(options.tbb)) else 1
 
 
 if __name__ == "__main__":
