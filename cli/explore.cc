@@ -187,7 +187,12 @@ class Search {
       for (const steering::Decision& decision : launched.flight.decisions)
         moves.push_back(decision.move);
     }
-    journal_.Append(entry, loops_, launched.executables);
+    try {
+      journal_.Append(entry, loops_, launched.executables);
+    } catch (const InputError& error) {
+      total_.result.gaps.push_back({.what = error.what(), .fatal = true});
+      ended_ = true;
+    }
     tree_.Add(std::move(entry.course));
   }
 

@@ -52,6 +52,12 @@ class SmallDisk:
         self.assertEqual(verdict.status, FINDINGS, verdict.output)
         self.assertRegex(verdict.output, "(?s)strided-puts.bad.c:23.*No space left on device")
 
+    def test_search_ends_with_a_report(self):
+        self.job = self.build(CASES / "strided-puts.ok.c", 3)
+        verdict = self.on_disk("size=8m", "explore", "-o", "disk/out",
+                               before='"$@"; cp /dev/zero disk || true; touch succeeded; exit')
+        self.assert_unharmed(verdict, "No space left on device")
+
     def test_once_for_each_rank(self):
         result = self.with_disk("size=400k", *self.job[:3], self.binary, "record", "-o", "disk/out",
                                 "--", *self.job[3:])
