@@ -39,23 +39,24 @@ def dependencies_of(prefix: Path, scratch: Path) -> str:
 
 def write_binaries(built: Path, folder: Path) -> list[Path]:
     """`built` is Bazel's output folder."""
+    release = version()
     with tempfile.TemporaryDirectory() as name:
         root = Path(name, "root")
         prefix = root / "usr"
         output_of("tools/install", built, prefix)
 
-        tarball = folder / f"rmacheck-{version()}-{platform.machine()}.tar.gz"
+        tarball = folder / f"rmacheck-{release}-{platform.machine()}.tar.gz"
         with tarfile.open(tarball, "w:gz", compresslevel=6) as archive:
-            archive.add(prefix, f"rmacheck-{version()}", filter=anonymous)
+            archive.add(prefix, f"rmacheck-{release}", filter=anonymous)
 
         architecture = output_of("dpkg", "--print-architecture")
         (root / "DEBIAN").mkdir()
         (root / "DEBIAN").chmod(0o755)
         (root / "DEBIAN/control").write_text(CONTROL.format(
-            version=version(), architecture=architecture,
+            version=release, architecture=architecture,
             depends=dependencies_of(prefix, Path(name)),
             kilobytes=sum(file.lstat().st_size for file in prefix.rglob("*")) // 1024))
-        deb = folder / f"rmacheck_{version()}_{architecture}.deb"
+        deb = folder / f"rmacheck_{release}_{architecture}.deb"
         output_of("dpkg-deb", "--root-owner-group", "-Zgzip", "-z6", "--build", root, deb)
         return [deb, tarball]
 

@@ -4,7 +4,6 @@
 #include <sstream>
 
 #include "checker/check.h"
-
 #include "checker/replay.h"
 #include "models/input.h"
 #include "report/graphs.h"
@@ -22,7 +21,7 @@ namespace {
 
 using namespace binary;
 
-// Larger jobs would take all the time, and run no other code.
+// Larger jobs would take all the time.
 constexpr Rank kMostActors = 32;
 constexpr std::int64_t kMostSteps = 100;
 constexpr char kFixtures[] = "tests/traces/fixtures/";
