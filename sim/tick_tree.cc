@@ -1,22 +1,42 @@
 #include "sim/tick_tree.h"
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
 
 namespace rmacheck::sim {
+namespace {
+
+std::uint64_t NewName() {
+  constexpr std::uint64_t kBatch = 1 << 16;
+  static std::atomic<std::uint64_t> batches = 0;
+  thread_local std::uint64_t next = 0;
+  if (next % kBatch == 0) next = kBatch * ++batches;
+  return next++;
+}
+
+}  // namespace
 
 TickTree::Node& TickTree::Own(Link& link, int shift) {
   if (!link) {
     link = std::make_shared<Node>(Node{.shift = shift});
   } else if (link.use_count() > 1) {
-    link = std::make_shared<Node>(*link);
+    link = std::make_shared<Node>(
+        Node{.shift = shift, .ticks = link->ticks, .children = link->children});
   }
+  link->name = NewName();
   return *link;
 }
 
+bool TickTree::IsKnownToInclude(Node& node, const Node& other) {
+  return std::atomic_ref(node.included).load(std::memory_order_relaxed) == other.name;
+}
+
 TickTree::Link TickTree::Lifted(Link link, int shift) {
-  while (link && link->shift < shift)
-    link = std::make_shared<Node>(Node{.shift = link->shift + kBits, .children = {link}});
+  while (link && link->shift < shift) {
+    link = std::make_shared<Node>(
+        Node{.shift = link->shift + kBits, .children = {link}, .name = NewName()});
+  }
   return link;
 }
 
@@ -53,6 +73,7 @@ void TickTree::JoinLeaves(Link& mine, const Link& theirs, Order order) {
   if (!learns) return;
   // A leaf that is nobody else's is cheaper to change than to copy later.
   if (forced && !knows_more && mine.use_count() != 1) {
+    std::atomic_ref(theirs->included).store(mine->name, std::memory_order_relaxed);
     mine = theirs;
     return;
   }
@@ -70,7 +91,13 @@ void TickTree::JoinNodes(Link& mine, const Link& theirs, Order order, const Node
     mine = theirs;
     return;
   }
+  if (mine && IsKnownToInclude(*mine, *theirs)) return;
+  if (mine && order == Order::kForced && IsKnownToInclude(*theirs, *mine)) {
+    mine = theirs;
+    return;
+  }
   if (theirs->shift == 0) return JoinLeaves(mine, theirs, order);
+  const std::uint64_t old_name = mine ? mine->name : 0;
   const std::vector<Link>& news = theirs->children;
   for (std::size_t child = 0; child < news.size(); ++child) {
     const bool known = mine && child < mine->children.size();
@@ -80,7 +107,7 @@ void TickTree::JoinNodes(Link& mine, const Link& theirs, Order order, const Node
     if (!news[child] || news[child].get() == old || (known && mine->children[child] == news[child]))
       continue;
     if (known && mine.use_count() == 1) {
-      JoinNodes(mine->children[child], news[child], order, old);
+      JoinNodes(Own(mine, theirs->shift).children[child], news[child], order, old);
       continue;
     }
     // A shared node is copied only if something in it changes.
@@ -92,7 +119,9 @@ void TickTree::JoinNodes(Link& mine, const Link& theirs, Order order, const Node
     if (children.size() <= child) children.resize(child + 1);
     children[child] = std::move(after);
   }
-  if (mine && mine->children == news) mine = theirs;
+  if (!mine || mine->children != news) return;
+  std::atomic_ref(theirs->included).store(old_name, std::memory_order_relaxed);
+  mine = theirs;
 }
 
 void TickTree::Join(const TickTree& other, Order order) {

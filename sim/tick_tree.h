@@ -58,10 +58,15 @@ class TickTree {
     int shift = 0;  // each child has 2^shift ranks; 0 in a leaf
     std::vector<Ticks> ticks;
     std::vector<std::shared_ptr<Node>> children;
+    // News travels from rank to rank, and each would compare the same two nodes again. So a node
+    // above the leaves has a name, new whenever it changes, and notes one that it includes.
+    std::uint64_t name = 0;
+    std::uint64_t included = 0;  // threads may share the node, so it is used atomically
   };
   using Link = std::shared_ptr<Node>;
 
   static Node& Own(Link& link, int shift);
+  static bool IsKnownToInclude(Node& node, const Node& other);
   static Link Lifted(Link link, int shift);
   static void JoinLeaves(Link& mine, const Link& theirs, Order order);
   static void JoinNodes(Link& mine, const Link& theirs, Order order, const Node* joined = nullptr);

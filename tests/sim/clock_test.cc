@@ -102,5 +102,28 @@ TEST(Clock, AgreesWithPlainVectors) {
   }
 }
 
+// Each rank in a ring meets the same nodes that its neighbour met a sweep earlier.
+TEST(Clock, NewsMovesOneRankASweep) {
+  constexpr Rank kRanks = 600;
+  constexpr Tick kSweeps = 320;
+  std::vector<Clock> clocks;
+  clocks.reserve(kRanks);
+  for (Rank rank = 0; rank < kRanks; ++rank) clocks.emplace_back(rank);
+  for (Tick sweep = 1; sweep <= kSweeps; ++sweep) {
+    for (Clock& clock : clocks) clock.Advance(sweep);
+    const std::vector<Clock> sent = clocks;
+    for (Rank rank = 0; rank < kRanks; ++rank) {
+      clocks[rank].Join(sent[(rank + 1) % kRanks]);
+      clocks[rank].Join(sent[(rank + kRanks - 1) % kRanks]);
+    }
+    const auto rank = static_cast<Rank>(sweep * 37 % kRanks);
+    for (Rank other = 0; other < kRanks; ++other) {
+      const Rank distance = std::min(std::abs(rank - other), kRanks - std::abs(rank - other));
+      ASSERT_EQ(clocks[rank].Forced(other), std::clamp<Tick>(sweep + 1 - distance, 0, sweep))
+          << "sweep " << sweep << ", rank " << other;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace rmacheck::sim
