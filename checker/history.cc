@@ -35,6 +35,7 @@ History::Shape History::ShapeOf(const sim::Access& access) {
     shape.stride = comb->stride;
     shape.width_bits = BitsFor(comb->width);
   }
+  if (access.manner.Has(sim::trait::kAtomic)) shape.atomic = sim::AtomicKindOf(access);
   return shape;
 }
 
@@ -78,8 +79,37 @@ History::Id History::Add(Grid& grid, const sim::Access& access) {
   return id;
 }
 
+History::Id History::NewestInCrowd(const sim::Access& access) const {
+  const auto found = crowds_.find(KeyInCrowd(access));
+  return found == crowds_.end() ? kNone : found->second;
+}
+
+History::Id History::AddToCrowd(Grid& grid, const sim::Access& access) {
+  grid.crowded = true;
+  const Id id = Add(grid, access);
+  Id& newest = crowds_.try_emplace(KeyInCrowd(access), kNone).first->second;
+  nodes_[id].older = std::exchange(newest, id);
+  return id;
+}
+
+void History::ThinCrowds(const std::function<bool(const PastAccess&)>& spent) {
+  for (auto& [key, newest] : crowds_) {
+    for (Id* link = &newest; *link != kNone;) {
+      Node& node = nodes_[*link];
+      if (spent(node.past)) {
+        *link = node.older;
+      } else {
+        link = &node.older;
+      }
+    }
+  }
+  std::erase_if(crowds_, [](const auto& crowd) { return crowd.second == kNone; });
+}
+
 void History::Link(Grid& grid, Id id) {
   const ByteSet& bytes = nodes_[id].past.access.bytes;
+  const sim::ContextId window = nodes_[id].past.access.manner.object;
+  grid.sole_window = grid.count == 0 || grid.sole_window == window ? window : sim::kNoContext;
   const Cell cell = grid.CellOf(bytes.begin());
   grid.low = grid.count == 0 ? bytes.begin() : std::min(grid.low, bytes.begin());
   grid.high = grid.count == 0 ? bytes.end() : std::max(grid.high, bytes.end());
@@ -107,7 +137,7 @@ void History::Rebuild(Grid& grid, const std::function<bool(const PastAccess&)>& 
 }
 
 void History::EraseIf(const std::function<bool(const PastAccess&)>& spent) {
-  std::erase_if(crowded_, [&](const auto& entry) { return spent(nodes_[entry.second].past); });
+  ThinCrowds(spent);
   const auto prune = [&](std::vector<Grid>& grids) {
     for (Grid& grid : grids) Rebuild(grid, spent);
     std::erase_if(grids, [](const Grid& grid) { return grid.count == 0; });

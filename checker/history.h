@@ -4,11 +4,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
-#include <map>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "sim/access.h"
+#include "sim/conflict.h"
 
 namespace rmacheck {
 
@@ -36,12 +37,12 @@ class History {
   [[nodiscard]] std::size_t size() const { return nodes_.size() - unused_.size(); }
 
   // Calls visit(const PastAccess&) for each access whose extent meets that of `access`, where one
-  // of the two writes.
+  // of the two writes. It may pass over atomic ones that cannot conflict with it.
   template <typename Visit>
   void ForEachNear(const sim::Access& access, const Visit& visit) {
     for (const Grid& grid : GridsOf(access.space)) {
       if ((grid.shape.writes || access.manner.writes) && grid.low < access.bytes.end() &&
-          access.bytes.begin() < grid.high) {
+          access.bytes.begin() < grid.high && !grid.IsHarmlessTo(access)) {
         Search(grid, access.bytes, visit);
       }
     }
@@ -62,24 +63,18 @@ class History {
     const auto fits = [&](Id id) {
       return nodes_[id].past.access.bytes == access.bytes && is_twin(nodes_[id].past);
     };
+    if (grid.crowded) {
+      int patience = kLongestTwinSearch;
+      for (Id id = NewestInCrowd(access); id != kNone && patience-- > 0; id = nodes_[id].older) {
+        if (nodes_[id].past.access.space == access.space && fits(id)) return id;
+      }
+    }
     Id id = grid.heads[grid.Bucket(grid.CellOf(access.bytes.begin()))];
     for (int patience = kLongestChain; id != kNone && patience-- > 0; id = nodes_[id].next) {
       if (fits(id)) return id;
     }
-    if (id == kNone) {
-      added = true;
-      return Add(grid, access);
-    }
-    const std::uint64_t key = KeyInCrowd(access);
-    const auto newest = crowded_.lower_bound(key);
-    int patience = kLongestTwinSearch;
-    for (auto twin = newest; twin != crowded_.end() && twin->first == key && patience-- > 0;
-         ++twin) {
-      if (nodes_[twin->second].past.access.space == access.space && fits(twin->second))
-        return twin->second;
-    }
     added = true;
-    return crowded_.emplace_hint(newest, key, Add(grid, access))->second;
+    return id == kNone ? Add(grid, access) : AddToCrowd(grid, access);
   }
 
   // A quick way to the accesses like one, for a series of them.
@@ -93,6 +88,7 @@ class History {
 
   struct Node {
     Id next = kNone;
+    Id older = kNone;  // in a crowd, under the same key
     PastAccess past;
   };
 
@@ -101,6 +97,7 @@ class History {
     int extent_bits = 0;
     std::int64_t stride = 0;  // 0 if it has none
     int width_bits = 0;
+    std::optional<sim::AtomicKind> atomic;
 
     bool operator==(const Shape&) const = default;
   };
@@ -124,6 +121,8 @@ class History {
     std::int64_t low = 0;
     std::int64_t high = 0;
     bool straddles = false;  // some access reaches into the row after its own
+    bool crowded = false;
+    sim::ContextId sole_window = sim::kNoContext;
     std::size_t count = 0;
     int bucket_bits = 2;
     std::vector<Id> heads = std::vector<Id>(4, kNone);
@@ -142,6 +141,10 @@ class History {
       return (key + (((key >> bucket_bits) * kOdd) >> 32)) & (heads.size() - 1);
     }
     [[nodiscard]] Phases PhasesNear(const ByteSet& bytes) const;
+    [[nodiscard]] bool IsHarmlessTo(const sim::Access& access) const {
+      return shape.atomic && sim::NeverConflict(*shape.atomic, sole_window, access.manner) &&
+             sim::AtomicKindOf(access);
+    }
   };
 
   template <typename Visit>
@@ -183,6 +186,9 @@ class History {
   static Shape ShapeOf(const sim::Access& access);
   Grid& GridFor(const sim::Access& access);
   Id Add(Grid& grid, const sim::Access& access);
+  [[nodiscard]] Id NewestInCrowd(const sim::Access& access) const;
+  Id AddToCrowd(Grid& grid, const sim::Access& access);
+  void ThinCrowds(const std::function<bool(const PastAccess&)>& spent);
   void Link(Grid& grid, Id id);
   void Rebuild(Grid& grid, const std::function<bool(const PastAccess&)>& spent);
 
@@ -190,8 +196,8 @@ class History {
   std::vector<Id> unused_;
   std::vector<std::vector<Grid>> memories_;
   std::unordered_map<sim::Space, std::vector<Grid>> other_spaces_;
-  // Where many ranks touch the same bytes, each finds its own accesses here.
-  std::multimap<std::uint64_t, Id> crowded_;
+  // Where many ranks touch the same bytes, each finds the newest of its own accesses here.
+  std::unordered_map<std::uint64_t, Id> crowds_;
 };
 
 // It is valid until the history is added to.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sim/intent.h"
+#include "sim/protection.h"
 
 namespace rmacheck {
 namespace {
@@ -23,8 +24,7 @@ bool Supersedes(const Access& access, const sim::Past& past, const sim::Holds& h
                 const PastAccess& old) {
   if (old.obsolete) return true;
   if (!past.Forces(old.end)) return false;
-  if (!holds || (holds == old.holds && holds->since <= old.access.start)) return true;
-  return sim::Covers({old.access, old.holds.get()}, {access, holds.get()});
+  return !holds || sim::Covers({old.access, old.holds.get()}, {access, holds.get()});
 }
 
 bool EndsWith(const Access& access, const PastAccess& old) {
@@ -253,7 +253,8 @@ void RaceDetector::Saw(const Access& fetch, const sim::Clock& updates) {
   // Only a process that has the word in its own memory can go on to load or store it.
   const Rank process = fetch.place.process;
   if (fetch.space != process && fetch.space < std::ssize(state_.processes)) return;
-  history_.ForEachNear(fetch, [&](const PastAccess& earlier) {
+  const Access plain_read{.bytes = fetch.bytes, .space = fetch.space};
+  history_.ForEachNear(plain_read, [&](const PastAccess& earlier) {
     const Access& update = earlier.access;
     if (update.manner.writes && update.manner.Has(sim::trait::kAtomic) &&
         update.bytes == fetch.bytes &&

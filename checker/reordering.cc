@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/hash.h"
+#include "sim/protection.h"
 
 namespace rmacheck {
 namespace {

@@ -70,6 +70,7 @@ struct Hold {
   LockMode mode = LockMode::kNone;
   Tick since = 0;
   std::shared_ptr<const Hold> next;
+  std::int32_t length = next ? next->length + 1 : 1;  // of the list from here
 };
 using Holds = std::shared_ptr<const Hold>;
 

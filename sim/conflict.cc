@@ -18,6 +18,12 @@ bool AppliedInProgramOrder(const Access& earlier, const Access& later) {
   return later.manner.Has(later.manner.writes ? trait::kWriteAfterWrite : trait::kReadAfterWrite);
 }
 
+// Rule 19.
+bool AreAtomicTogether(Reduction earlier, const Manner& later) {
+  const bool one_only_reads = earlier == Reduction::kNoOp || later.reduction == Reduction::kNoOp;
+  return earlier == later.reduction || (one_only_reads && !later.Has(trait::kSameOpOnly));
+}
+
 // Rule 19 and A5.
 std::optional<Conflict> AtomicConflict(const Access& earlier, const Access& later,
                                        ByteRange overlap) {
@@ -29,13 +35,10 @@ std::optional<Conflict> AtomicConflict(const Access& earlier, const Access& late
   const auto either = [&](Reduction reduction) {
     return earlier.manner.reduction == reduction || later.manner.reduction == reduction;
   };
-  if (earlier.manner.reduction == later.manner.reduction) return std::nullopt;
+  if (AreAtomicTogether(earlier.manner.reduction, later.manner)) return std::nullopt;
   if (AppliedInProgramOrder(earlier, later)) return std::nullopt;
-  if (either(Reduction::kNoOp)) {
-    if (!later.manner.Has(trait::kSameOpOnly)) return std::nullopt;
-  } else if (either(Reduction::kNone) || either(Reduction::kReplace)) {
+  if (!either(Reduction::kNoOp) && (either(Reduction::kNone) || either(Reduction::kReplace)))
     conflict.severity = Severity::kWarning;
-  }
   return conflict;
 }
 
@@ -162,20 +165,6 @@ std::optional<Conflict> NameConflict(const Access& earlier, const Access& later,
                   .overlap = overlap};
 }
 
-template <typename Predicate>
-bool AnyLock(const Protection& protection, const Predicate& predicate) {
-  const Manner& manner = protection.access.manner;
-  if ((manner.role == Role::kTarget || manner.role == Role::kPublicCopy) &&
-      manner.lock != LockMode::kNone &&
-      predicate(LockName{manner.object, manner.target}, manner.lock)) {
-    return true;
-  }
-  for (const Hold* hold = protection.holds; hold != nullptr; hold = hold->next.get()) {
-    if (hold->since <= protection.access.start && predicate(hold->lock, hold->mode)) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 std::optional<Conflict> FindConflict(const Access& earlier, const Access& later) {
@@ -207,21 +196,19 @@ std::optional<Conflict> FindConflict(const Access& earlier, const Access& later)
   return std::nullopt;
 }
 
-bool ExcludeEachOther(const Protection& a, const Protection& b) {
-  if (a.access.place.process == b.access.place.process) return false;
-  return AnyLock(a, [&](LockName lock, LockMode mode) {
-    return AnyLock(b, [&](LockName other, LockMode other_mode) {
-      return lock == other && Excludes(mode, other_mode);
-    });
-  });
+std::optional<AtomicKind> AtomicKindOf(const Access& access) {
+  const Manner& manner = access.manner;
+  if (manner.role != Role::kTarget || !manner.Has(trait::kAtomic) || !access.bytes.contiguous() ||
+      !IsBasicType(manner.basic_type) ||
+      access.bytes.begin() % BasicTypeOf(manner.basic_type).size != 0) {
+    return std::nullopt;
+  }
+  return AtomicKind{manner.basic_type, manner.reduction};
 }
 
-bool Covers(const Protection& outer, const Protection& inner) {
-  return !AnyLock(inner, [&](LockName lock, LockMode mode) {
-    return !AnyLock(outer, [&](LockName other, LockMode other_mode) {
-      return lock == other && other_mode >= mode;
-    });
-  });
+bool NeverConflict(AtomicKind earlier, ContextId window, const Manner& later) {
+  return window == later.object && earlier.basic_type == later.basic_type &&
+         AreAtomicTogether(earlier.reduction, later);
 }
 
 }  // namespace rmacheck::sim

@@ -26,17 +26,20 @@ struct Conflict {
 // The fault, unless something orders the two or a lock keeps them apart. Both lie in one space.
 std::optional<Conflict> FindConflict(const Access& earlier, const Access& later);
 
-// The locks under which an access ran from start to end: those of `holds` that were taken before
-// it started, and its own epoch's.
-struct Protection {
-  const Access& access;
-  const Hold* holds = nullptr;
+// What like updates have in common, such as all that add to one counter. Thousands of ranks may
+// have one pending on the same word, so a search passes over them together.
+struct AtomicKind {
+  std::uint16_t basic_type = 0;
+  Reduction reduction = Reduction::kNone;
+
+  bool operator==(const AtomicKind&) const = default;
 };
 
-// Rule 15: whether the two run under locks that exclude each other.
-bool ExcludeEachOther(const Protection& a, const Protection& b);
+// Only an atomic access to a run of aligned elements has one.
+std::optional<AtomicKind> AtomicKindOf(const Access& access);
 
-// Whether every lock of `inner` is in `outer` too, at least as strongly.
-bool Covers(const Protection& outer, const Protection& inner);
+// True only if FindConflict finds nothing between `later`, which has a kind, and any access of the
+// kind `earlier` through `window`.
+bool NeverConflict(AtomicKind earlier, ContextId window, const Manner& later);
 
 }  // namespace rmacheck::sim

@@ -64,6 +64,7 @@ cc_test(
         "history_test.cc",
         "long_run_test.cc",
         "order_test.cc",
+        "protection_test.cc",
         "series_test.cc",
     ],
     deps = [

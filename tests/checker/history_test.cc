@@ -6,6 +6,7 @@
 #include <set>
 
 #include "tests/checker/dice.h"
+#include "traces/basic_type.h"
 
 namespace rmacheck {
 namespace {
@@ -93,6 +94,63 @@ TEST(History, FindsOnceWhateverANaiveSearchFinds) {
     }
   }
   EXPECT_GT(overlaps, 100'000);
+}
+
+sim::Access Atomic(std::int64_t serial, ByteSet bytes, const char* type, Reduction reduction) {
+  sim::Access access = Numbered(serial, std::move(bytes), 0, reduction != Reduction::kNoOp);
+  access.place.rank = access.place.process = static_cast<Rank>(serial);
+  access.manner.role = sim::Role::kTarget;
+  access.manner.reduction = reduction;
+  access.manner.basic_type = static_cast<std::uint16_t>(FindBasicType(type).value_or(0));
+  access.manner.traits = sim::trait::kAtomic;
+  access.manner.object = 1;
+  return access;
+}
+
+sim::Access AnyAtomic(Dice& dice, std::int64_t serial) {
+  const std::int64_t begin = 8 * dice.Below(3) + dice.OneOf({0, 0, 0, 4, 1});
+  const ByteSet run(begin, begin + dice.OneOf({8, 8, 16}));
+  sim::Access access = Atomic(
+      serial, dice.Percent(10) ? run.Repeated(2, 20) : run, dice.OneOf({"long", "long", "int"}),
+      dice.OneOf({Reduction::kSum, Reduction::kSum, Reduction::kNoOp, Reduction::kNone}));
+  if (dice.Percent(5)) access.manner.object = 2;
+  if (dice.Percent(10)) access.manner.traits |= sim::trait::kSameOpOnly;
+  if (dice.Percent(10)) access.manner.traits = 0;
+  return access;
+}
+
+TEST(History, PassesOverNoAtomicThatConflicts) {
+  int conflicts = 0;
+  int passed_over = 0;
+  for (int seed = 0; seed < 300; ++seed) {
+    Dice dice(seed);
+    History history(kRanks);
+    std::vector<sim::Access> all;
+    for (std::int64_t serial = 0; serial < 40; ++serial) {
+      const sim::Access access = AnyAtomic(dice, serial);
+      const std::multiset<std::int64_t> near = Near(history, access);
+      for (const sim::Access& other : all) {
+        const bool met = near.contains(other.place.serial);
+        const bool conflict = sim::FindConflict(other, access).has_value();
+        ASSERT_TRUE(met || !conflict) << "seed " << seed << ": " << other.place.serial;
+        conflicts += conflict ? 1 : 0;
+        passed_over += !met && other.manner.writes && other.bytes == access.bytes ? 1 : 0;
+      }
+      Add(history, access);
+      all.push_back(access);
+    }
+  }
+  EXPECT_GT(conflicts, 10'000);
+  EXPECT_GT(passed_over, 1000);
+}
+
+TEST(History, ThoseWhoAddToACounterOrReadItDoNotMeet) {
+  History history(kRanks);
+  for (int serial = 0; serial < 100; ++serial)
+    Add(history, Atomic(serial, {8, 16}, "long", Reduction::kSum));
+  EXPECT_EQ(Near(history, Atomic(100, {8, 16}, "long", Reduction::kSum)).size(), 0U);
+  EXPECT_EQ(Near(history, Atomic(100, {8, 16}, "long", Reduction::kNoOp)).size(), 0U);
+  EXPECT_EQ(Near(history, Atomic(100, {8, 16}, "long", Reduction::kMax)).size(), 100U);
 }
 
 TEST(History, KeepsColumnsApart) {
