@@ -3,6 +3,7 @@
 #include <tbb/info.h>
 
 #include <fstream>
+#include <functional>
 #include <future>
 #include <iostream>
 
@@ -69,14 +70,26 @@ class Search {
     for (Progress progress; !ended_; progress.Show(Status())) {
       const std::vector<Tree::Plan> plans = tree_.Next(Width(), options_.bound);
       if (plans.empty() || IsSpent()) break;
-      RunSideBySide(plans);
+      EndOnTrouble([&] { RunSideBySide(plans); });
     }
-    KeepLastRun();
+    EndOnTrouble([&] { KeepLastRun(); });
+    if (failed_run_) ShowEndOf(folder_ / "output.txt");
     Conclude();
     return std::move(total_);
   }
 
  private:
+  // A disk that fills must not take with it what the runs so far have found.
+  void EndOnTrouble(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const InputError& error) {
+      if (launches_ == 0) throw;
+      total_.result.gaps.push_back({.what = error.what(), .fatal = true});
+      ended_ = true;
+    }
+  }
+
   [[nodiscard]] LaunchRequest RequestFor(std::size_t slot) {
     const fs::path folder = folder_ / "runs" / std::to_string(slot);
     CreateFolder(folder);
@@ -187,12 +200,7 @@ class Search {
       for (const steering::Decision& decision : launched.flight.decisions)
         moves.push_back(decision.move);
     }
-    try {
-      journal_.Append(entry, loops_, launched.executables);
-    } catch (const InputError& error) {
-      total_.result.gaps.push_back({.what = error.what(), .fatal = true});
-      ended_ = true;
-    }
+    EndOnTrouble([&] { journal_.Append(entry, loops_, launched.executables); });
     tree_.Add(std::move(entry.course));
   }
 
@@ -219,7 +227,6 @@ class Search {
       fs::remove_all(last.output.parent_path(), ignored);
     }
     fs::remove(folder_ / "runs", ignored);
-    if (failed_run_) ShowEndOf(folder_ / "output.txt");
   }
 
   void Conclude() {

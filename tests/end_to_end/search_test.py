@@ -47,6 +47,19 @@ class Search(EndToEndTest):
         self.assertEqual(verdict.status, FINDINGS, verdict.output)
         self.assertIn("unfinished", self.rmacheck("dump", "rmacheck.out/trace").stdout)
 
+    def test_a_run_that_gets_no_folder_ends_the_search_with_a_report(self):
+        in_the_way = ["sh", "-c", 'touch rmacheck.out/runs/1; exec "$@"', "-"]
+        verdict = self.explore([*in_the_way, *self.oracle("binc")], "-j", 2)
+        self.assertEqual(verdict.status, INCONCLUSIVE, verdict.output)
+        self.assertIn("rmacheck.out/runs/1: ", verdict.output)
+        self.assertEqual(counts(verdict), (1, 1))
+
+    def test_a_finding_outlives_a_trace_that_cannot_be_kept(self):
+        in_the_way = ["sh", "-c", 'touch rmacheck.out/trace/notes; exec "$@"', "-"]
+        verdict = self.explore([*in_the_way, *self.build(SCHEDULES, 3), "crashes"])
+        self.assertEqual(verdict.status, FINDINGS, verdict.output)
+        self.assertRegex(verdict.output, "incomplete: .*rmacheck.out/trace")
+
     def test_a_bound_finishes_and_says_so(self):
         command = self.oracle("ainc")
         for bound, runs in (0, 1), (1, 3):
