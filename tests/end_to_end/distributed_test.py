@@ -38,7 +38,7 @@ class Distributed:
         self.assert_same_when_distributed(self.library.launcher(1), "trace", FINDINGS)
 
     def check_command(self, trace):
-        return [self.binary, "check", "--distributed", "--json", "report.json", trace]
+        return self.distributed_check("--json", "report.json", trace)
 
     def assert_no_verdict(self, status, output):
         self.assertNotEqual(status, CLEAN, output)

@@ -145,11 +145,16 @@ class EndToEndTest(unittest.TestCase):
         self.assertGreaterEqual(len(named & marked), min(2, len(marked)),
                                 f"expected lines {sorted(marked)}\n{verdict.output}")
 
+    def distributed_check(self, *arguments):
+        # Both MPI libraries leak, which would fail a sanitized command that calls MPI_Init.
+        return ["env", "LSAN_OPTIONS=detect_leaks=0", self.binary, "check", "--distributed",
+                *arguments]
+
     def assert_same_when_distributed(self, launcher, trace, status):
         alone = self.verdict("check", trace)
         self.assertEqual(alone.status, status, alone.output)
-        shared = self.execute(*launcher, self.binary, "check", "--distributed", "--strict",
-                              "--json", "shared.json", trace)
+        shared = self.execute(*launcher,
+                              *self.distributed_check("--strict", "--json", "shared.json", trace))
         self.assertEqual(shared.returncode, status, shared.stdout + shared.stderr)
         report = json.loads((self.folder / "shared.json").read_text())
         report["stats"]["seconds"] = alone.report["stats"]["seconds"]
