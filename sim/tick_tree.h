@@ -59,7 +59,7 @@ class TickTree {
     std::vector<Ticks> ticks;
     std::vector<std::shared_ptr<Node>> children;
     // News travels from rank to rank, and each would compare the same two nodes again. So a node
-    // above the leaves has a name, new whenever it changes, and notes one that it includes.
+    // has a name, new whenever it changes, and notes one that it includes.
     std::uint64_t name = 0;
     std::uint64_t included = 0;  // threads may share the node, so it is used atomically
   };
