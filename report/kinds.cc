@@ -78,6 +78,16 @@ constexpr KindDescription kDescriptions[] = {
      "assert(holders == 1)",
      "Step through the witness with rmacheck replay, or repeat it under a debugger with rmacheck "
      "run --schedule."},
+    {"A call is illegal, whatever the other ranks do",
+     "An argument or a handle is not one that the standard allows, a file's mode forbids the "
+     "access, or MPI is not initialised. A library may abort, return an error, or carry on.",
+     "MPI_Win_lock(MPI_LOCK_SHARED, MPI_MODE_NOCHECK, target, win)  // rank and assert swapped",
+     "Correct the argument that the finding names, and check the results of calls that can fail."},
+    {"Ranks disagree on the arguments of a collective call",
+     "All ranks of a collective call must give the same operator, matching type signatures, and "
+     "for a file the same name, mode and size. Few libraries check that.",
+     "rank 0: MPI_Allreduce(..., MPI_SUM, comm)\nrank 1: MPI_Allreduce(..., MPI_MAX, comm)",
+     "Compute the argument from values that all ranks share, or broadcast it first."},
 };
 static_assert(std::size(kDescriptions) == sim::kKindCount);
 

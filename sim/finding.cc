@@ -38,6 +38,10 @@ std::string_view Name(Kind kind) {
       return "corruption";
     case Kind::kAssertion:
       return "assertion";
+    case Kind::kArgumentMisuse:
+      return "argument-misuse";
+    case Kind::kCollectiveMismatch:
+      return "collective-mismatch";
   }
   return {};
 }

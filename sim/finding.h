@@ -47,8 +47,10 @@ enum class Kind : std::uint8_t {
   kUninitialisedRead,
   kCorruption,
   kAssertion,
+  kArgumentMisuse,
+  kCollectiveMismatch,
 };
-inline constexpr int kKindCount = static_cast<int>(Kind::kAssertion) + 1;
+inline constexpr int kKindCount = static_cast<int>(Kind::kCollectiveMismatch) + 1;
 
 enum class Severity : std::uint8_t { kError, kWarning };
 enum class Certainty : std::uint8_t { kObserved, kPredicted, kConfirmed };
