@@ -1,7 +1,10 @@
 """Runs the programs that the other tools ask things of."""
 
+import os
 import subprocess
 from pathlib import Path
+
+BUILD_OPTIONS = ["--config=ci"] if "RMACHECK_CI" in os.environ else []
 
 
 def output_of(*command: str | Path, folder: Path | None = None) -> str:

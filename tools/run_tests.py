@@ -10,6 +10,8 @@ from typing import Any
 from urllib.parse import unquote, urlparse
 from xml.etree import ElementTree
 
+from tools.commands import BUILD_OPTIONS
+
 
 def outcome_of(case: ElementTree.Element) -> str:
     if case.find("failure") is not None or case.find("error") is not None:
@@ -38,7 +40,8 @@ def count_cases(result: dict[str, Any]) -> Counter[str]:
 def main() -> int:
     counts: Counter[str] = Counter()
     with tempfile.NamedTemporaryFile() as events:
-        command = ["bazel", "test", "--keep_going", f"--build_event_json_file={events.name}"]
+        command = ["bazel", "test", *BUILD_OPTIONS, "--keep_going",
+                   f"--build_event_json_file={events.name}"]
         status = subprocess.run(command + (sys.argv[1:] or ["//..."])).returncode
         for line in Path(events.name).read_text().splitlines():
             if result := json.loads(line).get("testResult"):

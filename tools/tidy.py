@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tools.commands import bazel
+from tools.commands import BUILD_OPTIONS, bazel
 
 GCC_ONLY_FLAGS = {"-fno-canonical-system-headers", "-fno-gnu-unique", "-Werror"}
 LARGEST_BATCH = 12
@@ -83,7 +83,7 @@ def clang_tidy(sources: list[str]) -> bool:
     if not sources:
         return True
     # The build provides generated headers, and the folder that the commands run in.
-    if subprocess.run(["bazel", "build", "//..."]).returncode != 0:
+    if subprocess.run(["bazel", "build", *BUILD_OPTIONS, "//..."]).returncode != 0:
         return False
     folder = bazel("info", "execution_root").strip()
 
