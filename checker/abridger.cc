@@ -32,8 +32,8 @@ bool IsTransient(const Event& event) {
   const Op op = event.op;
   return (FamilyOf(op) == Family::kOneSided && event.form == Form::kPlain) || op == Op::kWinFlush ||
          op == Op::kWinFlushAll || op == Op::kWinFlushLocal || op == Op::kWinFlushLocalAll ||
-         IsAnyOf(op,
-                 {Op::kWinSync, Op::kLoad, Op::kStore, Op::kAcquire, Op::kRelease, Op::kScopeEnd});
+         IsAnyOf(op, {Op::kWinSync, Op::kLoad, Op::kStore, Op::kAcquire, Op::kRelease,
+                      Op::kScopeEnd, Op::kAcquireFence, Op::kReleaseFence});
 }
 
 // The calls that are part of each bond. A standard multimap would allocate for each.

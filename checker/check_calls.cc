@@ -1,187 +1,179 @@
 #include "checker/check_calls.h"
 
-#include <tbb/parallel_for.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
+#include <optional>
+#include <set>
 
-#include "checker/prediction.h"
-#include "checker/witness.h"
+#include "checker/schedules.h"
 
 namespace rmacheck {
 namespace {
 
-// A witness of up to this many calls starts where the run does.
-constexpr std::int64_t kWholeWitness = 10'000;
-constexpr std::int64_t kCallsOfContext = 16;
+constexpr int kMostPasses = 5;
+constexpr std::int64_t kWork = 4'000'000;
+// Every lock that is made of atomics calls for this search, and a correct one never ends it.
+constexpr std::int64_t kWorkForOtherWriters = 200'000;
+constexpr std::int64_t kMostCallsForOtherWriters = 2'000;
 
-ExcerptRequest WitnessRequest(const FoldedFinding& folded) {
-  ExcerptRequest request{.end = folded.found_at};
-  if (request.end <= kWholeWitness) return request;
-  std::int64_t first = request.end;
-  for (const sim::Location& side : folded.finding.sides) {
-    request.pinned.insert(side.place.serial);
-    if (side.place.serial > request.end - kWholeWitness) first = std::min(first, side.place.serial);
-  }
-  for (const sim::Location& location : folded.finding.context)
-    request.pinned.insert(location.place.serial);
-  request.begin = std::max<std::int64_t>(1, first - kCallsOfContext);
-  return request;
+// A fault that more order might take away.
+bool IsErrorOfOrder(const sim::Finding& finding) {
+  return finding.severity == sim::Severity::kError &&
+         (finding.sides.size() > 1 || finding.kind == sim::Kind::kDeadlock);
 }
 
-// Freeing a window's memory early is a warning only if no access can come after it (A10).
-void DropSupersededWarnings(const Lines& lines, std::vector<ReportedFinding>& findings) {
-  std::set<std::uint32_t> in_errors;
-  const auto is = [](const ReportedFinding& reported, sim::Severity severity) {
-    return reported.finding.kind == sim::Kind::kUseAfterFree &&
-           reported.finding.severity == severity;
-  };
-  for (const ReportedFinding& reported : findings) {
-    if (!is(reported, sim::Severity::kError)) continue;
-    for (const sim::Location& side : reported.finding.sides) in_errors.insert(lines.Of(side.place));
-  }
-  std::erase_if(findings, [&](const ReportedFinding& reported) {
-    return is(reported, sim::Severity::kWarning) &&
-           in_errors.contains(lines.Of(reported.finding.sides[0].place));
-  });
+bool HasSuspects(const Survey& survey) {
+  return !survey.races.empty() || !survey.deadlocks.kept.empty() ||
+         std::ranges::any_of(survey.findings.all(), [](const auto& entry) {
+           return IsErrorOfOrder(entry.second.finding);
+         });
 }
 
-class Checker {
+// What a survey has learned holds from the start of the run. Nothing if that is no news.
+std::optional<sim::Premises> Revise(const Survey& survey) {
+  const sim::Premises& old = survey.premises;
+  if (survey.evidence == old.evidence && survey.late_unlocks.empty()) return std::nullopt;
+  auto late_unlocks = std::make_shared<CallSet>(survey.late_unlocks);
+  if (old.late_unlocks) late_unlocks->insert(old.late_unlocks->begin(), old.late_unlocks->end());
+  return sim::Premises{.evidence = survey.evidence, .late_unlocks = std::move(late_unlocks)};
+}
+
+std::string Explain(sim::Reliance reliance) {
+  constexpr std::pair<sim::Doubt, const char*> kCauses[] = {
+      {sim::Doubt::kUnrecordedAccess,
+       "a load or store that was not recorded (build with rmacheck cc to settle that)"},
+      {sim::Doubt::kUnseenLoop,
+       "a load that polls, but was not seen to go round its loop (use atomics, or declare the word "
+       "with rmacheck_intend_races)"},
+      {sim::Doubt::kUnknownValue,
+       "an update that a fetch may or may not have seen (rmacheck explore tries both)"},
+      {sim::Doubt::kLimit,
+       "an order among too many pending or strided operations to follow (try a smaller run)"}};
+  std::string causes;
+  for (const auto& [doubt, cause] : kCauses) {
+    if (reliance.Has(doubt)) causes += (causes.empty() ? "" : ", or ") + std::string(cause);
+  }
+  return causes;
+}
+
+class CallChecker {
  public:
-  Checker(const Trace& trace, const CheckOptions& options)
+  CallChecker(const Trace& trace, const CheckOptions& options)
       : trace_(trace),
+        options_(options),
         deadline_(options.timeout_seconds),
-        lines_(trace.info()),
-        survey_(SurveyInShares(trace, lines_, deadline_, options.helpers)) {
-    for (const auto& [key, folded] : survey_.findings.all()) observed_.push_back(&folded);
-    std::ranges::stable_sort(observed_, {}, &FoldedFinding::found_at);
-    if (options.other_schedules && survey_.finished) ChooseCandidates();
-  }
+        lines_(trace.info()) {}
 
   Result Run() && {
-    Result result{.gaps = std::move(survey_.gaps), .coverage = survey_.coverage};
-    const Excerpts excerpts = TakeExcerpts(trace_, survey_.open_receives, Requests(), NotedCalls());
-    result.findings.resize(observed_.size());
-    tbb::parallel_for(std::size_t{0}, observed_.size(), [&](std::size_t number) {
-      result.findings[number] = WithWitness(*observed_[number], excerpts.excerpts[number]);
-    });
-    for (Prediction& prediction : PredictAll(excerpts)) {
-      if (prediction.finding) result.findings.push_back(std::move(*prediction.finding));
-      if (prediction.gap) result.gaps.push_back(std::move(*prediction.gap));
-      result.states += prediction.states;
+    Survey survey = SurveyInShares(trace_, lines_, deadline_, options_.helpers);
+    for (int pass = 1; pass < kMostPasses && HasSuspects(survey); ++pass) {
+      const std::optional<sim::Premises> revised = Revise(survey);
+      if (!revised) break;
+      Survey again = SurveyUnder(*revised);
+      if (!again.finished) break;
+      survey = std::move(again);
     }
-    DropSupersededWarnings(lines_, result.findings);
-    for (ReportedFinding& reported : result.findings) PlaceNotes(excerpts, reported);
-    AddGapsOfTheRun(result);
-    return result;
+    sim::Premises premises = survey.premises;
+    const sim::Reliance reliance = survey.reliance;
+    Result proved = Check(std::move(survey));
+    const auto is_of_order = [](const ReportedFinding& each) {
+      return IsErrorOfOrder(each.finding);
+    };
+    if (reliance.doubts == 0 || std::ranges::none_of(proved.findings, is_of_order)) return proved;
+    premises.assumes = true;
+    Result assumed = Check(SurveyUnder(premises));
+    AddDoubts(proved, reliance, assumed);
+    return assumed;
   }
 
  private:
-  void ChooseCandidates() {
-    for (const auto& [key, candidates] : survey_.races) {
-      if (!survey_.findings.Covers(key, candidates.kept.front().finding.severity))
-        suspected_.push_back(&candidates);
+  [[nodiscard]] Survey SurveyUnder(const sim::Premises& premises) const {
+    // What was found before the time ran out still has to be judged.
+    const auto goes_on = [&](SurveyProgress so_far) { return so_far.calls <= checked_calls_; };
+    if (checked_calls_ == 0) return SurveyTrace(trace_, lines_, deadline_, {.premises = premises});
+    return SurveyTrace(trace_, lines_, {}, {.goes_on = goes_on, .premises = premises});
+  }
+
+  Result Check(Survey survey) {
+    const sim::Premises premises = survey.premises;
+    const bool has_other_writers =
+        options_.other_schedules && survey.finished && survey.reliance.on_values;
+    checked_calls_ = survey.coverage.events;
+    Result result = CheckSchedules(
+        {trace_, lines_, deadline_, options_.other_schedules ? kWork : 0}, std::move(survey));
+    if (has_other_writers && !TryOtherWriters(premises, result)) {
+      result.gaps.push_back({.what = "all schedules in which a fetch gets its value from another "
+                                     "write of that value: rmacheck explore covers those"});
     }
-    std::ranges::stable_sort(suspected_, {}, [](const Candidates* candidates) {
-      return candidates->kept.front().found_at;
+    return result;
+  }
+
+  // A4. False if such schedules are left.
+  bool TryOtherWriters(sim::Premises premises, Result& result) const {
+    if (result.coverage.events > kMostCallsForOtherWriters) return false;
+    premises.fetches_bind = false;
+    Survey survey = SurveyUnder(premises);
+    survey.findings = {};
+    for (const ReportedFinding& known : result.findings) {
+      if (IsError(known)) survey.races.erase(lines_.KeyOf(known.finding));
+      if (known.finding.kind == sim::Kind::kDeadlock) survey.deadlocks = {};
+    }
+    std::erase_if(survey.races, [](const auto& entry) {
+      return entry.second.kept.front().finding.severity != sim::Severity::kError;
     });
-    const bool deadlocked = std::ranges::any_of(observed_, [](const FoldedFinding* folded) {
-      return folded->finding.kind == sim::Kind::kDeadlock;
-    });
-    if (!deadlocked && !survey_.deadlocks.kept.empty()) suspected_.push_back(&survey_.deadlocks);
+    survey.gaps.clear();
+    const auto work = kWorkForOtherWriters / std::max<std::int64_t>(1, std::ssize(survey.races));
+    Result more = CheckSchedules({trace_, lines_, deadline_, work}, std::move(survey));
+    result.states += more.states;
+    for (ReportedFinding& reported : more.findings) {
+      std::erase_if(result.findings, [&](const ReportedFinding& warning) {
+        return lines_.KeyOf(warning.finding) == lines_.KeyOf(reported.finding);
+      });
+      result.findings.push_back(std::move(reported));
+    }
+    return std::ranges::none_of(more.gaps, [](const Gap& gap) { return gap.place.has_value(); });
   }
 
-  [[nodiscard]] std::vector<ExcerptRequest> Requests() const {
-    std::vector<ExcerptRequest> requests;
-    for (const FoldedFinding* folded : observed_) requests.push_back(WitnessRequest(*folded));
-    for (const Candidates* candidates : suspected_) {
-      for (const Candidate& candidate : candidates->kept) {
-        requests.push_back(SearchRequest(candidate, survey_.coverage.events));
-      }
+  // An error that assumed order takes away is neither shown nor ruled out.
+  void AddDoubts(const Result& proved, sim::Reliance reliance, Result& assumed) const {
+    std::set<FindingKey> certain;
+    for (const ReportedFinding& reported : assumed.findings) {
+      if (IsError(reported)) certain.insert(lines_.KeyOf(reported.finding));
     }
-    return requests;
-  }
-
-  [[nodiscard]] CallSet NotedCalls() const {
-    CallSet calls;
-    const auto add = [&](const sim::Finding& finding) {
-      for (const sim::Note& note : finding.notes) {
-        if (note.moment) calls.emplace(note.moment.rank, sim::IndexOfTick(note.moment.tick));
-      }
-    };
-    for (const FoldedFinding* folded : observed_) add(folded->finding);
-    for (const Candidates* candidates : suspected_) {
-      for (const Candidate& candidate : candidates->kept) add(candidate.finding);
+    for (const ReportedFinding& reported : proved.findings) {
+      const sim::Finding& finding = reported.finding;
+      if (!IsError(reported) || certain.contains(lines_.KeyOf(finding))) continue;
+      const sim::Location& other = finding.sides.back();
+      assumed.gaps.push_back(
+          {.what =
+               fmt::format("a possible {} between this {} and {}'s {} at {}: all that could "
+                           "rule it out is {}",
+                           sim::Name(finding.kind), finding.sides.front().name(), other.place.who(),
+                           other.name(), Describe(UserFrame(trace_.info().sites[other.place.site])),
+                           Explain(reliance)),
+           .place = finding.sides.front().place,
+           .fatal = true});
     }
-    return calls;
-  }
-
-  [[nodiscard]] ReportedFinding WithWitness(const FoldedFinding& folded,
-                                            const Excerpt& excerpt) const {
-    Witness witness = WriteWitness(trace_.info(), lines_, folded.finding, excerpt.prologue,
-                                   folded.found_at > kWholeWitness, RecordedSchedule(excerpt));
-    if (!witness.reproduces && folded.found_at > kWholeWitness) {
-      // It rests on something that abridging loses, such as where the shared file pointer stands.
-      const ExcerptRequest whole{.end = folded.found_at};
-      const Excerpts again = TakeExcerpts(trace_, survey_.open_receives, {&whole, 1}, {});
-      witness = WriteWitness(trace_.info(), lines_, folded.finding, {}, false,
-                             RecordedSchedule(again.excerpts[0]));
+    for (const Gap& gap : proved.gaps) {
+      const auto is_same = [&](const Gap& other) { return other.what == gap.what; };
+      if (gap.fatal && std::ranges::none_of(assumed.gaps, is_same)) assumed.gaps.push_back(gap);
     }
-    return {.finding = folded.finding, .count = folded.count, .witness = std::move(witness.text)};
-  }
-
-  [[nodiscard]] std::vector<Prediction> PredictAll(const Excerpts& excerpts) const {
-    std::vector<std::span<const Excerpt>> shares;
-    std::span<const Excerpt> rest = std::span(excerpts.excerpts).subspan(observed_.size());
-    for (const Candidates* candidates : suspected_) {
-      shares.push_back(rest.first(candidates->kept.size()));
-      rest = rest.subspan(candidates->kept.size());
-    }
-    const PredictionInput input{trace_.info(), lines_, excerpts.outcomes, deadline_,
-                                survey_.coverage.events};
-    std::vector<Prediction> predictions(suspected_.size());
-    tbb::parallel_for(std::size_t{0}, suspected_.size(), [&](std::size_t number) {
-      predictions[number] = Predict(input, *suspected_[number], shares[number]);
-    });
-    return predictions;
-  }
-
-  static void PlaceNotes(const Excerpts& excerpts, ReportedFinding& reported) {
-    for (const sim::Note& note : reported.finding.notes) {
-      const auto found =
-          excerpts.places.find({note.moment.rank, sim::IndexOfTick(note.moment.tick)});
-      const bool known = note.moment && found != excerpts.places.end();
-      reported.note_places.push_back(known ? std::optional(found->second) : std::nullopt);
-    }
-  }
-
-  void AddGapsOfTheRun(Result& result) const {
-    std::vector<Gap> gaps;
-    if (!trace_.info().failure.empty())
-      gaps.push_back({.what = trace_.info().failure, .fatal = true});
-    if (trace_.info().separate && !trace_.info().instrumented && !trace_.info().has_accesses) {
-      gaps.push_back({.what = "the separate model, which is about loads and stores: build the "
-                              "program with rmacheck cc",
-                      .fatal = true});
-    }
-    if (!survey_.finished)
-      gaps.push_back({.what = "the time limit ran out before the end of the trace", .fatal = true});
-    if (survey_.coverage.events == 0)
-      gaps.push_back({.what = "the trace holds no calls", .fatal = true});
-    result.gaps.insert(result.gaps.begin(), gaps.begin(), gaps.end());
+    assumed.states += proved.states;
   }
 
   const Trace& trace_;
+  const CheckOptions& options_;
   Deadline deadline_;
   Lines lines_;
-  Survey survey_;
-  std::vector<const FoldedFinding*> observed_;
-  std::vector<const Candidates*> suspected_;
+  std::int64_t checked_calls_ = 0;  // by the first check
 };
 
 }  // namespace
 
 Result CheckCalls(const Trace& trace, const CheckOptions& options) {
-  return Checker(trace, options).Run();
+  return CallChecker(trace, options).Run();
 }
 
 }  // namespace rmacheck

@@ -20,18 +20,19 @@ std::pair<Rank, std::int64_t> KeyOf(const sim::Place& place) { return {place.ran
 
 class Excerpter final : sim::Observer, sim::Listener {
  public:
-  Excerpter(const Trace& trace, const CallSet& open_receives,
-            std::span<const ExcerptRequest> requests, const CallSet& places)
+  Excerpter(const Trace& trace, const Survey& survey, std::span<const ExcerptRequest> requests,
+            const CallSet& places)
       : requests_(requests),
         places_(places),
         machine_(trace.info()),
         scheduler_(trace, machine_, *this, *this),
-        wildcards_(trace.info().actors(), open_receives),
+        wildcards_(trace.info().actors(), survey.open_receives),
         pinned_(AllPinned(requests)),
         abridger_(pinned_),
         meetings_(trace.info().actors()),
         entered_(trace.info().actors()),
         log_ranges_(requests.size()) {
+    machine_.set_premises(survey.premises);
     result_.excerpts.resize(requests.size());
     for (std::size_t number = 0; number < requests.size(); ++number) {
       beginnings_.emplace(requests[number].begin, number);
@@ -114,7 +115,11 @@ class Excerpter final : sim::Observer, sim::Listener {
     const sim::RankState& rank = state().ranks[event.rank];
     if (!beginnings_.empty()) abridger_.Add(event, rank.place, meetings_[event.rank]);
     meetings_[event.rank].clear();
-    if (active_ > 0) result_.log.push_back({event, rank.place, rank.clock, entered_[event.rank]});
+    if (active_ == 0) return;
+    result_.log.push_back({event, rank.place, rank.clock, entered_[event.rank]});
+    // The calls that show this may not be part of the excerpt.
+    if (event.op == Op::kLoad && sim::IsKnownToPoll(state(), event))
+      result_.log.back().event.flags |= flag::kPolling;
   }
 
   std::size_t Repeating(const sim::Series& series) override {
@@ -196,10 +201,10 @@ class Excerpter final : sim::Observer, sim::Listener {
 
 }  // namespace
 
-Excerpts TakeExcerpts(const Trace& trace, const CallSet& open_receives,
+Excerpts TakeExcerpts(const Trace& trace, const Survey& survey,
                       std::span<const ExcerptRequest> requests, const CallSet& places) {
   if (requests.empty()) return {};
-  return Excerpter(trace, open_receives, requests, places).Run();
+  return Excerpter(trace, survey, requests, places).Run();
 }
 
 }  // namespace rmacheck

@@ -9,8 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "checker/race_detector.h"
-#include "checker/wildcards.h"
+#include "checker/survey.h"
 #include "sim/machine.h"
 #include "traces/trace.h"
 
@@ -60,8 +59,8 @@ struct Excerpts {
   Outcomes::ByCall<sim::Place> places;
 };
 
-// It runs just as the survey did that assumed `open_receives`. `places` are calls to look up.
-Excerpts TakeExcerpts(const Trace& trace, const CallSet& open_receives,
+// It runs just as `survey` did. `places` are calls to look up.
+Excerpts TakeExcerpts(const Trace& trace, const Survey& survey,
                       std::span<const ExcerptRequest> requests, const CallSet& places);
 
 }  // namespace rmacheck

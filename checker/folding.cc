@@ -46,10 +46,6 @@ void FindingSet::Continue(const sim::Place& side, const sim::Location& sequel, s
   }
 }
 
-void FindingSet::ForEach(const std::function<void(FoldedFinding&)>& revise) {
-  for (auto& [key, folded] : findings_) revise(folded);
-}
-
 void FindingSet::Add(const FindingKey& key, sim::Finding finding, std::int64_t found_at) {
   if (Repeat(key, finding.severity)) return;
   FoldedFinding& entry = findings_[key];

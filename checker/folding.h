@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <vector>
 
@@ -44,7 +43,6 @@ class FindingSet {
   void Add(const FindingKey& key, sim::Finding finding, std::int64_t found_at);
   // Adds to the story of the findings that have `side` as one of theirs.
   void Continue(const sim::Place& side, const sim::Location& sequel, std::int64_t now);
-  void ForEach(const std::function<void(FoldedFinding&)>& revise);
   [[nodiscard]] bool Covers(const FindingKey& key, sim::Severity severity) const;
   [[nodiscard]] const std::map<FindingKey, FoldedFinding>& all() const { return findings_; }
 

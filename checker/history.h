@@ -20,7 +20,7 @@ struct PastAccess {
   sim::Holds holds;  // of its rank, when it ended
   // It touched an object that has since made way for another. Searches may set this.
   mutable bool obsolete = false;
-  // The latest process to have fetched the result of this atomic update, for which it is over.
+  // The latest process to have fetched or polled the result of this write, for which it is over.
   mutable Rank seen_by = -1;
 };
 

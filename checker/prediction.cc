@@ -12,7 +12,6 @@ constexpr std::int64_t kWholeRun = 10'000;
 constexpr std::int64_t kCallsBefore = 256;
 constexpr std::int64_t kCallsAfter = 2048;
 constexpr std::int64_t kLongestExcerpt = 500'000;
-constexpr std::int64_t kWork = 4'000'000;
 
 bool IsDeadlock(const Candidate& candidate) {
   return !candidate.race || candidate.race->conflict.kind == sim::Kind::kDeadlock;
@@ -62,11 +61,12 @@ class Predictor {
       if (race == nullptr && whole) continue;
       // The first gets most of the budget, since the later ones tend to be its repeats.
       const std::int64_t work =
-          kWork / static_cast<std::int64_t>((deadlock ? 8 : 2) * (number + 1));
+          input_.work / static_cast<std::int64_t>((deadlock ? 8 : 2) * (number + 1));
       refuted &= Try(kept[number], excerpts[number], race, work) == SearchResult::kExhausted;
     }
     if (deadlock && whole && !prediction_.finding) {
-      refuted = Try(kept.front(), excerpts.front(), nullptr, kWork) == SearchResult::kExhausted;
+      refuted =
+          Try(kept.front(), excerpts.front(), nullptr, input_.work) == SearchResult::kExhausted;
     }
     if (!prediction_.finding && !refuted) prediction_.gap = GapFor(kept.front());
     return std::move(prediction_);

@@ -27,6 +27,7 @@ struct PredictionInput {
   const Outcomes& outcomes;
   const Deadline& deadline;
   std::int64_t events;  // in the whole run
+  std::int64_t work;    // see Budget
 };
 
 // `excerpts` has one for each kept candidate. The candidates are all races or all deadlocks.

@@ -264,6 +264,18 @@ void RaceDetector::Saw(const Access& fetch, const sim::Clock& updates) {
   });
 }
 
+// A load that was not seen to wait may be half of an increment, which loses the update that it
+// reads. So it takes a write that sets the word, as one sets a flag.
+void RaceDetector::Polled(const Access& load, bool waited) {
+  history_.ForEachNear({.bytes = load.bytes, .space = load.space}, [&](const PastAccess& earlier) {
+    const sim::Manner& write = earlier.access.manner;
+    if (write.writes && earlier.access.bytes == load.bytes &&
+        (waited || write.reduction == Reduction::kReplace)) {
+      earlier.seen_by = load.place.process;
+    }
+  });
+}
+
 void RaceDetector::Judge(const std::vector<Race>& suspects, const sim::Holds& holds) {
   for (const Race& race : suspects) {
     if (!sim::ExcludeEachOther({race.earlier.access, race.earlier.holds.get()},

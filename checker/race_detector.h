@@ -42,6 +42,7 @@ class RaceDetector {
   void Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds);
   void Renewed(sim::Space space, ByteRange range);
   void Saw(const sim::Access& fetch, const sim::Clock& updates);
+  void Polled(const sim::Access& load, bool waited);
   // Between calls, when the state accounts for every access that has yet to begin.
   void Tidy() {
     if (history_.size() > size_before_forgetting_) ForgetThePast();

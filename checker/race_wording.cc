@@ -41,7 +41,12 @@ class Wording {
     const bool polls = finding_.kind == Kind::kRmaRace &&
                        finding_.severity == sim::Severity::kWarning && !both_atomic() &&
                        !sim::IsCopy(first_.manner.role);
-    if (polls && state_.instrumented) DescribeAsPolling(finding_);
+    if (polls && state_.instrumented) {
+      finding_.advice =
+          "this looks like polling, which the unified model tolerates but does not make atomic; "
+          "use "
+          "MPI's atomics on both sides, or declare the word with rmacheck_intend_races";
+    }
     return std::move(finding_);
   }
 
@@ -120,6 +125,7 @@ class Wording {
       case Role::kFileDelete:
         return "deletes the file";
       case Role::kLockEpoch:
+      case Role::kThreadEpoch:
         return fmt::format("takes {} lock{}",
                            manner.lock == sim::LockMode::kExclusive ? "an exclusive" : "a shared",
                            manner.Has(sim::trait::kNoCheck) ? " with MPI_MODE_NOCHECK" : "");
@@ -162,6 +168,7 @@ class Wording {
       return fmt::format("{} may arrive before rank {} has attached the memory", Who(Other(attach)),
                          attach->place.rank);
     }
+    if (With(Role::kThreadEpoch)) return "two threads of a rank may lock one target at once";
     if (With(Role::kExposure)) return "a window may be locked while it is exposed";
     if (With(Role::kLockEpoch))
       return "MPI_MODE_NOCHECK is false: another rank may compete for the lock";
@@ -202,6 +209,10 @@ class Wording {
     if (With(Role::kPrivateCopy))
       return "call MPI_Win_sync on both sides: before the ranks synchronise, and after";
     if (With(Role::kAttach)) return "attach the memory before its address is made known";
+    if (With(Role::kThreadEpoch)) {
+      return "an epoch belongs to the whole rank: lock once and let each thread flush, or hold a "
+             "mutex from the lock to the unlock";
+    }
     if (With(Role::kExposure))
       return "synchronise the ranks between the active and the passive epoch";
     if (With(Role::kLockEpoch))
@@ -305,8 +316,8 @@ class Wording {
 
   void AddNotes() {
     std::vector<sim::Note>& notes = finding_.notes;
-    const bool has_bytes =
-        !With(Role::kLockEpoch) && !With(Role::kFileDelete) && !With(Role::kPrivateWhole);
+    const bool has_bytes = !With(Role::kLockEpoch) && !With(Role::kThreadEpoch) &&
+                           !With(Role::kFileDelete) && !With(Role::kPrivateWhole);
     if (has_bytes && !(first_.bytes == second_.bytes)) {
       notes.push_back(
           {"both touch " + Bytes(race_.conflict.overlap.begin, race_.conflict.overlap.end)});
@@ -353,13 +364,6 @@ class Wording {
 };
 
 }  // namespace
-
-void DescribeAsPolling(sim::Finding& finding) {
-  finding.severity = sim::Severity::kWarning;
-  finding.advice =
-      "this looks like polling, which the unified model tolerates but does not make atomic; use "
-      "MPI's atomics on both sides, or declare the word with rmacheck_intend_races";
-}
 
 sim::Finding DescribeRace(const sim::State& state, const Race& race) {
   return Wording(state, race).Finding();

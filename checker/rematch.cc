@@ -37,10 +37,10 @@ const sim::Receive* Rematcher::Ambiguous(const sim::Place& call) const {
   return receive != nullptr && receive->ambiguous_payload && matched ? receive : nullptr;
 }
 
-std::vector<sim::Envelope> Rematcher::Choices(const sim::Receive& receive,
-                                              const Claims& claims) const {
+std::vector<const sim::Send*> Rematcher::Choices(const sim::Receive& receive,
+                                                 const Claims& claims) const {
   const sim::Envelope& pattern = receive.pattern;
-  std::vector<sim::Envelope> choices;
+  std::vector<const sim::Send*> choices;
   bool any_left = false;
   for (auto entry = sends_.lower_bound({pattern.context, pattern.destination, 0, 0});
        entry != sends_.end() && entry->first.context == pattern.context &&
@@ -55,13 +55,14 @@ std::vector<sim::Envelope> Rematcher::Choices(const sim::Receive& receive,
     });
     if (first == entry->second.end()) continue;
     any_left = true;
-    if (LooksTheSame(**first, receive)) choices.push_back((*first)->envelope);
+    if (LooksTheSame(**first, receive)) choices.push_back(*first);
   }
-  const sim::Envelope& recorded = Find(outcomes_.matches, receive.place)->envelope;
+  const sim::Send* recorded = Find(outcomes_.matches, receive.place);
   // Other receives have taken all its messages, so it waits in vain, which may be a deadlock.
   if (!any_left) return {recorded};
-  std::stable_partition(choices.begin(), choices.end(),
-                        [&](const sim::Envelope& choice) { return choice == recorded; });
+  std::stable_partition(choices.begin(), choices.end(), [&](const sim::Send* choice) {
+    return choice->envelope == recorded->envelope;
+  });
   return choices;
 }
 

@@ -8,9 +8,6 @@
 namespace rmacheck {
 namespace {
 
-// How far to look for the call that completes a fetch.
-constexpr std::size_t kLookahead = 64;
-
 const sim::Access& SideOf(const Race& race, int side) {
   return side == 0 ? race.earlier.access : race.later;
 }
@@ -88,16 +85,23 @@ bool Reordering::IsHeldBack(const RecordedCall& call) const {
     const auto ends_here = [&](sim::Stamp end) {
       return end.rank == call.place.rank && end.tick == tick;
     };
-    const bool begins_here = call.place.SameCall(recorded->access.place) && !sides_[side];
+    if (call.place.SameCall(recorded->access.place) && !sides_[side]) continue;
+    if (ends_here(recorded->end)) return true;
+    if (!ends_here(recorded->early_end)) continue;
     const std::optional<sim::Conflict> conflict = sim::FindConflict(SideOf(*race_, side), other);
-    const bool early_counts = conflict && (conflict->ending == sim::Ending::kEarlyOrFull ||
-                                           conflict->ending == sim::Ending::kEarlyBeforeCall);
-    if (!begins_here &&
-        (ends_here(recorded->end) || (early_counts && ends_here(recorded->early_end)))) {
+    if (conflict && (conflict->ending == sim::Ending::kEarlyOrFull ||
+                     conflict->ending == sim::Ending::kEarlyBeforeCall)) {
       return true;
     }
   }
   return false;
+}
+
+// Whether the message is sent only once a side of the race has ended.
+bool Reordering::IsTooLate(const sim::Send& send) const {
+  return std::ranges::any_of(script_->excerpt.sides, [&](const std::optional<PastAccess>& side) {
+    return side && send.clock.Forces(side->end);
+  });
 }
 
 // A fetch that stays pending until the fault need not get the value that it got in the recorded
@@ -107,7 +111,7 @@ bool Reordering::IsNeverReceived(Rank rank) const {
   const Event& fetch = rest.front()->event;
   if (race_ == nullptr || FamilyOf(fetch.op) != Family::kOneSided || !fetch.Has(flag::kHasFetched))
     return false;
-  for (const RecordedCall* call : rest.first(std::min(rest.size(), kLookahead))) {
+  for (const RecordedCall* call : rest) {
     if (IsHeldBack(*call)) return true;
     if (MayDeliver(call->event, fetch)) return false;
   }
@@ -157,8 +161,10 @@ std::vector<Move> Reordering::Moves() const {
     const sim::Receive* receive =
         cursors_[rank].entered ? nullptr : script_->rematcher.Ambiguous(call->place);
     if (receive != nullptr) {
-      for (const sim::Envelope& match : script_->rematcher.Choices(*receive, claims_))
-        moves.push_back({rank, match});
+      std::vector<const sim::Send*> sends = script_->rematcher.Choices(*receive, claims_);
+      std::stable_partition(sends.begin(), sends.end(),
+                            [&](const sim::Send* send) { return !IsTooLate(*send); });
+      for (const sim::Send* send : sends) moves.push_back({rank, send->envelope});
     } else if (!cursors_[rank].entered || CanReturn(*call)) {
       moves.push_back({rank, std::nullopt});
     }

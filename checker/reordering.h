@@ -71,6 +71,7 @@ class Reordering final : sim::Observer {
   [[nodiscard]] bool CanEnter(const RecordedCall& call) const;
   [[nodiscard]] bool CanReturn(const RecordedCall& call) const;
   [[nodiscard]] bool IsHeldBack(const RecordedCall& call) const;
+  [[nodiscard]] bool IsTooLate(const sim::Send& send) const;
   [[nodiscard]] bool IsNeverReceived(Rank rank) const;
   [[nodiscard]] bool HasEnded(Rank rank) const;
   [[nodiscard]] bool IsBystander(Rank thread) const;

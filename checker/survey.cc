@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "checker/late_matches.h"
 #include "checker/lock_order.h"
 #include "checker/race_wording.h"
 #include "checker/rendezvous.h"
@@ -32,11 +33,15 @@ class Pass final : sim::Observer, sim::Listener {
         lines_(lines),
         deadline_(deadline),
         scope_(scope),
-        survey_{.open_receives = std::move(open_receives)},
+        survey_{.open_receives = std::move(open_receives), .premises = scope.premises},
         machine_(trace.info()),
         detector_(machine_.state(), scope.share, [this](const Race& race) { Consider(race); }),
         wildcards_(trace.info().actors(), survey_.open_receives),
-        rendezvous_(trace.info().actors()) {}
+        rendezvous_(trace.info().actors()) {
+    machine_.set_premises(scope.premises);
+    if (!survey_.open_receives.empty())
+      late_matches_.emplace(trace.info().actors(), survey_.open_receives);
+  }
 
   // Adds to `open_receives` those that it finds.
   Survey Run(CallSet& open_receives) && {
@@ -44,10 +49,14 @@ class Pass final : sim::Observer, sim::Listener {
     survey_.coverage.events = calls();
     survey_.coverage.one_sided_operations += calls_in_series_;
     detector_.Finish();
-    ExcusePolling();
-    for (const OpenReceive& open : wildcards_.Open()) {
-      open_receives.emplace(open.place.rank, open.place.index);
-      if (open.interrupted) SuspectDeadlock(open.place, open.place);
+    survey_.evidence = machine_.state().premises.evidence;
+    survey_.reliance = machine_.state().reliance;
+    const std::vector<OpenReceive> open = wildcards_.Open();
+    const bool never_stall = late_matches_ && std::ranges::none_of(open, &OpenReceive::outside) &&
+                             late_matches_->GetsThrough();
+    for (const OpenReceive& receive : open) {
+      open_receives.emplace(receive.place.rank, receive.place.index);
+      if (receive.interrupted && !never_stall) SuspectDeadlock(receive.place, receive.place);
     }
     for (const Stall& stall : rendezvous_.Finish()) SuspectDeadlock(stall.first, stall.last);
     const std::set<sim::LockName> risky = lock_order_.Risky();
@@ -87,31 +96,6 @@ class Pass final : sim::Observer, sim::Listener {
     }
   }
 
-  // A loop's first load comes before anything shows that it polls (A6), and the compiler may have
-  // made it an instruction of its own.
-  void ExcusePolling() {
-    if (trace_.info().separate) return;
-    // Returns how many calls it takes to see why.
-    const auto excuse = [&](sim::Finding& finding) -> std::int64_t {
-      if (finding.kind != sim::Kind::kRmaRace || finding.severity != sim::Severity::kError)
-        return 0;
-      for (const sim::Location& side : finding.sides) {
-        const auto poll = first_polls_.find(lines_.Of(side.place));
-        if (side.place.op != Op::kLoad || poll == first_polls_.end()) continue;
-        DescribeAsPolling(finding);
-        finding.context.push_back({poll->second, "reads it again"});
-        return poll->second.serial + 1;
-      }
-      return 0;
-    };
-    survey_.findings.ForEach([&](FoldedFinding& folded) {
-      folded.found_at = std::max(folded.found_at, excuse(folded.finding));
-    });
-    for (auto& [key, candidates] : survey_.races) {
-      for (Candidate& candidate : candidates.kept) excuse(candidate.finding);
-    }
-  }
-
   // Two calls that overlap in several blocks count once.
   bool IsLatestPair(const Race& race) {
     const std::tuple pair(race.earlier.access.place.serial, race.later.place.serial,
@@ -126,7 +110,6 @@ class Pass final : sim::Observer, sim::Listener {
     coverage.file_accesses +=
         family == Family::kFileAccess && event.form != Form::kSplitEnd ? 1 : 0;
     coverage.accesses += event.op == Op::kLoad || event.op == Op::kStore ? 1 : 0;
-    polls_now_ = event.op == Op::kLoad && event.Has(flag::kPolling) && trace_.info().instrumented;
     detector_.Tidy();
     if (calls() < next_pause_) return true;
     next_pause_ = calls() + kCallsBetweenPauses;
@@ -150,8 +133,6 @@ class Pass final : sim::Observer, sim::Listener {
   }
 
   void Began(const sim::Access& access, const sim::Past& past, const sim::Holds& holds) override {
-    if (polls_now_ && access.place.op == Op::kLoad)
-      first_polls_.try_emplace(lines_.Of(access.place), access.place);
     detector_.Began(access, past, holds);
   }
   void Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds) override {
@@ -161,6 +142,10 @@ class Pass final : sim::Observer, sim::Listener {
   void Saw(const sim::Access& fetch, const sim::Clock& updates) override {
     detector_.Saw(fetch, updates);
   }
+  void UnlockedTooSoon(sim::Stamp unlock) override {
+    survey_.late_unlocks.emplace(unlock.rank, sim::IndexOfTick(unlock.tick));
+  }
+  void Polled(const sim::Access& load, bool waited) override { detector_.Polled(load, waited); }
   void Reused(const sim::Place& freed, const sim::Location& allocation) override {
     survey_.findings.Continue(freed, allocation, calls());
   }
@@ -183,15 +168,21 @@ class Pass final : sim::Observer, sim::Listener {
   }
   void Arrived(const sim::Place& place, sim::Meeting meeting) override {
     rendezvous_.Arrived(place, meeting);
+    if (late_matches_) late_matches_->Arrived(place, meeting);
   }
   void Awaited(const sim::Place& place, sim::Meeting meeting) override {
     rendezvous_.Awaited(place, meeting);
+    if (late_matches_) late_matches_->Awaited(place, meeting);
     wildcards_.Awaited(place.rank);
   }
   void HeldWhileWaiting(sim::LockName held, std::optional<sim::LockName> wanted) override {
     lock_order_.Add(held, wanted);
   }
+  void Sent(const sim::Send& send) override {
+    if (late_matches_) late_matches_->Sent(send);
+  }
   sim::Clock Posted(const sim::Receive& receive, const sim::Clock& clock) override {
+    if (late_matches_) late_matches_->Posted(receive);
     return wildcards_.Posted(receive, clock);
   }
   void Matched(const sim::Send& send, const sim::Receive& receive) override {
@@ -211,10 +202,9 @@ class Pass final : sim::Observer, sim::Listener {
   RaceDetector detector_;
   Wildcards wildcards_;
   Rendezvous rendezvous_;
+  std::optional<LateMatches> late_matches_;
   LockOrder lock_order_;
   std::int64_t calls_in_series_ = 0;
-  bool polls_now_ = false;
-  std::map<std::uint32_t, sim::Place> first_polls_;  // by line
   std::map<std::pair<sim::LockName, FindingKey>, Candidates> held_locks_;
   std::map<std::pair<SiteId, std::string>, std::size_t> gap_positions_;
   std::tuple<std::int64_t, std::int64_t, sim::Kind> latest_pair_{-1, -1, sim::Kind::kLeak};

@@ -44,7 +44,12 @@ struct Survey {
   Contests contests;
   std::vector<Gap> gaps;
   Coverage coverage;
-  CallSet open_receives;  // as this pass assumed
+  CallSet open_receives;   // as this pass assumed
+  sim::Premises premises;  // likewise
+  // For the premises of another pass.
+  std::set<SiteId> evidence;
+  CallSet late_unlocks;
+  sim::Reliance reliance;
   bool finished = false;  // before the deadline
 };
 
@@ -57,6 +62,7 @@ struct SurveyScope {
   Share share;
   // Asked now and then, if given. False leaves the survey unfinished.
   std::function<bool(SurveyProgress so_far)> goes_on;
+  sim::Premises premises;
 };
 
 // Repeats the pass where wildcard receives call for it.

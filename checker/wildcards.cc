@@ -114,7 +114,8 @@ void Wildcards::CollectOpen(const Series& series, std::vector<OpenReceive>& open
   for (const Rivalry& rivalry : series.rivalries) {
     const bool outside = rivalry.end == series.receives.size() ||
                          !series.receives[rivalry.end].place.SameCall(rivalry.taker);
-    if (outside && opens[rivalry.end - 1]) open.push_back({rivalry.taker});
+    if (outside && opens[rivalry.end - 1])
+      open.push_back({.place = rivalry.taker, .outside = true});
   }
 }
 

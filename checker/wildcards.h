@@ -16,15 +16,17 @@
 #include <vector>
 
 #include "sim/observer.h"
+#include "sim/premises.h"
 
 namespace rmacheck {
 
-using CallSet = std::set<std::pair<Rank, std::int64_t>>;  // by rank and index
+using sim::CallSet;
 
 struct OpenReceive {
   sim::Place place;
   // The rank waits for something else before the series goes on, so another match may deadlock.
   bool interrupted = false;
+  bool outside = false;  // it took a rival message, and is no part of that series
 };
 
 class Wildcards {

@@ -42,6 +42,7 @@ enum class Role : std::uint8_t {
   kLockEpoch,
   kExposure,
   kHoldAndWait,  // a call that can block, made inside a lock epoch
+  kThreadEpoch,  // a lock epoch again, among the threads of its rank; a byte for each pair
   // In a file.
   kFileData,
   kFileResize,

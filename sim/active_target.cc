@@ -82,9 +82,8 @@ void StartAfterFence(Step& step, Window& window, Transfer& transfer) {
   CheckNoPut(step, access, target.latest_fence, target.fence_asserts);
   if (!target.exposed_by_fence) {
     target.exposed_by_fence = true;
-    const Clock& issued = transfer.issued.empty() ? step.self.clock : transfer.issued;
     BeginExposure(step, access.manner.object, window, access.manner.target, target.latest_fence,
-                  {issued, &target.fence_clock});
+                  {target.fence_clock});
   }
   access.channel = step.Ensure(target.incoming);
   // The closing fence orders all that values could.

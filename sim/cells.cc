@@ -53,8 +53,17 @@ Cells::Run<Cells::Map::iterator> Cells::Merge(ByteRange range) {
   return run;
 }
 
-std::optional<std::uint64_t> Cells::Load(ByteRange range) const {
-  if (range.end - range.begin > kMaxValueBytes) return std::nullopt;
+Value Cells::Load(const ByteSet& bytes) const {
+  if (bytes.size() > kMaxValueBytes) return std::nullopt;
+  Value value = 0;
+  ForEachBlock(bytes, [&](ByteRange block, std::int64_t position) {
+    const Value part = LoadBlock(block);
+    value = value && part ? Value(*value | *part << (8 * position)) : std::nullopt;
+  });
+  return value;
+}
+
+Value Cells::LoadBlock(ByteRange range) const {
   std::uint64_t value = 0;
   std::int64_t next = range.begin;
   for (const auto& [begin, cell] : Overlapping(range)) {

@@ -11,6 +11,13 @@ bool Clock::Behind(const std::vector<Tick>& frontier) const {
   return true;
 }
 
+bool Clock::Includes(const Clock& other, Rank ranks) const {
+  for (Rank rank = 0; rank < ranks; ++rank) {
+    if (other.Forced(rank) > Forced(rank)) return false;
+  }
+  return true;
+}
+
 // Only a copy can learn of its owner's future, and from then on it is nobody's clock.
 void Clock::Disown() {
   if (own_ != 0) others_.Raise(owner_, {own_, own_});

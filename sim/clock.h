@@ -44,6 +44,9 @@ class Clock {
   // Whether all that this clock has observed lies at or before `frontier`, a tick for each rank.
   [[nodiscard]] bool Behind(const std::vector<Tick>& frontier) const;
 
+  // Whether it forces all that `other` does, on the first `ranks` ranks.
+  [[nodiscard]] bool Includes(const Clock& other, Rank ranks) const;
+
   void Advance(Tick tick) { own_ = tick; }
   void Join(const Clock& other, Order order = Order::kForced);
   void Observe(Stamp stamp) { Raise(stamp.rank, {0, stamp.tick}, Order::kLucky); }

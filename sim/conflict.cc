@@ -42,23 +42,21 @@ std::optional<Conflict> AtomicConflict(const Access& earlier, const Access& late
   return conflict;
 }
 
-// One call's own buffers may overlap where it works in place. Elsewhere MPI forbids it, though an
-// atomic that returns its result into its operand gets away with it.
+// Only calls that work in place may be given buffers that overlap (rule 2).
 std::optional<Conflict> AliasedArguments(const Access& access, ByteRange overlap) {
-  if (access.place.op == Op::kSendrecv) {
-    return Conflict{.kind = Kind::kBufferRace, .overlap = overlap};
-  }
-  if (FamilyOf(access.place.op) != Family::kOneSided) return std::nullopt;
-  return Conflict{.kind = Kind::kBufferRace, .severity = Severity::kWarning, .overlap = overlap};
+  if (access.place.op != Op::kSendrecv && FamilyOf(access.place.op) != Family::kOneSided)
+    return std::nullopt;
+  return Conflict{.kind = Kind::kBufferRace, .overlap = overlap};
 }
 
-// A6: one side may be waiting for the other's value.
+// A6: one side waits for the other's value, so it may see the old one or the new.
 bool IsPolledBy(const Access& local, const Access& other) {
-  if (local.manner.Has(trait::kPolling)) return true;
+  if (!local.manner.Has(trait::kRecorded)) return local.manner.Has(trait::kPolling);
   const bool passive = other.epoch.op == Op::kWinLock || other.epoch.op == Op::kWinLockAll;
-  if (!local.manner.Has(trait::kRecorded) || !other.manner.Has(trait::kAtomic) || !passive)
-    return false;
-  return local.manner.writes ? !other.manner.writes : local.manner.Has(trait::kAfterSync);
+  if (local.manner.Has(trait::kPolling)) return passive || other.manner.Has(trait::kRecorded);
+  if (!other.manner.Has(trait::kAtomic) || !passive) return false;
+  return local.manner.writes ? !other.manner.writes && other.bytes.size() <= kMaxValueBytes
+                             : local.manner.Has(trait::kAfterSync);
 }
 
 // Rules 21 and 23.
@@ -186,6 +184,8 @@ std::optional<Conflict> FindConflict(const Access& earlier, const Access& later)
     case Role::kExposure:
     case Role::kHoldAndWait:
       return EpochConflict(earlier, later, *overlap);
+    case Role::kThreadEpoch:
+      return Conflict{.kind = Kind::kEpochMisuse, .overlap = *overlap};
     case Role::kFileData:
     case Role::kFileResize:
       return FileConflict(earlier, later, *overlap);

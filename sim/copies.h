@@ -16,7 +16,7 @@ void TouchPublicCopy(Step& step, const Window& window, const Access& access, con
 void PublishStores(Step& step);
 void RefreshCopies(Step& step);
 
-// A C or C++ atomic is a memory barrier too.
+// The fences and atomics of C and C++ do the same for shared windows.
 void PublishSharedStores(Step& step);
 void RefreshSharedCopies(Step& step);
 

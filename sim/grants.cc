@@ -4,12 +4,10 @@
 
 #include "sim/locks.h"
 #include "sim/one_sided.h"
+#include "sim/written_bytes.h"
 
 namespace rmacheck::sim {
 namespace {
-
-// An epoch that wrote more ranges than this counts as having written all between them.
-constexpr std::size_t kMostWrittenRanges = 4096;
 
 LockHistory& HistoryOf(Lock& lock, LockMode mode) {
   return mode == LockMode::kExclusive ? lock.exclusive : lock.shared;
@@ -63,34 +61,25 @@ bool LeavesData(const Transfer& transfer) {
   return transfer.access.manner.writes && !failed;
 }
 
-void NoteWritten(Link& link, ByteRange range) {
-  if (!link.written.empty() && link.written.back().begin <= range.begin &&
-      range.begin <= link.written.back().end) {
-    link.written.back().end = std::max(link.written.back().end, range.end);
-    return;
-  }
-  if (link.written.size() == kMostWrittenRanges) {
-    for (const ByteRange& other : std::exchange(link.written, {})) {
-      range = {std::min(range.begin, other.begin), std::max(range.end, other.end)};
-    }
-  }
-  link.written.push_back(range);
-}
-
-void NoteWhatReleaseForces(Step& step, const Link& link, LockHistory& history, LockMode mode,
-                           bool direct) {
+void NoteWhatReleaseForces(Step& step, const WindowView& view, Member target,
+                           LockHistory& history) {
   const Clock& clock = step.self.clock;
-  if (direct || !link.written.empty()) history.writers_unlocks.Add(clock);
+  const Link& link = view.side.links[target];
+  const LockEpoch& epoch = *EpochFor(view.side, target);
+  const bool direct = IsDirect(view.window, view.member, target);
+  if (direct || link.wrote) history.writers_unlocks.Add(clock);
   if (direct) {
     history.direct_unlocks.Join(clock);
     history.direct_unlock_time = step.state.calls;
+    view.window.unwatched |= !epoch.watched;
+    if (view.window.shared()) NoteArrival(step.state, view.window, target);
   }
   const bool one_holder = !step.process.threaded || (step.state.HasRecordedThreads(step.process) &&
                                                      link.known && link.knower == step.rank());
   if (link.granted < step.self.tick && one_holder) {
     history.holds[step.rank()] = {link.granted, clock};
   }
-  for (const ByteRange& range : link.written) NoteUnlock(step, link.space, range, mode);
+  PublishChanges(step, view, target, epoch.mode);
 }
 
 }  // namespace
@@ -180,14 +169,23 @@ void KnowGrant(Step& step, const WindowView& view, Member target) {
       Hold{{view.id, target}, epoch.mode, step.self.tick, step.self.holds});
   if (step.state.has_accesses || epoch.watched || !IsDirect(view.window, view.member, target))
     return;
-  // Loads are not recorded, so assume that the rank reads all that the excluded epochs wrote.
-  LearnOfExcludedWriters(step, view.window.sides[target].lock, epoch.mode);
+  AssumeRead(step, view.window, target,
+             ExcludedWriters(view.window.sides[target].lock, epoch.mode));
 }
 
-void LearnOfExcludedWriters(Step& step, const Lock& lock, LockMode mode) {
+bool GrantIfFree(Step& step, ContextId id, Member origin, Member target) {
+  Wait wait(false, false);
+  WaitForGrant(step.state, step.state.windows.at(id), origin, target, wait);
+  if (!wait.settled()) Grant(step, id, origin, target);
+  return !wait.settled();
+}
+
+Clock ExcludedWriters(const Lock& lock, LockMode mode) {
+  Clock unlocks;
   ForEachExcluded(lock, mode, [&](const LockHistory& history) {
-    step.self.clock.Join(history.writers_unlocks.clock());
+    unlocks.Join(history.writers_unlocks.clock());
   });
+  return unlocks;
 }
 
 void ReleaseLock(Step& step, const WindowView& view, Member target) {
@@ -197,10 +195,7 @@ void ReleaseLock(Step& step, const WindowView& view, Member target) {
     Lock& lock = view.window.sides[target].lock;
     LockHistory& history = HistoryOf(lock, epoch.mode);
     history.unlocks.Add(step.self.clock);
-    if (!step.state.steered) {
-      NoteWhatReleaseForces(step, link, history, epoch.mode,
-                            IsDirect(view.window, view.member, target));
-    }
+    if (!step.state.steered) NoteWhatReleaseForces(step, view, target, history);
     lock.holders.erase(view.member);
     if (lock.holders.empty()) lock.mode = LockMode::kNone;
     Holds& holds = (link.known ? step.state.ranks[link.knower] : step.self).holds;
@@ -209,33 +204,53 @@ void ReleaseLock(Step& step, const WindowView& view, Member target) {
   link.granted = 0;
   link.known = false;
   link.gate.Clear();
-  link.written.clear();
+  link.wrote = false;
+  link.changed.clear();
 }
 
 void StartPassive(Step& step, Window& window, Link& link, Transfer&& transfer) {
   if (!StartTransfer(step, window, transfer, link.gate) || step.state.steered) return;
   const Access& access = transfer.access;
   link.space = access.space;
-  if (LeavesData(transfer)) NoteWritten(link, {access.bytes.begin(), access.bytes.end()});
+  link.wrote |= LeavesData(transfer);
+  if (step.state.instrumented && LeavesData(transfer))
+    NoteIssue(step.state, access, transfer.issued.empty() ? step.self.clock : transfer.issued);
   Launch(step, std::move(transfer));
 }
 
-void LearnOfUnseenStores(const State& state, const Manner& fetch, bool contradicted,
-                         std::int64_t touched, Clock& learned) {
-  const auto found = state.windows.find(fetch.object);
+Clock WritesIssuedTo(const State& state, LockName target) {
+  const auto found = state.windows.find(target.window);
+  if (found == state.windows.end()) return {};
+  const Window& window = found->second;
+  return (window.shared() ? window.shared_activity : window.sides[target.target].issued_writes)
+      .clock();
+}
+
+void LearnOfStores(State& state, Values& values, const Access& fetch, bool contradicted,
+                   std::int64_t touched, Clock& learned) {
+  const Manner& manner = fetch.manner;
+  const auto found = state.windows.find(manner.object);
   if (found == state.windows.end() || state.has_accesses) return;
   const Window& window = found->second;
-  const Side& owner = window.sides[fetch.target];
+  const Side& owner = window.sides[manner.target];
+  bool recorded = false;
+  values.issues.ForEachIn(fetch.bytes, [&](std::int64_t, const Cell& cell) {
+    recorded |= cell.stored;
+    if (cell.stored && manner.Has(trait::kAtomic)) learned.Join(cell.all_updates);
+  });
+  // Only a value that has changed is evidence of a store that was not recorded.
+  const auto is_assumed = [&] {
+    return contradicted || (window.unwatched && state.Assumes(Doubt::kUnrecordedAccess));
+  };
   bool under_lock = false;
-  ForEachExcluded(owner.lock, fetch.lock, [&](const LockHistory& history) {
+  ForEachExcluded(owner.lock, manner.lock, [&](const LockHistory& history) {
     if (history.direct_unlock_time == 0 || history.direct_unlock_time < touched) return;
-    learned.Join(history.direct_unlocks);
+    if (recorded || is_assumed()) learned.Join(history.direct_unlocks);
     under_lock = true;
   });
   if (contradicted && !under_lock) learned.Join(state.ranks[owner.rank].clock);
-  if (contradicted || fetch.Has(trait::kAtomic)) {
+  if ((contradicted || manner.Has(trait::kAtomic)) && is_assumed())
     learned.Join(window.shared() ? window.shared_activity.clock() : owner.synced);
-  }
 }
 
 }  // namespace rmacheck::sim

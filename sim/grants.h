@@ -15,8 +15,10 @@ void WaitForGrant(const State& state, const Window& window, Member origin, Membe
 void Grant(Step& step, ContextId id, Member origin, Member target);
 // The calling rank has completed an operation under the lock, or may touch the memory directly.
 void KnowGrant(Step& step, const WindowView& view, Member target);
-// The calling rank, which holds the lock, may have read all that the epochs it excludes wrote.
-void LearnOfExcludedWriters(Step& step, const Lock& lock, LockMode mode);
+// Grants it unless somebody is in the way.
+bool GrantIfFree(Step& step, ContextId id, Member origin, Member target);
+// The unlocks of the epochs that may have written, and that one of this mode excludes.
+Clock ExcludedWriters(const Lock& lock, LockMode mode);
 void ReleaseLock(Step& step, const WindowView& view, Member target);
 
 void StartPassive(Step& step, Window& window, Link& link, Transfer&& transfer);

@@ -9,7 +9,7 @@
 namespace rmacheck::sim {
 namespace {
 
-// Longer backlogs come from bulk transfers, which do not hand anything over by value.
+// Of one backlog, and of the ranks that wait for one lock.
 constexpr std::size_t kMostExamined = 64;
 
 // Calls visit(window, origin, target) for each link that the current call may complete, until it
@@ -85,7 +85,7 @@ bool WouldBeTooLate(const State& state, const Window& window, const Link& link,
     const auto writes = std::ranges::count_if(values.in_flight, [&](const Transfer& write) {
       return write.access.manner.writes && FindOverlap(write.access.bytes, bytes);
     });
-    if (writes == 1) return values.cells.Load({bytes.begin(), bytes.end()}) == fetch.fetched;
+    if (writes == 1) return values.cells.Load(bytes) == fetch.fetched;
     return writes > 1 && Explain(state, fetch) == Explanation::kExplained;
   });
 }
@@ -141,8 +141,8 @@ void GrantWritersSeen(Step& step, const WindowView& view, Member target) {
     if (unexplained.empty() && lock.waiting_to_fetch.empty()) return;
     std::size_t examined = 0;
     for (const Member other : lock.waiting) {
-      // To overlook a reader only adds order, so a crowd of them is not worth its cost.
       const bool in_crowd = ++examined > kMostExamined;
+      if (in_crowd && !lock.waiting_to_fetch.empty()) values->second.overlooked = step.state.calls;
       if (in_crowd && unexplained.empty()) break;
       const Side& side = window.sides[other];
       if (EpochFor(side, target)->mode != LockMode::kShared) continue;
@@ -150,7 +150,7 @@ void GrantWritersSeen(Step& step, const WindowView& view, Member target) {
       const auto saw_it = [&](const Transfer& fetch) {
         return MayHaveWritten(step.state, window, link, fetch);
       };
-      if (std::ranges::any_of(unexplained, saw_it) ||
+      if (link.backlog.size() > kMostExamined || std::ranges::any_of(unexplained, saw_it) ||
           (!in_crowd && WouldBeTooLate(step.state, window, link, values->second))) {
         due.push_back(other);
       }

@@ -6,11 +6,11 @@
 #include "sim/grants.h"
 #include "sim/hash.h"
 #include "sim/locks.h"
+#include "sim/one_sided.h"
+#include "sim/written_bytes.h"
 
 namespace rmacheck::sim {
 namespace {
-
-constexpr std::size_t kMostPolledWords = 1 << 16;
 
 ByteSet BytesOf(const Event& event) {
   const ByteRange first = CheckedRange(event.address, event.size);
@@ -23,18 +23,21 @@ ByteSet BytesOf(const Event& event) {
   return bytes;
 }
 
+bool IsLoadOfWord(const Event& event) {
+  return event.op == Op::kLoad && event.count == 0 && event.size <= kMaxValueBytes;
+}
+
 std::uint16_t TraitsOf(Step& step) {
   const Event& event = step.event;
   std::uint16_t traits = event.Has(flag::kPolling) ? trait::kPolling : 0;
   if (event.Has(flag::kAtomic)) traits |= trait::kHardware;
   if (!step.state.instrumented) return traits;
   traits |= trait::kRecorded;
-  if (event.count > 0 || event.size > kMaxValueBytes) return traits;
-  if (step.self.after_sync) traits |= trait::kAfterSync;
-  std::set<std::int64_t>& polled = step.process.polled;
-  if (event.Has(flag::kPolling) && polled.size() < kMostPolledWords) polled.insert(event.address);
-  // Having seen the value that it waited for, a rank reads it again, or resets it.
-  return polled.contains(event.address) ? traits | trait::kPolling : traits;
+  if (!IsLoadOfWord(event)) return traits;
+  if (IsKnownToPoll(step.state, event)) return traits | trait::kPolling;
+  const bool may_poll = event.Has(flag::kVolatile) || step.self.fences.after_sync;
+  if (!may_poll || !step.state.Assumes(Doubt::kUnseenLoop)) return traits;
+  return traits | (event.Has(flag::kVolatile) ? trait::kPolling : trait::kAfterSync);
 }
 
 bool Contains(const Window& window, const Side& side, const Access& access) {
@@ -42,22 +45,45 @@ bool Contains(const Window& window, const Side& side, const Access& access) {
                          : access.space == side.rank && Exposes(side, access.bytes);
 }
 
+// Calls visit(loan, window) for those of the calling rank's windows that the access reaches.
+template <typename Visit>
+void ForEachWindowOf(Step& step, const Access& access, const Visit& visit) {
+  for (const Loan& loan : step.process.memory.loans) {
+    Window& window = step.state.windows.at(loan.window);
+    if (Contains(window, window.sides[loan.member], access)) visit(loan, window);
+  }
+}
+
+template <typename Visit>
+void ForEachIssue(State& state, const Access& load, const Visit& visit) {
+  const auto values = state.values.find(load.space);
+  if (values == state.values.end()) return;
+  values->second.issues.ForEachIn(load.bytes, [&](std::int64_t, const Cell& cell) { visit(cell); });
+}
+
+bool ReadsUnorderedWrite(Step& step, const Access& load) {
+  bool unordered = false;
+  ForEachIssue(step.state, load, [&](const Cell& cell) {
+    unordered = unordered || !step.self.clock.Includes(cell.all_updates, step.state.actors());
+  });
+  return unordered;
+}
+
 void LearnFromCells(Step& step, const Access& load, LockMode mode) {
   std::uint64_t writers = 0;
   if (const auto values = step.state.values.find(load.space); values != step.state.values.end()) {
-    for (const auto& [begin, cell] :
-         values->second.cells.Overlapping({load.bytes.begin(), load.bytes.end()})) {
-      if (!load.bytes.contiguous() && !FindOverlap(load.bytes, {begin, cell.end})) continue;
+    ForEachHistory(values->second, load.bytes, [&](const Cell& cell) {
       step.self.clock.Join(cell.exclusive_unlocks);
       if (mode == LockMode::kExclusive) step.self.clock.Join(cell.shared_unlocks);
       if (cell.writers != 0) writers = Hash(writers, cell.writers);
-    }
+    });
   }
-  step.observer.Fetched(load.place, writers, false);
+  if (step.state.premises.fetches_bind) step.observer.Fetched(load.place, writers, false);
 }
 
 // A load under a lock comes after the excluded epochs whose data it reads.
 void LearnUnderLocks(Step& step, const Access& load) {
+  std::optional<bool> unordered;
   for (const OpenLock& open : step.process.open_locks) {
     Window& window = step.state.windows.at(open.lock.window);
     const Member member = step.state.context(open.lock.window).group->MemberOf(step.process.rank);
@@ -67,49 +93,53 @@ void LearnUnderLocks(Step& step, const Access& load) {
       if (!named || !link.known || !IsDirect(window, member, target)) continue;
       if (!window.shared() && Contains(window, side, load)) {
         LearnFromCells(step, load, open.mode);
-      } else {
-        // Who stored which bytes is not followed, nor which lock guards another window's.
-        LearnOfExcludedWriters(step, window.sides[target].lock, open.mode);
+        continue;
       }
+      // Any lock may guard shared memory, or another window's.
+      const Clock writers = ExcludedWriters(window.sides[target].lock, open.mode);
+      if (writers.empty()) continue;
+      if (!unordered) unordered = ReadsUnorderedWrite(step, load);
+      if (*unordered) step.self.clock.Join(writers);
     }
   }
 }
 
-bool MayHaveBeenUpdated(const State& state, const Side& side, const Access& load) {
-  if (!side.lock.waiting.empty()) return true;
-  const auto values = state.values.find(load.space);
-  if (values == state.values.end()) return false;
-  const auto cells = values->second.cells.Overlapping({load.bytes.begin(), load.bytes.end()});
-  return cells.first != cells.last ||
-         std::ranges::any_of(values->second.in_flight, [&](const Transfer& transfer) {
-           return transfer.access.manner.writes && FindOverlap(transfer.access.bytes, load.bytes);
-         });
+// A load's value is not recorded, so in another schedule it has to follow the same writes.
+void TellWriters(Step& step, const Access& load) {
+  std::uint64_t writers = 0;
+  ForEachIssue(step.state, load, [&](const Cell& cell) { writers = Hash(writers, cell.writers); });
+  step.observer.Fetched(load.place, writers, false);
 }
 
-// A load that waits for a value is taken to see every write to its window issued so far.
-void LearnByPolling(Step& step, const Access& load) {
-  if (!load.manner.Has(trait::kPolling | trait::kAfterSync | trait::kHardware)) return;
-  const bool certain = load.manner.Has(trait::kPolling) && !load.manner.Has(trait::kHardware);
-  for (const Loan& loan : step.process.memory.loans) {
-    const Window& window = step.state.windows.at(loan.window);
-    const Side& side = window.sides[loan.member];
-    if (!Contains(window, side, load) || !(certain || MayHaveBeenUpdated(step.state, side, load)))
-      continue;
-    step.self.clock.Join((window.shared() ? window.shared_activity : side.issued_writes).clock());
-    if (step.self.after_sync) RefreshSharedCopies(step);
-  }
+// A write that a load polls for has begun, though no call has had to wait for its lock yet.
+void GrantWritersOf(Step& step, const Access& load) {
+  ForEachWindowOf(step, load, [&](const Loan& loan, const Window& window) {
+    const MemberRange targets = window.shared()
+                                    ? MemberRange{0, static_cast<Member>(window.sides.size())}
+                                    : MemberRange{loan.member, loan.member + 1};
+    for (Member target = targets.begin; target < targets.end; ++target) {
+      for (const Member origin : std::set(window.sides[target].lock.waiting)) {
+        const auto writes_it = [&](Transfer transfer) {
+          Resolve(step.state, window, transfer);
+          return transfer.access.manner.writes && FindOverlap(transfer.access.bytes, load.bytes);
+        };
+        if (std::ranges::any_of(window.sides[origin].links.at(target).backlog, writes_it))
+          GrantIfFree(step, loan.window, origin, target);
+      }
+    }
+  });
 }
 
-// An atomic store → the atomic loads of its word that come later, from whichever rank.
-void Signal(Step& step, const Access& atomic) {
-  const auto id = static_cast<std::int64_t>(Hash('a', atomic.space, atomic.bytes.begin()));
-  if (atomic.manner.writes) {
-    PublishSharedStores(step);
-    step.state.signals[id].Join(step.self.clock);
-  } else if (const auto signal = step.state.signals.find(id); signal != step.state.signals.end()) {
-    step.self.clock.Join(signal->second);
-    RefreshSharedCopies(step);
-  }
+// A load that waits for a value sees the writes to its word issued so far. True if there are any.
+bool LearnByPolling(Step& step, const Access& load) {
+  bool written = false;
+  ForEachIssue(step.state, load, [&](const Cell& cell) {
+    written = written || !step.self.clock.Includes(cell.all_updates, step.state.actors());
+    step.self.clock.Join(cell.updates);
+    AcquireAtNextFence(step, cell.all_updates);
+  });
+  step.observer.Polled(load, IsKnownToPoll(step.state, step.event));
+  return written;
 }
 
 // One thread takes a lock, and those that it starts work under it.
@@ -138,6 +168,32 @@ void BeginAndEnd(Step& step, const Access& access) {
   step.self.holds = std::move(own);
 }
 
+void Store(Step& step, const Access& store) {
+  ForgetValues(step.state, store.space, store.bytes);
+  BeginAndEnd(step, store);
+  if (store.manner.Has(trait::kHardware)) StoreAtomically(step, store);
+  if (!step.state.instrumented) return;
+  bool in_window = false;
+  ForEachWindowOf(step, store, [&](const Loan&, const Window&) { in_window = true; });
+  const bool releases = store.manner.Has(trait::kHardware) && !step.event.Has(flag::kRelaxed);
+  if (in_window) NoteIssue(step.state, store, releases ? step.self.clock : ReleasedBy(step));
+}
+
+void Load(Step& step, const Access& load) {
+  const bool recorded = step.state.instrumented;
+  const bool polls = recorded && load.manner.Has(trait::kPolling | trait::kAfterSync);
+  if (polls) GrantWritersOf(step, load);
+  if (recorded) LearnUnderLocks(step, load);
+  if (load.manner.Has(trait::kHardware)) LoadAtomically(step, load);
+  BeginAndEnd(step, load);
+  if (!recorded) return;
+  if (!step.state.premises.fetches_bind) TellWriters(step, load);
+  const bool saw_write = polls && LearnByPolling(step, load);
+  ContinueWaitLoop(step);
+  if (IsLoadOfWord(step.event) && !load.manner.Has(trait::kHardware))
+    NoteLoadOfWord(step, saw_write && step.event.Has(flag::kPolling));
+}
+
 }  // namespace
 
 void LoadOrStore(Step& step) {
@@ -146,16 +202,9 @@ void LoadOrStore(Step& step) {
   const Manner manner{.writes = step.event.op == Op::kStore, .traits = TraitsOf(step)};
   Access access = step.NewAccess(manner, bytes, step.CallChannel());
   step.process.memory.Locate(step.process.rank, access);
-  if (manner.writes) {
-    NoteLocalWrite(step, bytes);
-    ForgetValues(step.state, access.space, access.bytes);
-  }
-  const bool learns = step.state.instrumented && !manner.writes;
-  if (learns) LearnUnderLocks(step, access);
-  if (manner.Has(trait::kHardware) && !manner.writes) Signal(step, access);
-  BeginAndEnd(step, access);
-  if (manner.Has(trait::kHardware) && manner.writes) Signal(step, access);
-  if (learns) LearnByPolling(step, access);
+  if (!manner.writes) return Load(step, access);
+  NoteLocalWrite(step, bytes);
+  Store(step, access);
 }
 
 }  // namespace rmacheck::sim

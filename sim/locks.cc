@@ -32,6 +32,14 @@ ByteSet MembersOf(const Window& window, Member target) {
   throw CallRefused();
 }
 
+// Rule 39: an epoch belongs to the whole rank, so two threads must not lock one target at once.
+void BeginThreadEpoch(Step& step, const WindowView& view, Access epoch) {
+  epoch.manner.role = Role::kThreadEpoch;
+  epoch.manner.writes = true;
+  epoch.bytes = epoch.bytes.Shifted((view.member + 1) * std::ssize(view.window.sides));
+  step.Begin(epoch);
+}
+
 void OpenEpoch(Step& step, const WindowView& view, Member target) {
   Side& side = view.side;
   RequireNoActiveAccess(step, view);
@@ -68,6 +76,7 @@ void OpenEpoch(Step& step, const WindowView& view, Member target) {
   access.space = view.window.epochs;
   if (!epoch.nocheck || !step.state.habits->Has(step.event.site, Habit::kPollsUnderNoCheck))
     step.Begin(access);
+  if (step.state.HasRecordedThreads(step.process)) BeginThreadEpoch(step, view, std::move(access));
   if (target == kAllMembers) {
     side.lock_all = epoch;
   } else {
@@ -129,6 +138,7 @@ void Flush(Step& step, const WindowView& view, Member target, bool remotely) {
   if (remotely || link.fetching) KnowGrant(step, view, target);
   if ((remotely || link.fetching) && !step.state.steered) GrantWritersSeen(step, view, target);
   if (remotely) LandAll(step, link.space, link.remote);
+  if (remotely && link.wrote) NoteArrival(step.state, view.window, target);
   CompleteLocally(step, link);
   if (step.process.threaded) {
     const Op op = step.event.op;
@@ -187,11 +197,12 @@ void UnlockAll(Step& step, const WindowView& view) {
 void EnterSync(Step& step, const WindowView& view) {
   if (!view.side.passive()) {
     step.Report(Kind::kEpochMisuse, "MPI_Win_sync is called outside a passive-target epoch",
-                "call it between MPI_Win_lock_all and MPI_Win_unlock_all", {}, Severity::kWarning);
+                "call it between MPI_Win_lock_all and MPI_Win_unlock_all");
   }
   view.side.local_write.reset();
   if (step.state.has_accesses) return;
   view.side.synced = step.self.clock;
+  view.window.unwatched |= !step.event.Has(flag::kWatched);
   if (view.window.shared()) view.window.shared_activity.Add(step.self.clock);
 }
 
@@ -205,6 +216,7 @@ void EnterPassiveCall(Step& step) {
   const Op op = step.event.op;
   const WindowView view = UseWindow(step);
   const Side& side = view.side;
+  ContinueWaitLoop(step);
   if (!Applies(step.event)) return;
   if (op == Op::kWinSync) return EnterSync(step, view);
   const Member target = NamesAllTargets(op) ? kAllMembers : TargetOf(step, view);
@@ -287,9 +299,10 @@ void LeavePassiveCall(Step& step) {
       return UnlockAll(step, view);
     case Op::kWinSync:
       if (step.state.has_accesses || event.Has(flag::kWatched)) return;
-      // Loads are not recorded, so assume that the rank sees every write issued so far.
-      return step.self.clock.Join(
-          (view.window.shared() ? view.window.shared_activity : view.side.issued_writes).clock());
+      AssumeRead(step, view.window, view.member,
+                 WritesIssuedTo(step.state, {view.id, view.member}));
+      if (view.window.shared()) NoteArrival(step.state, view.window, view.member);
+      return;
     default:
       if (NamesAllTargets(event.op)) return FlushAll(step, view, !IsLocalFlush(event.op));
       return Flush(step, view, target, !IsLocalFlush(event.op));
@@ -322,7 +335,11 @@ void IssuePassive(Step& step, const WindowView& view, Link& link, Transfer&& tra
   }
   if (access.manner.writes && !step.state.has_accesses) {
     (view.window.shared() ? view.window.shared_activity : owner.issued_writes).Add(step.self.clock);
+    NoteArrival(step.state, view.window, target);
   }
+  transfer.entered = step.event.entered;
+  transfer.origin = view.member;
+  transfer.repeated = std::exchange(step.self.latest_operation, step.event.site) == step.event.site;
   access.manner.lock = epoch.nocheck ? LockMode::kNone : epoch.mode;
   access.channel = step.Ensure(step.process.threaded ? link.by_threads.back().remote : link.remote);
   if ((epoch.nocheck || view.window.uncontended) && owner.created)
@@ -354,6 +371,11 @@ void FinishFetch(Step& step, LockName target, Channel channel) {
   LandAll(step, view.side.links[target.target].space, channel);
 }
 
+bool IsOrderedByEntry(const State& state, const Event& event) {
+  return (event.op == Op::kWinUnlock || event.op == Op::kWinUnlockAll) && event.entered != 0 &&
+         !state.premises.IsLate(event.rank, state.ranks[event.rank].place.index);
+}
+
 const LockEpoch* EpochFor(const Side& side, Member target) {
   if (side.lock_all) return &*side.lock_all;
   const auto link = side.links.find(target);
@@ -372,11 +394,8 @@ const Place* AnyLockEpoch(const Side& side) {
 bool TryGrant(Step& step, LockName lock) {
   const Window& window = step.state.windows.at(lock.window);
   const Member member = step.state.context(lock.window).group->MemberOf(step.process.rank);
-  if (!window.sides[lock.target].lock.waiting.contains(member)) return false;
-  Wait wait(false, false);
-  WaitForGrant(step.state, window, member, lock.target, wait);
-  if (!wait.settled()) Grant(step, lock.window, member, lock.target);
-  return !wait.settled();
+  return window.sides[lock.target].lock.waiting.contains(member) &&
+         GrantIfFree(step, lock.window, member, lock.target);
 }
 
 void StartBacklogs(Step& step) {
@@ -387,9 +406,7 @@ void StartBacklogs(Step& step) {
       // Any of them could be next, so each is granted as if the others were not.
       const auto [mode, holders] = std::pair(lock.mode, lock.holders);
       for (const Member origin : std::set(lock.waiting)) {
-        Wait wait(false, false);
-        WaitForGrant(step.state, window, origin, target, wait);
-        if (!wait.settled()) Grant(step, id, origin, target);
+        GrantIfFree(step, id, origin, target);
         lock.mode = mode;
         lock.holders = holders;
       }

@@ -17,6 +17,10 @@ void IssuePassive(Step& step, const WindowView& view, Link& link, Transfer&& tra
 void WaitForFetch(const State& state, Rank origin, LockName target, Wait& wait);
 void FinishFetch(Step& step, LockName target, Channel channel);
 
+// An unlock lets others in before it returns, and by then they may have taken their own times. So
+// it counts as made when it is entered, unless a fetched value has shown otherwise.
+bool IsOrderedByEntry(const State& state, const Event& event);
+
 // Null if there is none.
 const LockEpoch* EpochFor(const Side& side, Member target);
 const Place* AnyLockEpoch(const Side& side);
@@ -31,9 +35,12 @@ void AbandonLocks(Step& step, const WindowView& view);
 // The current call can block, so the rank's locks may be part of a deadlock.
 void NoteHoldAndWait(Step& step, std::optional<LockName> wanted);
 
-// A fetch saw a value that no recorded operation is known to have written. Adds the order that the
-// owner's store would have published. `touched` is when the bytes' value was last known.
-void LearnOfUnseenStores(const State& state, const Manner& fetch, bool contradicted,
-                         std::int64_t touched, Clock& learned);
+// What precedes the passive writes issued so far to a target, and in a shared window its syncs too.
+Clock WritesIssuedTo(const State& state, LockName target);
+
+// A fetch saw a value that no operation is known to have written. Adds the order that the stores
+// to its bytes have published. `touched` is when the bytes' value was last known.
+void LearnOfStores(State& state, Values& values, const Access& fetch, bool contradicted,
+                   std::int64_t touched, Clock& learned);
 
 }  // namespace rmacheck::sim

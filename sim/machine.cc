@@ -193,8 +193,7 @@ void Machine::Enter(const Event& event, Observer& observer) {
   self.refused = false;
   Step step = StepOf(event, observer);
   if (event.Has(flag::kInTurn)) self.clock.Join(step.process.returned);
-  if (state_.instrumented && FamilyOf(event.op) != Family::kMemory)
-    self.after_sync = event.op == Op::kWinSync && event.Has(flag::kWatched);
+  if (state_.instrumented) PassFence(step);
   Guarded(step, EnterCall);
 }
 
@@ -270,6 +269,7 @@ void Machine::Finish(Rank rank, Observer& observer) {
   if (!self.finalized) return;
   const Event none{.rank = rank};
   Step step = StepOf(none, observer);
+  ReportEpochsLeftOpen(step);
   ReportLeakedObjects(step);
   ReportLeakedMemory(step);
 }

@@ -47,6 +47,7 @@ class Machine {
   [[nodiscard]] std::uint64_t Digest() const;
 
   void set_buffering(Buffering buffering) { state_.unbuffered = buffering == Buffering::kNone; }
+  void set_premises(const Premises& premises) { state_.premises = premises; }
   [[nodiscard]] const State& state() const { return state_; }
 
  protected:

@@ -57,6 +57,8 @@ class Observer {
   virtual void Renewed(Space /*space*/, ByteRange /*range*/) {}
   // An atomic fetch has seen the updates of its word whose issues are in `updates`.
   virtual void Saw(const Access& /*fetch*/, const Clock& /*updates*/) {}
+  // A load has seen the writes to its word so far. Unless `waited`, it was not seen to poll.
+  virtual void Polled(const Access& /*load*/, bool /*waited*/) {}
   // A pool gives out again what the call `freed` gave back.
   virtual void Reused(const Place& /*freed*/, const Location& /*allocation*/) {}
 
@@ -81,6 +83,8 @@ class Observer {
   // What is certain to precede the completion of an ambiguous receive, whichever message it got.
   virtual Clock AmbiguousReceiveCompleted(const Receive& /*receive*/, Tick /*when*/) { return {}; }
 
+  // A fetch has not seen what this unlock wrote, and it was issued before the unlock returned.
+  virtual void UnlockedTooSoon(Stamp /*unlock*/) {}
   // A get or fetch took its data. `writers` is a hash of the operations that it read from, and
   // `explained` says that they account for the value recorded.
   virtual void Fetched(const Place& /*place*/, std::uint64_t /*writers*/, bool /*explained*/) {}

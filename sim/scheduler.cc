@@ -4,6 +4,7 @@
 #include <map>
 
 #include "sim/hesitation.h"
+#include "sim/locks.h"
 
 namespace rmacheck::sim {
 namespace {
@@ -23,11 +24,6 @@ bool ActsOnEntry(const Event& event) {
   return family == Family::kOneSided || family == Family::kMemory || family >= Family::kProgram ||
          event.op == Op::kCut || event.op == Op::kUnmodelled || event.op == Op::kWinDetach ||
          (family == Family::kFileAccess && event.form == Form::kRequest);
-}
-
-// An unlock lets others in before it returns, and by then they may have taken their own times.
-bool IsOrderedByEntry(const Event& event) {
-  return (event.op == Op::kWinUnlock || event.op == Op::kWinUnlockAll) && event.entered != 0;
 }
 
 // The others come to the same whenever they are left, once nothing blocks them.
@@ -135,7 +131,8 @@ bool Scheduler::Leave(Rank rank) {
   const bool one_sided = FamilyOf(event.op) == Family::kOneSided;
   if (event.Has(flag::kUnfinished)) return false;
   if (!one_sided) {
-    const bool by_entry = thread.stage == Stage::kEntered && IsOrderedByEntry(event);
+    const bool by_entry =
+        thread.stage == Stage::kEntered && IsOrderedByEntry(machine_.state(), event);
     const bool ahead = thread.lead < longest_lead_ && !IsOrderedByTime(machine_, event);
     if (!ahead && WaitUntil(rank, by_entry ? event.entered : event.returned)) return false;
     if (machine_.state().blind && machine_.DependsOnWindow(event)) {
@@ -226,7 +223,7 @@ bool Scheduler::Hesitate(Rank rank, const Event& event) {
   const Family family = FamilyOf(event.op);
   if (ready_.empty() || (family != Family::kEpoch && family != Family::kCompletion)) return false;
   const State& state = machine_.state();
-  if (thread.stage == Stage::kEntered && IsOrderedByEntry(event)) {
+  if (thread.stage == Stage::kEntered && IsOrderedByEntry(state, event)) {
     thread.stage = Stage::kReturned;
     if (ready_.top().first < clocks_.Common(rank, event.returned) &&
         (IsContended(state, event) || IsPremature(state, event) || FetchesBlindly(state, event))) {

@@ -4,16 +4,18 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "sim/contexts.h"
+#include "sim/fences.h"
 #include "sim/files.h"
 #include "sim/handles.h"
 #include "sim/memory.h"
 #include "sim/messages.h"
+#include "sim/polling.h"
 #include "sim/pools.h"
+#include "sim/premises.h"
 #include "sim/values.h"
 #include "sim/window.h"
 
@@ -36,7 +38,6 @@ struct Process {
   std::vector<MessageId> open_wildcards;  // not matched yet, in the order posted
   std::vector<OpenLock> open_locks;       // asked for, and perhaps not granted
   Clock returned;                         // every call that has, if it has recorded threads
-  std::set<std::int64_t> polled;          // the addresses of words that it has waited on
   Copy shared_windows;
 };
 
@@ -48,12 +49,15 @@ struct RankState {
   Operation call;        // what the current call has to finish before it returns
   bool refused = false;  // the current call is faulty or failed, and does nothing
   bool finalized = false;
-  bool after_sync = false;  // it has only loaded and stored since a watched MPI_Win_sync
 
   Holds holds;
   // Operations that were issued before their target was ready for them.
   std::int64_t backlog = 0;
   LockName latest_backlog;
+
+  SiteId latest_operation = 0;  // in a passive epoch
+  WaitLoop loop;
+  Fences fences;
 };
 
 // Channels are numbers that are used again and again.
@@ -77,6 +81,8 @@ struct State {
   std::map<Space, std::map<std::int64_t, std::int64_t>> intended;  // ends, by their beginnings
 
   std::shared_ptr<const Habits> habits;
+  Premises premises;
+  Reliance reliance;
 
   Space next_space = 0;
   std::int64_t calls = 0;
@@ -101,6 +107,14 @@ struct State {
   // Unlike a model's, the threads of a real run have only the order that the recorder could see.
   [[nodiscard]] bool HasRecordedThreads(const Process& process) const {
     return process.threaded && !has_accesses;
+  }
+
+  [[nodiscard]] Rank actors() const { return static_cast<Rank>(ranks.size()); }
+
+  // Whether to add an edge that the recording does not prove.
+  bool Assumes(Doubt doubt) {
+    reliance.Add(doubt);
+    return premises.assumes;
   }
 
   Channel OpenChannel();

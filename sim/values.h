@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
 
 #include "sim/cells.h"
@@ -18,21 +19,39 @@ struct Step;
 struct Transfer {
   Access access;  // early_channel is set if it fetches
   Clock issued;
-  std::optional<std::uint64_t> operand;
-  std::optional<std::uint64_t> compare;
-  std::optional<std::uint64_t> fetched;
+  Value operand;
+  Value compare;
+  Value fetched;
   std::int64_t displacement = 0;  // until it starts, when it is added to the bytes
   std::int64_t fence = 0;         // how many fences its origin had left
+  std::int64_t entered = 0;       // as in its Event
+  Member origin = 0;              // in a passive epoch
+  bool repeated = false;          // its origin's last operation came from the same site
 
   [[nodiscard]] bool fetches() const { return access.early_channel != kNoChannel; }
   [[nodiscard]] bool atomic() const { return access.manner.Has(trait::kAtomic); }
 };
 
+// A write of too many blocks to give each a cell.
+struct SparseWrite {
+  ByteSet bytes;
+  Cell history;
+  LockName lock;  // of the epoch that has yet to publish it, if any
+  Member origin = 0;
+};
+
 // One space's.
 struct Values {
   Cells cells;
+  std::deque<SparseWrite> sparse;
+  // For recorded loads, which have no values: who has issued a write to which bytes. Of a cell,
+  // `updates` has the operations, and `all_updates` the stores too.
+  Cells issues;
   std::deque<Transfer> in_flight;
   std::int64_t fetches_in_flight = 0;
+  // The fetches that had to land before the writes that they saw, by their channels.
+  std::map<Channel, LockName> landed_too_soon;
+  std::int64_t overlooked = -1;  // State::calls when waiting fetches were last left unexamined
   std::size_t cells_before_forgetting = 1 << 16;
 };
 
@@ -44,8 +63,8 @@ enum class Explanation : std::uint8_t { kExplained, kUnknownBefore, kContradicte
 // Whether what has landed, or is in flight, accounts for the value that `fetch` recorded.
 Explanation Explain(const State& state, const Transfer& fetch);
 
-// An unlock publishes the bytes that its epoch wrote.
-void NoteUnlock(Step& step, Space space, ByteRange written, LockMode mode);
+// In an instrumented program, an operation or a store writes window memory after `issued`.
+void NoteIssue(State& state, const Access& write, const Clock& issued);
 void ForgetValues(State& state, Space space, const ByteSet& bytes);
 
 }  // namespace rmacheck::sim

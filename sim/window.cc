@@ -287,6 +287,14 @@ void NoteLocalWrite(Step& step, const ByteSet& bytes) {
   }
 }
 
+void ReportEpochsLeftOpen(Step& step) {
+  for (const Loan& loan : step.process.memory.loans) {
+    Window& window = step.state.windows.at(loan.window);
+    RequireNoEpoch(step, {loan.window, loan.member, window, window.sides[loan.member]},
+                   /*fence_ends_it=*/false);
+  }
+}
+
 void ForEachBacklogClock(const Window& window, const std::function<void(const Clock&)>& visit) {
   for (const Side& side : window.sides) {
     for (const Transfer& transfer : side.fence_backlog) visit(transfer.issued);

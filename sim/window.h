@@ -71,7 +71,8 @@ struct Link {
   std::vector<Transfer> backlog;
 
   Space space = 0;  // where its operations went
-  std::vector<ByteRange> written;
+  bool wrote = false;
+  std::vector<ByteRange> changed;  // by the epoch's writes that have landed
 };
 
 // The latest time that one rank held a lock while it made other calls.
@@ -164,8 +165,9 @@ struct Side {
   std::int32_t locks = 0;            // open epochs of MPI_Win_lock
   std::vector<Member> busy_targets;  // it may name some twice, or some that are done
   Lock lock;
-  Clock synced;              // at the latest MPI_Win_sync
-  ClockUnion issued_writes;  // to this target
+  Clock synced;                      // at the latest MPI_Win_sync
+  ClockUnion issued_writes;          // to this target
+  std::int64_t latest_arrival = -1;  // by State::calls; of a shared window, the first side has it
   // Each recorded thread's latest call that completed another's operations.
   std::map<Rank, Tick> helpers;
 
@@ -184,6 +186,7 @@ struct Window {
   Space shared_copies = 0;
   ClockUnion shared_activity;  // every MPI_Win_sync and write, in a shared window
   Member freed = 0;
+  bool unwatched = false;    // code whose stores are not recorded has synchronised its own memory
   bool uncontended = false;  // the driver has promised that no lock is exclusive
 
   [[nodiscard]] bool shared() const { return flavour == Op::kWinAllocateShared; }
@@ -212,6 +215,9 @@ void DetachEverywhere(Step& step, std::int64_t address);
 // Whether the calling rank's addresses `bytes` reach into its part of the window.
 bool Exposes(const Side& side, const ByteSet& bytes);
 void NoteLocalWrite(Step& step, const ByteSet& bytes);
+
+// The calling rank has finalized.
+void ReportEpochsLeftOpen(Step& step);
 
 void ForEachBacklogClock(const Window& window, const std::function<void(const Clock&)>& visit);
 

@@ -17,7 +17,8 @@ class MpiLibrary:
 
     def build(self, source: Path, program: Path, *flags: str, rmacheck: Path | None = None) -> None:
         """With `rmacheck`, the program is instrumented."""
-        command = [f"mpicc.{self.name}", str(source), "-o", str(program), *flags]
+        wrapper = "mpicxx" if source.suffix == ".cc" else "mpicc"
+        command = [f"{wrapper}.{self.name}", str(source), "-o", str(program), *flags]
         subprocess.run(([str(rmacheck), "cc"] if rmacheck else []) + command, check=True)
 
     def launcher(self, ranks: int) -> list[str]:

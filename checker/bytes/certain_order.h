@@ -5,7 +5,7 @@
 
 namespace rmacheck::bytes {
 
-// A race check may assume order, which at worst hides a race. Here it would make bytes look lost.
+// A race check may assume order, and is then inconclusive. Here it would make bytes look lost.
 // So this machine assumes no loads, and draws no order from values.
 class CertainOrderMachine : public sim::Machine {
  public:

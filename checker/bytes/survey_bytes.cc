@@ -29,7 +29,7 @@ bool CarriesData(const Event& event) {
 // The recorder writes these next to a call, between it and its looks.
 bool IsAside(const Event& event) {
   return FamilyOf(event.op) == Family::kLook ||
-         IsAnyOf(event.op, {Op::kOmitted, Op::kUnreadable}) ||
+         IsAnyOf(event.op, {Op::kOmitted, Op::kUnreadable, Op::kAcquireFence, Op::kReleaseFence}) ||
          (FamilyOf(event.op) == Family::kMemory && event.op != Op::kLoad && event.op != Op::kStore);
 }
 

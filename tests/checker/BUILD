@@ -62,6 +62,7 @@ cc_test(
     srcs = [
         "determinism_test.cc",
         "history_test.cc",
+        "limits_of_order_test.cc",
         "long_run_test.cc",
         "order_test.cc",
         "protection_test.cc",

@@ -10,10 +10,9 @@
 namespace rmacheck::oracle {
 
 struct Comparison {
-  std::string trace;
   Faults faults;                // by the enumerator
   bool only_predicted = false;  // the checker has errors, and none is observed
-  // A line for each disagreement.
+  // A line for each disagreement, and then the trace.
   std::string missed;
   std::string unsound;  // false alarms, gaps, and witnesses that do not reproduce
 };

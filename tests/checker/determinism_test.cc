@@ -23,7 +23,7 @@ TEST(Determinism, FindingsAndWitnessesAreTheSameWithAnyNumberOfThreadsOrShares) 
     const oracle::Program program = Generate(dice, oracle::Operands::kRepeated);
     const std::optional<oracle::Recording> recording = Record(program, dice);
     if (!recording) continue;
-    const std::string text = ToText(program, *recording, dice.Percent(50));
+    const std::string text = ToText(program, *recording, dice.Percent(50), false);
     const std::unique_ptr<Trace> trace = ParseText(text, "p.rmt");
     // Threads share out the findings, so it takes several to keep them busy.
     if (Check(*trace).findings.size() < 3) continue;

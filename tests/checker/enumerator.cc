@@ -18,13 +18,7 @@ struct HashState {
 class Enumerator {
  public:
   Enumerator(const Program& program, const Recording& recording)
-      : program_(program), recording_(recording), outline_(program), seen_(program.calls.size()) {
-    std::vector<bool> returned(program.calls.size());
-    for (const CallId id : recording.returns) {
-      AssumeLoads(id, returned);
-      returned[id] = true;
-    }
-  }
+      : program_(program), recording_(recording), outline_(program) {}
 
   Faults Run() && {
     Explore(false);
@@ -33,25 +27,6 @@ class Enumerator {
   }
 
  private:
-  // Loads are not recorded. A rank is taken to read its window at MPI_Win_sync, which shows it the
-  // writes issued so far, and under its own lock, which shows it the epochs that this excludes.
-  void AssumeLoads(CallId id, const std::vector<bool>& returned) {
-    const Call& call = program_.calls[id];
-    const bool locks_own =
-        call.verb == Verb::kLockAll || (call.verb == Verb::kLock && call.peer == call.rank);
-    for (CallId other = 0; other < std::ssize(returned); ++other) {
-      const Call& write = program_.calls[other];
-      if (!write.writes() || write.peer != call.rank || !outline_.calls[other].passive) continue;
-      if (call.verb == Verb::kSync && returned[other]) seen_[id].push_back(other);
-      const CallId lock = outline_.calls[other].gate;
-      const CallId unlock = outline_.calls[lock].unlock;
-      const bool excluded = call.exclusive || program_.calls[lock].exclusive;
-      const bool failed =
-          write.verb == Verb::kCompareAndSwap && recording_.fetched[other] != write.compare;
-      if (locks_own && excluded && !failed && returned[unlock]) seen_[id].push_back(unlock);
-    }
-  }
-
   [[nodiscard]] bool GoesUnnoticed(const World& world, const State& state, const Step& step) const {
     const Call& call = program_.calls[step.call];
     if (step.kind == Step::Kind::kLand) {
@@ -63,9 +38,7 @@ class Enumerator {
       return now.value == then.value &&
              (call.status_ignored || (now.rank == then.rank && now.tag == then.tag));
     }
-    return step.kind != Step::Kind::kReturn ||
-           std::ranges::all_of(seen_[step.call],
-                               [&](CallId other) { return world.Returned(state, other); });
+    return true;
   }
 
   // The only economy: short of a race, no other step can tell when a put or a get lands.
@@ -98,7 +71,6 @@ class Enumerator {
   const Program& program_;
   const Recording& recording_;
   Outline outline_;
-  std::vector<std::vector<CallId>> seen_;  // by call: those that return before it does
   Faults faults_;
 };
 

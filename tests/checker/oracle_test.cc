@@ -4,30 +4,32 @@
 
 #include <algorithm>
 #include <iostream>
+#include <tuple>
 
 #include "tests/checker/comparison.h"
 
 namespace rmacheck::oracle {
 namespace {
 
-std::vector<Comparison> CompareSeeds(int seeds, Operands operands, bool timed) {
-  std::vector<Comparison> comparisons(seeds);
-  tbb::parallel_for(0, seeds,
-                    [&](int seed) { comparisons[seed] = Compare(seed, operands, timed); });
-  return comparisons;
-}
+constexpr int kSeeds = 10'000;
 
 void ExpectNone(const std::vector<Comparison>& comparisons, std::string Comparison::*kind) {
   const auto disagrees = [&](const Comparison& comparison) { return !(comparison.*kind).empty(); };
   const auto first = std::ranges::find_if(comparisons, disagrees);
   EXPECT_EQ(std::ranges::count_if(comparisons, disagrees), 0)
       << "the first is seed " << first - comparisons.begin() << ":\n"
-      << (*first).*kind << first->trace;
+      << (*first).*kind;
 }
 
-TEST(Oracle, TenThousandTracesGetTheEnumeratorsVerdict) {
-  constexpr int kSeeds = 10'000;
-  const std::vector<Comparison> comparisons = CompareSeeds(kSeeds, Operands::kDistinct, false);
+// The second parameter says whether calls overlap in time.
+class Oracle : public testing::TestWithParam<std::tuple<Operands, bool>> {};
+
+TEST_P(Oracle, TracesGetTheEnumeratorsVerdict) {
+  const Operands operands = std::get<0>(GetParam());
+  const bool timed = std::get<1>(GetParam());
+  std::vector<Comparison> comparisons(kSeeds);
+  tbb::parallel_for(0, kSeeds,
+                    [&](int seed) { comparisons[seed] = Compare(seed, operands, timed); });
   ExpectNone(comparisons, &Comparison::missed);
   ExpectNone(comparisons, &Comparison::unsound);
   int clean = 0;
@@ -44,16 +46,9 @@ TEST(Oracle, TenThousandTracesGetTheEnumeratorsVerdict) {
   EXPECT_GE(predicted, kSeeds / 5);
 }
 
-// Here the enumerator finds more. It lets a fetch get its value from any write of that value, while
-// rule 17 binds the fetch to the write that it saw.
-TEST(Oracle, RepeatedValuesRaiseNoFalseAlarm) {
-  ExpectNone(CompareSeeds(2000, Operands::kRepeated, false), &Comparison::unsound);
-}
-
-// Overlapping calls leave open which epoch came first, and so what a rank is assumed to have read.
-TEST(Oracle, OverlappingTimesRaiseNoFalseAlarm) {
-  ExpectNone(CompareSeeds(2000, Operands::kDistinct, true), &Comparison::unsound);
-}
+INSTANTIATE_TEST_SUITE_P(AllModes, Oracle,
+                         testing::Combine(testing::Values(Operands::kDistinct, Operands::kRepeated),
+                                          testing::Bool()));
 
 }  // namespace
 }  // namespace rmacheck::oracle

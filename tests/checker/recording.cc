@@ -123,11 +123,11 @@ std::optional<Recording> Record(const Program& program, Dice& dice) {
   return recording;
 }
 
-std::string ToText(const Program& program, const Recording& recording, bool timed) {
+std::string ToText(const Program& program, const Recording& recording, bool timed, bool watched) {
   std::string text = fmt::format(
-      "rmacheck-trace 1\nranks {}\n*: init\n*: win_create new=w addr={:#x} size={} unit=4\n"
-      "*: barrier\n0: win_lock_all win=w\n",
-      program.ranks, kBase, 4 * kWords);
+      "rmacheck-trace 1\nranks {}\n{}*: init\n*: win_create new=w addr={:#x} size={} unit=4\n"
+      "*: barrier\n0: win_lock_all win=w{}\n",
+      program.ranks, watched ? "instrumented\n" : "", kBase, 4 * kWords, watched ? " watched" : "");
   for (int rank = 0; rank < program.ranks; ++rank) {
     text += fmt::format("0: put win=w target={} count=2 type=int value=0\n", rank);
   }
@@ -140,8 +140,11 @@ std::string ToText(const Program& program, const Recording& recording, bool time
     const int entered = std::exchange(last_returned[call.rank], now) + 1;
     const std::string times =
         fmt::format(" entered={} returned={}", call.one_sided() ? now - 1 : entered, now);
-    text += fmt::format("{}: {}{}{} at=p.c:{}\n", call.rank, kVerbs[static_cast<int>(call.verb)],
-                        Keys(program, recording, id), timed ? times : "", id + 1);
+    const bool may_read =
+        call.verb == Verb::kLock || call.verb == Verb::kLockAll || call.verb == Verb::kSync;
+    text += fmt::format("{}: {}{}{}{} at=p.c:{}\n", call.rank, kVerbs[static_cast<int>(call.verb)],
+                        Keys(program, recording, id), watched && may_read ? " watched" : "",
+                        timed ? times : "", id + 1);
   }
   return text + "*: finalize\n";
 }

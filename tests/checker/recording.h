@@ -13,6 +13,7 @@ namespace rmacheck::oracle {
 std::optional<Recording> Record(const Program& program, Dice& dice);
 
 // Call n stands at line n + 1 of the source. With `timed`, calls overlap as in a real recording.
-std::string ToText(const Program& program, const Recording& recording, bool timed);
+// With `watched`, the trace says that the program made no loads or stores.
+std::string ToText(const Program& program, const Recording& recording, bool timed, bool watched);
 
 }  // namespace rmacheck::oracle

@@ -25,6 +25,7 @@
         "//traces/recorder:libraries",
     ] + glob([
         "cases/*.c",
+        "cases/verdicts/*",
         "programs/*.c",
         "programs/instrumented/*",
         "programs/libraries/*",
@@ -63,6 +64,7 @@
     "suite_test",
     "threads_test",
     "two_hosts_test",
+    "verdicts_test",
     "workloads_test",
 ]]
 

@@ -39,7 +39,8 @@ class Verdict:
 
 
 def header_of(case):
-    return dict(re.findall(r"^// (ranks|expect|needs): (\S+)", case.read_text(), re.MULTILINE))
+    return dict(re.findall(r"^// (ranks|expect|needs|severity): (\S+)", case.read_text(),
+                           re.MULTILINE))
 
 
 def lines_of(finding):
@@ -83,10 +84,10 @@ class EndToEndTest(unittest.TestCase):
             subprocess.run(["cc", "-shared", "-fPIC", source, "-o", path, "-ldl"], check=True)
         return path
 
-    def verdict(self, verb, *arguments):
+    def verdict(self, verb, *arguments, strict=True):
         path = self.folder / "report.json"
         path.unlink(missing_ok=True)
-        result = self.rmacheck(verb, "--strict", "--json", path, *arguments)
+        result = self.rmacheck(verb, *["--strict"] * strict, "--json", path, *arguments)
         report = json.loads(path.read_text()) if path.exists() else None
         return Verdict(result.returncode, result.stdout + result.stderr, report)
 

@@ -1,6 +1,7 @@
 #include "traces/recorder/accesses/access_buffer.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rmacheck::recorder {
 namespace {
@@ -19,8 +20,15 @@ bool AccessBuffer::Absorb(Range access, Word key) {
     return true;
   }
   if (access.begin < run.begin || access.end > run.end) return false;
-  // The same word again, and the MPI calls in between found nothing.
-  if (run.group->calls != calls_ && !run.group->writes()) run.group->flags |= flag::kPolling;
+  AccessGroup& group = *run.group;
+  if (group.writes()) {
+    ++stores_;
+    return true;
+  }
+  // The same word again, and it is volatile or the MPI calls in between found nothing. A loop that
+  // stores too is working, not waiting.
+  const bool waits = (group.flags & flag::kVolatile) != 0 || group.calls != calls_;
+  if (std::exchange(group.stores, stores_) == stores_ && waits) group.flags |= flag::kPolling;
   return true;
 }
 
@@ -28,6 +36,7 @@ void AccessBuffer::Add(Range access, Word key, std::int64_t flags) {
   Run& run = RunOf(key);
   if (run.key == key && run.group != nullptr && Range{run.floor, run.limit}.Contains(access)) {
     spans_ += run.group->spans.Add(Range{run.begin, run.end}) ? 1 : 0;
+    if (run.group->writes()) ++stores_;
     run.begin = access.begin;
     run.end = access.end;
     return;
@@ -68,8 +77,10 @@ AccessGroup& AccessBuffer::GroupOf(Word key, const WatchedMemory::Stretch& stret
                                               .stretch = stretch,
                                               .stack = StackCache::OfThisThread().Capture(origin),
                                               .flags = flags,
-                                              .calls = calls_});
+                                              .calls = calls_,
+                                              .stores = stores_});
   }
+  if (group->writes()) ++stores_;
   return *group;
 }
 

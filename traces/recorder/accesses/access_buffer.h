@@ -17,8 +17,9 @@ struct AccessGroup {
   Word key = 0;
   WatchedMemory::Stretch stretch;
   Stack* stack = nullptr;
-  std::int64_t flags = 0;   // of its events
-  std::uint32_t calls = 0;  // how many its thread had made before the first access
+  std::int64_t flags = 0;    // of its events
+  std::uint32_t calls = 0;   // how many its thread had made before the first access
+  std::uint32_t stores = 0;  // likewise, before the latest access
   Spans spans;
 
   [[nodiscard]] bool writes() const { return (key & 1) != 0; }
@@ -83,6 +84,7 @@ class AccessBuffer {
   std::map<std::pair<Word, Word>, AccessGroup*> by_key_and_stretch_;
   std::size_t spans_ = 0;
   std::uint32_t calls_ = 0;
+  std::uint32_t stores_ = 0;  // without those that only extend a run
 };
 
 }  // namespace rmacheck::recorder

@@ -1,7 +1,9 @@
 #include "traces/recorder/accesses/access_recorder.h"
 
 #include <algorithm>
+#include <atomic>
 #include <stdexcept>
+#include <tuple>
 #include <unordered_map>
 
 #include "traces/recorder/accesses/pending_memory.h"
@@ -16,6 +18,8 @@ namespace {
 
 // A buffer of more blocks is watched from its first byte to its last.
 constexpr std::size_t kMostBlocks = 16;
+
+constinit std::atomic<bool> shares_memory = false;
 
 Range RangeOf(ByteRange range) {
   return {static_cast<Word>(range.begin), static_cast<Word>(range.end)};
@@ -81,6 +85,7 @@ class AccessRecorder::Impl {
 
   void Left(const Event& call) {
     if (call.Has(flag::kFailed)) return;
+    if (call.op == Op::kWinAllocateShared) shares_memory = true;
     buffers_.FollowDatatypes(call);
     ranges_.clear();
     ForEachSelected(call, [&](const ByteSet& bytes, Handle, bool) {
@@ -105,7 +110,8 @@ class AccessRecorder::Impl {
     std::deque<AccessGroup> groups = thread.buffer.Take();
     const auto awaited = std::exchange(thread.awaited, {});
     for (AccessGroup& group : groups) {
-      if (!group.IsOneWord()) group.flags &= ~flag::kPolling;
+      if (!group.IsOneWord()) group.flags &= ~(flag::kPolling | flag::kVolatile);
+      if ((group.flags & flag::kPolling) != 0) group.flags &= ~flag::kVolatile;
       if ((group.flags & flag::kAtomic) == 0) ForgetAtomics(thread);
       const Span& first = group.spans.all().front();
       if (group.stretch.kind == WatchedMemory::Kind::kBuffer) {
@@ -115,30 +121,52 @@ class AccessRecorder::Impl {
       }
       if (!group.IsOneWord() || group.writes()) continue;
       const std::pair word(group.key, first.begin);
-      if (std::ranges::count(awaited, word) > 0) group.flags |= flag::kPolling;
+      if (std::ranges::count(awaited, word) > 0)
+        group.flags = (group.flags | flag::kPolling) & ~flag::kVolatile;
       if (only_polled) thread.awaited.push_back(word);
     }
     lanes_.Enter();
-    // A load may bring order, and then the accesses that may have followed it must have that.
-    const auto turn = [](const AccessGroup& group) {
-      return group.writes() ? 2 : (group.flags & flag::kPolling) != 0 ? 0 : 1;
-    };
+    // A load may bring order, and then the accesses that may have followed it must have that. A
+    // store to a word that was just loaded keeps its place, as it may be half of an increment.
+    std::vector<int> turns;
+    std::vector<Word> loaded;
+    for (const AccessGroup& group : groups) {
+      const Word word = group.spans.all().front().begin;
+      const bool may_poll = (group.flags & (flag::kPolling | flag::kVolatile)) != 0;
+      if (may_poll) loaded.push_back(word);
+      const bool first =
+          may_poll || (group.IsOneWord() && std::ranges::find(loaded, word) != loaded.end());
+      turns.push_back(first ? 0 : group.writes() ? 2 : 1);
+    }
     std::int64_t time = log_.Now();
     for (const int wanted : {0, 1, 2}) {
-      for (const AccessGroup& group : groups) {
-        if (turn(group) == wanted) Write(group, time);
+      for (std::size_t position = 0; position < groups.size(); ++position) {
+        if (turns[position] == wanted) Write(groups[position], time);
       }
     }
   }
 
-  void WriteAtomic(Op op, Range word, Origin origin) {
+  void WriteAtomic(Op op, Range word, std::int64_t flags, Origin origin) {
     Flush();
     if (op == Op::kLoad) ThreadAccesses::OfThisThread().atomic_stores = {};
     log_.Write({.op = op,
                 .site = log_.SiteOf(StackCache::OfThisThread().Capture(origin)),
-                .flags = flag::kAtomic | (op == Op::kLoad ? flag::kPolling : 0),
+                .flags = flags,
                 .address = static_cast<std::int64_t>(word.begin),
                 .size = static_cast<std::int64_t>(word.size())});
+  }
+
+  // A loop that polls gets one fence for all its rounds.
+  void WriteFence(bool releases, bool acquires) {
+    ThreadAccesses& thread = ThreadAccesses::OfThisThread();
+    const std::tuple fence(log_.latest_of_thread(), releases, acquires);
+    if (fence == latest_fence_ && thread.buffer.HasOnlyPolled()) return thread.buffer.NoteCall();
+    Flush();
+    lanes_.Enter();
+    ForgetAtomics(thread);
+    if (releases) log_.Write({.op = Op::kReleaseFence});
+    if (acquires) log_.Write({.op = Op::kAcquireFence});
+    latest_fence_ = {log_.latest_of_thread(), releases, acquires};
   }
 
   void EndScope(Range variables, Word place) {
@@ -213,6 +241,7 @@ class AccessRecorder::Impl {
   PendingMemory pending_;
   std::vector<Range> ranges_;
   std::unordered_map<SiteId, bool> watched_sites_;
+  std::tuple<std::uint64_t, bool, bool> latest_fence_;  // the index of its event, and its order
 };
 
 AccessRecorder::AccessRecorder(EventLog& log, KnownBlocks& blocks, Lanes& lanes)
@@ -226,11 +255,15 @@ void AccessRecorder::Left(const Event& call) { impl_->Left(call); }
 void AccessRecorder::Allocated(const Event& call) { impl_->Allocated(call); }
 void AccessRecorder::FollowDatatypes(const Event& event) { impl_->FollowDatatypes(event); }
 void AccessRecorder::Flush() { impl_->Flush(); }
-void AccessRecorder::WriteAtomic(Op op, Range word, Origin origin) {
-  impl_->WriteAtomic(op, word, origin);
+void AccessRecorder::WriteAtomic(Op op, Range word, std::int64_t flags, Origin origin) {
+  impl_->WriteAtomic(op, word, flags, origin);
+}
+void AccessRecorder::WriteFence(bool releases, bool acquires) {
+  impl_->WriteFence(releases, acquires);
 }
 void AccessRecorder::EndScope(Range variables, Word place) { impl_->EndScope(variables, place); }
 
+bool AccessRecorder::SharesMemory() { return shares_memory.load(std::memory_order_relaxed); }
 void AccessRecorder::NoteCall() { ThreadAccesses::OfThisThread().buffer.NoteCall(); }
 bool AccessRecorder::HasOnlyPolled() {
   return ThreadAccesses::OfThisThread().buffer.HasOnlyPolled();

@@ -27,9 +27,12 @@ class AccessRecorder {
 
   // Writes the loads and stores since the thread's latest event.
   void Flush();
-  void WriteAtomic(Op op, Range word, Origin origin);
+  void WriteAtomic(Op op, Range word, std::int64_t flags, Origin origin);
+  void WriteFence(bool releases, bool acquires);
   void EndScope(Range variables, Word place);
 
+  // Whether the rank has had a shared window, without which its fences order no other rank.
+  static bool SharesMemory();
   // These need no lock. See AccessBuffer.
   static void NoteCall();
   static bool HasOnlyPolled();

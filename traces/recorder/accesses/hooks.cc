@@ -118,10 +118,10 @@ bool IsNew(std::array<ThreadAccesses::Atomic, 8>& latest, Word address, Word val
   return entry.address != address || entry.value != value;
 }
 
-void WriteAtomic(Op op, Range word, Word value, Word place) {
+void WriteAtomic(Op op, Range word, Word value, std::int64_t flags, Word place) {
   const Aside recording;
   if (!recording) return;
-  recording->accesses->WriteAtomic(op, word,
+  recording->accesses->WriteAtomic(op, word, flags,
                                    {place, reinterpret_cast<Word>(__builtin_frame_address(0))});
   auto& latest =
       op == Op::kLoad ? this_thread.accesses->atomic_loads : this_thread.accesses->atomic_stores;
@@ -133,8 +133,9 @@ void BeforeAtomicStore(Word address, Word size, int order, Word place) {
   const Unobserved unobserved;
   if (IsWatched(address)) {
     ThreadAccesses& thread = ThreadAccesses::OfThisThread();
-    if (IsNew(thread.atomic_stores, address, 0) || !thread.buffer.HasOnlyPolled())
-      WriteAtomic(Op::kStore, {address, address + size}, 0, place);
+    const std::int64_t flags = flag::kAtomic | (Releases(order) ? 0 : flag::kRelaxed);
+    if (IsNew(thread.atomic_stores, address, flags) || !thread.buffer.HasOnlyPolled())
+      WriteAtomic(Op::kStore, {address, address + size}, flags, flags, place);
   }
   if (IsConcurrent()) OrderAtomicStore(address, order);
 }
@@ -146,23 +147,28 @@ void AfterAtomicLoad(Word address, Word size, int order, Word value, Word place)
   if (!IsWatched(address)) return;
   ThreadAccesses& thread = ThreadAccesses::OfThisThread();
   const Range word{address, address + size};
+  const std::int64_t flags =
+      flag::kAtomic | flag::kPolling | (Acquires(order) ? 0 : flag::kRelaxed);
   if (IsNew(thread.atomic_loads, address, value) || !thread.buffer.HasOnlyPolled())
-    return WriteAtomic(Op::kLoad, word, value, place);
+    return WriteAtomic(Op::kLoad, word, value, flags, place);
   // Others may have changed the word and changed it back, so the latest such load is written too.
   const Word key = AccessBuffer::KeyOf(place, false);
-  if (!thread.buffer.Absorb(word, key))
-    thread.buffer.Add(word, key, flag::kAtomic | flag::kPolling);
+  if (!thread.buffer.Absorb(word, key)) thread.buffer.Add(word, key, flags);
 }
 
 void Fence(int order) {
-  if (!IsConcurrent() || !IsProgramRunning()) return;
+  if ((!IsConcurrent() && !AccessRecorder::SharesMemory()) || !IsProgramRunning()) return;
   const Unobserved unobserved;
-  OrderFence(order);
+  if (AccessRecorder::SharesMemory()) {
+    const Aside recording;
+    if (recording) recording->accesses->WriteFence(Releases(order), Acquires(order));
+  }
+  if (IsConcurrent()) OrderFence(order);
 }
 
 constexpr instrument::Hooks kHooks{.load = Touch<false>,
                                    .store = Touch<true>,
-                                   .volatile_load = Touch<false, flag::kPolling>,
+                                   .volatile_load = Touch<false, flag::kVolatile>,
                                    .load_range = TouchRange<false>,
                                    .store_range = TouchRange<true>,
                                    .enter = Enter,

@@ -81,11 +81,6 @@ void Depart(Word barrier) {
 // GCC adds flags of its own above the order.
 int Plain(int order) { return order & 0x7fff; }
 
-bool Releases(int order) { return Plain(order) >= __ATOMIC_RELEASE; }
-bool Acquires(int order) {
-  return Plain(order) != __ATOMIC_RELAXED && Plain(order) != __ATOMIC_RELEASE;
-}
-
 }  // namespace
 
 void OnSync(Sync what, Word object, Word caller) {
@@ -133,6 +128,11 @@ void IgnoreMemoryHooks() {
     if (void* found = FindVariable(symbol))
       IgnoreSyncsOf(ModuleRange(reinterpret_cast<Word>(found)));
   }
+}
+
+bool Releases(int order) { return Plain(order) >= __ATOMIC_RELEASE; }
+bool Acquires(int order) {
+  return Plain(order) != __ATOMIC_RELAXED && Plain(order) != __ATOMIC_RELEASE;
 }
 
 void OrderAtomicStore(Word address, int order) {

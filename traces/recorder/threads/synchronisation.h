@@ -15,7 +15,10 @@ void IgnoreSyncsOf(Range module);
 // Those of the network libraries that watch the allocator.
 void IgnoreMemoryHooks();
 
-// `order` is one of the __ATOMIC constants. The thread is Unobserved.
+// `order` is one of the __ATOMIC constants.
+bool Releases(int order);
+bool Acquires(int order);
+// The thread is Unobserved.
 void OrderAtomicStore(Word address, int order);
 void OrderAtomicLoad(Word address, int order);
 void OrderFence(int order);

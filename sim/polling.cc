@@ -1,0 +1,67 @@
+#include "sim/polling.h"
+
+#include <algorithm>
+
+#include "sim/step.h"
+
+namespace rmacheck::sim {
+namespace {
+
+// A loop with more calls than this in each round is not taken for one that waits.
+constexpr std::size_t kMostRounds = 8;
+
+// Returns the loop's first round at this site and address.
+const WaitLoop::Round& NoteRound(Step& step, std::int64_t address) {
+  std::vector<WaitLoop::Round>& rounds = step.self.loop.rounds;
+  const auto first = std::ranges::find_if(rounds, [&](const WaitLoop::Round& round) {
+    return round.site == step.event.site && round.address == address;
+  });
+  if (first != rounds.end()) return *first;
+  if (rounds.size() == kMostRounds) rounds.erase(rounds.begin());
+  rounds.push_back({step.event.site, address, step.place().index, step.state.calls});
+  return rounds.back();
+}
+
+}  // namespace
+
+void ContinueWaitLoop(Step& step) {
+  WaitLoop& loop = step.self.loop;
+  if (step.place().index > loop.latest + 1) {
+    loop.rounds.clear();
+    loop.saw_write = false;
+  }
+  loop.latest = step.place().index;
+}
+
+void NoteArrival(const State& state, Window& window, Member target) {
+  window.sides[window.shared() ? 0 : target].latest_arrival = state.calls;
+}
+
+void AssumeRead(Step& step, const Window& window, Member target, const Clock& writes) {
+  const std::int64_t arrival = window.sides[window.shared() ? 0 : target].latest_arrival;
+  const WaitLoop::Round& first = NoteRound(step, 0);
+  WaitLoop& loop = step.self.loop;
+  loop.saw_write |= first.index != step.place().index && arrival >= first.time;
+  loop.saw_write |= step.event.Has(flag::kPolling) && arrival > step.place().serial;
+  std::set<SiteId>& evidence = step.state.premises.evidence;
+  if (loop.saw_write) evidence.insert(step.event.site);
+  if (writes.empty()) return;
+  if (evidence.contains(step.event.site) || step.state.Assumes(Doubt::kUnrecordedAccess))
+    step.self.clock.Join(writes);
+}
+
+bool IsKnownToPoll(const State& state, const Event& load) {
+  return load.Has(flag::kPolling) || (load.count == 0 && load.size <= kMaxValueBytes &&
+                                      state.premises.evidence.contains(load.site));
+}
+
+void NoteLoadOfWord(Step& step, bool saw_write) {
+  NoteRound(step, step.event.address);
+  if (!saw_write) return;
+  // A compiler may make a loop's first load an instruction of its own.
+  for (const WaitLoop::Round& round : step.self.loop.rounds) {
+    if (round.address == step.event.address) step.state.premises.evidence.insert(round.site);
+  }
+}
+
+}  // namespace rmacheck::sim
