@@ -176,8 +176,8 @@ class Excerpter final : sim::Observer, sim::Listener {
   sim::Clock AmbiguousReceiveCompleted(const sim::Receive& receive, sim::Tick when) override {
     return wildcards_.Completed(receive, when);
   }
-  void Fetched(const sim::Place& place, std::uint64_t writers, bool /*explained*/) override {
-    if (active_ > 0) result_.outcomes.writers[KeyOf(place)] = writers;
+  void Fetched(const sim::Place& place, const sim::Reading& reading) override {
+    if (active_ > 0 && !reading.guessed) result_.outcomes.writers[KeyOf(place)] = reading.writers;
   }
 
   std::span<const ExcerptRequest> requests_;

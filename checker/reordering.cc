@@ -308,9 +308,10 @@ void Reordering::Matched(const sim::Send& send, const sim::Receive& receive) {
   valid_ &= script_->rematcher.LooksTheSame(send, receive);
 }
 
-void Reordering::Fetched(const sim::Place& place, std::uint64_t writers, bool explained) {
+void Reordering::Fetched(const sim::Place& place, const sim::Reading& reading) {
   const auto recorded = script_->outcomes.writers.find({place.rank, place.index});
-  valid_ &= explained || recorded == script_->outcomes.writers.end() || recorded->second == writers;
+  valid_ &= reading.explained || recorded == script_->outcomes.writers.end() ||
+            recorded->second == reading.writers;
 }
 
 }  // namespace rmacheck

@@ -79,7 +79,7 @@ class Reordering final : sim::Observer {
   void Began(const sim::Access& access, const sim::Past& past, const sim::Holds& holds) override;
   void Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds) override;
   void Matched(const sim::Send& send, const sim::Receive& receive) override;
-  void Fetched(const sim::Place& place, std::uint64_t writers, bool explained) override;
+  void Fetched(const sim::Place& place, const sim::Reading& reading) override;
 
   const Script* script_;
   const Race* race_;

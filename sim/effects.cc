@@ -98,10 +98,9 @@ class Effect {
     }
     if (transfer_.atomic() && (doubt_ || (circumstances_.early && !explained)))
       values_.landed_too_soon[access_.early_channel] = {manner.object, manner.target};
-    // Other schedules need not keep writers that were a guess.
     const bool guessed =
         circumstances_.order == Order::kLucky || (doubt_ && !state_.premises.assumes);
-    if (!guessed) step_.observer.Fetched(access_.place, writers, explained);
+    step_.observer.Fetched(access_.place, {writers, explained, guessed});
     if (state_.instrumented && transfer_.atomic() && transfer_.fetched)
       step_.observer.Saw(access_, learned);
   }

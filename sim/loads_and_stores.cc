@@ -78,7 +78,7 @@ void LearnFromCells(Step& step, const Access& load, LockMode mode) {
       if (cell.writers != 0) writers = Hash(writers, cell.writers);
     });
   }
-  if (step.state.premises.fetches_bind) step.observer.Fetched(load.place, writers, false);
+  if (step.state.premises.fetches_bind) step.observer.Fetched(load.place, {writers});
 }
 
 // A load under a lock comes after the excluded epochs whose data it reads.
@@ -108,7 +108,7 @@ void LearnUnderLocks(Step& step, const Access& load) {
 void TellWriters(Step& step, const Access& load) {
   std::uint64_t writers = 0;
   ForEachIssue(step.state, load, [&](const Cell& cell) { writers = Hash(writers, cell.writers); });
-  step.observer.Fetched(load.place, writers, false);
+  step.observer.Fetched(load.place, {writers});
 }
 
 // A write that a load polls for has begun, though no call has had to wait for its lock yet.

@@ -46,6 +46,12 @@ struct Receive {
   Member first_peer = 0;  // the member that the program calls rank 0
 };
 
+struct Reading {
+  std::uint64_t writers = 0;  // a hash of the writes that it read from
+  bool explained = false;     // they account for the value recorded
+  bool guessed = false;       // it may as well have been others
+};
+
 class Observer {
  public:
   virtual ~Observer() = default;
@@ -85,9 +91,8 @@ class Observer {
 
   // A fetch has not seen what this unlock wrote, and it was issued before the unlock returned.
   virtual void UnlockedTooSoon(Stamp /*unlock*/) {}
-  // A get or fetch took its data. `writers` is a hash of the operations that it read from, and
-  // `explained` says that they account for the value recorded.
-  virtual void Fetched(const Place& /*place*/, std::uint64_t /*writers*/, bool /*explained*/) {}
+  // A get, fetch or load took its data.
+  virtual void Fetched(const Place& /*place*/, const Reading& /*reading*/) {}
 };
 
 }  // namespace rmacheck::sim
