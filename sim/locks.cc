@@ -336,6 +336,8 @@ void IssuePassive(Step& step, const WindowView& view, Link& link, Transfer&& tra
   if (access.manner.writes && !step.state.has_accesses) {
     (view.window.shared() ? view.window.shared_activity : owner.issued_writes).Add(step.self.clock);
     NoteArrival(step.state, view.window, target);
+    if (transfer.atomic() && transfer.operand && !transfer.fetches() && target != view.member)
+      NoteSignal(step, view, target);
   }
   transfer.entered = step.event.entered;
   transfer.origin = view.member;

@@ -22,13 +22,33 @@ const WaitLoop::Round& NoteRound(Step& step, std::int64_t address) {
   return rounds.back();
 }
 
+// An answer can come before the loop that waits for it has had to go round.
+bool IsAnswered(const Step& step, const Window& window, Member member) {
+  const WaitLoop& loop = step.self.loop;
+  const auto asked = step.state.windows.find(loop.asked.window);
+  if (asked == step.state.windows.end() || &asked->second != &window) return false;
+  const auto& links = window.sides[loop.asked.target].links;
+  const auto link = links.find(member);
+  return link != links.end() && link->second.latest_signal > loop.asked_at;
+}
+
 }  // namespace
+
+void NoteSignal(Step& step, const WindowView& view, Member target) {
+  WaitLoop& loop = step.self.loop;
+  loop.latest = step.place().index;
+  loop.rounds.clear();
+  loop.saw_write = false;
+  loop.asked = {view.id, target};
+  loop.asked_at = view.side.links[target].latest_signal = step.state.calls;
+}
 
 void ContinueWaitLoop(Step& step) {
   WaitLoop& loop = step.self.loop;
   if (step.place().index > loop.latest + 1) {
     loop.rounds.clear();
     loop.saw_write = false;
+    loop.asked = {};
   }
   loop.latest = step.place().index;
 }
@@ -43,6 +63,7 @@ void AssumeRead(Step& step, const Window& window, Member target, const Clock& wr
   WaitLoop& loop = step.self.loop;
   loop.saw_write |= first.index != step.place().index && arrival >= first.time;
   loop.saw_write |= step.event.Has(flag::kPolling) && arrival > step.place().serial;
+  loop.saw_write |= step.event.op == Op::kWinSync && IsAnswered(step, window, target);
   std::set<SiteId>& evidence = step.state.premises.evidence;
   if (loop.saw_write) evidence.insert(step.event.site);
   if (writes.empty()) return;

@@ -21,10 +21,14 @@ struct WaitLoop {
   std::int64_t latest = -2;  // the index of its latest call
   std::vector<Round> rounds;
   bool saw_write = false;  // it went round until one came
+  LockName asked;          // whom it signalled just before, if anybody
+  std::int64_t asked_at = 0;
 };
 
 // The current call is one of those.
 void ContinueWaitLoop(Step& step);
+// The current call updates one word of another rank atomically, and may then wait for an answer.
+void NoteSignal(Step& step, const WindowView& view, Member target);
 // Another rank may have changed the target's memory just now.
 void NoteArrival(const State& state, Window& window, Member target);
 

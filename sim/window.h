@@ -72,7 +72,8 @@ struct Link {
 
   Space space = 0;  // where its operations went
   bool wrote = false;
-  std::vector<ByteRange> changed;  // by the epoch's writes that have landed
+  std::int64_t latest_signal = -1;  // by State::calls; see NoteSignal
+  std::vector<ByteRange> changed;   // by the epoch's writes that have landed
 };
 
 // The latest time that one rank held a lock while it made other calls.
