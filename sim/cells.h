@@ -27,8 +27,9 @@ struct Cell {
   // If the latest change was made as an unlock was entered: that, and the time of its return.
   Stamp unlock;
   std::int64_t unlock_returned = 0;
-  bool stored = false;        // a store has been seen to change it
-  bool fetched = false;       // since it was overwritten
+  Stamp overtaken;       // such an unlock that had not returned when the next change was issued
+  bool stored = false;   // a store has been seen to change it
+  bool fetched = false;  // since it was overwritten
   bool set_by_owner = false;  // the latest operation to change it was its own rank's
   bool landed_early = false;  // a write did, and no fetch has confirmed the value since
   bool out_of_order = false;  // a fetch has shown that its updates landed in another order

@@ -51,6 +51,11 @@ class Effect {
     });
   }
 
+  // Whether the transfer may have landed before the cell's latest change.
+  [[nodiscard]] bool Overlaps(const Cell& cell) const {
+    return transfer_.entered != 0 && transfer_.entered < cell.unlock_returned;
+  }
+
   // Whether the order of landings may be what contradicts the fetch, and not an unseen store.
   std::optional<Doubt> DoubtOnOrder() {
     std::optional<Doubt> doubt;
@@ -58,8 +63,9 @@ class Effect {
       doubt = Doubt::kLimit;
     values_.cells.ForEachIn(access_.bytes, [&](std::int64_t, const Cell& cell) {
       if (cell.landed_early || cell.out_of_order) doubt = Doubt::kLimit;
-      if (transfer_.entered == 0 || transfer_.entered >= cell.unlock_returned) return;
-      step_.observer.UnlockedTooSoon(cell.unlock);
+      const Stamp unlock = Overlaps(cell) ? cell.unlock : cell.overtaken;
+      if (!unlock) return;
+      step_.observer.UnlockedTooSoon(unlock);
       doubt = Doubt::kUnknownValue;
     });
     return doubt;
@@ -90,9 +96,10 @@ class Effect {
       if (cell.writers != 0) writers = Hash(writers, cell.writers);
       touched = std::min(touched, cell.touched);
       cell.fetched = true;
+      if (explained) cell.overtaken = {};
       cell.landed_early &= !explained || circumstances_.early;
     });
-    if (!explained && !doubt_) {
+    if (!explained && (!doubt_ || (doubt_ == Doubt::kUnknownValue && state_.premises.assumes))) {
       LearnOfStores(state_, values_, access_, contradicted_, touched, stores_);
       learned.Join(stores_);
     }
@@ -153,6 +160,7 @@ class Effect {
     const bool afresh = !transfer_.fetches() && access_.manner.reduction == Reduction::kReplace;
     for (auto& [begin, cell] : afresh ? values_.cells.Merge(block) : values_.cells.Carve(block)) {
       if (cell.stored && !follows_store) state_.premises.evidence.insert(access_.place.site);
+      const Stamp overtaken = Overlaps(cell) ? cell.unlock : Stamp();
       if (afresh) {
         cell = {.end = cell.end,
                 .overwritten = state_.calls,
@@ -165,6 +173,7 @@ class Effect {
       cell.stored |= follows_store;
       cell.set_by_owner = access_.place.process == access_.space;
       cell.landed_early |= circumstances_.early;
+      cell.overtaken = overtaken;
       cell.unlock = EntryOf(step_.place());
       cell.unlock_returned = IsOrderedByEntry(state_, step_.event) ? step_.event.returned : 0;
       if (!transfer_.atomic()) continue;
