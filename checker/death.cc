@@ -117,6 +117,19 @@ class Inquest {
         library::DescribeStack(info_.sites[latest->site], info_.sites[past_.call.site])));
   }
 
+  // Why the library cannot be blamed, although no call is known to be illegal.
+  [[nodiscard]] std::optional<std::string> Doubt() const {
+    if (past_.call.Has(flag::kErrorExpected)) return "this one tests error handling";
+    // A library that ends the job on purpose has found something wrong, and has said what.
+    if (past_.call.Has(flag::kFailed) || info_.death->cause.find("signal") == std::string::npos)
+      return "the library has refused this one";
+    const auto gap = std::ranges::find_if(result_.gaps, [&](const Gap& each) {
+      return each.fatal && !each.of_early_end && each.what != info_.failure;
+    });
+    if (gap != result_.gaps.end()) return "the check leaves out " + gap->what;
+    return std::nullopt;
+  }
+
   void Blame() {
     const auto error = std::ranges::find_if(result_.findings, [&](const ReportedFinding& reported) {
       return IsError(reported) && &reported.finding != &finding_;
@@ -127,10 +140,14 @@ class Inquest {
       finding_.advice = "fix that error first, and run again";
       return;
     }
-    if (past_.call.Has(flag::kFailed)) Note("the library had refused the call");
+    if (const std::optional<std::string> doubt = Doubt()) {
+      Note("the program's calls were not all shown to be legal: " + *doubt);
+      finding_.advice = "read what the library printed, and check the arguments above";
+      return;
+    }
     Note(fmt::format(
         "the program's calls were legal, as far as they are checked: so the cause is {}, "
-        "an argument that it refuses, or memory that the program has damaged",
+        "or memory that the program has damaged or that a buffer overruns",
         bytes::LibraryName(info_)));
     const bool in_file_call =
         FamilyOf(past_.call.op) == Family::kFileAccess || FamilyOf(past_.call.op) == Family::kFile;
@@ -158,6 +175,10 @@ void ExplainDeath(const Trace& trace, Result& result) {
   for (ReportedFinding& reported : result.findings) {
     if (IsDeath(reported.finding)) Inquest(trace, result, reported.finding).Run();
   }
+  // What may have caused it is to be read first.
+  std::ranges::stable_sort(result.findings, {}, [](const ReportedFinding& reported) {
+    return IsDeath(reported.finding);
+  });
 }
 
 }  // namespace rmacheck

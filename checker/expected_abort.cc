@@ -18,12 +18,22 @@ bool IsFailureOfTheJob(const TraceInfo& info) {
          (failure.find(kExitedWith) != failure.npos || failure.find(kKilledBy) != failure.npos);
 }
 
+// An illegal call that was its rank's last, and so is what the job tests.
+bool IsAbortedCall(const sim::Finding& finding, const Result& result) {
+  return finding.kind == sim::Kind::kArgumentMisuse &&
+         std::ranges::any_of(result.gaps, [&](const Gap& gap) {
+           return gap.of_early_end && gap.place &&
+                  gap.place->site == finding.sides.front().place.site;
+         });
+}
+
 }  // namespace
 
 void ExcuseAbort(const TraceInfo& info, Result& result) {
   if (std::ranges::none_of(result.gaps, &Gap::of_early_end)) return;
-  std::erase_if(result.findings,
-                [](const ReportedFinding& reported) { return IsDeath(reported.finding); });
+  std::erase_if(result.findings, [&](const ReportedFinding& reported) {
+    return IsDeath(reported.finding) || IsAbortedCall(reported.finding, result);
+  });
   std::erase_if(result.gaps, [&](const Gap& gap) {
     return gap.of_early_end || (gap.what == info.failure && IsFailureOfTheJob(info));
   });

@@ -11,17 +11,14 @@ Meeting MeetingOf(const Context& context, const Attendance& attendance) {
   return {Hash('c', attendance.context, attendance.number), context.group->size()};
 }
 
-void RequireMatch(Step& step, const Collective& collective, std::int64_t root) {
+void RequireMatch(Step& step, const Collective& collective) {
   const Place& first = collective.first;
   const Place& here = step.place();
-  const bool same_call = MatchingOp(first.op) == MatchingOp(here.op) && first.form == here.form;
-  if (same_call && root == collective.root) return;
+  if (MatchingOp(first.op) == MatchingOp(here.op) && first.form == here.form) return;
   step.observer.Found(
       {.kind = Kind::kDeadlock,
-       .message = same_call ? fmt::format("ranks {} and {} give {} different roots, {} and {}",
-                                          first.rank, here.rank, here.name(), collective.root, root)
-                            : fmt::format("rank {} calls {} where rank {} calls {}", first.rank,
-                                          first.name(), here.rank, here.name()),
+       .message = fmt::format("rank {} calls {} where rank {} calls {}", first.rank, first.name(),
+                              here.rank, here.name()),
        .advice = "every rank must make the same collective calls in the same order, also a rank "
                  "that has nothing to contribute",
        .sides = {{first, "is this rank's next collective call"},
@@ -29,13 +26,26 @@ void RequireMatch(Step& step, const Collective& collective, std::int64_t root) {
   throw RunDiverged("the collective calls do not match");
 }
 
+ByteSet BytesOf(Step& step, const Part& part) {
+  if (part.count == 0) return {};
+  return SelectBytes(UseDatatype(step, part.type), part.address, part.count);
+}
+
 // Returns whether there are any bytes.
-bool Touch(Step& step, Operation& operation, const Part& part, bool writes) {
-  if (part.count == 0) return false;
-  ByteSet bytes = SelectBytes(UseDatatype(step, part.type), part.address, part.count);
+bool Touch(Step& step, Operation& operation, ByteSet bytes, bool writes) {
   if (bytes.empty()) return false;
   TouchBuffer(step, std::move(bytes), writes, step.ChannelOf(operation));
   return true;
+}
+
+// Takes the member's own block out of a buffer that has an equal one for each.
+ByteSet TakeOwnBlock(ByteSet& all, Member member, Member members) {
+  const std::int64_t size = all.size() / members;
+  ByteSet own = all.Slice(member * size, size);
+  const ByteSet others[] = {all.Slice(0, member * size),
+                            all.Slice((member + 1) * size, all.size())};
+  all = ByteSet::Concatenate(others);
+  return own;
 }
 
 Flow FlowToReceiver(Op op) {
@@ -78,24 +88,25 @@ Op MatchingOp(Op op) {
   return op == Op::kFileWriteAtAll ? Op::kFileWriteAll : op;
 }
 
-bool HasRoot(Op op) {
-  return op == Op::kBcast || op == Op::kGather || op == Op::kGatherv || op == Op::kScatter ||
-         op == Op::kScatterv || op == Op::kReduce;
-}
-
 void EnterCollective(Step& step, Membership membership, Operation& operation) {
   const Event& event = step.event;
   const Group& group = *step.state.context(membership.context).group;
   Flow flow = event.op == Op::kBarrier ? Flow::kAll : Flow::kNone;
-  Touch(step, operation, {0, event.address, event.count, event.type}, false);
-  for (const Part& part : event.more().sends) Touch(step, operation, part, false);
-  if (Touch(step, operation, {0, event.result_address, event.result_count, event.result_type},
-            true)) {
-    flow = FlowToReceiver(event.op);
-  }
+  ByteSet read = BytesOf(step, {0, event.address, event.count, event.type});
+  ByteSet written = BytesOf(step, {0, event.result_address, event.result_count, event.result_type});
+  // In place, a rank's own block stays where it is, and is read only if others get it.
+  const bool in_place = event.Has(flag::kInPlace);
+  if (in_place && event.op == Op::kScatter) TakeOwnBlock(read, membership.member, group.size());
+  if (in_place && event.op == Op::kGather) TakeOwnBlock(written, membership.member, group.size());
+  if (in_place && event.op == Op::kAllgather)
+    read = TakeOwnBlock(written, membership.member, group.size());
+  Touch(step, operation, std::move(read), false);
+  for (const Part& part : event.more().sends) Touch(step, operation, BytesOf(step, part), false);
+  if (Touch(step, operation, std::move(written), true)) flow = FlowToReceiver(event.op);
   for (const Part& part : event.more().receives) {
-    static_cast<void>(group.Peer(membership.member, part.peer));
-    if (Touch(step, operation, part, true)) flow = Flow::kListed;
+    const bool own = group.Peer(membership.member, part.peer) == membership.member;
+    const bool stays = own && in_place && event.op == Op::kAllgatherv;
+    if (Touch(step, operation, BytesOf(step, part), !stays)) flow = Flow::kListed;
   }
   const Member root = flow == Flow::kRoot ? group.Peer(membership.member, event.peer) : 0;
   operation.attendance = Attend(step, membership);
@@ -118,7 +129,8 @@ Attendance Attend(Step& step, Membership membership) {
                                    .entries = std::vector<Entry>(group.size())});
   }
   Collective& collective = context.at(attendance.number);
-  RequireMatch(step, collective, root);
+  RequireMatch(step, collective);
+  CheckAgreement(step, membership, attendance.number);
   collective.entries[membership.member] = {.clock = step.self.clock, .present = true};
   collective.sides[group.side(membership.member)].Add(step.self.clock);
   ++collective.entered;

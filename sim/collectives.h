@@ -5,7 +5,14 @@
 
 namespace rmacheck::sim {
 
-bool HasRoot(Op op);
+constexpr bool HasRoot(Op op) {
+  return IsAnyOf(op,
+                 {Op::kBcast, Op::kGather, Op::kGatherv, Op::kScatter, Op::kScatterv, Op::kReduce});
+}
+constexpr bool Reduces(Op op) {
+  return IsAnyOf(op, {Op::kReduce, Op::kAllreduce, Op::kReduceScatter, Op::kReduceScatterBlock,
+                      Op::kScan, Op::kExscan});
+}
 // The same for the calls that match as one collective.
 Op MatchingOp(Op op);
 
@@ -13,7 +20,7 @@ Op MatchingOp(Op op);
 void EnterCollective(Step& step, Membership membership, Operation& operation);
 
 // Takes part in the context's next collective call, which by itself orders nothing. If the others
-// made a different call, it reports that and throws RunDiverged.
+// made a different call or name another root, it reports that and throws RunDiverged.
 Attendance Attend(Step& step, Membership membership);
 void WaitForCollective(const State& state, const Attendance& attendance, Wait& wait);
 void FinishCollective(Step& step, const Attendance& attendance);

@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/agreement.h"
 #include "sim/handles.h"
 #include "sim/operation.h"
 #include "sim/reusing_map.h"
@@ -66,6 +67,7 @@ struct Collective {
   Member finished = 0;
   // A shared file pointer or a file size, as it stood when the first member finished.
   std::optional<std::int64_t> before;
+  Agreement agreement;
 };
 
 struct Context {

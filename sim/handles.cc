@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "sim/habits.h"
+#include "sim/legality.h"
 #include "sim/step.h"
 #include "traces/basic_type.h"
 
@@ -15,33 +16,58 @@ namespace {
 // An older free is still recognised, but the report cannot say where it was.
 constexpr std::size_t kFreesRemembered = 256;
 
-[[noreturn]] void RefuseStale(Step& step, Handle handle, std::string_view noun, bool freeing) {
-  const bool null = handle == kNullHandle;
-  Finding finding{.kind = Kind::kUseAfterFree,
-                  .advice = "free each handle once, after its last use",
-                  .sides = {step.Here(fmt::format("{} it", freeing ? "frees" : "uses"))}};
-  if (freeing) finding.kind = null ? Kind::kInvalidFree : Kind::kDoubleFree;
-  finding.message =
-      null ? fmt::format("{} is given a null {}", step.place().name(), noun)
-           : fmt::format("{} is given a {} that was freed before", step.place().name(), noun);
+constexpr const char* kFreeOnce = "free each handle once, after its last use";
+
+// Freeing a handle sets it to null, and so may a call that fails to create one.
+Finding NullHandle(const Step& step, HandleKind kind, bool freeing) {
+  const HandleTable& table = step.process.handles;
+  Finding finding{.kind = Kind::kArgumentMisuse,
+                  .message = fmt::format("{} is given a null {}", step.place().name(), Name(kind)),
+                  .advice = "check that it was created on this rank",
+                  .sides = {step.Here(freeing ? "frees it" : "uses it")}};
+  const auto freed = std::find_if(table.recently_freed.rbegin(), table.recently_freed.rend(),
+                                  [&](const auto& entry) { return entry.second.kind == kind; });
+  const auto failed = table.failed_creations.find(kind);
+  if (freed == table.recently_freed.rend() ||
+      (failed != table.failed_creations.end() &&
+       failed->second.place.serial > freed->second.freed.serial)) {
+    BlameFailedCreation(step, Name(kind), finding);
+    return finding;
+  }
+  finding.kind = freeing ? Kind::kInvalidFree : Kind::kUseAfterFree;
+  finding.advice = kFreeOnce;
+  finding.context.push_back(
+      {freed->second.freed, fmt::format("last freed a {} and set its handle to null", Name(kind))});
+  return finding;
+}
+
+Finding StaleHandle(const Step& step, Handle handle, std::string_view noun, bool freeing) {
+  Finding finding{
+      .kind = freeing ? Kind::kDoubleFree : Kind::kUseAfterFree,
+      .message = fmt::format("{} is given a {} that was freed before", step.place().name(), noun),
+      .advice = kFreeOnce,
+      .sides = {step.Here(freeing ? "frees it" : "uses it")}};
   const auto& freed = step.process.handles.recently_freed;
-  const auto found = std::find_if(freed.rbegin(), freed.rend(), [&](const auto& entry) {
-    return null ? Name(entry.second.kind) == noun : entry.first == handle;
-  });
-  if (found != freed.rend() && null) {
-    finding.context.push_back(
-        {found->second.freed, fmt::format("last freed a {} and set its handle to null", noun)});
-  } else if (found != freed.rend()) {
+  const auto found = std::find_if(freed.rbegin(), freed.rend(),
+                                  [&](const auto& entry) { return entry.first == handle; });
+  if (found != freed.rend()) {
     finding.sides.push_back({found->second.freed, "freed it"});
     finding.context.push_back({found->second.created, "created it"});
   }
-  step.observer.Found(finding);
+  return finding;
+}
+
+[[noreturn]] void Refuse(Step& step, const Finding& finding) {
+  if (!step.event.Has(flag::kErrorExpected)) step.observer.Found(finding);
   throw CallRefused();
 }
 
 Object& FindObject(Step& step, Handle handle, HandleKind kind, bool freeing) {
   const auto found = step.process.handles.live.find(handle);
-  if (found == step.process.handles.live.end()) RefuseStale(step, handle, Name(kind), freeing);
+  if (found == step.process.handles.live.end()) {
+    Refuse(step, handle == kNullHandle ? NullHandle(step, kind, freeing)
+                                       : StaleHandle(step, handle, Name(kind), freeing));
+  }
   if (found->second.kind != kind) {
     throw std::invalid_argument(
         fmt::format("it needs a {} but is given a {}", Name(kind), Name(found->second.kind)));
@@ -49,9 +75,15 @@ Object& FindObject(Step& step, Handle handle, HandleKind kind, bool freeing) {
   return found->second;
 }
 
-const Datatype& UseAnyDatatype(Step& step, Handle handle) {
-  if (IsBasicType(handle)) return PredefinedDatatype(handle);
-  return *UseObject(step, handle, HandleKind::kDatatype).datatype;
+Datatype Construct(Step& step) {
+  try {
+    return BuildDatatype(
+        step.event, [&](Handle handle) -> const Datatype& { return UseAnyDatatype(step, handle); });
+  } catch (const std::invalid_argument& error) {
+    Forbid(step,
+           {fmt::format("is not valid: {}", error.what()), "check how its arguments are computed"});
+    throw;
+  }
 }
 
 void FreeObject(Step& step, HandleKind kind) {
@@ -116,6 +148,7 @@ Object* CreateObject(Step& step, Handle handle, HandleKind kind) {
   object.kind = kind;
   object.predefined = step.event.Has(flag::kPredefined);
   object.created = step.place();
+  if (kind == HandleKind::kFile) object.file_mode = step.event.flags;
   return &object;
 }
 
@@ -134,6 +167,11 @@ Object& ObjectToFree(Step& step, Handle handle, HandleKind kind) {
 
 const Datatype& UseDatatype(Step& step, Handle handle) {
   return IsBasicType(handle) ? PredefinedDatatype(handle) : *SharedDatatype(step, handle);
+}
+
+const Datatype& UseAnyDatatype(Step& step, Handle handle) {
+  if (IsBasicType(handle)) return PredefinedDatatype(handle);
+  return *UseObject(step, handle, HandleKind::kDatatype).datatype;
 }
 
 const std::shared_ptr<const Datatype>& SharedDatatype(Step& step, Handle derived) {
@@ -158,6 +196,15 @@ void DestroyObject(Step& step, Handle handle) {
   if (freed.size() == 2 * kFreesRemembered)
     freed.erase(freed.begin(), freed.end() - kFreesRemembered);
   table.live.erase(found);
+}
+
+void BlameFailedCreation(const Step& step, std::string_view noun, Finding& finding) {
+  for (const auto& [kind, failure] : step.process.handles.failed_creations) {
+    if (Name(kind) != noun) continue;
+    finding.message += fmt::format(", after {} {}", failure.name(), failure.detail);
+    finding.advice = fmt::format("look at the result of {} before going on", failure.name());
+    finding.sides.push_back(failure);
+  }
 }
 
 void EnterHandleCall(Step& step) {
@@ -187,15 +234,15 @@ void EnterHandleCall(Step& step) {
       return;
     default:
       if (event.object >= kFirstUserHandle && !step.process.handles.live.contains(event.object)) {
-        RefuseStale(step, event.object, "handle", false);
+        step.process.handles.explained_site = event.site;
+        Refuse(step, StaleHandle(step, event.object, "handle", false));
       }
   }
 }
 
 void EnterDatatypeConstructor(Step& step) {
   const Event& event = step.event;
-  auto datatype = std::make_shared<const Datatype>(BuildDatatype(
-      event, [&](Handle handle) -> const Datatype& { return UseAnyDatatype(step, handle); }));
+  auto datatype = std::make_shared<const Datatype>(Construct(step));
   const bool copy_of_committed =
       event.op == Op::kTypeDup &&
       (IsBasicType(event.type) || UseObject(step, event.type, HandleKind::kDatatype).committed);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -51,6 +53,8 @@ struct Object {
   std::shared_ptr<const Datatype> datatype;
   Operation operation;
   std::shared_ptr<const PersistentCall> persistent;
+  std::int64_t file_mode = 0;         // the flags of its open
+  std::vector<std::int64_t> queried;  // of a window: the aliases from MPI_Win_shared_query
 };
 
 struct FreedObject {
@@ -63,6 +67,9 @@ struct FreedObject {
 struct HandleTable {
   std::unordered_map<Handle, Object> live;
   std::vector<std::pair<Handle, FreedObject>> recently_freed;
+  std::map<HandleKind, Location> failed_creations;  // the latest of each kind
+  // Where a `violation` or `use` event last said what is wrong with the call that follows it.
+  std::optional<SiteId> explained_site;
   // The live window that was used last, which most calls use again.
   Handle latest_window = kNullHandle;
   Membership in_latest_window;
@@ -77,12 +84,16 @@ struct HandleTable {
 
 // Does nothing for the null handle, and returns null.
 Object* CreateObject(Step& step, Handle handle, HandleKind kind);
-// These four report a null or freed handle, and throw CallRefused.
+// These five report a null or freed handle, and throw CallRefused.
 Object& UseObject(Step& step, Handle handle, HandleKind kind);
 Object& ObjectToFree(Step& step, Handle handle, HandleKind kind);
 const Datatype& UseDatatype(Step& step, Handle handle);
+const Datatype& UseAnyDatatype(Step& step, Handle handle);  // committed or not
 const std::shared_ptr<const Datatype>& SharedDatatype(Step& step, Handle derived);
 void DestroyObject(Step& step, Handle handle);
+
+// Adds to the finding about a missing object the call that failed to create one, if there is any.
+void BlameFailedCreation(const Step& step, std::string_view noun, Finding& finding);
 
 // Family::kHandle and Family::kDatatype.
 void EnterHandleCall(Step& step);

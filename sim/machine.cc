@@ -7,13 +7,17 @@
 #include "sim/active_target.h"
 #include "sim/collectives.h"
 #include "sim/copies.h"
+#include "sim/failures.h"
 #include "sim/habits.h"
 #include "sim/hash.h"
+#include "sim/legality.h"
+#include "sim/local_calls.h"
 #include "sim/locks.h"
 #include "sim/one_sided.h"
 #include "sim/program_calls.h"
 #include "sim/requests.h"
 #include "sim/step.h"
+#include "sim/violations.h"
 
 namespace rmacheck::sim {
 namespace {
@@ -73,29 +77,16 @@ void EnterByFamily(Step& step) {
     case Family::kFileAccess:
       return EnterFileCall(step);
     case Family::kLocal:
+      return EnterLocalCall(step);
     case Family::kProgram:
     case Family::kLook:
     case Family::kLibrary:
-      return EnterProgramCall(step);
+      return event.op == Op::kViolation ? ReportViolation(step) : EnterProgramCall(step);
   }
 }
 
-// A send or receive that returned an error moved nothing, unless it was only truncated.
-bool MovedNothing(const Event& event) {
-  if (!event.Has(flag::kFailed) || FamilyOf(event.op) != Family::kMessage) return false;
-  return !event.Has(flag::kHasSize | flag::kHasMatch);
-}
-
-void EnterCall(Step& step) {
+void CarryOut(Step& step) {
   const Event& event = step.event;
-  if (event.Has(flag::kFailed) && event.op != Op::kFileDelete && event.op != Op::kFileOpen) {
-    step.observer.Unchecked(
-        step.place(), "what " + step.place().name() + " did before it returned an error", false);
-  }
-  if (MovedNothing(event)) {
-    if (event.op != Op::kMrecv) UseCommunicator(step);
-    throw CallRefused();
-  }
   if (event.form == Form::kPersistent) return MakePersistentRequest(step);
   EnterByFamily(step);
   const bool probes = event.op == Op::kProbe || event.op == Op::kMprobe;
@@ -106,12 +97,36 @@ void EnterCall(Step& step) {
   }
 }
 
+void EnterFailedCall(Step& step) {
+  NoteFailure(step);
+  const bool legal = CheckLegality(step);
+  const bool did_nothing = DidNothing(step.event);
+  if (!did_nothing) {
+    CarryOut(step);
+  } else if (FamilyOf(step.event.op) != Family::kMessage) {
+    UseWindow(step);
+  } else if (step.event.op != Op::kMrecv) {
+    UseCommunicator(step);
+  }
+  if (legal) ReportFailure(step);
+  if (did_nothing) throw CallRefused();
+}
+
+void EnterCall(Step& step) {
+  if (step.event.Has(flag::kFailed)) [[unlikely]]
+    return EnterFailedCall(step);
+  CheckLegality(step);
+  CarryOut(step);
+}
+
 void LeaveCall(Step& step) {
   const Event& event = step.event;
   const Family family = FamilyOf(event.op);
   if (family == Family::kFile || family == Family::kFileAccess) LeaveFileCall(step);
   if (InvolvesOthers(step.self.call)) FinishOperation(step, step.self.call);
   if (family == Family::kCompletion) LeaveCompletion(step);
+  if (event.op == Op::kWinSharedQuery) LeaveSharedQuery(step);
+  if (event.op == Op::kWinFree) ForgetQueriedMemory(step);
   if (family == Family::kWindow) LeaveWindowCall(step);
   if (family == Family::kEpoch) {
     IsActiveTarget(event.op) ? LeaveActiveCall(step) : LeavePassiveCall(step);
@@ -128,7 +143,7 @@ void Halt(Step& step, const std::string& why) {
 
 void Invalid(Step& step, const std::exception& error) {
   // The library refused the call too, and the program went on.
-  if (step.event.Has(flag::kFailed)) return;
+  if (step.event.Has(flag::kFailed)) return ReportFailure(step);
   Halt(step, fmt::format("{} is not valid: {}", step.place().name(), error.what()));
 }
 
@@ -139,7 +154,7 @@ void Guarded(Step& step, const Half& half) {
     return;
   } catch (const CallRefused&) {
     // Later uses of what the call should have created would look like faults of their own.
-    if (step.event.created != kNullHandle && !step.event.Has(flag::kFailed)) {
+    if (step.event.created != kNullHandle && !step.event.Has(flag::kFailed | flag::kUnfinished)) {
       Halt(step, step.place().name() + " could not be carried out");
     }
   } catch (const RunDiverged& error) {
@@ -223,6 +238,7 @@ void Machine::Collect(const Event& event, Wait& wait) const {
   const Family family = FamilyOf(event.op);
   if (family == Family::kCompletion) WaitForCompletion(state_, event, wait);
   if (event.op == Op::kProbe) WaitForProbe(state_, event, wait);
+  if (event.op == Op::kWinSharedQuery) WaitForSharedQuery(state_, event, wait);
   if (family != Family::kEpoch) return;
   IsActiveTarget(event.op) ? WaitForActiveCall(state_, event, wait)
                            : WaitForPassiveCall(state_, event, wait);
@@ -280,6 +296,7 @@ void Machine::Drain(Observer& observer) {
   const Event none;
   Step step = StepOf(none, observer);
   StartBacklogs(step);
+  CheckDeferredBounds(step);
 }
 
 bool Machine::GrantLatest(const Event& event, Observer& observer) {

@@ -24,6 +24,13 @@ Contents ContentsOf(Step& step, Handle type, std::int64_t count) {
   return {.derived = SharedDatatype(step, type), .count = count};
 }
 
+// Any message fits a receive that tests error handling.
+Contents RoomOf(Step& step) {
+  if (step.event.Has(flag::kErrorExpected))
+    return {.basic = *FindBasicType("packed"), .count = std::numeric_limits<std::int64_t>::max()};
+  return ContentsOf(step, step.event.result_type, step.event.result_count);
+}
+
 const Datatype& DatatypeOf(const Contents& contents) {
   return contents.derived ? *contents.derived : PredefinedDatatype(contents.basic);
 }
@@ -125,17 +132,20 @@ void FinishHalf(Messages& messages, MessageId id) {
 
 void PostSend(Step& step, Membership membership, Operation& operation) {
   const Event& event = step.event;
-  if (event.peer == kProcNull || event.Has(flag::kCancelled)) return;
+  if (event.peer == kProcNull) return;
   const bool in_place = event.op == Op::kSendrecvReplace;
   const std::int64_t count = in_place ? event.result_count : event.count;
   const Handle type = in_place ? event.result_type : event.type;
   const auto& group = step.state.context(membership.context).group;
+  const Envelope envelope{membership.context, group->Peer(membership.member, event.peer),
+                          membership.member, event.tag};
+  if (event.Has(flag::kCancelled)) {
+    step.state.messages.cancelled.insert(envelope);
+    return;
+  }
   const ByteSet bytes =
       BufferOf(step, in_place ? event.result_address : event.address, count, type);
-  Send send{.place = step.place(),
-            .envelope = {membership.context, group->Peer(membership.member, event.peer),
-                         membership.member, event.tag},
-            .clock = step.self.clock};
+  Send send{.place = step.place(), .envelope = envelope, .clock = step.self.clock};
   if (event.Has(flag::kHasValue)) send.payload = event.value;
   if (bytes.empty()) send.payload = kEmptyPayload;
   TouchBuffer(step, bytes, false, step.ChannelOf(operation));
@@ -194,7 +204,7 @@ void PostReceive(Step& step, Membership membership, Operation& operation) {
   message.group = group;
   message.receive = receive;
   message.expected = expected;
-  message.room = ContentsOf(step, event.result_type, event.result_count);
+  message.room = RoomOf(step);
   message.posted = std::move(posted);
   if (expected) step.observer.Arrived(step.place(), MeetingOf(operation.receive));
   if (message.send) Match(step, message);
@@ -234,6 +244,12 @@ Probe ProbeOf(const State& state, const Event& event) {
   return {group, ExpectedBy(group, pattern, event).value_or(pattern)};
 }
 
+// Then the probe need wait for no other send, and proves nothing about one.
+bool MayHaveSeenCancelled(const Messages& messages, const Envelope& pattern) {
+  return std::ranges::any_of(messages.cancelled,
+                             [&](const Envelope& envelope) { return envelope.Fits(pattern); });
+}
+
 }  // namespace
 
 void EnterMessageCall(Step& step, Membership membership, Operation& operation) {
@@ -256,7 +272,7 @@ void EnterMatchedReceive(Step& step) {
   DestroyObject(step, event.object);
   if (id != 0) {
     Message& message = step.state.messages.live.at(id);
-    CheckFit(step, message, step.place(), ContentsOf(step, event.result_type, event.result_count));
+    CheckFit(step, message, step.place(), RoomOf(step));
     step.Close(message.orphaned_buffer);
     FinishHalf(step.state.messages, id);
   }
@@ -297,7 +313,8 @@ void WaitForReceive(const State& state, MessageId id, Wait& wait) {
 void WaitForProbe(const State& state, const Event& event, Wait& wait) {
   if (event.source == kProcNull) return;
   const Probe probe = ProbeOf(state, event);
-  if (FindSend(state.messages, probe.pattern) == 0)
+  if (FindSend(state.messages, probe.pattern) == 0 &&
+      !MayHaveSeenCancelled(state.messages, probe.pattern))
     WaitForSenders(probe.group, probe.pattern, wait);
 }
 
@@ -337,7 +354,9 @@ void FinishReceive(Step& step, MessageId id) {
 void FinishProbe(Step& step) {
   if (step.event.source == kProcNull) return;
   const Messages& messages = step.state.messages;
-  const MessageId id = FindSend(messages, ProbeOf(step.state, step.event).pattern);
+  const Envelope pattern = ProbeOf(step.state, step.event).pattern;
+  if (MayHaveSeenCancelled(messages, pattern)) return;
+  const MessageId id = FindSend(messages, pattern);
   step.self.clock.Join(messages.live.at(id).send->clock);
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "sim/contexts.h"
@@ -38,6 +39,8 @@ struct Messages {
   // Equal keys stay in the order of insertion, which is the order of matching.
   std::multimap<Envelope, MessageId> unreceived;
   std::multimap<Envelope, MessageId> unsent;
+  // Of the sends that were cancelled with success, which a probe may have seen before that.
+  std::set<Envelope> cancelled;
   MessageId next = 1;
 };
 

@@ -234,6 +234,25 @@ bool StartTransfer(Step& step, Window& window, Transfer& transfer, const Clock& 
   return true;
 }
 
+void CheckDeferredBounds(Step& step) {
+  for (const auto& [id, window] : step.state.windows) {
+    for (const Side& target : window.sides) {
+      if (window.flavour == Op::kWinCreateDynamic || !target.created) continue;
+      const auto check = [&](const std::vector<Transfer>& backlog) {
+        for (const Transfer& transfer : backlog) {
+          Access access = transfer.access;
+          access.bytes = TargetBytes(target, transfer);
+          FitsWindow(step, target, access);
+        }
+      };
+      check(target.fence_backlog);
+      for (const auto& [origin, visitor] : target.visitors) {
+        for (const Visit& visit : visitor.visits) check(visit.backlog);
+      }
+    }
+  }
+}
+
 void Defer(Step& step, Transfer&& transfer, std::vector<Transfer>& backlog) {
   ++step.self.backlog;
   step.self.latest_backlog = {transfer.access.manner.object, transfer.access.manner.target};

@@ -29,4 +29,8 @@ bool StartTransfer(Step& step, Window& window, Transfer& transfer, const Clock& 
 // The target is not ready yet.
 void Defer(Step& step, Transfer&& transfer, std::vector<Transfer>& backlog);
 
+// At the end of a run. A transfer that still waits for its target's fence or post may be what has
+// killed the target there.
+void CheckDeferredBounds(Step& step);
+
 }  // namespace rmacheck::sim

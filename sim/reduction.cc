@@ -140,6 +140,15 @@ bool IsExtension(Reduction reduction, const BasicType& type) {
                                   type.name == "offset" || type.name == "count");
 }
 
+Support SupportFor(Reduction reduction, const BasicType& type) {
+  if (IsExtension(reduction, type))
+    return type.name == "integer" ? Support::kLacking : Support::kCommon;
+  if (IsDefinedOn(reduction, type.type_class)) return Support::kStandard;
+  const bool as_integer = type.type_class == TypeClass::kCharacter && type.size == 1 &&
+                          IsDefinedOn(reduction, TypeClass::kSigned);
+  return as_integer ? Support::kCommon : Support::kLacking;
+}
+
 bool CanCompareAndSwap(TypeClass type_class) {
   return type_class == TypeClass::kSigned || type_class == TypeClass::kUnsigned ||
          type_class == TypeClass::kLogical || type_class == TypeClass::kByte;

@@ -23,6 +23,13 @@ bool IsDefinedOn(Reduction reduction, TypeClass type_class);
 bool IsExtension(Reduction reduction, const BasicType& type);
 bool CanCompareAndSwap(TypeClass type_class);
 
+enum class Support : std::uint8_t {
+  kStandard,
+  kCommon,  // not by the standard, but by MPICH and Open MPI alike
+  kLacking,
+};
+Support SupportFor(Reduction reduction, const BasicType& type);
+
 // `size` bytes of elements of one basic type, packed as in Event::value.
 struct Elements {
   Handle type = kNullHandle;

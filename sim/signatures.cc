@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "sim/reduction.h"
 #include "sim/step.h"
 #include "traces/basic_type.h"
@@ -29,6 +31,30 @@ constexpr const char* kAdvice = "describe both sides by the same sequence of bas
 
 }  // namespace
 
+bool HaveSameValues(Handle a, Handle b) {
+  const BasicType& first = BasicTypeOf(a);
+  const BasicType& second = BasicTypeOf(b);
+  const auto either = [&](TypeClass type_class) {
+    return first.type_class == type_class || second.type_class == type_class;
+  };
+  // Characters and truth values are small integers, and of neither sign.
+  const bool small_integers = (either(TypeClass::kCharacter) || either(TypeClass::kLogical)) &&
+                              !either(TypeClass::kFloating) && !either(TypeClass::kComplex);
+  return first.size == second.size && (first.type_class == second.type_class || small_integers);
+}
+
+bool KeepsValues(Handle a, Handle b) {
+  const BasicType* narrow = &BasicTypeOf(a);
+  const BasicType* wide = &BasicTypeOf(b);
+  if (wide->size < narrow->size) std::swap(narrow, wide);
+  const bool raw =
+      narrow->type_class == TypeClass::kByte || wide->type_class == TypeClass::kByte ||
+      (narrow->size == 1 && wide->size > 1 && narrow->type_class != TypeClass::kLogical);
+  const bool as_pairs = narrow->type_class == TypeClass::kFloating &&
+                        wide->type_class == TypeClass::kComplex && wide->size == 2 * narrow->size;
+  return raw || as_pairs || HaveSameValues(a, b);
+}
+
 void CheckTransferSignature(Step& step, const TypedBuffer& from, const TypedBuffer& to) {
   const std::optional<SignatureDifference> difference = Compare(from, to);
   if (!difference) return;
@@ -46,9 +72,13 @@ void CheckMessageSignature(Observer& observer, const TypedBuffer& sent,
                            const TypedBuffer& received) {
   const std::optional<SignatureDifference> difference = Compare(sent, received);
   if (!difference) return;
+  // A program that means bytes scales one of the counts.
+  const bool same_count = SizeOf(sent) != SizeOf(received) && sent.count == received.count;
+  const bool harmless = SizeOf(sent) <= SizeOf(received) && !same_count &&
+                        KeepsValues(difference->sent, difference->received);
   observer.Found(
       {.kind = Kind::kTypeMismatch,
-       .severity = SizeOf(sent) > SizeOf(received) ? Severity::kError : Severity::kWarning,
+       .severity = harmless ? Severity::kWarning : Severity::kError,
        .message = "a message does not match its receive: " + Describe(*difference, sent, received),
        .advice = kAdvice,
        .sides = {{sent.place, "sends it"}, {received.place, "receives it"}}});
@@ -72,21 +102,17 @@ void CheckAtomicType(Step& step, const Datatype& target) {
     return forbid("a derived datatype", "use a predefined datatype, or MPI_Get_accumulate");
   }
   const BasicType& basic = BasicTypeOf(target.basic);
-  // Libraries compute on MPI_CHAR as on an integer, though the standard does not.
-  const Severity severity =
-      basic.type_class == TypeClass::kCharacter ? Severity::kWarning : Severity::kError;
+  const auto severity_of = [](Support support) {
+    return support == Support::kCommon ? Severity::kWarning : Severity::kError;
+  };
   if (event.op == Op::kCompareAndSwap) {
-    if (!CanCompareAndSwap(basic.type_class)) {
-      forbid(std::string(basic.mpi_name), "use an integer, logical or byte type", severity);
-    }
-  } else if (reduction == Reduction::kUser || reduction == Reduction::kNone ||
-             (reduction == Reduction::kNoOp && event.op == Op::kAccumulate)) {
-    forbid(std::string(Name(reduction)), "use a predefined reduction, or MPI_REPLACE");
-  } else if (const bool extension = IsExtension(reduction, basic);
-             extension || !IsDefinedOn(reduction, basic.type_class)) {
+    if (CanCompareAndSwap(basic.type_class)) return;
+    // Libraries compare the types that they can add.
+    forbid(std::string(basic.mpi_name), "use an integer, logical or byte type",
+           severity_of(SupportFor(Reduction::kSum, basic)));
+  } else if (const Support support = SupportFor(reduction, basic); support != Support::kStandard) {
     forbid(fmt::format("{} on {}", Name(reduction), basic.mpi_name),
-           "use a datatype that the operator is defined on",
-           extension ? Severity::kWarning : severity);
+           "use a datatype that the operator is defined on", severity_of(support));
   }
 }
 

@@ -16,6 +16,11 @@ struct TypedBuffer {
   std::int64_t count;
 };
 
+// Whether two basic types give every pattern of bits the same value, as `long` and `int64_t` do.
+bool HaveSameValues(Handle a, Handle b);
+// Whether data that is moved between them can keep its meaning: the above, or one is raw bytes.
+bool KeepsValues(Handle a, Handle b);
+
 // Data moves from `from` to `to` within the current one-sided call.
 void CheckTransferSignature(Step& step, const TypedBuffer& from, const TypedBuffer& to);
 void CheckMessageSignature(Observer& observer, const TypedBuffer& sent,

@@ -45,8 +45,8 @@ void MapSegments(Step& step, const Window& window) {
   }
   std::int64_t offset = 0;
   for (std::size_t member = 0; member < window.sides.size(); ++member) {
+    if (details.sizes[member] == 0) continue;
     const ByteRange segment = CheckedRange(details.displacements[member], details.sizes[member]);
-    if (segment.begin == segment.end) continue;
     step.process.memory.aliases[segment.begin] = {segment.end, window.shared_memory,
                                                   offset - segment.begin};
     offset = CheckedRange(offset, segment.end - segment.begin).end;
@@ -57,7 +57,8 @@ void Create(Step& step) {
   const Event& event = step.event;
   State& state = step.state;
   const Membership parent = UseObject(step, event.object, HandleKind::kCommunicator).membership;
-  const ByteRange range = CheckedRange(event.address, event.size);
+  // The base of an empty window may be anything.
+  const ByteRange range = event.size != 0 ? CheckedRange(event.address, event.size) : ByteRange();
   const bool allocates = event.op == Op::kWinAllocate || event.op == Op::kWinAllocateShared;
   if (!allocates && event.size > 0) CheckBlock(step, {range.begin, range.end});
   step.self.call.attendance = Attend(step, parent);
@@ -82,7 +83,7 @@ void Create(Step& step) {
   Side& side = window.sides[membership.member];
   side.created = step.place();
   side.creation = step.self.clock;
-  side.base = event.address;
+  side.base = range.begin;
   side.size = event.size;
   side.unit = event.op == Op::kWinCreateDynamic ? 1 : event.unit;
   if (state.separate) {
@@ -213,7 +214,7 @@ WindowView UseWindow(Step& step) {
 Member TargetOf(Step& step, const WindowView& view) {
   const std::int64_t target = step.event.peer;
   if (target >= 0 && target < std::ssize(view.window.sides)) return static_cast<Member>(target);
-  step.Report(Kind::kOutOfBounds,
+  step.Report(Kind::kArgumentMisuse,
               fmt::format("{} names rank {} of a window that has {} ranks", step.place().name(),
                           target, view.window.sides.size()),
               "a target is a rank in the group of the window's communicator",

@@ -11,7 +11,9 @@ void DropData(Event& event) {
   if (family != Family::kOneSided && family != Family::kFileAccess && family != Family::kMemory) {
     return;
   }
-  event.details = nullptr;
+  event.details = event.Has(flag::kFailed) && !event.more().error.empty()
+                      ? std::make_shared<const Details>(Details{.error = event.more().error})
+                      : nullptr;
   event.tag = 0;
   event.flags &= ~flag::kSameData;
 }
@@ -70,7 +72,7 @@ class LayerReader final : public EventReader {
     if (IsAnyOf(event.op, {Op::kTypeFree, Op::kCommFree, Op::kGroupFree, Op::kInfoFree})) return;
     const Family family = FamilyOf(event.op);
     if (family != Family::kFile && family != Family::kFileAccess) {
-      if (event.op != Op::kUse) Add(event);
+      if (event.op != Op::kUse && event.op != Op::kViolation) Add(event);
     } else if (event.form == Form::kRequest && event.created != kNullHandle) {
       Add({.op = Op::kGrequestStart,
            .rank = event.rank,

@@ -1,16 +1,14 @@
 // The data of collective calls: given at the entry, and taken when the call completes.
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "models/runtime/world.h"
+#include "sim/collectives.h"
 
 namespace rmacheck::model {
 namespace {
 
-using sim::Kind;
+using sim::Reduces;
 
-bool Reduces(Op op) { return IsAnyOf(op, {Op::kReduce, Op::kAllreduce, Op::kScan, Op::kExscan}); }
 bool Scatters(Op op) { return op == Op::kScatter || op == Op::kAlltoall; }
 
 }  // namespace
@@ -78,11 +76,7 @@ void World::Contribute(const CallSite& call) {
                                                given.scalar, std::vector<Parcel>(members)});
   }
   gathering->parts[membership.member] = data;
-  const bool agrees = gathering->reduction == call.reduction && gathering->scalar == given.scalar;
   BeginCall(std::move(event));
-  if (!agrees)
-    Fail(Kind::kTypeMismatch, "ranks give one collective call different types or operators",
-         "give it the same on every rank");
 }
 
 // The reduction of the first `members` parts.
@@ -91,11 +85,6 @@ Parcel World::Combine(const Gathering& gathering, std::size_t members) {
   const int size = SizeOf(scalar);
   Parcel result = std::make_shared<Contents>(*gathering.parts[0]);
   for (const Parcel& part : std::span(gathering.parts).subspan(1, members - 1)) {
-    if (part->size() != result->size()) {
-      Fail(Kind::kTypeMismatch,
-           fmt::format("{} bytes are combined with {}", part->size(), result->size()),
-           "give every rank the same length");
-    }
     for (std::int64_t at = 0; at < part->size(); at += size) {
       const auto element = [&](const Contents& data) {
         return Checked(Decode(data.cells().subspan(at, size), scalar, program().info.big_endian),
@@ -115,19 +104,11 @@ void World::Deliver(const Pending& pending) {
     return each.context == membership.context && each.number == pending.tag;
   });
   const std::vector<Parcel>& parts = gathering->parts;
-  if (pending.destination.size == 0) {
-    // It need not have waited for the others, whose parts may be missing.
-    const auto has_data = [](const Parcel& part) { return part && part->size() > 0; };
-    if (pending.destination.exists() && std::ranges::any_of(parts, has_data)) {
-      Fail(Kind::kTypeMismatch, "a collective call brings data to an empty buffer",
-           "the lengths of what is sent and received must match exactly");
-    }
-  } else {
+  // The simulator has seen that the lengths agree. A rank that takes nothing need not have waited.
+  if (pending.destination.size > 0) {
     std::vector<Cell> received;
-    bool even = true;
     const auto take = [&](const Contents& part) {
       const std::int64_t share = part.size() / (Scatters(op) ? std::ssize(parts) : 1);
-      even &= !Scatters(op) || share * std::ssize(parts) == part.size();
       const std::span cells =
           part.cells().subspan(Scatters(op) ? share * membership.member : 0, share);
       received.insert(received.end(), cells.begin(), cells.end());
@@ -140,12 +121,6 @@ void World::Deliver(const Pending& pending) {
       take(*parts[pending.peer.bits]);
     } else {
       for (const Parcel& part : parts) take(*part);
-    }
-    if (!even || std::ssize(received) != pending.destination.size) {
-      Fail(Kind::kTypeMismatch,
-           fmt::format("a collective call brings {} bytes to a buffer of {}", received.size(),
-                       pending.destination.size),
-           "the lengths of what is sent and received must match exactly");
     }
     Contents data(std::ssize(received));
     std::ranges::copy(received, data.Change().begin());

@@ -69,19 +69,6 @@ bool World::UseFile(const CallSite& call) {
   } else if (!call.arguments.empty()) {
     event.offset = argument(0);
   }
-  if ((op == Op::kFileSetSize || op == Op::kFileSetAtomicity) && object != live.end()) {
-    const auto [id, member] = object->second.membership;
-    const auto& calls = state().context(id).calls;
-    for (Rank other = 0; other < director(); ++other) {
-      const Event& theirs = actors_[other].call;
-      if (actors_[other].status == Status::kInCall && theirs.op == op &&
-          theirs.object == event.object && calls[ProcessOf(other)] == calls[member] + 1 &&
-          (theirs.size != event.size || theirs.flags != event.flags)) {
-        Fail(Kind::kTypeMismatch, "ranks give one collective call different values",
-             "give it the same on every rank");
-      }
-    }
-  }
   if (op == Op::kFileSetView) {
     if (argument(1) == 0 || argument(1) > argument(2)) {
       Fail(Kind::kTypeMismatch, "a view's block is empty, or longer than its stride",

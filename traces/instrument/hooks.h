@@ -127,6 +127,8 @@ enum class Declaration : std::uint8_t {
   kHappensAfter,
   kIntendRaces,
   kCheckRaces,
+  kExpectErrors,
+  kCheckErrors,
 };
 
 }  // namespace rmacheck::instrument

@@ -102,6 +102,24 @@ ByteSet SliceOf(const Sequence& sequence, std::int64_t first, std::int64_t last)
   return ByteSet::Concatenate(parts);
 }
 
+// Where its last run begins, if the set ascends.
+std::optional<std::int64_t> LastRunIfAscending(const ByteSet& set) {
+  std::int64_t last = 0;
+  if (const Repetition* repetition = Layout::RepetitionOf(set)) {
+    const std::optional<std::int64_t> in_first = LastRunIfAscending(repetition->first);
+    if (!in_first || *in_first - repetition->first.begin() > repetition->stride)
+      return std::nullopt;
+    last = *in_first + (repetition->count - 1) * repetition->stride;
+  } else if (const Sequence* sequence = Layout::SequenceOf(set)) {
+    for (const ByteSet& part : sequence->parts()) {
+      const std::optional<std::int64_t> in_part = LastRunIfAscending(part);
+      if (!in_part || part.begin() < last) return std::nullopt;
+      last = *in_part;
+    }
+  }
+  return set.begin() + last;
+}
+
 // False as soon as there are more than `limit`.
 bool AppendBlocks(const ByteSet& set, std::int64_t origin, std::size_t limit,
                   std::vector<ByteRange>& blocks) {
@@ -222,6 +240,8 @@ ByteSet ByteSet::Shifted(std::int64_t distance) const {
   shifted.layout_ = layout_;
   return shifted;
 }
+
+bool ByteSet::Ascends() const { return LastRunIfAscending(*this).has_value(); }
 
 ByteSet ByteSet::Slice(std::int64_t first, std::int64_t length) const {
   const std::int64_t last = Narrow(std::clamp<Wide>(Wide{first} + length, 0, size()));

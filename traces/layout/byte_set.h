@@ -65,6 +65,8 @@ class ByteSet {
   // Nothing unless the set is strided, with width < stride.
   [[nodiscard]] std::optional<Comb> AsComb() const;
   [[nodiscard]] bool OverlapsItself() const;
+  // Whether no run of bytes begins below the one before it in type-map order.
+  [[nodiscard]] bool Ascends() const;
 
   // True for sets that were built alike; equal sets that were built differently may compare
   // unequal.

@@ -218,6 +218,14 @@ class EventParser::Builder {
     }
     if (IgnoresOrigin()) event_.address = event_.count = event_.type = 0;
 
+    // MPI defines no sum of bytes, so a reduction without a type is one of 8-bit numbers.
+    for (const Key& key : keys_) {
+      const bool is_type = key.field == &Event::type || key.field == &Event::result_type;
+      if (is_type && Given(key) == nullptr && IsExpected(key) && event_.reduction != 0 &&
+          FamilyOf(event_.op) != Family::kOneSided)
+        event_.*key.field = *FindBasicType("uint8_t");
+    }
+
     // A value is its buffer's bytes, so -1 in an int is 0xffffffff.
     if (FamilyOf(event_.op) != Family::kOneSided || !IsBasicType(event_.target_type)) return;
     const std::int64_t bytes = std::clamp<std::int64_t>(event_.target_count, 0, kMaxValueBytes) *

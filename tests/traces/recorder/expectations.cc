@@ -114,7 +114,7 @@ int LineOf(const Event& event, const TraceInfo& info, const std::filesystem::pat
 
 bool TellsOfTrouble(const Event& event) {
   return event.op == Op::kUnmodelled || event.op == Op::kCut || event.op == Op::kUse ||
-         event.Has(flag::kFailed | flag::kUnfinished);
+         event.op == Op::kViolation || event.Has(flag::kFailed | flag::kUnfinished);
 }
 
 bool IsFree(Op op) {

@@ -1,6 +1,7 @@
 // Compares calls.def with the mpi.h of each installed library.
 #include <gmock/gmock.h>
 
+#include <cctype>
 #include <fstream>
 #include <map>
 #include <regex>
@@ -124,19 +125,23 @@ TEST_P(TableTest, ReportsEachUnmodelledFunctionWhenCalled) {
 }
 
 TEST_P(TableTest, ArgumentLettersMatchTheDeclarations) {
-  const std::map<char, std::string> types = {{'c', "MPI_Comm "},       {'t', "MPI_Datatype "},
-                                             {'g', "MPI_Group "},      {'i', "MPI_Info "},
-                                             {'o', "MPI_Op "},         {'w', "MPI_Win "},
-                                             {'f', "MPI_File "},       {'k', "_function"},
-                                             {'e', "andler_function"}, {'.', ""}};
+  const std::map<char, std::string> types = {
+      {'c', "MPI_Comm "}, {'t', "MPI_Datatype "}, {'g', "MPI_Group "},
+      {'i', "MPI_Info "}, {'o', "MPI_Op "},       {'w', "MPI_Win "},
+      {'f', "MPI_File "}, {'k', "_function"},     {'e', "andler_function"},
+      {'.', ""},          {'n', "int "}};
   const auto declarations = Declarations();
   for (const Listing& listing : kListings) {
     const auto declaration = declarations.find(listing.name);
     if (declaration == declarations.end()) continue;
     ASSERT_LE(listing.arguments.size(), declaration->second.size()) << listing.name;
     for (std::size_t i = 0; i < listing.arguments.size(); ++i) {
-      const char letter = listing.arguments[i];
+      const auto letter = static_cast<char>(std::tolower(listing.arguments[i]));
       const std::string parameter = declaration->second[i] + " ";
+      if (letter == 'p') {
+        EXPECT_NE(parameter.find_first_of("*["), std::string::npos) << listing.name;
+        continue;
+      }
       EXPECT_THAT(parameter, testing::HasSubstr(types.at(letter))) << listing.name;
       if (letter != '.' && letter != 'k' && letter != 'e') {
         EXPECT_EQ(parameter.find_first_of("*["), std::string::npos) << listing.name;

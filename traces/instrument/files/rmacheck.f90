@@ -7,6 +7,7 @@ module rmacheck
   public :: rmacheck_pool_alloc, rmacheck_pool_free, rmacheck_pool_free_at
   public :: rmacheck_happens_before, rmacheck_happens_after
   public :: rmacheck_intend_races, rmacheck_check_races
+  public :: rmacheck_expect_errors, rmacheck_check_errors
 
   abstract interface
     subroutine recorder_interface(what, first, second) bind(c)
@@ -84,6 +85,14 @@ contains
     type(c_ptr), intent(in) :: memory
     integer(c_size_t), intent(in) :: bytes
     call tell(6, address_of(memory), int(bytes, c_int64_t))
+  end subroutine
+
+  subroutine rmacheck_expect_errors()
+    call tell(7, 0_c_int64_t, 0_c_int64_t)
+  end subroutine
+
+  subroutine rmacheck_check_errors()
+    call tell(8, 0_c_int64_t, 0_c_int64_t)
   end subroutine
 
 end module

@@ -55,4 +55,9 @@ static __inline__ void rmacheck_check_races(const volatile void* bytes, size_t s
   rmacheck_tell_(6, (uintptr_t)bytes, size);
 }
 
+/* The MPI calls of this process between these two test error handling, and may be illegal or fail.
+ */
+static __inline__ void rmacheck_expect_errors(void) { rmacheck_tell_(7, 0, 0); }
+static __inline__ void rmacheck_check_errors(void) { rmacheck_tell_(8, 0, 0); }
+
 #endif

@@ -28,7 +28,7 @@ bool LiesInWindow(Range buffer) {
 
 void PendingMemory::Follow(const Event& call, std::span<const Range> buffers) {
   const Family family = FamilyOf(call.op);
-  if (family == Family::kWindow) {
+  if (family == Family::kWindow || call.op == Op::kWinSharedQuery) {
     FollowWindow(call);
   } else if (family == Family::kEpoch) {
     CompleteEpoch(call);
@@ -64,6 +64,9 @@ void PendingMemory::FollowWindow(const Event& call) {
       add(RangeOf(segments.displacements[member], segments.sizes[member]));
   } else if (IsAnyOf(call.op, {Op::kWinCreate, Op::kWinAllocate, Op::kWinAttach})) {
     add(RangeOf(call.address, call.size));
+  } else if (call.op == Op::kWinSharedQuery) {
+    if (std::ranges::count(window.memory, static_cast<Word>(call.address), &Range::begin) == 0)
+      add(RangeOf(call.address, call.size));
   } else if (call.op == Op::kWinDetach) {
     const auto region =
         std::ranges::find(window.memory, static_cast<Word>(call.address), &Range::begin);

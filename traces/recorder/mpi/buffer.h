@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "traces/event.h"
+#include "traces/layout/datatype.h"
 #include "traces/recorder/mpi/api.h"
 #include "traces/recorder/process/known_blocks.h"
 
@@ -31,6 +32,7 @@ struct Datatype {
   Event constructor;
   std::vector<std::shared_ptr<Datatype>> members;  // null for MPI_LB and MPI_UB
   bool freed = false;
+  std::shared_ptr<const rmacheck::Datatype> type_map;  // built when first needed
 
   [[nodiscard]] bool IsContiguous(std::int64_t count) const {
     return ascending && layout.size == layout.true_extent &&
@@ -46,6 +48,7 @@ struct Buffer {
   Word first = 0;  // the lowest byte that it selects
   std::int64_t bytes = 0;
   bool contiguous = false;
+  bool may_span_blocks = false;
 
   [[nodiscard]] bool HoldsValue() const {
     return contiguous && bytes >= 1 && bytes <= kMaxValueBytes;

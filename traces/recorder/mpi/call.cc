@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "traces/recorder/mpi/errors.h"
 #include "traces/recorder/mpi/predefined_types.h"
 #include "traces/recorder/mpi/steering/steer.h"
 #include "traces/recorder/mpi/unique_request.h"
@@ -19,25 +20,29 @@ std::string UnknownHandleIn(const Row& row) {
 }
 
 bool MayBlock(const Event& call) {
-  return FamilyOf(call.op) != Family::kOneSided && FamilyOf(call.op) != Family::kDatatype;
-}
-
-void MarkFailed(Event& event) {
-  event.flags |= flag::kFailed;
-  event.created = kNullHandle;
-  event.request = kNullHandle;
+  return FamilyOf(call.op) != Family::kOneSided && FamilyOf(call.op) != Family::kDatatype &&
+         FamilyOf(call.op) != Family::kLocal;
 }
 
 }  // namespace
 
 Datatypes::Entry& Call::FindRareType(MPI_Datatype type) {
   if (objects.datatypes.Find(type) == nullptr) DefineRareType(objects, recording.log, type);
-  return Find(objects.datatypes, type, MPI_DATATYPE_NULL);
+  return Find(objects.datatypes, type, MPI_DATATYPE_NULL, "datatype");
 }
 
 void Call::SetReduction(MPI_Op op) {
   const Operators::Entry* entry = objects.operators.Find(op);
   event.reduction = static_cast<std::int64_t>(entry != nullptr ? entry->state : Reduction::kUser);
+  // Where a letter of calls.def stands for the operator, this has been said.
+  if (entry == nullptr && !is_illegal && CannotBeHandle(recording.blocks, op, MPI_OP_NULL))
+    Violates(Violation::kUnknownHandle, "operator");
+}
+
+void Call::Violates(Violation rule, std::string_view argument, std::int64_t value) {
+  // One wrong pointer may stand for the buffers of many peers.
+  if (!is_inside() && !std::exchange(is_illegal, true))
+    Write(ViolationEvent(rule, row.name, argument, value));
 }
 
 bool Call::IgnoresStatus() const {
@@ -47,10 +52,12 @@ bool Call::IgnoresStatus() const {
 
 MPI_Status* Call::RequireStatus(MPI_Status* substitute) {
   if (IgnoresStatus()) invocation_.arguments[row.arity - 1] = ToWord(substitute);
+  RequireOutput("status");
   return LastArgument<MPI_Status*>();
 }
 
 Request* Call::MakeRequest(bool amended_later) {
+  RequireOutput("request");
   const Handle number = objects.NewNumber();
   (event.op == Op::kCommDup ? event.request : event.created) = number;
   if (!MakeWithoutRequest(amended_later)) return nullptr;
@@ -63,15 +70,32 @@ Request* Call::MakeRequest(bool amended_later) {
               .state;
 }
 
-bool Call::MakeUnmodelled() {
-  WriteUnmodelled(UnknownHandleIn(row));
-  Forward();
+// The library has the last word: a handle that it takes came from a call that was not seen.
+bool Call::MakeWithUnknownHandle() {
+  const SiteId site = Site();
+  const auto verdict = [&](bool never_created) {
+    Event said =
+        never_created && !is_inside()
+            ? ViolationEvent(Violation::kUnknownHandle, row.name, unknown_handle_)
+            : Event{.op = Op::kUnmodelled, .details = DetailsWithText(UnknownHandleIn(row))};
+    said.site = site;
+    if (is_inside()) said.flags |= flag::kInside;
+    return said;
+  };
+  const std::uint64_t index = Write(verdict(never_created_), /*amended_later=*/true);
+  const bool refused =
+      !Forward() &&
+      (never_created_ || (!objects.incomplete && ErrorClassOf(result_) == MPI_ERR_TYPE));
+  objects.incomplete |= !refused;
+  Event outcome = verdict(refused);
+  outcome.returned = recording.log.Now();
+  recording.log.Keep({index, outcome});
   return false;
 }
 
 void Call::WriteAfterwards() {
-  if (unknown_handle_) return WriteUnmodelled(UnknownHandleIn(row));
-  if (result_ != MPI_SUCCESS) MarkFailed(event);
+  if (has_unknown_handle()) return WriteUnmodelled(UnknownHandleIn(row));
+  if (result_ != MPI_SUCCESS) Fail();
   Site();
   FlushAccesses();
   recording.log.Write(event);
@@ -143,7 +167,7 @@ bool Call::Shows(const Row& inner) const {
     return FamilyOf(op) == Family::kFile || FamilyOf(op) == Family::kFileAccess;
   };
   if (is_inside() || inner.treatment == Treatment::kHarmless || is_file_call(inner.op) ||
-      IsAnyOf(inner.op, {Op::kAbort, Op::kGrequestStart})) {
+      FamilyOf(inner.op) == Family::kLocal || IsAnyOf(inner.op, {Op::kAbort, Op::kGrequestStart})) {
     return false;
   }
   // A nonblocking access goes on inside any later call, where its own calls cannot be told apart.
@@ -166,8 +190,14 @@ void Call::Open() {
 }
 
 void Call::Fail() {
-  MarkFailed(event);
+  event.flags |= flag::kFailed;
+  event.created = kNullHandle;
+  event.request = kNullHandle;
   changed_ = true;
+  // An error handler runs before the code is known.
+  if (result_ != MPI_SUCCESS) AddError(result_, event);
+  // A kept call may be older than the program's latest declaration.
+  if (!is_inside()) event.flags = (event.flags & ~flag::kErrorExpected) | ExpectedErrorFlag();
 }
 
 void Call::Abandon() {

@@ -3,8 +3,11 @@
 
 #include <string_view>
 
+#include "traces/recorder/mpi/arguments.h"
 #include "traces/recorder/mpi/objects.h"
+#include "traces/recorder/mpi/spanned_blocks.h"
 #include "traces/recorder/mpi/table.h"
+#include "traces/recorder/process/declarations.h"
 #include "traces/recorder/process/ending.h"
 #include "traces/recorder/process/recording.h"
 #include "traces/recorder/process/settings.h"
@@ -36,7 +39,7 @@ class Call {
         errno_(saved_errno) {
     event.op = row.op;
     event.form = row.form;
-    if (parent != nullptr) event.flags = flag::kInside;
+    event.flags = parent != nullptr ? flag::kInside : ExpectedErrorFlag();
     ++this_thread.depth;
   }
   // Keeps a finished call for MakeAgain, with its arguments in `kept`.
@@ -69,21 +72,38 @@ class Call {
   }
 
   // These find the entries of the arguments. A handle that the recorder never saw created gives the
-  // null handle's entry, and turns the call into an `unmodelled` event.
+  // null handle's entry, and turns the call into a `violation` or an `unmodelled` event.
   Communicators::Entry& Comm(MPI_Comm comm) {
-    return Find(objects.communicators, comm, MPI_COMM_NULL);
+    return Find(objects.communicators, comm, MPI_COMM_NULL, "communicator");
   }
-  Windows::Entry& Win(MPI_Win win) { return Find(objects.windows, win, MPI_WIN_NULL); }
-  Files::Entry& File(MPI_File file) { return Find(objects.files, file, MPI_FILE_NULL); }
+  Windows::Entry& Win(MPI_Win win) { return Find(objects.windows, win, MPI_WIN_NULL, "window"); }
+  Files::Entry& File(MPI_File file) { return Find(objects.files, file, MPI_FILE_NULL, "file"); }
   Messages::Entry& Message(MPI_Message message) {
-    return Find(objects.messages, message, MPI_MESSAGE_NULL);
+    return Find(objects.messages, message, MPI_MESSAGE_NULL, "matched message");
   }
   Datatypes::Entry& Type(MPI_Datatype type) {
     Datatypes::Entry* entry = objects.datatypes.Find(type);
     return entry != nullptr && entry->alive ? *entry : FindRareType(type);
   }
   void SetReduction(MPI_Op op);
-  void NoteUnknownHandle() { unknown_handle_ = true; }
+  template <typename Raw>
+  [[gnu::cold]] void NoteUnknownHandle(Raw raw, Raw null, const char* noun) {
+    // A library has more predefined datatypes and groups than the recorder knows.
+    const bool all_known = std::string_view(noun) != "datatype" &&
+                           std::string_view(noun) != "group" && !objects.incomplete &&
+                           this_thread.callbacks == 0;
+    never_created_ = all_known || CannotBeHandle(recording.blocks, raw, null);
+    unknown_handle_ = noun;
+  }
+
+  // Writes what is illegal about the call, where its event cannot show that.
+  [[gnu::cold]] void Violates(Violation rule, std::string_view argument = {},
+                              std::int64_t value = 0);
+  // For the pointer that ends the arguments, or comes this far before their end.
+  void RequireOutput(std::string_view name, int before = 0) {
+    if (LastArgument<void*>(before) == nullptr) [[unlikely]]
+      Violates(Violation::kNullPointer, name);
+  }
 
   // Describes a buffer. If it is `used`, the trace first learns of the block that it lies in.
   Buffer Describe(const void* address, std::int64_t count, MPI_Datatype type, bool used = true) {
@@ -97,7 +117,11 @@ class Call {
     if (layout.extent < 0) buffer.first += static_cast<Word>(count - 1) * layout.extent;
     buffer.bytes = static_cast<Word>(count) * layout.size;
     buffer.contiguous = entry.state->IsContiguous(count);
+    if (buffer.first < kLowestAddress) [[unlikely]]
+      Violates(Violation::kNullBuffer, "buffer", buffer.bytes);
     recording.blocks.Touch(buffer.first);
+    if (!buffer.contiguous)
+      buffer.may_span_blocks = TouchSpannedBlocks(recording.blocks, *entry.state, buffer);
     return buffer;
   }
 
@@ -166,7 +190,7 @@ class Call {
   }
   [[nodiscard]] std::uint64_t index() const { return index_; }
   [[nodiscard]] int result() const { return result_; }
-  [[nodiscard]] bool has_unknown_handle() const { return unknown_handle_; }
+  [[nodiscard]] bool has_unknown_handle() const { return unknown_handle_ != nullptr; }
   [[nodiscard]] Invocation Undiverted() const {
     Invocation real = invocation_;
     real.next = diverted_from;
@@ -188,24 +212,25 @@ class Call {
   Objects& objects;
   const Row& row;
   MpiFunction diverted_from = nullptr;  // in a steered run
+  bool is_illegal = false;              // the trace says why already
   int member = 0;                       // this rank, in the window that it creates
 
  private:
   enum class Stage : std::uint8_t { kUnwritten, kOpen, kDone };
 
   template <typename Table, typename Raw>
-  typename Table::Entry& Find(Table& table, Raw raw, Raw null) {
+  typename Table::Entry& Find(Table& table, Raw raw, Raw null, const char* noun) {
     auto* entry = table.Find(raw);
     if (entry != nullptr && (entry->alive || !objects.incomplete || entry->predefined)) [[likely]]
       return *entry;
-    unknown_handle_ = true;
+    NoteUnknownHandle(raw, null, noun);
     return *table.Find(null);
   }
   Datatypes::Entry& FindRareType(MPI_Datatype type);
 
   bool MakeWithoutRequest(bool amended_later) {
-    if (unknown_handle_) [[unlikely]]
-      return MakeUnmodelled();
+    if (unknown_handle_ != nullptr) [[unlikely]]
+      return MakeWithUnknownHandle();
     Site();
     promised_ = amended_later;
     if (thorough_) [[unlikely]]
@@ -217,7 +242,7 @@ class Call {
     Fail();
     return false;
   }
-  bool MakeUnmodelled();
+  bool MakeWithUnknownHandle();
   bool RunInMpi(const Invocation& invocation) {
     this_thread.call = this;
     in_mpi_ = true;
@@ -263,9 +288,10 @@ class Call {
   int errno_;
   int result_ = MPI_SUCCESS;
   std::uint64_t index_ = 0;
+  const char* unknown_handle_ = nullptr;  // its kind
   Stage stage_ = Stage::kUnwritten;
   bool in_mpi_ = false;
-  bool unknown_handle_ = false;
+  bool never_created_ = false;  // as far as can be told before the library has seen it
   bool promised_ = false;
   bool timed_ = true;
   bool changed_ = false;

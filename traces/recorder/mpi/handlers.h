@@ -14,13 +14,17 @@ using Address = const void*;
 using Type = MPI_Datatype;
 
 // handlers/process.cc
-void Plain(Call&);
+void InitAgain(Call&);
+void Finalize(Call&);
+void SessionInit(Call&);
 void Abort(Call&, MPI_Comm, int code);
 void AllocMem(Call&, MPI_Aint size, MPI_Info, void* result);
 void FreeMem(Call&, Address);
 
 // handlers/handles.cc
 void GroupCreate(Call&);
+void GroupOfRanks(Call&, MPI_Group, int count, const int* ranks);
+void GroupOfRanges(Call&, MPI_Group, int count, int (*ranges)[3]);
 void GroupFree(Call&, MPI_Group*);
 void InfoCreate(Call&);
 void InfoFree(Call&, MPI_Info*);
@@ -52,6 +56,8 @@ void FileGetView(Call&, MPI_File, MPI_Offset*, Type* etype, Type* filetype);
 // handlers/communicators.cc
 void CommDup(Call&, MPI_Comm);
 void CommFromParent(Call&, MPI_Comm);
+void CommSplit(Call&, MPI_Comm, int color);
+void CartCreate(Call&, MPI_Comm, int dimensions, Integers sizes);
 void CommCreateGroup(Call&, MPI_Comm, MPI_Group, int);
 void CommCreateFromGroup(Call&, MPI_Group);
 void CommFree(Call&, MPI_Comm*);
@@ -118,6 +124,7 @@ void WinCreateDynamic(Call&, MPI_Info, MPI_Comm);
 void WinAttach(Call&, MPI_Win, Address base, MPI_Aint size);
 void WinDetach(Call&, MPI_Win, Address base);
 void WinSetInfo(Call&, MPI_Win, MPI_Info);
+void WinSharedQuery(Call&, MPI_Win, int target, MPI_Aint* size);
 void WinFree(Call&, MPI_Win*);
 
 // handlers/epochs.cc
@@ -142,6 +149,15 @@ void GetAccumulate(Call&, Address, Count, Type, Address result, Count, Type, int
 void FetchAndOp(Call&, Address, Address result, Type, int target, MPI_Aint, MPI_Op, MPI_Win);
 void CompareAndSwap(Call&, Address, Address compare, Address result, Type, int target, MPI_Aint,
                     MPI_Win);
+
+// handlers/local_calls.cc
+void Pack(Call&, Address in, Count, Type, Address out, Count size, Integers position);
+void Unpack(Call&, Address in, Count size, Integers position, Address out, Count, Type);
+void PackExternal(Call&, const char*, Address in, Count, Type, Address out, Count size,
+                  Integers position);
+void UnpackExternal(Call&, const char*, Address in, Count size, Integers position, Address out,
+                    Count, Type);
+void ReduceLocal(Call&, Address in, Address in_and_out, Count, Type, MPI_Op);
 
 // handlers/files.cc
 void FileOpen(Call&, MPI_Comm, const char* name, int mode, MPI_Info, MPI_File*);

@@ -13,6 +13,8 @@ class Integers {
   template <std::signed_integral T>
   Integers(const T* values) : values_(values), wide_(sizeof(T) == sizeof(std::int64_t)) {}
 
+  [[nodiscard]] bool is_null() const { return values_ == nullptr; }
+
   // A null array, which MPI is about to refuse, reads as zeros.
   std::int64_t operator[](std::int64_t position) const {
     if (values_ == nullptr) return 0;

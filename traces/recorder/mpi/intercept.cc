@@ -2,13 +2,17 @@
 #include <pthread.h>
 
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "traces/recorder/accesses/hooks.h"
+#include "traces/recorder/mpi/arguments.h"
 #include "traces/recorder/mpi/call.h"
 #include "traces/recorder/mpi/callbacks.h"
+#include "traces/recorder/mpi/errors.h"
 #include "traces/recorder/mpi/inside.h"
+#include "traces/recorder/mpi/lifetime.h"
 #include "traces/recorder/mpi/loop.h"
-#include "traces/recorder/mpi/stale_handles.h"
 #include "traces/recorder/mpi/start.h"
 #include "traces/recorder/process/declarations.h"
 #include "traces/recorder/process/heap_hooks.h"
@@ -28,8 +32,10 @@ int ForwardUnrecorded(const Invocation& invocation) {
 }
 
 [[gnu::noinline]] int BeforeInit(const Row& row, Invocation& invocation) {
-  if (row.op == Op::kCommCreateGroup) {
+  if (std::string_view(row.name).find("_from_group") != std::string_view::npos) {
     RunUnrecorded("it uses MPI sessions without MPI_Init");
+  } else {
+    CheckCallBeforeInit(row, invocation);
   }
   WrapCallbacks(row, invocation);
   const int result = ForwardUnrecorded(invocation);
@@ -41,16 +47,31 @@ int ForwardUnrecorded(const Invocation& invocation) {
   return result;
 }
 
+[[gnu::cold]] void WriteFailure(Recording& recording, const Row& row, Origin origin, int code) {
+  const Unobserved unobserved;
+  if (!recording.TryEnterBetweenCalls()) return;
+  Event event{.op = Op::kUse,
+              .site = recording.log.SiteOf(StackCache::OfThisThread().Capture(origin)),
+              .flags = flag::kFailed | ExpectedErrorFlag(),
+              .details = DetailsWithText(row.name)};
+  AddError(code, event);
+  recording.log.Write(std::move(event));
+  recording.LeaveCall();
+}
+
 // Any thread may make these at any time, so they are checked only when that costs no wait.
 [[gnu::noinline]] int Harmless(Recording& recording, const Row& row, const Invocation& invocation) {
+  bool illegal = false;
   if (!row.arguments.empty()) {
     const Unobserved unobserved;
     if (recording.TryEnterBetweenCalls()) {
-      WriteStaleUses(*recorded_objects, recording.log, row, invocation);
+      illegal = CheckArguments(recording, *recorded_objects, row, invocation);
       recording.LeaveCall();
     }
   }
-  return ForwardUnrecorded(invocation);
+  const int result = ForwardUnrecorded(invocation);
+  if (result != MPI_SUCCESS && !illegal) WriteFailure(recording, row, invocation.origin, result);
+  return result;
 }
 
 [[gnu::noinline]] void RecordUnmodelled(Call& call, std::string_view reason) {
@@ -69,13 +90,17 @@ int ForwardUnrecorded(const Invocation& invocation) {
   } else if (row.treatment == Treatment::kUnmodelled) [[unlikely]] {
     RecordUnmodelled(call, row.name);
   } else {
-    if (!row.arguments.empty()) WriteStaleUses(call.objects, recording.log, row, invocation);
+    if (!row.arguments.empty())
+      call.is_illegal = CheckArguments(recording, call.objects, row, invocation);
     row.record(call);
   }
   return call.result();
 }
 
 [[gnu::flatten]] int Record(Recording& recording, const Row& row, Invocation& invocation) {
+  if (mpi_is_finalized.load(std::memory_order_relaxed) && CheckCallAfterFinalize(row, invocation))
+      [[unlikely]]
+    return ForwardUnrecorded(invocation);
   const bool wrapped = row.arguments.empty() || WrapCallbacks(row, invocation);
   if (row.treatment == Treatment::kHarmless && wrapped) return Harmless(recording, row, invocation);
   const int saved_errno = Errno();

@@ -24,6 +24,7 @@ class Loop {
     };
     return next.row == kept_.row && recording.log.IsLatest(call_->index()) && same(kCount) &&
            same(kType) && same(kTargetCount) && same(kTargetType) && same(kWindow) &&
+           next.arguments[kAddress] + to_first_byte_ >= kLowestAddress &&
            FromWord<int>(next.arguments[kTarget]) >= 0 && call_->CanBeKept() && IsAtSameSite(next);
   }
 

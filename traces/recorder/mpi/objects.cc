@@ -27,6 +27,10 @@ Objects::Objects() {
       {MPI_MINLOC, Reduction::kMinloc}, {MPI_REPLACE, Reduction::kReplace},
       {MPI_NO_OP, Reduction::kNoOp}};
   for (const auto& [op, reduction] : reductions) operators.Predefine(op, kNullHandle, reduction);
+  int* tag_bound = nullptr;
+  int found = 0;
+  PMPI(Comm_get_attr)(MPI_COMM_WORLD, MPI_TAG_UB, &tag_bound, &found);
+  if (found) largest_tag = *tag_bound;
 }
 
 Objects::Objects(Objects* program) {

@@ -1,6 +1,7 @@
 // What the recorder remembers about the program's MPI objects.
 #pragma once
 
+#include <climits>
 #include <memory>
 #include <optional>
 #include <variant>
@@ -32,9 +33,9 @@ struct Group {
 };
 
 struct Window {
-  int locks = 0;       // lock and lock_all epochs that are open
-  Word allocated = 0;  // the memory that it owns
-  bool empty = false;
+  int locks = 0;        // lock and lock_all epochs that are open
+  Word allocated = 0;   // the memory that it owns
+  bool shared = false;  // it is from MPI_Win_allocate_shared
   PendingFetches fetches;
 };
 
@@ -56,7 +57,7 @@ struct Request {
   // Of a send or receive.
   Buffer buffer;
   bool wildcard = false;
-  std::unique_ptr<Promise> receive;
+  std::unique_ptr<Promise> promise;
   // Of a fetch: where it waits among its window's.
   MPI_Win window{};
   int target = 0;
@@ -97,6 +98,7 @@ struct Objects {
   // An unmodelled call may have been given a freed handle's value, so none counts as stale any
   // more.
   bool incomplete = false;
+  int largest_tag = INT_MAX;
 };
 
 Communicator DescribeCommunicator(MPI_Comm comm);

@@ -4,10 +4,13 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include <memory>
+#include <mutex>
 #include <string>
 
 #include "traces/launchers.h"
 #include "traces/library_version.h"
+#include "traces/recorder/mpi/lifetime.h"
 #include "traces/recorder/mpi/steering/steer.h"
 #include "traces/recorder/process/declarations.h"
 #include "traces/recorder/process/ending.h"
@@ -41,19 +44,36 @@ std::string OwnWords() {
   return words;
 }
 
-RankHeader MakeHeader() {
+RankHeader MakeHeader(int rank, int ranks) {
   char host[HOST_NAME_MAX + 1] = "";
   gethostname(host, HOST_NAME_MAX);
-  const Communicator world = DescribeCommunicator(MPI_COMM_WORLD);
-  return {.rank = world.rank,
-          .ranks = world.size,
+  return {.rank = rank,
+          .ranks = ranks,
           .host = host,
           .library = LibraryVersion(),
           .environment = TuningVariables(environ),
           .has_data = settings.data_megabytes > 0,
           .deep = settings.deep,
           .instrumented = settings.instrumented,
-          .program = world.rank == 0 ? OwnWords() : ""};
+          .program = rank == 0 ? OwnWords() : ""};
+}
+
+struct RankFile {
+  const char* folder = nullptr;
+  std::unique_ptr<RankWriter> writer;
+};
+
+// Never destroyed, as other libraries' destructors may still call MPI.
+RankFile& rank_file = *new RankFile;
+
+// If it cannot, the process runs unrecorded.
+bool OpenRankFile(int rank, int ranks) {
+  if (rank_file.writer != nullptr) return true;
+  std::string error;
+  rank_file.folder = PrepareJobFolder(ranks);
+  rank_file.writer = RankWriter::Create(rank_file.folder, MakeHeader(rank, ranks), error);
+  if (rank_file.writer == nullptr) RunUnrecorded(error.c_str());
+  return rank_file.writer != nullptr;
 }
 
 }  // namespace
@@ -70,27 +90,38 @@ void StartRecording(Origin origin) {
   settings.concurrent_calls = level == MPI_THREAD_MULTIPLE;
   settings.thorough |= settings.concurrent_calls || settings.instrumented;
   if (settings.instrumented) IgnoreMemoryHooks();
-  std::string error;
-  const RankHeader header = MakeHeader();
-  settings.rank = header.rank;
+  const Communicator world = DescribeCommunicator(MPI_COMM_WORLD);
+  settings.rank = world.rank;
   if (const auto launched = FindLaunchedRank(environ);
-      header.ranks == 1 && launched && launched->ranks > 1) {
+      world.size == 1 && launched && launched->ranks > 1) {
     return RunUnrecorded(
         "it was launched as one of several ranks, but its MPI library sees only one; use the "
         "launcher of the library that the program is linked to");
   }
-  const char* const folder = PrepareJobFolder(header.ranks);
-  std::unique_ptr<RankWriter> writer = RankWriter::Create(folder, header, error);
-  if (writer == nullptr) return RunUnrecorded(error.c_str());
-  settings.thorough |= writer->needs_saving();
+  if (!OpenRankFile(world.rank, world.size)) return;
+  settings.thorough |= rank_file.writer->needs_saving();
   recorded_objects = new Objects;
-  Recording::Start(std::move(writer), ProgramHeap());
+  Recording::Start(std::move(rank_file.writer), ProgramHeap());
   if (settings.deep) LibraryHeap::Start();
-  WatchForEndings(folder, header.rank);
+  WatchForEndings(rank_file.folder, world.rank);
   EventLog& log = Recording::Current()->log;
-  log.Write({.op = Op::kInit, .site = log.SiteOf(StackCache::OfThisThread().Capture(origin))});
+  const SiteId site = log.SiteOf(StackCache::OfThisThread().Capture(origin));
+  log.Write({.op = Op::kInit, .site = site});
+  WatchForMissingFinalize(site);
   WriteEarlyDeclarations();
-  if (settings.steering_channel != nullptr) StartSteering(header.rank, header.ranks);
+  if (settings.steering_channel != nullptr) StartSteering(world.rank, world.size);
+}
+
+void WriteBeforeInit(Event event, Origin origin) {
+  static constinit SpinLock lock;
+  const std::lock_guard guard(lock);
+  const LaunchedRank launched = FindLaunchedRank(environ).value_or(LaunchedRank{0, 1});
+  if (!OpenRankFile(launched.rank, launched.ranks)) return;
+  RankWriter& writer = *rank_file.writer;
+  event.site = writer.DefineSite(RawFramesOf(*StackCache::OfThisThread().Capture(origin)));
+  writer.Call(event);
+  writer.Returned();
+  writer.Save(/*complete=*/true);
 }
 
 void RunUnrecorded(const char* reason) {

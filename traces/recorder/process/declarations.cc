@@ -15,7 +15,7 @@ using instrument::Declaration;
 SpinLock early_lock;
 auto& early = *new std::vector<Declared>;
 
-// Nothing for a declaration of a later release.
+// Nothing for a declaration that is no event, or is of a later release.
 std::optional<Event> EventOf(Declaration what, std::int64_t first, std::int64_t second) {
   switch (what) {
     case Declaration::kPoolAlloc:
@@ -32,6 +32,9 @@ std::optional<Event> EventOf(Declaration what, std::int64_t first, std::int64_t 
       return Event{.op = Op::kIntendRaces, .address = first, .size = second};
     case Declaration::kCheckRaces:
       return Event{.op = Op::kCheckRaces, .address = first, .size = second};
+    case Declaration::kExpectErrors:
+    case Declaration::kCheckErrors:
+      break;
   }
   return std::nullopt;
 }
@@ -40,6 +43,8 @@ std::optional<Event> EventOf(Declaration what, std::int64_t first, std::int64_t 
 
 void OnDeclared(Declaration what, Word first, Word second, Origin origin) {
   const Unobserved unobserved;
+  if (what == Declaration::kExpectErrors || what == Declaration::kCheckErrors)
+    errors_are_expected = what == Declaration::kExpectErrors;
   const std::optional<Event> event =
       EventOf(what, static_cast<std::int64_t>(first), static_cast<std::int64_t>(second));
   if (!event) return;

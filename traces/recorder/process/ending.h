@@ -20,6 +20,9 @@ void NoteEnding(Ending ending, int number);
 // It hears of every ending, also after MPI_Finalize.
 inline void (*ending_listener)(Ending ending, int number) = nullptr;
 
+// It may write the last events of a process that calls exit or returns from main.
+inline void (*exit_listener)(int status) = nullptr;
+
 inline constinit std::atomic<bool> ending_is_noted = false;
 void RemoveEnding();
 

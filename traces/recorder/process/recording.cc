@@ -23,6 +23,7 @@ Event CutForThreads() {
 [[gnu::destructor]] void CloseLast() {
   on_exit(
       [](int status, void*) {
+        if (exit_listener != nullptr && Recording::Current() != nullptr) exit_listener(status);
         NoteEnding(Ending::kExit, status);
         if (Recording* recording = Recording::Current()) recording->Close();
       },

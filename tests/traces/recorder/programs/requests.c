@@ -70,6 +70,13 @@ static void cancel_and_free(void) {
   MPI_Cancel(&request);
   //= 0: request_free request=$too_late
   MPI_Request_free(&request);
+
+  //= 0: isend request=$received !cancelled
+  MPI_Isend(in, 1, MPI_INT, 0, 7, WORLD, &request);
+  MPI_Recv(out, 1, MPI_INT, 0, 7, WORLD, IGNORE);
+  MPI_Cancel(&request);
+  //= 0: request_free request=$received
+  MPI_Request_free(&request);
 }
 
 static void persistent(void) {

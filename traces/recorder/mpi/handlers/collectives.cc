@@ -23,7 +23,6 @@ class Collective {
 
   [[nodiscard]] int rank() const { return state_.rank; }
   [[nodiscard]] int size() const { return state_.size; }
-  [[nodiscard]] int peers() const { return state_.peers; }
 
   void SetRoot(int root) {
     call_.event.peer = ToRank(root);
@@ -35,11 +34,28 @@ class Collective {
   [[nodiscard]] bool is_leaf() const { return is_leaf_; }
 
   void Reads(Address address, Count count, Type type) {
-    if (address != MPI_IN_PLACE) call_.Describe(address, count, type).SetAsOrigin(call_.event);
+    if (address == MPI_IN_PLACE) return NoteInPlace(/*as_result=*/false, count);
+    call_.Describe(address, count, type).SetAsOrigin(call_.event);
   }
   void Writes(Address address, Count count, Type type) {
-    if (address != MPI_IN_PLACE) call_.Describe(address, count, type).SetAsResult(call_.event);
+    if (address == MPI_IN_PLACE) return NoteInPlace(/*as_result=*/true, count);
+    call_.Describe(address, count, type).SetAsResult(call_.event);
   }
+
+  // MPI 4.1, Collective Communication, under each call's "in place" option.
+  void NoteInPlace(bool as_result, Count count) {
+    const Op op = call_.event.op;
+    const bool scatters = op == Op::kScatter || op == Op::kScatterv;
+    const bool rooted = scatters || IsAnyOf(op, {Op::kGather, Op::kGatherv, Op::kReduce});
+    if (op != Op::kBcast && !state_.inter && as_result == scatters && (is_root_ || !rooted)) {
+      call_.event.flags |= flag::kInPlace;
+    } else if (alive_ && count != 0) {
+      call_.Violates(Violation::kMisplacedInPlace, as_result ? "receive buffer" : "send buffer");
+    }
+  }
+
+  // A count for each peer. A negative one stays as the program gave it.
+  [[nodiscard]] Count Total(Count count) const { return count < 0 ? count : count * state_.peers; }
 
   // A part for each peer but `skipped`.
   std::vector<Part> ForPeers(const Places& places, int skipped = MPI_PROC_NULL) {
@@ -51,7 +67,10 @@ class Collective {
 
   std::vector<Part> For(std::span<const int> ranks, const Places& places) {
     std::vector<Part> parts;
-    for (std::size_t i = 0; i < ranks.size() && places.base != MPI_IN_PLACE; ++i) {
+    if (ranks.empty() || places.base == MPI_IN_PLACE) return parts;
+    if (places.counts.is_null() || places.displacements.is_null())
+      call_.Violates(Violation::kNullPointer, "counts or displacements");
+    for (std::size_t i = 0; i < ranks.size(); ++i) {
       if (places.counts[i] == 0) continue;
       const Type type = places.types != nullptr ? places.types[i] : places.type;
       const std::int64_t unit = places.types != nullptr ? 1 : ExtentOf(type);
@@ -98,7 +117,8 @@ class Collective {
   void Add(std::vector<Part>& parts, int peer, Word address, Count count, Type type) {
     if (peer == MPI_PROC_NULL) return;
     const Buffer buffer = call_.Describe(FromWord<Address>(address), count, type);
-    if (buffer.bytes > 0) parts.push_back({peer, buffer.address, count, buffer.type});
+    if (buffer.bytes > 0 || count < 0 || buffer.type == kNullHandle)
+      parts.push_back({peer, buffer.address, count, buffer.type});
   }
 
   [[nodiscard]] Neighbors FindNeighbors() const {
@@ -167,7 +187,7 @@ void Gather(Call& call, Address in, Count in_count, Type in_type, Address out, C
   Collective collective(call, comm);
   collective.SetRoot(root);
   if (collective.is_leaf()) collective.Reads(in, in_count, in_type);
-  if (collective.is_root()) collective.Writes(out, out_count * collective.peers(), out_type);
+  if (collective.is_root()) collective.Writes(out, collective.Total(out_count), out_type);
   collective.Make();
 }
 
@@ -185,7 +205,7 @@ void Scatter(Call& call, Address in, Count in_count, Type in_type, Address out, 
              Type out_type, int root, MPI_Comm comm) {
   Collective collective(call, comm);
   collective.SetRoot(root);
-  if (collective.is_root()) collective.Reads(in, in_count * collective.peers(), in_type);
+  if (collective.is_root()) collective.Reads(in, collective.Total(in_count), in_type);
   if (collective.is_leaf()) collective.Writes(out, out_count, out_type);
   collective.Make();
 }
@@ -204,7 +224,7 @@ void Allgather(Call& call, Address in, Count in_count, Type in_type, Address out
                Type out_type, MPI_Comm comm) {
   Collective collective(call, comm);
   collective.Reads(in, in_count, in_type);
-  collective.Writes(out, out_count * collective.peers(), out_type);
+  collective.Writes(out, collective.Total(out_count), out_type);
   collective.Make();
 }
 
@@ -218,8 +238,8 @@ void Allgatherv(Call& call, Address in, Count in_count, Type in_type, Address ou
 void Alltoall(Call& call, Address in, Count in_count, Type in_type, Address out, Count out_count,
               Type out_type, MPI_Comm comm) {
   Collective collective(call, comm);
-  collective.Reads(in, in_count * collective.peers(), in_type);
-  collective.Writes(out, out_count * collective.peers(), out_type);
+  collective.Reads(in, collective.Total(in_count), in_type);
+  collective.Writes(out, collective.Total(out_count), out_type);
   collective.Make();
 }
 
@@ -227,6 +247,7 @@ void Alltoallv(Call& call, Address in, Integers in_counts, Integers in_displacem
                Address out, Integers out_counts, Integers out_displacements, Type out_type,
                MPI_Comm comm) {
   Collective collective(call, comm);
+  if (in == MPI_IN_PLACE) collective.NoteInPlace(/*as_result=*/false, 1);
   collective.Make(collective.ForPeers({in, in_counts, in_displacements, in_type}),
                   collective.ForPeers({out, out_counts, out_displacements, out_type}));
 }
@@ -235,6 +256,7 @@ void Alltoallw(Call& call, Address in, Integers in_counts, Integers in_displacem
                const Type* in_types, Address out, Integers out_counts, Integers out_displacements,
                const Type* out_types, MPI_Comm comm) {
   Collective collective(call, comm);
+  if (in == MPI_IN_PLACE) collective.NoteInPlace(/*as_result=*/false, 1);
   collective.Make(
       collective.ForPeers({in, in_counts, in_displacements, MPI_DATATYPE_NULL, in_types}),
       collective.ForPeers({out, out_counts, out_displacements, MPI_DATATYPE_NULL, out_types}));
@@ -272,6 +294,9 @@ void ReduceScatter(Call& call, Address in, Address out, Integers counts, Type ty
                    MPI_Comm comm) {
   Collective collective(call, comm);
   call.SetReduction(op);
+  if (counts.is_null()) call.Violates(Violation::kNullPointer, "counts");
+  call.event.details =
+      std::make_shared<Details>(Details{.lengths = counts.First(collective.size())});
   Count total = 0;
   for (int rank = 0; rank < collective.size(); ++rank) total += counts[rank];
   ScatterReduction(collective, in, out, total, total != 0 ? counts[collective.rank()] : 0, type);
@@ -281,7 +306,7 @@ void ReduceScatterBlock(Call& call, Address in, Address out, Count count, Type t
                         MPI_Comm comm) {
   Collective collective(call, comm);
   call.SetReduction(op);
-  ScatterReduction(collective, in, out, count * collective.size(), count, type);
+  ScatterReduction(collective, in, out, count < 0 ? count : count * collective.size(), count, type);
 }
 
 void NeighborAllgather(Call& call, Address in, Count in_count, Type in_type, Address out,

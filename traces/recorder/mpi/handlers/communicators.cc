@@ -15,6 +15,7 @@ std::vector<std::int64_t> MembersOf(MPI_Comm comm, int (*get_group)(MPI_Comm, MP
 
 // `expected` holds the members if the arguments tell them, so that a hang can be explained.
 void Create(Call& call, std::vector<std::int64_t> expected = {}) {
+  call.RequireOutput("new communicator");
   call.event.details =
       std::make_shared<Details>(Details{.text = call.row.name, .group = std::move(expected)});
   if (!call.Make()) return;
@@ -48,6 +49,7 @@ std::vector<std::int64_t> MembersIfAlive(Call& call, MPI_Group group) {
 void CommDup(Call& call, MPI_Comm comm) {
   const Communicators::Entry& parent = call.Comm(comm);
   call.event.object = parent.number;
+  call.RequireOutput("new communicator", call.event.form == Form::kRequest ? 1 : 0);
   call.event.created = call.objects.NewNumber();
   call.event.details = DetailsWithText(call.row.name);
   if (!call.Make()) return;
@@ -59,6 +61,24 @@ void CommDup(Call& call, MPI_Comm comm) {
 void CommFromParent(Call& call, MPI_Comm comm) {
   call.event.object = call.Comm(comm).number;
   Create(call);
+}
+
+void CommSplit(Call& call, MPI_Comm comm, int color) {
+  if (color < 0 && color != MPI_UNDEFINED) call.Violates(Violation::kNegative, "color", color);
+  CommFromParent(call, comm);
+}
+
+void CartCreate(Call& call, MPI_Comm comm, int dimensions, Integers sizes) {
+  const Communicators::Entry& parent = call.Comm(comm);
+  std::int64_t ranks = 1;
+  for (int i = 0; i < dimensions && parent.alive && !sizes.is_null(); ++i) {
+    ranks *= sizes[i];
+    if (sizes[i] < 0) call.Violates(Violation::kNegative, "dimension", sizes[i]);
+    if (ranks > parent.state.size)
+      call.Violates(Violation::kInvalidValue, "size for a grid over this communicator", ranks);
+    if (ranks < 0 || ranks > parent.state.size) break;
+  }
+  CommFromParent(call, comm);
 }
 
 void CommCreateGroup(Call& call, MPI_Comm comm, MPI_Group group, int tag) {

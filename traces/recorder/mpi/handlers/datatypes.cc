@@ -32,6 +32,7 @@ bool Ascends(const Details& details) {
 }
 
 void Construct(Call& call, Members members, bool ascending) {
+  call.RequireOutput("new datatype");
   if (!call.Make()) return;
   const Type created = *call.LastArgument<Type*>();
   auto type =
@@ -59,6 +60,21 @@ void Construct(Call& call, Type old, bool ascending = true) {
   Construct(call, Members{entry.state}, ascending);
 }
 
+// The event holds only the lists, which a negative count or a null array leaves empty.
+void CheckLists(Call& call, Count count, std::initializer_list<Integers> lists) {
+  if (count < 0) call.Violates(Violation::kNegative, "count", count);
+  if (count > 0 && std::ranges::any_of(lists, &Integers::is_null))
+    call.Violates(Violation::kNullPointer, "array");
+}
+
+void SetOrder(Call& call, int order) {
+  if (order == MPI_ORDER_FORTRAN) {
+    call.event.flags |= flag::kFortranOrder;
+  } else if (order != MPI_ORDER_C) {
+    call.Violates(Violation::kInvalidValue, "order", order);
+  }
+}
+
 // The same arguments give the same handle, which nobody frees.
 void CreateF90Type(Call& call, std::initializer_list<Type> nearest) {
   if (!call.Forward()) return;
@@ -83,12 +99,14 @@ void TypeVector(Call& call, Count count, Count length, Count stride, Type old) {
 }
 
 void TypeIndexed(Call& call, Count count, Integers lengths, Integers displacements, Type old) {
+  CheckLists(call, count, {lengths, displacements});
   call.event.details = std::make_shared<Details>(
       Details{.lengths = lengths.First(count), .displacements = displacements.First(count)});
   Construct(call, old, Ascends(*call.event.details));
 }
 
 void TypeIndexedBlock(Call& call, Count count, Count length, Integers displacements, Type old) {
+  CheckLists(call, count, {displacements});
   call.event.target_count = length;
   call.event.details =
       std::make_shared<Details>(Details{.displacements = displacements.First(count)});
@@ -97,6 +115,8 @@ void TypeIndexedBlock(Call& call, Count count, Count length, Integers displaceme
 
 void TypeStruct(Call& call, Count count, Integers lengths, Integers displacements,
                 const Type* types) {
+  CheckLists(call, count, {lengths, displacements});
+  if (count > 0 && types == nullptr) call.Violates(Violation::kNullPointer, "array");
   auto details = std::make_shared<Details>();
   Members members;
   for (Count i = 0; i < count && types != nullptr; ++i) {
@@ -116,7 +136,8 @@ void TypeStruct(Call& call, Count count, Integers lengths, Integers displacement
 
 void TypeSubarray(Call& call, int dimensions, Integers sizes, Integers subsizes, Integers starts,
                   int order, Type old) {
-  if (order == MPI_ORDER_FORTRAN) call.event.flags |= flag::kFortranOrder;
+  CheckLists(call, dimensions, {sizes, subsizes, starts});
+  SetOrder(call, order);
   call.event.details = std::make_shared<Details>(Details{.lengths = subsizes.First(dimensions),
                                                          .displacements = starts.First(dimensions),
                                                          .sizes = sizes.First(dimensions)});
@@ -137,7 +158,7 @@ void TypeDarray(Call& call, int, int rank, int dimensions, Integers sizes, Integ
     }
     details->lengths.push_back(block);
   }
-  if (order == MPI_ORDER_FORTRAN) call.event.flags |= flag::kFortranOrder;
+  SetOrder(call, order);
   call.event.peer = rank;
   call.event.details = std::move(details);
   Construct(call, old);

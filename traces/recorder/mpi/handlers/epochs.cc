@@ -11,9 +11,12 @@ Window& SetWindow(Call& call, MPI_Win win, int asserts = 0) {
                                                        {MPI_MODE_NOPUT, flag::kNoPut},
                                                        {MPI_MODE_NOPRECEDE, flag::kNoPrecede},
                                                        {MPI_MODE_NOSUCCEED, flag::kNoSucceed}};
+  int unknown = asserts;
   for (const auto& [mode, bit] : kAsserts) {
     if ((asserts & mode) != 0) call.event.flags |= bit;
+    unknown &= ~mode;
   }
+  if (unknown != 0) call.Violates(Violation::kInvalidValue, "assertion", asserts);
   Windows::Entry& entry = call.Win(win);
   call.event.object = entry.number;
   return entry.state;
@@ -43,7 +46,8 @@ void WinFence(Call& call, int asserts, MPI_Win win) {
 void WinPostOrStart(Call& call, MPI_Group group, int asserts, MPI_Win win) {
   SetWindow(call, win, asserts);
   Groups::Entry* entry = call.objects.groups.Find(group);
-  if (entry == nullptr && group != MPI_GROUP_EMPTY) call.NoteUnknownHandle();
+  if (entry == nullptr && group != MPI_GROUP_EMPTY)
+    call.NoteUnknownHandle(group, MPI_GROUP_NULL, "group");
   if (entry != nullptr) {
     auto& members = entry->state.members;
     if (members == nullptr && entry->alive)
@@ -62,11 +66,19 @@ void WinWait(Call& call, MPI_Win win) {
 
 void WinTest(Call& call, MPI_Win win, int* done) {
   SetWindow(call, win);
-  if (!call.Forward() || *done) call.WriteAfterwards();
+  if (call.event.object == kNullHandle) {
+    call.Make();
+  } else if (!call.Forward() || *done) {
+    call.WriteAfterwards();
+  }
 }
 
 void WinLock(Call& call, int lock_type, int target, int asserts, MPI_Win win) {
-  if (lock_type == MPI_LOCK_EXCLUSIVE) call.event.flags |= flag::kExclusive;
+  if (lock_type == MPI_LOCK_EXCLUSIVE) {
+    call.event.flags |= flag::kExclusive;
+  } else if (lock_type != MPI_LOCK_SHARED) {
+    call.Violates(Violation::kInvalidValue, "lock type", lock_type);
+  }
   call.event.peer = ToRank(target);
   WinLockAll(call, asserts, win);
 }

@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include <bit>
 #include <cctype>
 #include <cstdlib>
 #include <string>
@@ -37,6 +38,32 @@ std::string ResolvePath(const char* name) {
   return folder + (folder.ends_with('/') ? "" : "/") + path.substr(leaf);
 }
 
+void SetMode(Call& call, int mode) {
+  constexpr std::pair<int, std::int64_t> kModes[] = {
+      {MPI_MODE_RDONLY, flag::kReadOnly},
+      {MPI_MODE_WRONLY, flag::kWriteOnly},
+      {MPI_MODE_RDWR, 0},
+      {MPI_MODE_CREATE, flag::kCreate},
+      {MPI_MODE_EXCL, flag::kExclusive},
+      {MPI_MODE_APPEND, flag::kAppend},
+      {MPI_MODE_DELETE_ON_CLOSE, flag::kDeleteOnClose},
+      {MPI_MODE_SEQUENTIAL, flag::kSequential},
+      {MPI_MODE_UNIQUE_OPEN, flag::kUniqueOpen}};
+  int unknown = mode;
+  for (const auto& [bit, flag] : kModes) {
+    if ((mode & bit) != 0) call.event.flags |= flag;
+    unknown &= ~bit;
+  }
+  const auto access =
+      static_cast<unsigned>(mode & (MPI_MODE_RDONLY | MPI_MODE_WRONLY | MPI_MODE_RDWR));
+  if (unknown != 0 || !std::has_single_bit(access)) {
+    call.Violates(Violation::kInvalidValue,
+                  "mode: it needs exactly one of MPI_MODE_RDONLY, MPI_MODE_WRONLY and "
+                  "MPI_MODE_RDWR, and no unknown bit",
+                  mode);
+  }
+}
+
 Files::Entry& SetFile(Call& call, MPI_File file) {
   Files::Entry& entry = call.File(file);
   call.event.object = entry.number;
@@ -67,15 +94,7 @@ std::optional<MPI_Offset> FindPosition(const Files::Entry& entry, MPI_File file)
 
 void FileOpen(Call& call, MPI_Comm comm, const char* name, int mode, MPI_Info info,
               MPI_File* file) {
-  constexpr std::pair<int, std::int64_t> kModes[] = {
-      {MPI_MODE_RDONLY, flag::kReadOnly},
-      {MPI_MODE_WRONLY, flag::kWriteOnly},
-      {MPI_MODE_CREATE, flag::kCreate},
-      {MPI_MODE_APPEND, flag::kAppend},
-      {MPI_MODE_DELETE_ON_CLOSE, flag::kDeleteOnClose}};
-  for (const auto& [bit, flag] : kModes) {
-    if ((mode & bit) != 0) call.event.flags |= flag;
-  }
+  SetMode(call, mode);
   auto details = std::make_shared<Details>(
       Details{.text = ResolvePath(name), .hints = GivenHints(call.objects, info)});
   // Afterwards, a faster rank may have written to it already.
@@ -165,6 +184,8 @@ void FileSeek(Call& call, MPI_File file, MPI_Offset offset, int whence) {
   call.event.offset = offset;
   if (whence == MPI_SEEK_CUR) call.event.flags |= flag::kFromCurrent;
   if (whence == MPI_SEEK_END) call.event.flags |= flag::kFromEnd;
+  if (whence != MPI_SEEK_SET && whence != MPI_SEEK_CUR && whence != MPI_SEEK_END)
+    call.Violates(Violation::kInvalidValue, "whence", whence);
   if (call.Make() && call.event.op == Op::kFileSeek) {
     state.position = whence == MPI_SEEK_SET ? std::optional(offset) : std::nullopt;
   }

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "traces/recorder/mpi/call.h"
+#include "traces/recorder/mpi/errors.h"
 #include "traces/recorder/mpi/handlers.h"
 #include "traces/recorder/mpi/payloads.h"
 
@@ -12,7 +13,12 @@ bool IsWildcard(const Event& event) {
   return event.source != kProcNull && (event.source == kAny || event.source_tag == kAny);
 }
 
+void CheckTagBound(Call& call, int tag) {
+  if (tag > call.objects.largest_tag) call.Violates(Violation::kTagTooLarge, "tag", tag);
+}
+
 void SetDestination(Call& call, const Buffer& buffer, int destination, int tag) {
+  CheckTagBound(call, tag);
   call.event.peer = ToRank(destination);
   call.event.tag = tag;
   // A persistent send has a new payload at each start.
@@ -21,6 +27,7 @@ void SetDestination(Call& call, const Buffer& buffer, int destination, int tag) 
 }
 
 void SetSource(Call& call, int source, int tag, MPI_Comm comm) {
+  CheckTagBound(call, tag);
   call.event.object = call.Comm(comm).number;
   call.event.source = ToRank(source);
   call.event.source_tag = tag == MPI_ANY_TAG ? kAny : tag;
@@ -37,7 +44,14 @@ void Receive(Call& call, const Buffer& buffer) {
   if (call.row.form == Form::kPlain) {
     MPI_Status substitute;
     const MPI_Status* status = WatchStatus(call, &substitute);
-    if (call.Make()) AddReceived(call.recording.blocks, buffer, wildcard, *status, call.event);
+    if (call.Make()) {
+      AddReceived(call.recording.blocks, buffer, wildcard, *status, call.event);
+    } else if (status != nullptr && ErrorClassOf(call.result()) == MPI_ERR_TRUNCATE) {
+      // It has taken a message all the same.
+      call.event.size = buffer.bytes;
+      call.event.flags |= flag::kHasSize;
+      if (wildcard) AddMatch(*status, call.event);
+    }
     return;
   }
   Request* request = call.MakeRequest(/*amended_later=*/call.row.form == Form::kRequest);
@@ -47,7 +61,7 @@ void Receive(Call& call, const Buffer& buffer) {
   request->wildcard = wildcard;
   if (request->persistent) return;
   call.Finish();
-  request->receive = std::make_unique<Promise>(Promise{call.index(), call.event});
+  request->promise = std::make_unique<Promise>(Promise{call.index(), call.event});
 }
 
 // MPICH 4.0 leaves the status of a nonblocking exchange unset.
@@ -69,11 +83,23 @@ void TakeMessage(Call& call, MPI_Message message) {
   call.objects.messages.Add(message, call.event.created);
 }
 
+// A nonblocking probe is written afterwards, if at all, and the library may not return from this.
+void CheckPoll(Call& call, MPI_Comm comm) {
+  const Event& event = call.event;
+  if (comm == MPI_COMM_NULL) call.Violates(Violation::kNullHandle, "communicator");
+  if (event.source_tag < kAny) call.Violates(Violation::kNegative, "tag", event.source_tag);
+  const Communicators::Entry& entry = call.Comm(comm);
+  if (entry.alive && (event.source < kProcNull || event.source >= entry.state.peers))
+    call.Violates(Violation::kInvalidValue, "rank of its communicator", event.source);
+}
+
 // `found` is that of a nonblocking probe, which is written only if it found something.
 bool FindMessage(Call& call, const int* found) {
   MPI_Status substitute;
   const MPI_Status* status = WatchStatus(call, &substitute);
-  const bool success = call.row.form == Form::kPlain ? call.Make() : call.Forward() && *found;
+  const bool success = call.row.form == Form::kPlain || call.has_unknown_handle()
+                           ? call.Make()
+                           : call.Forward() && *found;
   if (!success) return false;
   if (IsWildcard(call.event)) AddMatch(*status, call.event);
   return true;
@@ -89,9 +115,13 @@ void Send(Call& call, Address address, Count count, Type type, int destination, 
   SetDestination(call, buffer, destination, tag);
   if (call.row.form == Form::kPlain) {
     call.Make();
-  } else if (Request* request = call.MakeRequest()) {
+  } else if (Request* request =
+                 call.MakeRequest(/*amended_later=*/call.row.form == Form::kRequest)) {
     request->kind = Request::Kind::kSend;
     request->buffer = buffer;
+    if (request->persistent) return;
+    call.Finish();
+    request->promise = std::make_unique<Promise>(Promise{call.index(), call.event});
   }
 }
 
@@ -136,6 +166,7 @@ void Probe(Call& call, int source, int tag, MPI_Comm comm) {
 
 void Iprobe(Call& call, int source, int tag, MPI_Comm comm, int* found) {
   SetSource(call, source, tag, comm);
+  CheckPoll(call, comm);
   if (FindMessage(call, found)) call.WriteAfterwards();
 }
 
@@ -148,6 +179,7 @@ void Mprobe(Call& call, int source, int tag, MPI_Comm comm, MPI_Message* message
 void Improbe(Call& call, int source, int tag, MPI_Comm comm, int* found, MPI_Message* message) {
   if (TakesNoMessage(call, source)) return;
   SetSource(call, source, tag, comm);
+  CheckPoll(call, comm);
   if (FindMessage(call, found)) {
     TakeMessage(call, *message);
     call.WriteAfterwards();

@@ -49,7 +49,7 @@ class Operation {
   // For a Put or Get.
   void OfferToLoop(const Buffer& origin) const {
     if (call_.event.form == Form::kPlain && origin.bytes > 0 && !call_.has_unknown_handle() &&
-        !(orders_ && origin.HoldsValue())) {
+        !origin.may_span_blocks && !(orders_ && origin.HoldsValue())) {
       latest_loop.Consider(call_, origin);
     }
   }

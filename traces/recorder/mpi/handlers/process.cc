@@ -1,11 +1,25 @@
 // The process, and MPI's allocator.
 #include "traces/recorder/mpi/call.h"
 #include "traces/recorder/mpi/handlers.h"
+#include "traces/recorder/mpi/lifetime.h"
 
 namespace rmacheck::recorder::handlers {
 
-void Plain(Call& call) {
-  if (call.Make() && call.event.op == Op::kFinalize) StopWatchingForEndings();
+// The first is made before there is a Recording.
+void InitAgain(Call& call) {
+  call.Violates(Violation::kSecondInit);
+  call.Forward();
+}
+
+void Finalize(Call& call) {
+  if (!call.Make()) return;
+  StopWatchingForEndings();
+  mpi_is_finalized = true;
+}
+
+void SessionInit(Call& call) {
+  NoteSession();
+  call.Forward();
 }
 
 void Abort(Call& call, MPI_Comm, int code) {

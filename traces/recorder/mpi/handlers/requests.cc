@@ -11,6 +11,8 @@ namespace {
 // Null for a request that the trace has nothing to say about.
 Requests::Entry* FindRequest(Call& call, MPI_Request request) {
   Requests::Entry* entry = call.objects.requests.Find(request);
+  if (entry == nullptr && CannotBeHandle(call.recording.blocks, request, MPI_REQUEST_NULL))
+    call.Violates(Violation::kUnknownHandle, "request");
   if (entry == nullptr || entry->predefined) return nullptr;
   return entry->alive || !call.objects.incomplete ? entry : nullptr;
 }
@@ -22,26 +24,30 @@ void Settle(Call& call, Request& request, const MPI_Status* status, bool status_
   if (request.kind == Request::Kind::kFetch) {
     Windows::Entry* window = call.objects.windows.Find(request.window);
     window->state.fetches.CompleteOne(call.recording, request.target, request.index);
-  } else if (request.receive != nullptr) {
-    Event& event = request.receive->event;
+  } else if (request.promise != nullptr && request.kind == Request::Kind::kSend) {
+    if (cancelled) {
+      request.promise->event.flags |= flag::kCancelled;
+      call.recording.log.Keep(*request.promise);
+    }
+    request.promise.reset();
+  } else if (request.promise != nullptr) {
+    Event& event = request.promise->event;
     if (status_ignored) event.flags |= flag::kStatusIgnored;
     if (cancelled) {
       event.flags |= flag::kCancelled;
     } else if (status != nullptr) {
       AddReceived(call.recording.blocks, request.buffer, request.wildcard, *status, event);
     }
-    call.recording.log.Keep(*request.receive);
-    request.receive.reset();
-  } else if (cancelled && request.kind == Request::Kind::kSend) {
-    call.WriteUnmodelled("MPI_Cancel of a send");
+    call.recording.log.Keep(*request.promise);
+    request.promise.reset();
   }
   request.cancel_asked = false;
 }
 
 // The program is giving up its last chance to see whether its cancel worked.
-void SettleCancelledReceive(Call& call, MPI_Request raw, Requests::Entry& entry) {
+void SettleCancelled(Call& call, MPI_Request raw, Requests::Entry& entry) {
   Request& request = entry.state;
-  if (!entry.alive || !request.cancel_asked || request.kind != Request::Kind::kReceive) return;
+  if (!entry.alive || !request.cancel_asked) return;
   int done = 0;
   MPI_Status status;
   PMPI(Request_get_status)(raw, &done, &status);
@@ -53,6 +59,7 @@ class Completion {
  public:
   Completion(Call& call, int count, const MPI_Request* requests, bool status_for_each)
       : call_(call), requests_(requests), status_ignored_(call.IgnoresStatus()) {
+    if (count > 0 && requests == nullptr) call.Violates(Violation::kNullPointer, "request");
     for (int position = 0; position < count && requests != nullptr; ++position) {
       Requests::Entry* entry = FindRequest(call, requests[position]);
       // A stale request is named, so that it can be reported.
@@ -77,7 +84,7 @@ class Completion {
     for (const Awaited& awaited : awaited_) {
       if (requests_[awaited.position] == MPI_REQUEST_NULL) completed_.push_back(awaited);
     }
-    if (!completed_.empty()) call_.event.flags &= ~flag::kFailed;
+    if (!completed_.empty()) call_.event.flags &= ~(flag::kFailed | flag::kRejected);
     Finish();
     return false;
   }
@@ -162,7 +169,7 @@ bool DescribeStart(Call& call, const Requests::Entry& entry, Event& event) {
   if (!entry.alive || !request.persistent) return false;
   if (request.kind == Request::Kind::kSend)
     AddSentPayload(call.recording.blocks, request.buffer, event);
-  return request.kind == Request::Kind::kReceive && request.receive == nullptr;
+  return request.kind != Request::Kind::kOther && request.promise == nullptr;
 }
 
 }  // namespace
@@ -174,12 +181,13 @@ void Startall(Call& call, int count, MPI_Request* requests) {
   Requests::Entry* last = nullptr;
   for (int i = 0; i < count && requests != nullptr; ++i) {
     Requests::Entry* entry = FindRequest(call, requests[i]);
+    if (requests[i] == MPI_REQUEST_NULL) call.Violates(Violation::kNullHandle, "request");
     if (entry == nullptr) continue;
     if (last != nullptr) {
       Event event{.op = Op::kStart, .site = call.Site(), .returned = call.recording.log.Now()};
-      const bool receives = DescribeStart(call, *last, event);
-      const std::uint64_t index = call.Write(event, receives);
-      if (receives) last->state.receive = std::make_unique<Promise>(Promise{index, event});
+      const bool amended = DescribeStart(call, *last, event);
+      const std::uint64_t index = call.Write(event, amended);
+      if (amended) last->state.promise = std::make_unique<Promise>(Promise{index, event});
       last->state.active = true;
     }
     last = entry;
@@ -188,10 +196,10 @@ void Startall(Call& call, int count, MPI_Request* requests) {
     call.Forward();
     return;
   }
-  const bool receives = DescribeStart(call, *last, call.event);
-  if (!call.Make(receives)) return;
+  const bool amended = DescribeStart(call, *last, call.event);
+  if (!call.Make(amended)) return;
   call.Finish();
-  if (receives) last->state.receive = std::make_unique<Promise>(Promise{call.index(), call.event});
+  if (amended) last->state.promise = std::make_unique<Promise>(Promise{call.index(), call.event});
   last->state.active = true;
 }
 
@@ -241,20 +249,22 @@ void RequestFree(Call& call, MPI_Request* request) {
     call.Forward();
     return;
   }
-  if (entry != nullptr) SettleCancelledReceive(call, *request, *entry);
+  if (entry != nullptr) SettleCancelled(call, *request, *entry);
   call.event.object = entry != nullptr ? entry->number : kNullHandle;
   if (!call.Make() || entry == nullptr || entry->number != call.event.object) return;
   call.Finish();
   Request& state = entry->state;
   // Nobody will ever see its status, and so neither whether a cancel worked.
   if (state.cancel_asked) call.WriteUnmodelled("MPI_Request_free after MPI_Cancel");
-  if (state.kind == Request::Kind::kReceive) Settle(call, state, nullptr, /*status_ignored=*/true);
+  if (state.promise != nullptr) Settle(call, state, nullptr, /*status_ignored=*/true);
   entry->Free(entry->number);
 }
 
 // Whether it worked shows when the request completes.
 void Cancel(Call& call, MPI_Request* request) {
   Requests::Entry* entry = request != nullptr ? FindRequest(call, *request) : nullptr;
+  if (request != nullptr && *request == MPI_REQUEST_NULL)
+    call.Violates(Violation::kNullHandle, "request");
   if (entry != nullptr && !entry->alive) {
     call.Write(
         {.op = Op::kUse, .object = entry->number, .details = DetailsWithText(call.row.name)});

@@ -97,6 +97,16 @@ int MakeCommunicatorCall(SteeredCall& steered) {
   return MPI_SUCCESS;
 }
 
+int MakeLocalCall(SteeredCall& steered) {
+  const Call& call = steered.call;
+  const int result = steered.real.Forward();
+  if (call.row.op != Op::kWinSharedQuery || result != MPI_SUCCESS) return result;
+  const Windows::Entry* window = call.objects.windows.Find(call.Argument<MPI_Win>(0));
+  if (window != nullptr && !window->state.shared && *call.Argument<MPI_Aint*>(2) > 0)
+    GiveUp("it shares the memory of a window that is not from MPI_Win_allocate_shared");
+  return result;
+}
+
 int MakeByFamily(SteeredCall& steered) {
   const Row& row = steered.call.row;
   if (row.treatment == Treatment::kUnmodelled || steered.call.has_unknown_handle())
@@ -107,6 +117,8 @@ int MakeByFamily(SteeredCall& steered) {
     case Family::kHandle:
     case Family::kDatatype:
       return steered.real.Forward();
+    case Family::kLocal:
+      return MakeLocalCall(steered);
     case Family::kMessage:
       return MakeMessageCall(steered);
     case Family::kCompletion:
