@@ -107,7 +107,8 @@ void StartRecording(Origin origin) {
   EventLog& log = Recording::Current()->log;
   const SiteId site = log.SiteOf(StackCache::OfThisThread().Capture(origin));
   log.Write({.op = Op::kInit, .site = site});
-  WatchForMissingFinalize(site);
+  // The steering reports that itself, with the schedule that leads there.
+  if (settings.steering_channel == nullptr) WatchForMissingFinalize(site);
   WriteEarlyDeclarations();
   if (settings.steering_channel != nullptr) StartSteering(world.rank, world.size);
 }
