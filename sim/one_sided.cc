@@ -164,8 +164,12 @@ bool FitsWindow(Step& step, const Side& target, const Access& access) {
 bool IsStillAllocated(Step& step, const Side& target, const Access& access) {
   for (const RevokedBlock& block : target.revoked) {
     if (!FindOverlap(access.bytes, {block.range.begin, block.range.end})) continue;
-    ReportLateAccess(step, access, target, {block.freed, "frees it"},
-                     {{block.allocated, "allocated it"}, {*target.created, "created the window"}});
+    const bool frame = block.freed.op == Op::kScopeEnd;
+    std::vector<Location> context = {{*target.created, "created the window"}};
+    if (!block.allocated.SameCall(*target.created))
+      context.insert(context.begin(), {block.allocated, frame ? "attached it" : "allocated it"});
+    ReportLateAccess(step, access, target, {block.freed, frame ? "ends its life" : "frees it"},
+                     std::move(context));
     return false;
   }
   return true;
@@ -228,6 +232,25 @@ bool StartTransfer(Step& step, Window& window, Transfer& transfer, const Clock& 
   step.observer.Began(access, {issued, &gate}, step.state.ranks[access.place.rank].holds);
   if (step.state.separate) TouchPublicCopy(step, window, access, {issued, &gate});
   return true;
+}
+
+void CheckDeferredBounds(Step& step) {
+  for (const auto& [id, window] : step.state.windows) {
+    for (const Side& target : window.sides) {
+      if (window.flavour == Op::kWinCreateDynamic || !target.created) continue;
+      const auto check = [&](const std::vector<Transfer>& backlog) {
+        for (const Transfer& transfer : backlog) {
+          Access access = transfer.access;
+          access.bytes = TargetBytes(target, transfer);
+          FitsWindow(step, target, access);
+        }
+      };
+      check(target.fence_backlog);
+      for (const auto& [origin, visitor] : target.visitors) {
+        for (const Visit& visit : visitor.visits) check(visit.backlog);
+      }
+    }
+  }
 }
 
 void Defer(Step& step, Transfer&& transfer, std::vector<Transfer>& backlog) {
