@@ -73,7 +73,7 @@ inline constexpr std::int64_t kFromEnd = 1 << 22;      // MPI_SEEK_END
 inline constexpr std::int64_t kFortranOrder = 1 << 23;
 // The library owns the new handle, as with MPI_Type_create_f90_real: nobody has to free it.
 inline constexpr std::int64_t kPredefined = 1 << 24;
-// A load that is repeated until it sees a particular value.
+// A load or MPI_Win_sync that is repeated until its rank sees a particular value.
 inline constexpr std::int64_t kPolling = 1 << 25;
 // Made by the MPI library, inside the program's call.
 inline constexpr std::int64_t kInside = 1 << 26;
@@ -89,8 +89,12 @@ inline constexpr std::int64_t kSameData = 1 << 30;
 inline constexpr std::int64_t kWatched = std::int64_t{1} << 31;
 // It comes after every call of its rank's other threads that had returned when it was entered.
 inline constexpr std::int64_t kInTurn = std::int64_t{1} << 32;
+// A volatile load that was not seen to be repeated.
+inline constexpr std::int64_t kVolatile = std::int64_t{1} << 33;
+// An atomic load that does not acquire, or an atomic store that does not release.
+inline constexpr std::int64_t kRelaxed = std::int64_t{1} << 34;
 
-inline constexpr std::int64_t kLast = kInTurn;
+inline constexpr std::int64_t kLast = kRelaxed;
 }  // namespace flag
 
 // What a collective with one count for each peer sends to, or receives from, one of them.

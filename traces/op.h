@@ -193,7 +193,9 @@ enum class Family : std::uint8_t {
   X(kCheckRaces, "check_races", kMemory) \
   X(kUnwritten, "unwritten", kProgram) \
   X(kThread, "thread", kProgram) \
-  X(kUnreadable, "unreadable", kProgram)
+  X(kUnreadable, "unreadable", kProgram) \
+  X(kAcquireFence, "acquire_fence", kProgram) \
+  X(kReleaseFence, "release_fence", kProgram)
 
 enum class Op : std::uint8_t {
 #define RMACHECK_OP(enumerator, name, family) enumerator,

@@ -94,9 +94,9 @@ class Schema {
     if (Is({Op::kLoad, Op::kStore})) {
       Add({Integer("repeats", &Event::count).Or(0), Integer("stride", &Event::unit).Or(0), kValue,
            kData, kSkipped});
-      flags_ |= flag::kAtomic;
+      flags_ |= flag::kAtomic | flag::kRelaxed;
     }
-    if (op_ == Op::kLoad) flags_ |= flag::kPolling;
+    if (op_ == Op::kLoad) flags_ |= flag::kPolling | flag::kVolatile;
     if (op_ == Op::kPoolFree) Add({Peer("owner").If(flag::kHasMatch)});
     if (op_ == Op::kReclaim) Add({Peer("owner")});
   }
@@ -279,6 +279,7 @@ class Schema {
     if (Is({Op::kWinPost, Op::kWinStart})) Add({kGroup});
     if (Is({Op::kWinLock})) flags_ |= flag::kExclusive;
     if (Is({Op::kWinLock, Op::kWinLockAll, Op::kWinSync})) flags_ |= flag::kWatched;
+    if (op_ == Op::kWinSync) flags_ |= flag::kPolling;
     // A program can pass any assert to any call that takes one.
     if (Is({Op::kWinFence, Op::kWinPost, Op::kWinStart, Op::kWinLock, Op::kWinLockAll})) {
       flags_ |=

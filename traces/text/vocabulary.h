@@ -37,6 +37,8 @@ inline constexpr NamedNumber kFlagWords[] = {
     {"fortran_order", flag::kFortranOrder},
     {"predefined", flag::kPredefined},
     {"polling", flag::kPolling},
+    {"volatile", flag::kVolatile},
+    {"relaxed", flag::kRelaxed},
     {"status_ignored", flag::kStatusIgnored},
     {"entering", flag::kEntering},
     {"fresh", flag::kFresh},

@@ -68,6 +68,7 @@ class EventLog {
     return sync_ && thread_ == written_thread_ && sync_->event.object == sync.object &&
            sync_->event.site == sync.site;
   }
+  void MarkRepeated() { sync_->event.flags |= flag::kPolling; }
 
   // The events that follow are this thread's. The first has number 0.
   void SwitchTo(std::int32_t thread) {

@@ -97,6 +97,7 @@ void WinSync(Call& call, MPI_Win win) {
   call.Site();
   EventLog& log = call.recording.log;
   if (log.Repeats(call.event) && (!call.recording.accesses || AccessRecorder::HasOnlyPolled())) {
+    log.MarkRepeated();
     call.Forward();
     return;
   }
