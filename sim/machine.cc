@@ -72,6 +72,7 @@ void EnterByFamily(Step& step) {
     case Family::kFile:
     case Family::kFileAccess:
       return EnterFileCall(step);
+    case Family::kLocal:
     case Family::kProgram:
     case Family::kLook:
     case Family::kLibrary:

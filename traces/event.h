@@ -39,6 +39,24 @@ enum class Reduction : std::uint8_t {
 };
 // clang-format on
 
+// What is illegal about a call, where the fields of its event cannot show it. Stored traces hold
+// these numbers.
+enum class Violation : std::uint8_t {
+  kNullPointer,
+  kNullBuffer,
+  kNullHandle,
+  kUnknownHandle,
+  kNegative,
+  kInvalidValue,
+  kRepeatedRank,
+  kTagTooLarge,
+  kMisplacedInPlace,
+  kBeforeInit,
+  kAfterFinalize,
+  kSecondInit,
+  kNoFinalize,
+};
+
 // Bits of Event::flags. Stored traces hold these numbers.
 namespace flag {
 // How the call went.
@@ -93,8 +111,17 @@ inline constexpr std::int64_t kInTurn = std::int64_t{1} << 32;
 inline constexpr std::int64_t kVolatile = std::int64_t{1} << 33;
 // An atomic load that does not acquire, or an atomic store that does not release.
 inline constexpr std::int64_t kRelaxed = std::int64_t{1} << 34;
+// The library returned an error whose class says that an argument is not valid.
+inline constexpr std::int64_t kRejected = std::int64_t{1} << 35;
+// The program has said that it tests error handling with this call.
+inline constexpr std::int64_t kErrorExpected = std::int64_t{1} << 36;
+// A collective that is given MPI_IN_PLACE.
+inline constexpr std::int64_t kInPlace = std::int64_t{1} << 37;
+// More modes of MPI_File_open, where kExclusive stands for MPI_MODE_EXCL.
+inline constexpr std::int64_t kSequential = std::int64_t{1} << 38;
+inline constexpr std::int64_t kUniqueOpen = std::int64_t{1} << 39;
 
-inline constexpr std::int64_t kLast = kRelaxed;
+inline constexpr std::int64_t kLast = kUniqueOpen;
 }  // namespace flag
 
 // What a collective with one count for each peer sends to, or receives from, one of them.
@@ -123,6 +150,8 @@ struct Details {
   // The bytes that a call sends or a look finds, and those that a call fetches, in type-map order.
   std::string data;
   std::string result;
+  std::string error;     // what the library says of a call that failed
+  std::string argument;  // the one that a violation is about
 
   bool operator==(const Details&) const = default;
 };

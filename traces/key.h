@@ -19,9 +19,10 @@ enum class Syntax : std::uint8_t {
   kRank,
   kTag,
   kReduction,
+  kViolation,
   kHandle,
   kNewHandle,
-  kText,   // Details::text
+  kText,   // Key::text
   kHints,  // Details::hints
   kParts,  // Key::parts
   kBytes,  // Key::bytes, in hexadecimal
@@ -49,6 +50,7 @@ struct Key {
   List list = nullptr;  // in place of `field`: any number of values of `syntax`
   PartList parts = nullptr;
   Bytes bytes = nullptr;
+  std::string Details::*text = &Details::text;
   std::string_view handle_kind;  // how the names of its handles begin
 
   Default fallback = Default::kRequired;
@@ -108,7 +110,9 @@ constexpr Key Address(std::string_view name, Field field) {
   return {name, Syntax::kAddress, field};
 }
 constexpr Key Peer(std::string_view name) { return {name, Syntax::kRank, &Event::peer}; }
-constexpr Key Text(std::string_view name) { return {name, Syntax::kText}; }
+constexpr Key Text(std::string_view name, std::string Details::*text = &Details::text) {
+  return {.name = name, .syntax = Syntax::kText, .text = text};
+}
 constexpr Key Type(std::string_view name, Field field) {
   return {.name = name, .syntax = Syntax::kHandle, .field = field, .handle_kind = "type"};
 }
@@ -132,6 +136,7 @@ inline constexpr Key kFile = Object("file");
 inline constexpr Key kRequest = Object("req").Named("request");
 inline constexpr Key kNewRequest = New("req").Named("request");
 inline constexpr Key kCall = Text("call").OrText("");
+inline constexpr Key kError = Text("error", &Details::error).OrText("");
 inline constexpr Key kHints = Key{"hint", Syntax::kHints}.Or(0);
 inline constexpr Key kGroup = ListOf("group", &Details::group, Syntax::kRank).Or(0);
 inline constexpr Key kReduction{"op", Syntax::kReduction, &Event::reduction};

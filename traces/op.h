@@ -25,6 +25,7 @@ enum class Family : std::uint8_t {
   kOneSided,
   kFile,
   kFileAccess,
+  kLocal,  // MPI calls that only concern the caller's memory
   kProgram,
   kLook,     // what the recorder saw in memory or a file, with --data
   kLibrary,  // what the MPI library did besides MPI calls, with --deep
@@ -195,7 +196,13 @@ enum class Family : std::uint8_t {
   X(kThread, "thread", kProgram) \
   X(kUnreadable, "unreadable", kProgram) \
   X(kAcquireFence, "acquire_fence", kProgram) \
-  X(kReleaseFence, "release_fence", kProgram)
+  X(kReleaseFence, "release_fence", kProgram) \
+  X(kFileGetPositionShared, "file_get_position_shared", kFile) \
+  X(kWinSharedQuery, "win_shared_query", kLocal) \
+  X(kPack, "pack", kLocal) \
+  X(kUnpack, "unpack", kLocal) \
+  X(kReduceLocal, "reduce_local", kLocal) \
+  X(kViolation, "violation", kProgram)
 
 enum class Op : std::uint8_t {
 #define RMACHECK_OP(enumerator, name, family) enumerator,

@@ -19,6 +19,7 @@ class Schema {
   // `form` must satisfy HasForm.
   constexpr Schema(Op op, Form form) : op_(op) {
     AddFamily(form);
+    Add({keys::kError});
     if (form != Form::kRequest && form != Form::kPersistent) return;
     if (op == Op::kCommDup) {
       Add({keys::New("req", &Event::request).Named("request")});
@@ -68,6 +69,8 @@ class Schema {
         return AddFile();
       case Family::kFileAccess:
         return AddFileAccess(form);
+      case Family::kLocal:
+        return AddLocal();
       case Family::kProgram:
         return AddProgram();
       case Family::kLook:
@@ -109,6 +112,17 @@ class Schema {
     if (op_ == Op::kUnwritten) Add({kBlock, kSize, kCall});
     if (op_ == Op::kUnreadable) Add({kBlock});
     if (op_ == Op::kThread) Add({Integer("number", &Event::tag)});
+    if (op_ == Op::kViolation) {
+      Add({Key{"rule", Syntax::kViolation, &Event::tag}, Text("call"),
+           Text("argument", &Details::argument).OrText(""), Integer("value", &Event::value).Or(0)});
+    }
+  }
+
+  constexpr void AddLocal() {
+    using namespace keys;
+    if (op_ == Op::kWinSharedQuery) return Add({kWin, Peer("target"), kBlock, kSize});
+    if (op_ == Op::kReduceLocal) Add({kReduction});
+    Add({kAddress, kCount, kType, kReceiveAddress, kReceiveCount, kReceiveType, kCall});
   }
 
   constexpr void AddLook() {
@@ -238,6 +252,8 @@ class Schema {
     using namespace keys;
     Add({kComm});
     if (op_ == Op::kBarrier) return;
+    flags_ |= flag::kInPlace;
+    if (op_ == Op::kReduceScatter) Add({ListOf("counts", &Details::lengths).Or(0)});
     if (Is({Op::kBcast, Op::kGather, Op::kGatherv, Op::kScatter, Op::kScatterv, Op::kReduce})) {
       Add({Peer("root")});
     }
@@ -317,8 +333,8 @@ class Schema {
     using namespace keys;
     if (op_ == Op::kFileDelete) return Add({Text("path")});
     if (op_ == Op::kFileOpen) {
-      flags_ |=
-          flag::kReadOnly | flag::kWriteOnly | flag::kCreate | flag::kAppend | flag::kDeleteOnClose;
+      flags_ |= flag::kReadOnly | flag::kWriteOnly | flag::kCreate | flag::kAppend |
+                flag::kDeleteOnClose | flag::kExclusive | flag::kSequential | flag::kUniqueOpen;
       return Add({New("file"), kComm, Text("path"), kSize.Or(0), kHints});
     }
     Add({kFile});
@@ -353,8 +369,8 @@ class Schema {
   Op op_;
   std::array<Key, kMaxKeys> keys_{};
   std::size_t size_ = 0;
-  std::int64_t flags_ =
-      flag::kUnfinished | flag::kFailed | flag::kInside | flag::kOpening | flag::kInTurn;
+  std::int64_t flags_ = flag::kUnfinished | flag::kFailed | flag::kInside | flag::kOpening |
+                        flag::kInTurn | flag::kRejected | flag::kErrorExpected;
   std::int64_t implied_flags_ = 0;
 };
 

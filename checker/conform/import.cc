@@ -164,8 +164,10 @@ class Importer final : sim::Observer, sim::Listener {
   }
 
   void AddEffect(const Event& event) {
-    if (event.op == Op::kFileDelete || event.op == Op::kFileGetSize || event.peer == kProcNull)
+    if (IsAnyOf(event.op, {Op::kFileDelete, Op::kFileGetSize, Op::kFileGetPositionShared}) ||
+        event.peer == kProcNull) {
       return;
+    }
     Event call = Translate(event);
     if (call.op == Op::kWinTest) call.op = Op::kWinWait;
     if (call.op == Op::kFileOpen || call.op == Op::kFileSetView) {

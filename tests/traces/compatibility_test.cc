@@ -62,8 +62,11 @@ TEST(CompatibilityTest, TheManualListsEveryKeyOfEveryOperation) {
     }
     ASSERT_NE(rows, "") << name;
     const Schema schema(op, Form::kPlain);
-    for (const Key& key : schema.keys())
-      EXPECT_THAT(rows, HasSubstr(std::string(key.name))) << name;
+    for (const Key& key : schema.keys()) {
+      // Any event may have an error.
+      EXPECT_THAT(key.text == &Details::error ? manual : rows, HasSubstr(std::string(key.name)))
+          << name;
+    }
   }
 }
 

@@ -41,7 +41,7 @@ void RandomEvents::Fill(const Key& key, Event& event, Details& details) {
     event.*key.field = usual ? key.constant : Scalar(key.syntax);
     return;
   }
-  if (key.syntax == Syntax::kText) details.text = Text();
+  if (key.syntax == Syntax::kText) details.*key.text = Text();
   if (key.bytes != nullptr) details.*key.bytes = Text();
   for (std::int64_t left = Below(7), item = 0; left > 0; --left) {
     if (key.syntax == Syntax::kHints) details.hints.push_back({Text(), Text()});

@@ -10,7 +10,8 @@ void ForEachMember(MaybeConstDetails& details, Visitor visit) {
   const auto visit_all = [&](auto&... members) { ((visit(members, bit), bit <<= 1), ...); };
   visit_all(details.handles, details.group, details.text, details.sends, details.receives,
             details.hints, details.remote_group, details.lengths, details.displacements,
-            details.sizes, details.grid, details.data, details.result);
+            details.sizes, details.grid, details.data, details.result, details.error,
+            details.argument);
 }
 
 constexpr std::int64_t Part::*kPartFields[] = {&Part::peer, &Part::address, &Part::count,

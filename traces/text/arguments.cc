@@ -17,6 +17,7 @@ namespace {
   std::vector<std::string> keys = {"at", "site", "entered", "returned"};
   std::vector<std::string> flags;
   for (const Key& key : syntax.schema.keys()) {
+    if (key.name == keys::kError.name) continue;
     keys.emplace(keys.end() - 4, key.syntax == Syntax::kHints ? "hint.NAME" : key.name);
   }
   for (const auto& [name, bit] : kFlagWords) {

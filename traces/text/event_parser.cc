@@ -89,7 +89,7 @@ class EventParser::Builder {
         FailMissing(key);
       case Default::kConstant:
         if (key.field != nullptr) event_.*key.field = key.constant;
-        if (key.syntax == Syntax::kText) details_.text = key.constant_text;
+        if (key.syntax == Syntax::kText) details_.*key.text = key.constant_text;
         return;
       case Default::kCopy:
         event_.*key.field = event_.*key.original;
@@ -105,7 +105,7 @@ class EventParser::Builder {
   void Set(const Key& key, const Piece& value) {
     event_.flags |= key.presence;
     if (key.syntax == Syntax::kText) {
-      details_.text = value.text;
+      details_.*key.text = value.text;
     } else if (key.bytes != nullptr) {
       details_.*key.bytes = Hexadecimal(value);
     } else if (key.field != nullptr) {
@@ -159,6 +159,9 @@ class EventParser::Builder {
         break;
       case Syntax::kTag:
         if (const auto named = Named(kTagWords, value, "a tag")) return *named;
+        break;
+      case Syntax::kViolation:
+        if (const auto named = Named(kViolationWords, value, "a rule")) return *named;
         break;
       case Syntax::kReduction:
         return ReductionNamed(value);

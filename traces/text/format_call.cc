@@ -47,7 +47,7 @@ class CallFormatter {
     if (key.list != nullptr) return (event_.more().*key.list).empty();
     if (key.parts != nullptr) return (event_.more().*key.parts).empty();
     if (key.bytes != nullptr) return (event_.more().*key.bytes).empty();
-    return key.syntax == Syntax::kText && event_.more().text == key.constant_text;
+    return key.syntax == Syntax::kText && event_.more().*key.text == key.constant_text;
   }
 
   void FormatKey(const Key& key) {
@@ -69,7 +69,7 @@ class CallFormatter {
         out_.append({"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]});
       }
     } else {
-      out_ += Quote(event_.more().text);
+      out_ += Quote(event_.more().*key.text);
     }
   }
 
@@ -112,6 +112,8 @@ class CallFormatter {
         return FormatNamed(kRankWords, value);
       case Syntax::kTag:
         return FormatNamed(kTagWords, value);
+      case Syntax::kViolation:
+        return FormatNamed(kViolationWords, value);
       case Syntax::kReduction:
         out_ += kReductionWords[value];
         return;

@@ -31,6 +31,9 @@ inline constexpr NamedNumber kFlagWords[] = {
     {"create", flag::kCreate},
     {"append", flag::kAppend},
     {"delete_on_close", flag::kDeleteOnClose},
+    {"sequential", flag::kSequential},
+    {"unique_open", flag::kUniqueOpen},
+    {"in_place", flag::kInPlace},
     {"atomic", flag::kAtomic},
     {"from_current", flag::kFromCurrent},
     {"from_end", flag::kFromEnd},
@@ -49,6 +52,8 @@ inline constexpr NamedNumber kFlagWords[] = {
     {"in_turn", flag::kInTurn},
     {"cancelled", flag::kCancelled},
     {"failed", flag::kFailed},
+    {"rejected", flag::kRejected},
+    {"error_expected", flag::kErrorExpected},
     {"unfinished", flag::kUnfinished},
 };
 
@@ -56,6 +61,25 @@ inline constexpr NamedNumber kRankWords[] = {{"any", kAny}, {"null", kProcNull},
 inline constexpr NamedNumber kTagWords[] = {{"any", kAny}};
 inline constexpr NamedNumber kHandleWords[] = {
     {"null", kNullHandle}, {"world", kCommWorld}, {"self", kCommSelf}};
+
+constexpr NamedNumber WordFor(std::string_view name, Violation violation) {
+  return {name, static_cast<std::int64_t>(violation)};
+}
+inline constexpr NamedNumber kViolationWords[] = {
+    WordFor("null_pointer", Violation::kNullPointer),
+    WordFor("null_buffer", Violation::kNullBuffer),
+    WordFor("null_handle", Violation::kNullHandle),
+    WordFor("unknown_handle", Violation::kUnknownHandle),
+    WordFor("negative", Violation::kNegative),
+    WordFor("invalid_value", Violation::kInvalidValue),
+    WordFor("repeated_rank", Violation::kRepeatedRank),
+    WordFor("tag_too_large", Violation::kTagTooLarge),
+    WordFor("misplaced_in_place", Violation::kMisplacedInPlace),
+    WordFor("before_init", Violation::kBeforeInit),
+    WordFor("after_finalize", Violation::kAfterFinalize),
+    WordFor("second_init", Violation::kSecondInit),
+    WordFor("no_finalize", Violation::kNoFinalize),
+};
 
 // By Reduction.
 inline constexpr std::string_view kReductionWords[] = {
