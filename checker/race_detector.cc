@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "sim/file_conflict.h"
 #include "sim/intent.h"
 #include "sim/protection.h"
 
@@ -51,6 +52,13 @@ bool IsOver(const PastAccess& earlier, sim::Ending ending, const sim::Past& past
                     {past.call != nullptr ? *past.call : past.issue}, order);
   }
   return false;
+}
+
+std::optional<sim::Severity> SeverityOf(const PastAccess& earlier, const sim::Conflict& conflict,
+                                        const sim::Past& past, sim::Order order) {
+  return sim::SeverityGivenOrder(earlier.access, conflict,
+                                 IsOver(earlier, sim::Ending::kEarlyBeforeCall, past, order),
+                                 past.opened != nullptr && past.opened->Forces(earlier.end));
 }
 
 void NoteCompletion(PastAccess& access, sim::Channel channel, sim::Stamp when,
@@ -197,9 +205,10 @@ void RaceDetector::Compare(const PastAccess& earlier, const Access& later, const
             .observed = !IsOver(earlier, conflict->ending, past, sim::Order::kLucky),
             .last_order =
                 std::max(past.Forced(other), past.call != nullptr ? past.call->Forced(other) : 0)};
-  // Nothing obliges a collective open to wait for the rank that is still closing, but all do.
-  if (past.opened != nullptr && past.opened->Forces(earlier.end))
-    race.conflict.severity = sim::Severity::kWarning;
+  const std::optional<sim::Severity> severity =
+      SeverityOf(earlier, *conflict, past, sim::Order::kForced);
+  if (!severity) return;
+  race.conflict.severity = *severity;
   found_.push_back(std::move(race));
 }
 
@@ -289,8 +298,7 @@ void RaceDetector::ForgetThePast() {
   const std::vector<sim::Tick> synced = state_.Frontier(true);
   history_.EraseIf([&](const PastAccess& entry) {
     const sim::Role role = entry.access.manner.role;
-    const bool from_sync =
-        role == sim::Role::kFileData || role == sim::Role::kFileResize || sim::IsCopy(role);
+    const bool from_sync = sim::IsInFile(role) || sim::IsCopy(role);
     return entry.obsolete ||
            (entry.end && entry.end.tick <= (from_sync ? synced : memory)[entry.end.rank]);
   });

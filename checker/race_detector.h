@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -26,6 +27,10 @@ struct Race {
 
 // Whether `earlier` is over when an access with this past starts.
 bool IsOver(const PastAccess& earlier, sim::Ending ending, const sim::Past& past, sim::Order order);
+
+// Of a conflict whose earlier access is not over. Nothing if the order that there is will do.
+std::optional<sim::Severity> SeverityOf(const PastAccess& earlier, const sim::Conflict& conflict,
+                                        const sim::Past& past, sim::Order order);
 
 // Notes the end of an access, if `channel` is one of its own.
 void NoteCompletion(PastAccess& access, sim::Channel channel, sim::Stamp when,

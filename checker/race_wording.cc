@@ -57,7 +57,7 @@ class Wording {
   [[nodiscard]] bool between_threads() const {
     return !same_rank() && race_.conflict.kind == Kind::kBufferRace;
   }
-  [[nodiscard]] bool in_file() const { return With(Role::kFileData) || With(Role::kFileResize); }
+  [[nodiscard]] bool in_file() const { return sim::IsInFile(first_.manner.role); }
   [[nodiscard]] bool both_atomic() const {
     return first_.manner.Has(sim::trait::kAtomic) && second_.manner.Has(sim::trait::kAtomic);
   }
@@ -68,6 +68,11 @@ class Wording {
   [[nodiscard]] const Access* scope_end() const {
     const Access* end = With(Role::kFree);
     return end != nullptr && end->place.op == Op::kScopeEnd ? end : nullptr;
+  }
+
+  [[nodiscard]] const Access* seek_to_end() const {
+    const Access* query = With(Role::kFileSize);
+    return query != nullptr && query->place.op != Op::kFileGetSize ? query : nullptr;
   }
 
   static bool IsLoadOrStore(const Access& access) {
@@ -118,14 +123,18 @@ class Wording {
       case Role::kFileOpen:
         return "opens the file";
       case Role::kFileDelete:
-        return "deletes the file";
+        return access.place.op == Op::kFileClose ? "deletes the file, by MPI_MODE_DELETE_ON_CLOSE"
+                                                 : "deletes the file";
+      case Role::kFilePointer:
+        return manner.writes ? "moves the shared file pointer" : "reads the shared file pointer";
       case Role::kLockEpoch:
         return fmt::format("takes {} lock{}",
                            manner.lock == sim::LockMode::kExclusive ? "an exclusive" : "a shared",
                            manner.Has(sim::trait::kNoCheck) ? " with MPI_MODE_NOCHECK" : "");
-      case Role::kFileData:
+      case Role::kFileSize:
         if (access.place.op == Op::kFileGetSize) return "counts as reading the whole file";
-        break;
+        return access.place.op == Op::kFileOpen ? "finds the end of the file, by MPI_MODE_APPEND"
+                                                : "finds the end of the file";
       case Role::kTarget:
         if (!manner.Has(sim::trait::kAtomic) || !IsBasicType(manner.basic_type)) break;
         return fmt::format(
@@ -135,6 +144,7 @@ class Wording {
       case Role::kBuffer:
       case Role::kPrivateCopy:
       case Role::kPublicCopy:
+      case Role::kFileData:
       case Role::kFileResize:
         break;
     }
@@ -143,7 +153,17 @@ class Wording {
 
   [[nodiscard]] std::string Message() const {
     if (const Access* end = scope_end()) {
-      return fmt::format("a buffer goes out of scope while {} may still use it", Who(Other(end)));
+      return fmt::format("{} goes out of scope while {} may still use it",
+                         With(Role::kTarget) ? "window memory" : "a buffer", Who(Other(end)));
+    }
+    if (const Access* query = seek_to_end()) {
+      return fmt::format("{} may move the end of the file while {} looks for it", Who(Other(query)),
+                         Who(*query));
+    }
+    if (With(Role::kFilePointer)) {
+      const Access& mover = second_.manner.writes ? second_ : first_;
+      return fmt::format("{} may move the shared file pointer before or after {} uses it",
+                         Who(mover), Who(Other(&mover)));
     }
     if (const Access* remote = With(Role::kPublicCopy)) {
       return fmt::format("under the separate model, {} conflicts with {}{}", Who(Other(remote)),
@@ -206,6 +226,13 @@ class Wording {
       return "synchronise the ranks between the active and the passive epoch";
     if (With(Role::kLockEpoch))
       return "remove MPI_MODE_NOCHECK, or order the two epochs by a message or a barrier";
+    if (seek_to_end() != nullptr) {
+      return "let the ranks take turns from finding the end to finishing the write, with a close "
+             "or sync between separate opens; or append with MPI_File_write_shared";
+    }
+    if (With(Role::kFilePointer)) return "put a barrier between them";
+    if (const Access* end = With(Role::kFileDelete); end && end->place.op == Op::kFileClose)
+      return "give each scratch file a name of its own, or order the close and the other open";
     if (With(Role::kFileDelete))
       return "put a barrier between the delete and the other ranks' open or close";
     if (first_.place.SameCall(second_.place)) return "give each argument memory of its own";
@@ -305,19 +332,22 @@ class Wording {
 
   void AddNotes() {
     std::vector<sim::Note>& notes = finding_.notes;
-    const bool has_bytes =
-        !With(Role::kLockEpoch) && !With(Role::kFileDelete) && !With(Role::kPrivateWhole);
+    const bool has_bytes = !With(Role::kLockEpoch) && !With(Role::kFileDelete) &&
+                           !With(Role::kPrivateWhole) && !With(Role::kFileSize) &&
+                           !With(Role::kFilePointer);
     if (has_bytes && !(first_.bytes == second_.bytes)) {
       notes.push_back(
           {"both touch " + Bytes(race_.conflict.overlap.begin, race_.conflict.overlap.end)});
     }
     if (first_.place.SameCall(second_.place)) return;
-    const sim::Stamp end = race_.earlier.end;
+    if (race_.conflict.kind == Kind::kFileRace && finding_.severity == sim::Severity::kWarning)
+      notes.push_back({"MPI leaves this undefined, but it changes no result with ROMIO or ompio"});
+    const bool syncs = in_file() && race_.conflict.ending == sim::Ending::kFull;
+    const sim::Stamp end = in_file() && !syncs ? race_.earlier.early_end : race_.earlier.end;
     if (!end || same_handle()) {
-      notes.push_back({fmt::format(
-          "nothing has {} {} by then",
-          (in_file() && !same_handle()) || IsLoadOrStore(first_) ? "synced" : "completed",
-          Who(first_))});
+      notes.push_back(
+          {fmt::format("nothing has {} {} by then",
+                       syncs || IsLoadOrStore(first_) ? "synced" : "completed", Who(first_))});
     } else if (end.rank != first_.place.rank || sim::IndexOfTick(end.tick) != first_.place.index) {
       notes.push_back({Who(first_) + " lasts until ", end, ""});
     }
@@ -328,7 +358,7 @@ class Wording {
       notes.push_back({"nothing orders these two ranks before this point"});
     } else {
       const bool before = race_.last_order < sim::EnterTick(first_.place.index);
-      const char* fault = !in_file() ? ", which does not complete the first"
+      const char* fault = !syncs ? ", which does not complete the first"
                           : end && end.tick <= race_.last_order
                               ? ", but the second handle is not synced after it"
                               : ", but the first handle is not synced before it";

@@ -15,10 +15,6 @@ const sim::Access& SideOf(const Race& race, int side) {
   return side == 0 ? race.earlier.access : race.later;
 }
 
-bool IsInFile(const sim::Access& access) {
-  return access.manner.role == sim::Role::kFileData || access.manner.role == sim::Role::kFileResize;
-}
-
 // Whether `call` may give the program the result of an earlier `fetch`.
 bool MayDeliver(const Event& call, const Event& fetch) {
   if (FamilyOf(call.op) == Family::kCompletion) return true;
@@ -82,8 +78,8 @@ bool Reordering::IsHeldBack(const RecordedCall& call) const {
     const std::optional<PastAccess>& recorded = script_->excerpt.sides[side];
     const sim::Access& other = SideOf(*race_, 1 - side);
     // To other handles, a file access starts at the sync before it.
-    if (!recorded ||
-        (IsInFile(other) && machine_.state().ranks[other.place.rank].tick >= other.start))
+    if (!recorded || (sim::IsInFile(other.manner.role) &&
+                      machine_.state().ranks[other.place.rank].tick >= other.start))
       continue;
     const auto ends_here = [&](sim::Stamp end) {
       return end.rank == call.place.rank && end.tick == tick;

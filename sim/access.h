@@ -45,6 +45,10 @@ enum class Role : std::uint8_t {
   // In a file.
   kFileData,
   kFileResize,
+  kFileSize,  // a call whose result depends on where the file ends
+  // In a space for a shared file pointer, where a byte stands for the time between two collective
+  // calls that move it.
+  kFilePointer,
   // In a space that stands for a file's name.
   kFileOpen,
   kFileDelete,
@@ -99,6 +103,10 @@ constexpr bool IsCopy(Role role) {
   return role == Role::kPrivateCopy || role == Role::kPrivateWhole || role == Role::kPublicCopy;
 }
 
+constexpr bool IsInFile(Role role) {
+  return role == Role::kFileData || role == Role::kFileResize || role == Role::kFileSize;
+}
+
 // All that decides what an access conflicts with, apart from its bytes and its time.
 struct Manner {
   Role role = Role::kBuffer;
@@ -109,7 +117,7 @@ struct Manner {
   std::uint16_t traits = 0;
   ContextId object = kNoContext;  // its window or file
   Member target = 0;
-  std::int32_t resizes = 0;  // how often its file handle has been resized
+  std::int32_t size_calls = 0;  // its file handle's collective calls that set or read the size
 
   bool operator==(const Manner&) const = default;
   [[nodiscard]] bool Has(std::uint16_t any_of) const { return (traits & any_of) != 0; }

@@ -1,5 +1,6 @@
 #include "sim/conflict.h"
 
+#include "sim/file_conflict.h"
 #include "traces/basic_type.h"
 
 namespace rmacheck::sim {
@@ -129,42 +130,6 @@ std::optional<Conflict> EpochConflict(const Access& earlier, const Access& later
   return promised ? std::nullopt : std::optional(conflict);
 }
 
-// Rules 27 to 30 and 32.
-std::optional<Conflict> FileConflict(const Access& earlier, const Access& later,
-                                     ByteRange overlap) {
-  Conflict conflict{.kind = Kind::kFileRace, .overlap = overlap};
-  if (earlier.manner.object != later.manner.object) {
-    if (earlier.manner.Has(trait::kNeedsNoSync) && later.manner.Has(trait::kNeedsNoSync))
-      conflict.ending = Ending::kEarlyBeforeCall;
-    return conflict;
-  }
-  if (earlier.manner.Has(trait::kAtomic) && later.manner.Has(trait::kAtomic)) return std::nullopt;
-  // Each handle has made the resize itself by the time that it goes on.
-  const auto follows = [](const Manner& resize, const Manner& other) {
-    return resize.role == Role::kFileResize && other.resizes >= resize.resizes;
-  };
-  if (follows(earlier.manner, later.manner) || follows(later.manner, earlier.manner)) {
-    return std::nullopt;
-  }
-  if (earlier.manner.Has(trait::kNeedsNoSync) || later.manner.Has(trait::kNeedsNoSync) ||
-      earlier.place.process == later.place.process) {
-    conflict.ending = Ending::kEarlyBeforeCall;
-  }
-  if (earlier.place.rank == later.place.rank) conflict.ending = Ending::kEarlyInProgramOrder;
-  return conflict;
-}
-
-// Rule 32.
-std::optional<Conflict> NameConflict(const Access& earlier, const Access& later,
-                                     ByteRange overlap) {
-  if (earlier.manner.role == later.manner.role) return std::nullopt;
-  // Nothing obliges a collective open to wait for the rank that is still deleting, but all do.
-  const bool survives = later.manner.Has(trait::kDeletedByMember);
-  return Conflict{.kind = Kind::kFileRace,
-                  .severity = survives ? Severity::kWarning : Severity::kError,
-                  .overlap = overlap};
-}
-
 }  // namespace
 
 std::optional<Conflict> FindConflict(const Access& earlier, const Access& later) {
@@ -188,10 +153,11 @@ std::optional<Conflict> FindConflict(const Access& earlier, const Access& later)
       return EpochConflict(earlier, later, *overlap);
     case Role::kFileData:
     case Role::kFileResize:
-      return FileConflict(earlier, later, *overlap);
+    case Role::kFileSize:
+    case Role::kFilePointer:
     case Role::kFileOpen:
     case Role::kFileDelete:
-      return NameConflict(earlier, later, *overlap);
+      return FileConflict(earlier, later, *overlap);
   }
   return std::nullopt;
 }

@@ -8,6 +8,8 @@
 #include <set>
 #include <vector>
 
+#include "sim/requests.h"
+
 namespace rmacheck::sim {
 namespace {
 
@@ -97,6 +99,18 @@ void AddOpenLocks(const State& state, Rank rank, Finding& finding) {
   }
 }
 
+// A wait does not say which message or collective is stuck.
+void AddStuckRequests(const State& state, const Event& call, std::vector<Location>& origins) {
+  if (FamilyOf(call.op) != Family::kCompletion) return;
+  for (const Handle handle : AwaitedRequests(call)) {
+    const Object& request = state.ProcessOf(call.rank).handles.live.at(handle);
+    Wait wait(true, false);
+    WaitForOperation(state, call.rank, request.operation, wait);
+    if (wait.settled() && origins.size() < kMostRanksNamed)
+      origins.push_back({request.created, "made the request that is waited for"});
+  }
+}
+
 }  // namespace
 
 std::optional<Finding> FindDeadlock(const Machine& machine, std::span<const Standing> ranks) {
@@ -110,10 +124,12 @@ std::optional<Finding> FindDeadlock(const Machine& machine, std::span<const Stan
 
   const std::vector<Rank> culprits = Culprits(ranks, waits);
   Finding finding{.kind = Kind::kDeadlock};
+  std::vector<Location> requests;
   for (const Rank rank : culprits) {
     if (finding.sides.size() == kMostRanksNamed) break;
     finding.sides.push_back({machine.state().ranks[rank].place, DescribeWait(ranks, waits[rank])});
     AddOpenLocks(machine.state(), rank, finding);
+    AddStuckRequests(machine.state(), *ranks[rank].call, requests);
   }
   if (culprits.size() == 1) {
     finding.message = fmt::format("rank {} can wait for ever", culprits[0]);
@@ -127,6 +143,7 @@ std::optional<Finding> FindDeadlock(const Machine& machine, std::span<const Stan
           ? "match these calls in one order on all ranks; MPI may block in any "
             "standard send or collective until the others arrive"
           : "take locks in one order, and release them before waiting for another rank";
+  finding.context.insert(finding.context.begin(), requests.begin(), requests.end());
   return finding;
 }
 

@@ -1,15 +1,15 @@
 #include "sim/files.h"
 
 #include <algorithm>
+#include <array>
 
 #include "sim/collectives.h"
+#include "sim/file_conflict.h"
 #include "sim/habits.h"
 #include "sim/step.h"
 
 namespace rmacheck::sim {
 namespace {
-
-constexpr std::int64_t kWholeFile = std::int64_t{1} << 60;
 
 bool IsShared(Op op) { return op == Op::kFileReadShared || op == Op::kFileWriteShared; }
 bool IsOrdered(Op op) { return op == Op::kFileReadOrdered || op == Op::kFileWriteOrdered; }
@@ -24,15 +24,24 @@ File& FileAt(State& state, const std::string& path) {
   return entry->second;
 }
 
-void TouchName(Step& step, const File& file, const Manner& manner, Channel channel) {
+void TouchName(Step& step, const File& file, const Manner& manner, Channel channel,
+               const Clock* gathered = nullptr) {
   Access access = step.NewAccess(manner, {0, 1}, channel);
   access.space = file.name;
-  step.Begin(access);
+  step.observer.Began(access, {.issue = step.self.clock, .opened = gathered}, step.self.holds);
+}
+
+// The bytes that a query of the size stands for: those that the file is known to have by then, and
+// the rest. Unless the latest change of size is known to be over, it races with the query anyway.
+std::array<ByteSet, 2> AroundKnownEnd(const File& file, const Clock& clock) {
+  const std::int64_t known = !file.sized || clock.Forces(*file.sized) ? file.size : 0;
+  return {ByteSet(0, known), ByteSet(known, std::max(known, kWholeFile))};
 }
 
 void EraseContents(State& state, File& file) {
   file.contents = state.next_space++;
   file.size = 0;
+  file.sized.reset();
 }
 
 void Delete(Step& step) {
@@ -49,6 +58,18 @@ Clock KnownOnEntry(Step& step) {
   Context& context = step.state.context(attendance.context);
   return attendance.number < context.first_number ? step.self.clock
                                                   : context.at(attendance.number).sides[0].clock();
+}
+
+// MPI_MODE_APPEND asks for the size once, when all ranks have entered the open.
+void AskForEndOnOpen(Step& step, const File& file, ContextId open, Clock entered) {
+  entered.Join(step.self.clock);
+  for (ByteSet& bytes : AroundKnownEnd(file, entered)) {
+    Access access =
+        step.NewAccess({.role = Role::kFileSize, .traits = trait::kNeedsNoSync, .object = open},
+                       std::move(bytes), step.CallChannel());
+    access.space = step.state.files.open.at(open).contents;
+    if (!access.bytes.empty()) step.Begin(access, entered);
+  }
 }
 
 void Open(Step& step) {
@@ -79,7 +100,8 @@ void Open(Step& step) {
     open = {.path = event.more().text,
             .contents = file.contents,
             .handles = std::vector<FileHandle>(group.size()),
-            .shared_pointer = event.Has(flag::kAppend) ? file.size : 0};
+            .shared_pointer = event.Has(flag::kAppend) ? file.size : 0,
+            .pointer_space = step.state.next_space++};
   }
   if (open.contents != file.contents) manner.traits = 0;  // The delete came after the first open.
   if (!step.state.has_accesses) open.entered.Join(entered);
@@ -89,7 +111,9 @@ void Open(Step& step) {
   handle.pointer = event.Has(flag::kAppend) ? event.size : 0;
   handle.delete_on_close = event.Has(flag::kDeleteOnClose);
   manner.object = membership.context;
-  TouchName(step, file, manner, step.Ensure(handle.open));
+  TouchName(step, file, manner, step.Ensure(handle.open), &open.entered);
+  if (event.Has(flag::kAppend) && membership.member == 0)
+    AskForEndOnOpen(step, file, membership.context, entered);
 }
 
 // A call on an open file.
@@ -106,19 +130,26 @@ class FileCall {
   void Enter() {
     const Op op = event_.op;
     if (FamilyOf(op) == Family::kFileAccess) return EnterAccess();
-    if (op == Op::kFileGetSize) return Touch(Role::kFileData, false, {0, kWholeFile});
+    if (op == Op::kFileGetSize || (op == Op::kFileSeek && event_.Has(flag::kFromEnd)))
+      return AskForSize();
+    if (op == Op::kFileGetPositionShared) return TouchSharedPointer(false);
     if (op == Op::kFileSeek) return;
     if (op == Op::kFileClose || op == Op::kFileSync || op == Op::kFileSetView) RequireIdle();
     if (op == Op::kFileSetView) static_cast<void>(NewView());
     Attendance& attendance = step_.self.call.attendance = Attend(step_, membership_);
     attendance.needs_all = op == Op::kFileSetSize || op == Op::kFilePreallocate ||
-                           op == Op::kFileSeekShared || event_.Has(flag::kFromCurrent);
-    // These are barriers in ROMIO and ompio, and nothing else follows PnetCDF's fill or last write.
-    if ((op == Op::kFileSetView || op == Op::kFileClose) && CountsOnPosix(step_))
-      attendance.flow = Flow::kAll;
+                           op == Op::kFileSeekShared || event_.Has(flag::kFromCurrent) ||
+                           OrdersLibrary();
+    if (op == Op::kFileSeekShared && event_.Has(flag::kFromEnd)) {
+      ++handle_.size_calls;
+      if (membership_.member == 0) AskForSize();
+    }
+    if (op == Op::kFileSeekShared || op == Op::kFileSetView) MoveSharedPointerTogether();
   }
 
   void Leave() {
+    if (OrdersLibrary())
+      step_.state.files.library_order[step_.process.rank].Join(KnownOnEntry(step_));
     if (event_.op == Op::kFileClose) return Close();
     if (event_.form == Form::kSplitEnd) {
       handle_.split.reset();
@@ -153,6 +184,44 @@ class FileCall {
     return step_.state.context(membership_.context).at(step_.self.call.attendance.number);
   }
 
+  // A12. Nothing else follows PnetCDF's fill or last write.
+  [[nodiscard]] bool OrdersLibrary() const {
+    return IsAnyOf(event_.op, {Op::kFileSetView, Op::kFileClose}) && CountsOnPosix(step_);
+  }
+
+  // All that comes before this call, for an access that needs no sync.
+  [[nodiscard]] Clock BeforeCall() const {
+    Clock clock = step_.self.clock;
+    const auto& orders = step_.state.files.library_order;
+    if (const auto order = orders.find(step_.process.rank); order != orders.end())
+      clock.Join(order->second);
+    return clock;
+  }
+
+  void AskForSize() {
+    for (ByteSet& bytes : AroundKnownEnd(file_, BeforeCall()))
+      Touch(Role::kFileSize, false, std::move(bytes));
+  }
+
+  // Rule 31. A nonblocking access has moved the pointer when it returns.
+  void TouchSharedPointer(bool moves) {
+    if (event_.Has(flag::kFailed)) return;
+    Channel at_once = kNoChannel;
+    Access access = step_.NewAccess(
+        {.role = Role::kFilePointer, .writes = moves, .object = membership_.context},
+        {handle_.pointer_calls, handle_.pointer_calls + 1},
+        event_.form == Form::kRequest ? step_.Ensure(at_once) : step_.CallChannel());
+    access.space = open_.pointer_space;
+    step_.Begin(access);
+    step_.Close(at_once);
+  }
+
+  // In ROMIO and ompio the first member moves it, and need not wait for the others.
+  void MoveSharedPointerTogether() {
+    if (membership_.member == 0) TouchSharedPointer(true);
+    ++handle_.pointer_calls;
+  }
+
   void ReportUnfinished(const Place& access) {
     step_.observer.Found(
         {.kind = Kind::kEpochMisuse,
@@ -170,22 +239,30 @@ class FileCall {
   // Rule 28: to other handles, an access lasts from the sync before it to the sync after it.
   void Touch(Role role, bool writes, ByteSet bytes) {
     if (bytes.empty() || event_.Has(flag::kFailed)) return;
-    if (writes && role == Role::kFileData) file_.size = std::max(file_.size, bytes.end());
-    std::uint16_t traits = handle_.atomic ? trait::kAtomic : 0;
-    if (event_.op == Op::kFileGetSize || CountsOnPosix(step_)) traits |= trait::kNeedsNoSync;
+    if (writes && role == Role::kFileData && bytes.end() > file_.size) SetSize(bytes.end());
+    // Atomic mode does not join a seek to the access that follows it.
+    const bool seeks = role == Role::kFileSize && event_.op != Op::kFileGetSize;
+    std::uint16_t traits = handle_.atomic && !seeks ? trait::kAtomic : 0;
+    if (role == Role::kFileSize || CountsOnPosix(step_)) traits |= trait::kNeedsNoSync;
     Access access = step_.NewAccess({.role = role,
                                      .writes = writes,
                                      .traits = traits,
                                      .object = membership_.context,
-                                     .resizes = handle_.resizes},
+                                     .size_calls = handle_.size_calls},
                                     std::move(bytes), step_.Ensure(handle_.unsynced));
     access.space = open_.contents;
     access.start = LeaveTick(handle_.latest_sync.index);
     access.early_channel = AccessChannel();
     access.epoch = {handle_.latest_sync.site, handle_.latest_sync.op};
-    step_.observer.Began(
-        access, {.issue = handle_.synced, .call = &step_.self.clock, .opened = &open_.entered},
-        step_.self.holds);
+    const Clock call = BeforeCall();
+    step_.observer.Began(access, {.issue = handle_.synced, .call = &call, .opened = &open_.entered},
+                         step_.self.holds);
+  }
+
+  void SetSize(std::int64_t size) {
+    file_.size = size;
+    file_.sized =
+        event_.form == Form::kPlain ? Stamp{step_.rank(), LeaveTick(step_.place().index)} : Stamp();
   }
 
   Channel AccessChannel() {
@@ -221,8 +298,10 @@ class FileCall {
     if (event_.Has(flag::kFailed) && !IsOrdered(op)) return;
     if (IsOrdered(op)) {
       step_.self.call.attendance.needs_all = true;
+      MoveSharedPointerTogether();
       collective().entries[membership_.member].amount = buffer.size() / handle_.view.etype_size;
     } else if (IsShared(op)) {
+      if (!buffer.empty()) TouchSharedPointer(true);
       if (event_.form == Form::kRequest) AccessShared();
     } else if (HasExplicitOffset(op)) {
       AccessAt(event_.offset, buffer.size());
@@ -323,8 +402,8 @@ class FileCall {
     if (first) before = file_.size;
     const std::int64_t asked = CheckedRange(0, event_.size).end;
     const std::int64_t after = event_.op == Op::kFilePreallocate ? std::max(*before, asked) : asked;
-    if (first) file_.size = after;
-    ++handle_.resizes;
+    if (first && after != file_.size) SetSize(after);
+    ++handle_.size_calls;
     Touch(Role::kFileResize, true, {std::min(*before, after), std::max(*before, after)});
   }
 
@@ -337,6 +416,13 @@ class FileCall {
   void Close() {
     for (Channel* channel : {&handle_.split_channel, &handle_.unsynced, &handle_.open}) {
       step_.Close(*channel);
+    }
+    // With ompio every member deletes it.
+    if (handle_.delete_on_close) {
+      const Clock entered = KnownOnEntry(step_);
+      TouchName(step_, file_,
+                {.role = Role::kFileDelete, .writes = true, .object = membership_.context},
+                step_.CallChannel(), &entered);
     }
     handle_.opened.reset();
     DestroyObject(step_, event_.object);
@@ -365,6 +451,7 @@ void EnterFileCall(Step& step) {
   if (event.op == Op::kFileOpen) {
     step.self.call.attendance =
         Attend(step, UseObject(step, event.object, HandleKind::kCommunicator).membership);
+    step.self.call.attendance.needs_all = event.Has(flag::kAppend);
     return;
   }
   if (event.op == Op::kFileClose) ObjectToFree(step, event.object, HandleKind::kFile);

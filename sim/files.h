@@ -19,6 +19,8 @@ struct File {
   Space name = 0;
   Space contents = 0;
   std::int64_t size = 0;
+  // When the call that gave it that size was over. Empty if it had the size before the run.
+  std::optional<Stamp> sized;
   std::int32_t opens = 0;
   std::optional<Rank> deleted_by;
 };
@@ -30,7 +32,8 @@ struct FileHandle {
   std::int64_t pointer = 0;
   bool atomic = false;
   bool delete_on_close = false;
-  std::int32_t resizes = 0;
+  std::int32_t size_calls = 0;     // the collective ones that set or read the size
+  std::int64_t pointer_calls = 0;  // the collective ones that move the shared pointer
 
   Place latest_sync;
   Clock synced;
@@ -52,6 +55,7 @@ struct OpenFile {
   Clock entered;
 
   std::int64_t shared_pointer = 0;
+  Space pointer_space = 0;
   std::int32_t shared_views = 0;  // the view that the shared pointer counts in
   std::optional<std::pair<FileView, Place>> shared_user;  // the first in that view
 };
@@ -59,6 +63,9 @@ struct OpenFile {
 struct Files {
   std::map<std::string, File> by_path;
   std::map<ContextId, OpenFile> open;
+  // By process: the order that HDF5 and PnetCDF count on, which holds for file accesses alone
+  // (A12).
+  std::map<Rank, Clock> library_order;
 };
 
 // Family::kFile and Family::kFileAccess. The return comes before the call's collective is finished.

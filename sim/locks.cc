@@ -99,6 +99,7 @@ void CompleteLocally(Step& step, Link& link) {
     step.Complete(operation.channel);
   }
   if (!step.process.threaded) link.requests.clear();
+  link.unflushed.reset();
   if (link.fetching) LandAll(step, link.space, link.local);
   link.fetching &= step.process.threaded;
   step.Complete(link.local);
@@ -109,7 +110,9 @@ void CompleteForThreads(Step& step, Side& side, Link& link, bool remotely, bool 
   std::erase_if(link.by_threads, [&](ThreadTransfer& transfer) {
     if (!closes_epoch && !step.self.clock.Observes(transfer.issued)) return false;
     const bool own = transfer.issued.rank == step.rank();
-    if (own && transfer.completed_by_other) step.self.clock.Observe(transfer.completed_by_other);
+    // A model's search keeps the end that each flush gives, and so needs no order between them.
+    if (own && transfer.completed_by_other && !step.state.steered)
+      step.self.clock.Observe(transfer.completed_by_other);
     LandAll(step, link.space, transfer.local);
     if (remotely) LandAll(step, link.space, transfer.remote);
     if (!own && (remotely ? transfer.remote : transfer.local) != kNoChannel) {
@@ -316,6 +319,8 @@ void IssuePassive(Step& step, const WindowView& view, Link& link, Transfer&& tra
     link.busy = true;
   }
   if (access.bytes.empty()) return;
+  if (!link.unflushed && access.manner.writes && step.event.form == Form::kPlain)
+    link.unflushed = step.place();
   if (transfer.fetches()) {
     link.fetching = true;
     if (step.event.form == Form::kRequest) step.self.call.fetches_from = {view.id, target};

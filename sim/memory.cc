@@ -91,15 +91,63 @@ void Renew(Step& step, ByteRange range) {
   ForgetDeclarations(step.state, step.process.rank, range);
 }
 
+// The call that gave a window these bytes.
+const Place& Lender(const Side& side, ByteRange range) {
+  auto region = side.regions.lower_bound(range.end);
+  while (region != side.regions.begin() && (--region)->second.end > range.begin) {
+    if (!region->second.detached) return region->second.lent;
+  }
+  return *side.created;
+}
+
+// Rule 33 and A10, for the variables of a function that returns.
+void RevokeFrame(Step& step, ByteRange range) {
+  for (const Loan& loan : step.process.memory.loans) {
+    Side& side = step.state.windows.at(loan.window).sides[loan.member];
+    const auto is_revoked = [&](const RevokedBlock& block) {
+      return block.range.begin <= range.begin && range.end <= block.range.end;
+    };
+    if (!Exposes(side, {range.begin, range.end}) || std::ranges::any_of(side.revoked, is_revoked))
+      continue;
+    const Place& lender = Lender(side, range);
+    side.revoked.push_back({range, lender, step.place()});
+    // A window that outlives MPI is reported as a leak.
+    if (step.self.finalized) continue;
+    step.Report(Kind::kUseAfterFree, "a variable goes out of scope while a window still borrows it",
+                "give the window memory that outlives the function, or take it back first",
+                {{lender, "lent it to the window"}}, Severity::kWarning);
+  }
+}
+
 void EndScope(Step& step) {
   const ByteRange range = CheckedRange(step.event.address, step.event.size);
   if (range.begin == range.end) return;
+  RevokeFrame(step, range);
   Access access = step.NewAccess({.role = Role::kFree, .writes = true}, {range.begin, range.end},
                                  step.CallChannel());
   access.space = step.process.rank;
   step.Begin(access);
   step.Close(step.self.call.channel);
   Renew(step, range);
+}
+
+void ReportUseOfFreed(Step& step, const Block& block) {
+  step.observer.Found({.kind = Kind::kUseAfterFree,
+                       .message = fmt::format("{} is given freed memory", step.place().name()),
+                       .advice = "free the block after its last use",
+                       .sides = {{*block.freed, "frees it"}, step.Here("uses it")},
+                       .context = {Allocation(block)}});
+}
+
+// A freed block that holds some of the bytes, but not their first.
+const Block* LaterFreedBlock(const Memory& memory, const ByteSet& bytes) {
+  for (auto entry = memory.blocks.upper_bound(bytes.begin());
+       entry != memory.blocks.end() && entry->first < bytes.end(); ++entry) {
+    const auto& [begin, block] = *entry;
+    if (block.freed && block.size > 0 && FindOverlap(bytes, {begin, begin + block.size}))
+      return &block;
+  }
+  return nullptr;
 }
 
 // A datatype may join separate allocations, so only bytes just past the end prove an overrun.
@@ -201,17 +249,16 @@ void Release(Step& step, std::int64_t address) {
 
 bool CheckBlock(Step& step, const ByteSet& bytes) {
   const auto* entry = step.process.memory.BlockAt(bytes.begin());
-  if (entry == nullptr) return true;
-  const auto& [begin, block] = *entry;
   const bool recorded = step.state.instrumented && IsAnyOf(step.event.op, {Op::kLoad, Op::kStore});
-  if (block.freed) {
-    step.observer.Found({.kind = Kind::kUseAfterFree,
-                         .message = fmt::format("{} is given freed memory", step.place().name()),
-                         .advice = "free the block after its last use",
-                         .sides = {{*block.freed, "frees it"}, step.Here("uses it")},
-                         .context = {Allocation(block)}});
+  const Block* freed = entry != nullptr && entry->second.freed ? &entry->second : nullptr;
+  if (freed == nullptr && !recorded && !bytes.contiguous())
+    freed = LaterFreedBlock(step.process.memory, bytes);
+  if (freed != nullptr) {
+    ReportUseOfFreed(step, *freed);
     return false;
   }
+  if (entry == nullptr) return true;
+  const auto& [begin, block] = *entry;
   // Merging may have joined accesses to different blocks.
   if (recorded || bytes.end() <= begin + block.size) return true;
   const std::int64_t size = SizeWithNeighbours(step.process.memory, begin, block.size);

@@ -12,7 +12,7 @@ namespace {
 Event Activation(const Event& persistent, const Event& start) {
   Event event = persistent;
   event.form = Form::kRequest;
-  event.flags = start.flags;
+  event.flags = start.flags | (persistent.flags & flag::kInPlace);
   event.value = start.value;
   event.fetched = start.fetched;
   event.matched_source = start.matched_source;
@@ -51,14 +51,17 @@ void FreeRequest(Step& step) {
   Object& request = ObjectToFree(step, step.event.object, HandleKind::kRequest);
   Operation& operation = request.operation;
   const bool one_sided = FamilyOf(request.created.op) == Family::kOneSided;
-  if (request.active && (one_sided || operation.attendance.context != kNoContext)) {
+  // Nothing else can tell when a file access is over, and it has to be before the close.
+  const bool of_file = operation.file != kNoContext;
+  if (request.active && (one_sided || of_file || operation.attendance.context != kNoContext)) {
     step.Report(Kind::kInvalidFree,
                 one_sided ? "the request of a one-sided operation is freed"
+                : of_file ? "the request of an unfinished file access is freed"
                           : "the request of an unfinished collective is freed",
                 "complete it with a wait or test", {{request.created, "created it"}});
   }
   AbandonMessages(step, operation);
-  if (operation.file != kNoContext) FinishFileRequest(step, operation.file);
+  if (of_file) FinishFileRequest(step, operation.file);
   step.Close(operation.channel);
   Destroy(step, step.event.object, request);
 }

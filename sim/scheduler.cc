@@ -4,6 +4,7 @@
 #include <map>
 
 #include "sim/hesitation.h"
+#include "sim/progress.h"
 
 namespace rmacheck::sim {
 namespace {
@@ -35,6 +36,10 @@ bool IsOrderedByTime(const Machine& machine, const Event& event) {
   if (event.op == Op::kWinLock) return machine.DependsOnWindow(event);
   return !IsAnyOf(event.op, {Op::kWinPost, Op::kWinStart, Op::kWinComplete, Op::kWinWait,
                              Op::kWinFence, Op::kBarrier});
+}
+
+bool WasStopped(std::string_view failure) {
+  return failure.find(kTimedOut) != failure.npos || failure.find(kInterruptedBy) != failure.npos;
 }
 
 }  // namespace
@@ -325,6 +330,14 @@ void Scheduler::Conclude() {
   if (std::optional<Finding> deadlock = FindDeadlock(machine_, standings)) {
     if (!hung && expects_finalize_) deadlock->certainty = Certainty::kPredicted;
     observer_.Found(*deadlock);
+  }
+  for (Rank rank = 0; WasStopped(info_.failure) && rank < info_.ranks; ++rank) {
+    for (const Place& update : UnflushedUpdates(state, rank, standings[rank].call)) {
+      observer_.Unchecked(update,
+                          "whether the job hangs because an " + update.name() + " " +
+                              std::string(kNeverFlushed) + "; rmacheck explore tells",
+                          true);
+    }
   }
   machine_.Drain(observer_);
   for (std::size_t rank = 0; rank < threads_.size(); ++rank) {

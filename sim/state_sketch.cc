@@ -186,7 +186,7 @@ void AddFiles(const Files& files, Sketch& sketch) {
       if (!handle.opened) continue;
       const FileView& view = handle.view;
       sketch.Add(Mix(name, view.displacement, view.tile.size(), view.extent, handle.pointer,
-                     handle.atomic, handle.resizes, handle.views > open.shared_views),
+                     handle.atomic, handle.size_calls, handle.views > open.shared_views),
                  member);
       sketch.AddClock(name, handle.synced, member);
     }

@@ -59,6 +59,7 @@ struct Link {
   Channel local = kNoChannel;
   Channel remote = kNoChannel;
   std::vector<ThreadTransfer> by_threads;
+  std::optional<Place> unflushed;  // the first update without a request since the latest flush
   std::vector<Handle> requests;
   std::size_t requests_before_pruning = 64;
   bool busy = false;      // with operations that are not complete at the target

@@ -44,6 +44,8 @@ struct Death {
 // How TraceInfo::failure begins for a program that has failed by itself.
 inline constexpr std::string_view kExitedWith = "the program exited with status ";
 inline constexpr std::string_view kKilledBy = "the program was killed by ";
+inline constexpr std::string_view kTimedOut = "the program was still running when the timeout of ";
+inline constexpr std::string_view kInterruptedBy = "the run was interrupted by ";
 
 struct TraceInfo {
   Rank ranks = 0;

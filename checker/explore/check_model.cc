@@ -77,10 +77,19 @@ class ModelChecker {
   }
 
  private:
+  [[nodiscard]] bool HasError() const { return std::ranges::any_of(result_.findings, IsError); }
+
   void AddFindings(Outcome& outcome) {
     std::ranges::stable_sort(outcome.leads, {}, &Lead::severity);
     for (Lead& lead : outcome.leads) {
-      if (explained_.size() == kMostFindings || !explained_.insert(lead.key).second) continue;
+      if (explained_.contains(lead.key)) continue;
+      if ((explained_.size() >= kMostFindings &&
+           (HasError() || lead.severity != sim::Severity::kError)) ||
+          (HasError() && budget_.overdue())) {
+        ++unexplained_;
+        continue;
+      }
+      explained_.insert(lead.key);
       Shorten(problem_, outcome.assumptions, lead);
       std::ranges::move(Explain(problem_, outcome.assumptions, lead),
                         std::back_inserter(result_.findings));
@@ -166,13 +175,11 @@ class ModelChecker {
                            coverage.states, coverage.moves, coverage.executions));
     }
     if (!outcome.obstacle.empty()) obstacle(outcome.obstacle);
+    if (unexplained_ > 0) result_.gaps.push_back({fmt::format("{} more findings", unexplained_)});
     if (outcome.HasError()) {
       if (!outcome.exhaustive)
         result_.gaps.push_back(
             {"the rest of the schedules: the search ends soon after its first error"});
-      if (outcome.leads.size() > kMostFindings)
-        result_.gaps.push_back(
-            {fmt::format("{} more findings", outcome.leads.size() - kMostFindings)});
     } else if (outcome.exhaustive && coverage.executions == 0 && outcome.obstacle.empty()) {
       obstacle(program_.endless_loop
                    ? fmt::format(
@@ -191,10 +198,11 @@ class ModelChecker {
                        program_.variables[variable].name)});
     }
     for (const SiteId site : coverage.landed_at_once) {
-      result_.gaps.push_back(
-          {fmt::format("states in which only some elements of the long atomic operation on line {} "
-                       "have taken effect",
-                       LineOf(site))});
+      obstacle(
+          fmt::format("the schedules in which another operation comes between the elements of "
+                      "the long atomic on line {}, except at its middle; make it at most {} "
+                      "elements long",
+                      LineOf(site), model::kMostElementsApart));
     }
   }
 
@@ -202,6 +210,7 @@ class ModelChecker {
   Budget budget_;
   Problem problem_;
   std::set<FindingKey> explained_;
+  std::size_t unexplained_ = 0;
   Result result_;
 };
 

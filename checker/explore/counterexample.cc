@@ -70,7 +70,8 @@ class Explainer {
   model::Context& Prepared() {
     context_.assumptions.symmetry = model::Symmetry(problem_.program, false);
     context_.thorough |= lead_.thorough;
-    context_.out_of_time = nullptr;
+    // The search has come as far as the finding within its limits, so this run does too.
+    context_.out_of_time = [this] { return reported_ && problem_.budget.overdue(); };
     context_.journal = &transcript_;
     return context_;
   }
@@ -202,8 +203,8 @@ class Explainer {
   model::Context context_;
   Transcript transcript_;
   Dependence dependence_;
-  Execution state_;
   std::optional<ReportedFinding> reported_;
+  Execution state_;
   std::map<Rank, Tally> tallies_;
   std::set<Rank> freeing_twice_;
   bool finished_ = false;

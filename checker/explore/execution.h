@@ -51,6 +51,9 @@ class Execution final : model::Monitor {
   void Completed(sim::Channel channel, sim::Stamp when) override {
     accesses_.Completed(channel, when);
   }
+  void Flushed(const sim::RankState& thread, sim::LockName target, bool remotely) override {
+    accesses_.Flushed(thread, target, remotely);
+  }
   void Forget(Rank arena, std::int32_t slot) override { accesses_.Forget(arena, slot); }
   void Stepped(const sim::Clock& clock) override;
   const sim::Clock* Touched(const model::Footprint& footprint) override;

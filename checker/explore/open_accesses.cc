@@ -8,15 +8,12 @@ namespace {
 using sim::Mix;
 
 constexpr std::uint64_t kAccess = 200;
-constexpr std::size_t kMostBlocksHashed = 4096;
 
 bool IsLoadOrStore(const sim::Access& access) {
   return access.place.op == Op::kLoad || access.place.op == Op::kStore;
 }
 
-bool IsFileData(const sim::Access& access) {
-  return access.manner.role == sim::Role::kFileData || access.manner.role == sim::Role::kFileResize;
-}
+bool IsFileData(const sim::Access& access) { return sim::IsInFile(access.manner.role); }
 
 bool IsEpoch(const sim::Access& access) {
   return access.manner.role == sim::Role::kLockEpoch || access.manner.role == sim::Role::kExposure;
@@ -43,10 +40,23 @@ sim::Stamp EndOf(const PastAccess& past) {
 
 std::uint64_t HashOfBytes(const ByteSet& bytes, std::int64_t base) {
   std::uint64_t hash = Mix(bytes.begin() - base, bytes.end() - base, bytes.size());
-  if (const auto blocks = bytes.contiguous() ? std::nullopt : bytes.Blocks(kMostBlocksHashed)) {
-    for (const ByteRange& block : *blocks) hash = Mix(hash, block.begin - base, block.end - base);
-  }
+  if (!bytes.contiguous())
+    bytes.ForEachRun([&](ByteRange run) { hash = Mix(hash, run.begin - base, run.end - base); });
   return hash;
+}
+
+// `clock` is a Clock or a Past.
+template <typename Observer>
+bool HasOtherEndBefore(const OpenAccesses::Entry& entry, const Observer& clock,
+                       bool early_will_do) {
+  return std::ranges::any_of(entry.other_ends, [&](const OpenAccesses::OtherEnd& end) {
+    return (end.full || early_will_do) && clock.Observes(end.when);
+  });
+}
+
+// Which threads' flushes can still end it depends on who knows of its issue.
+bool IsTransferOfThread(const OpenAccesses::Entry& entry) {
+  return entry.past.access.place.thread >= 0 && entry.watch.transfer.window != sim::kNoContext;
 }
 
 constexpr auto kEvery = [](const auto& /*summary*/) { return true; };
@@ -95,11 +105,16 @@ void OpenAccesses::Began(const model::World& world, const sim::Access& access,
     if (earlier.space != access.space || old.watch.slot != watch.slot ||
         old.watch.arena != watch.arena)
       return;
-    const bool over = past.Observes(old.past.end);
+    const bool over = past.Observes(old.past.end) || HasOtherEndBefore(old, past, false);
     if (const auto conflict = over ? std::nullopt : sim::FindConflict(earlier, access)) {
-      const bool early = conflict->ending == sim::Ending::kEarlyOrFull && old.early_end_is_known;
-      if (!early && !IsOver(old.past, conflict->ending, past, sim::Order::kLucky))
-        race(old, *conflict);
+      const bool early = conflict->ending == sim::Ending::kEarlyOrFull &&
+                         (old.early_end_is_known || HasOtherEndBefore(old, past, true));
+      const std::optional<sim::Severity> severity =
+          early || IsOver(old.past, conflict->ending, past, sim::Order::kLucky)
+              ? std::nullopt
+              : SeverityOf(old.past, *conflict, {past.issue, past.gate, past.call},
+                           sim::Order::kForced);
+      if (severity) race(old, {conflict->kind, *severity, conflict->ending, conflict->overlap});
     }
     if (!IsRepeat(earlier, access)) return;
     const bool ends_alike = !old.past.end && EndsNoLater(world, earlier, access) &&
@@ -125,7 +140,7 @@ void OpenAccesses::Completed(sim::Channel channel, sim::Stamp when) {
   const auto unfinished = [](const Summary& some) { return some.unfinished; };
   entries_.Erase(unfinished, [&](const Entry& entry) {
     return entry.watch.tracking == model::Tracking::kWhileOpen &&
-           entry.past.access.channel == channel;
+           entry.past.access.channel == channel && entry.past.access.place.rank == when.rank;
   });
   entries_.Scan(unfinished, [&](std::size_t position) {
     const PastAccess& past = entries_[position].past;
@@ -134,6 +149,26 @@ void OpenAccesses::Completed(sim::Channel channel, sim::Stamp when) {
     if (past.access.early_channel == channel && !past.early_end)
       entries_.Change(position, [&](Entry& entry) { entry.past.early_end = when; });
   });
+}
+
+// Rule 39.
+void OpenAccesses::Flushed(const sim::RankState& thread, sim::LockName target, bool remotely) {
+  for (std::size_t position = 0; position < entries_.size(); ++position) {
+    const Entry& entry = entries_[position];
+    const sim::Access& access = entry.past.access;
+    const sim::LockName transfer = entry.watch.transfer;
+    if (access.place.process != thread.place.process || transfer.window != target.window ||
+        (target.target != sim::kAllMembers && target.target != transfer.target) ||
+        !thread.clock.Observes(sim::EntryOf(access.place)))
+      continue;
+    const bool full = remotely || access.manner.role != sim::Role::kTarget;
+    const sim::Stamp first = full ? entry.past.end : entry.past.early_end;
+    if (!first || thread.clock.Observes(first) || HasOtherEndBefore(entry, thread.clock, !full))
+      continue;
+    entries_.Change(position, [&](Entry& ended) {
+      ended.other_ends.push_back({{thread.place.rank, thread.tick}, full});
+    });
+  }
 }
 
 void OpenAccesses::Forget(Rank arena, std::int32_t slot) {
@@ -149,12 +184,15 @@ bool OpenAccesses::Retire(const sim::Clock& clock) {
     const Entry& entry = entries_[position];
     if (IsFileData(entry.past.access)) {
       in_file = true;
-    } else if (!entry.early_end_is_known && clock.Observes(entry.past.early_end)) {
+    } else if (!entry.early_end_is_known && entry.past.early_end &&
+               (clock.Observes(entry.past.early_end) || HasOtherEndBefore(entry, clock, true))) {
       entries_.Change(position, [](Entry& known) { known.early_end_is_known = true; });
     }
   }
   entries_.Erase(kEvery, [&](const Entry& entry) {
-    return !IsFileData(entry.past.access) && clock.Observes(EndOf(entry.past));
+    return !IsFileData(entry.past.access) &&
+           (clock.Observes(EndOf(entry.past)) ||
+            HasOtherEndBefore(entry, clock, !entry.past.access.manner.writes));
   });
   return in_file;
 }
@@ -169,8 +207,9 @@ void OpenAccesses::Tidy(const model::World& world) {
 void OpenAccesses::MarkMoments(sim::Sketch& sketch) const {
   for (const Entry& entry : entries_) {
     sketch.Mark(EndOf(entry.past));
-    if (!EndOf(entry.past) && entry.past.access.place.thread >= 0)
+    if (IsTransferOfThread(entry) || (!EndOf(entry.past) && entry.past.access.place.thread >= 0))
       sketch.Mark(sim::EntryOf(entry.past.access.place));
+    for (const OtherEnd& end : entry.other_ends) sketch.Mark(end.when);
     if (!entry.early_end_is_known && !IsFileData(entry.past.access))
       sketch.Mark(entry.past.early_end);
   }
@@ -190,7 +229,8 @@ void OpenAccesses::AddTo(const model::World& world, sim::Sketch& sketch) const {
                 static_cast<int>(manner.lock) << 18 | (manner.writes ? 1 << 17 : 0) | manner.traits,
             IsEpoch(access) ? 0 : HashOfBytes(access.bytes, entry.watch.base));
     if (end) {
-      what = Mix(what, sketch.OrdinalOf(end));
+      what = Mix(what, sketch.OrdinalOf(end),
+                 IsTransferOfThread(entry) ? sketch.OrdinalOf(sim::EntryOf(access.place)) : 0);
     } else {
       const sim::Stamp early = entry.past.early_end;
       what =
@@ -204,10 +244,12 @@ void OpenAccesses::AddTo(const model::World& world, sim::Sketch& sketch) const {
                                                       : 0);
     }
     if (IsFileData(access))
-      what = Mix(what, manner.resizes, world.state().files.open.contains(manner.object));
+      what = Mix(what, manner.size_calls, world.state().files.open.contains(manner.object));
     sketch.Add(what, actor,
                one_target ? static_cast<Rank>(access.bytes.begin()) : entry.watch.arena,
                end ? end.rank : sim::kNobody);
+    for (const OtherEnd& other : entry.other_ends)
+      sketch.Add(Mix(what, other.full, sketch.OrdinalOf(other.when)), actor, other.when.rank);
   }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "checker/explore/summarised_list.h"
 #include "checker/race_detector.h"
@@ -12,10 +13,17 @@ namespace rmacheck::explore {
 
 class OpenAccesses {
  public:
+  // The return of a flush that would have ended an access, had another thread's not been first.
+  struct OtherEnd {
+    sim::Stamp when;
+    bool full = false;  // and not just its early end
+  };
+
   struct Entry {
     PastAccess past;
     model::Watch watch;
     bool early_end_is_known = false;
+    std::vector<OtherEnd> other_ends;
     sim::Clock before;  // all that precedes its start, if asked for
   };
 
@@ -24,6 +32,7 @@ class OpenAccesses {
              const model::Watch& watch, bool keep_past,
              const std::function<void(const Entry&, const sim::Conflict&)>& race);
   void Completed(sim::Channel channel, sim::Stamp when);
+  void Flushed(const sim::RankState& thread, sim::LockName target, bool remotely);
   void Forget(Rank arena, std::int32_t slot);
 
   // Others may now have learned of the accesses so far.

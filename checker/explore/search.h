@@ -42,6 +42,11 @@ class Budget {
   [[nodiscard]] bool spent() const { return spent_.load(std::memory_order_relaxed); }
   [[nodiscard]] std::string reason() const { return reason_; }
   [[nodiscard]] double Elapsed() const { return deadline_.Elapsed(); }
+  // Whether the time is up even for work on the report, which gets a little more than the search.
+  [[nodiscard]] bool overdue() const {
+    constexpr double kSecondsOfGrace = 1;
+    return options_.timeout_seconds > 0 && Elapsed() > options_.timeout_seconds + kSecondsOfGrace;
+  }
 
  private:
   const Options& options_;

@@ -62,10 +62,11 @@ class Shortener {
 
   // Makes those of the moves that are possible. If that shows the finding, they become the path.
   bool Try(const Path& wanted) {
+    if (problem_.budget.overdue()) work_ = kWork;
     if (work_ >= kWork) return false;
     model::Context context = problem_.NewContext(assumptions_);
     context.thorough |= lead_.thorough;
-    context.out_of_time = nullptr;
+    context.out_of_time = [this] { return problem_.budget.overdue(); };
     Path made;
     bool shown = false;
     FindingKey key = lead_.key;

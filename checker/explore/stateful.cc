@@ -104,8 +104,12 @@ void AddLivelock(const Problem& problem, StateGraph graph, Outcome& outcome) {
   Visited visited;
   Walker walker(problem, outcome.assumptions, visited);
   walker.Seek(trap);
-  walker.StartAtRoot();
-  while (!problem.budget.spent() && walker.Step()) {
+  try {
+    walker.StartAtRoot();
+    while (!problem.budget.spent() && walker.Step()) {
+    }
+  } catch (const model::Overrun&) {
+    outcome.exhaustive = false;
   }
   const std::vector<Lead>& leads = walker.outcome().leads;
   if (!leads.empty() && leads.back().trap) {

@@ -102,6 +102,8 @@ class ScheduleSearch {
     path_.resize(depth);
     path_.push_back(move);
     if (reduces_) dependence_.Truncate(depth);
+    // A run with such a move may pass by the state in which only they are left.
+    context_.relied_on_buffering |= move.optional;
     child.state.Make(move, onlooker_);
     ++outcome_.coverage.moves;
     child.asleep.clear();

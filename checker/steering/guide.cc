@@ -99,7 +99,10 @@ const Option* Guide::Choose(const SteeredRun&, std::span<const Option> options,
   };
   for (const Option& option : options) consider(option);
   for (const Option& option : parked) {
-    if (PositionOf(option) < end_ && lanes_[option.move.actor].aligned) consider(option);
+    // The recorded run's library may have carried out what was not flushed.
+    if (option.move.optional ? !deadlocks_
+                             : PositionOf(option) < end_ && lanes_[option.move.actor].aligned)
+      consider(option);
   }
   return best;
 }

@@ -28,7 +28,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kFormat = 1;
+constexpr int kFormat = 2;
 
 std::uint64_t HashOfFile(const std::string& path) {
   std::ifstream in(path, std::ios::binary);

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "checker/merge.h"
 #include "checker/steering/decisions.h"
 #include "checker/witness.h"
+#include "sim/progress.h"
 
 namespace rmacheck::steering {
 namespace {
@@ -109,6 +111,11 @@ class Judgement {
     if (flight.end == Flight::End::kMisuse && !account_.HasError())
       return NoteLoss(flight.spots.front(), "it makes a call that is not valid");
     if (flight.end == Flight::End::kSpinning) {
+      for (const Spot& update : flight.unflushed) {
+        AddGap({fmt::format("whether a loop waits for an {} that {}",
+                            ProgramName(update.op, update.form), sim::kNeverFlushed),
+                update, true});
+      }
       return AddGap(
           {"whether a loop ever ends: nothing that it looks at can change, but it counts "
            "its rounds and may yet give up",
@@ -139,6 +146,16 @@ class Judgement {
       const bool spins = number < flight.spinners;
       (spins || flight.spinners == 0 ? finding.sides : finding.context)
           .push_back({PlaceOf(flight.spots[number]), spins ? "is repeated in vain" : "waits"});
+    }
+    if (flight.spinners == 0) return finding;
+    for (const Spot& update :
+         std::span(flight.last_updates).last(std::min(flight.last_updates.size(), kMostSides)))
+      finding.context.push_back({PlaceOf(update), "changed what a loop looks at"});
+    for (const Spot& update :
+         std::span(flight.unflushed).first(std::min(flight.unflushed.size(), kMostSides))) {
+      finding.sides.push_back({PlaceOf(update), std::string(sim::kNeverFlushed)});
+      finding.message = "a loop waits while an operation that is not flushed stays at its origin";
+      finding.advice = sim::kFlushBeforeWaiting;
     }
     return finding;
   }

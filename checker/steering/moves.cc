@@ -40,6 +40,24 @@ explore::Footprints FootprintsOf(const std::vector<const Transfer*>& transfers) 
   return footprints;
 }
 
+Grain GrainOf(const std::vector<const Transfer*>& transfers) {
+  Grain grain;
+  int atomics = 0;
+  for (const Transfer* transfer : transfers) {
+    if (!transfer->atomic()) continue;
+    grain.element =
+        ++atomics == 1 ? transfer->grain.element : std::min(grain.element, transfer->grain.element);
+    grain.divisible |= transfer->grain.divisible || atomics > 1;
+  }
+  return grain;
+}
+
+// Those that are enabled, or else those that are not.
+std::vector<const Transfer*> OnlyEnabled(std::vector<const Transfer*> transfers, bool enabled) {
+  std::erase_if(transfers, [&](const Transfer* each) { return each->enabled != enabled; });
+  return transfers;
+}
+
 std::vector<const Transfer*> WithoutAtomics(std::vector<const Transfer*> transfers) {
   std::erase_if(transfers, [](const Transfer* transfer) { return transfer->atomic(); });
   return transfers;
@@ -150,16 +168,30 @@ void SteeredRun::ListPolls(Rank rank, std::vector<Option>& options) {
   if (findings.empty() ? poll.Tests() || poll.Cancels() : poll.MayOverlook()) {
     const std::uint64_t signature = actor.trail.at(actor.call).signature;
     const bool repeats = actor.trail.RoundBefore(actor.call).has_value();
-    if (findings.empty() || repeats || actor.declines[signature] < kMostDeclines) {
+    const Declines& declines = actor.declines[signature];
+    actor.could_cancel = true;
+    if (findings.empty() || repeats || declines.in_all < kMostDeclines) {
       options.push_back(option);
       CountRounds(options.back(), actor.call);
+    } else if (declines.in_a_row >= kMostDeclines) {
+      RemarkOn(call,
+               fmt::format("the schedules in which a test overlooks what is there more than {} "
+                           "times in a row, although the program does other work each time",
+                           kMostDeclines),
+               true);
     } else {
-      RemarkOn(call, fmt::format("a test that overlooks what is there more than {} times",
-                                 kMostDeclines));
+      RemarkOn(call,
+               fmt::format("a test that overlooks what is there more than {} times", kMostDeclines),
+               false);
     }
   }
-  if (actor.message.manner == Manner::kSome && findings.size() > 3)
-    RemarkOn(call, "a wait or test that returns several requests, but not all that it could");
+  if (poll.OmitsSubsets(actor.unbuffered)) {
+    RemarkOn(call,
+             fmt::format("the schedules in which a wait or test returns some but not all of more "
+                         "than {} complete requests",
+                         Poll::kMostInSubsets),
+             true);
+  }
   for (const std::int64_t finding : findings) {
     option.move.option = finding;
     options.push_back(option);
@@ -178,6 +210,7 @@ void SteeredRun::ListStep(Rank rank, std::vector<Option>& options) {
     CountRounds(option, due.front()->call);
   } else if (call.op == Op::kWinComplete) {
     option.footprints = FootprintsOf(transfers_.Closed(rank));
+    option.grain = GrainOf(transfers_.Closed(rank));
   } else if (FamilyOf(call.op) == Family::kFileAccess) {
     const bool moves_pointer = IsAnyOf(call.op, {Op::kFileReadShared, Op::kFileWriteShared});
     const bool writes = WritesFile(call.op);
@@ -200,14 +233,14 @@ std::vector<Option> SteeredRun::ListOptions() {
     if (actor.status == Status::kFinished) continue;
     ListGrants(rank, options);
     for (const Transfer* atomic : transfers_.Landable(rank)) {
-      options.push_back({.move = {.kind = Move::Kind::kLand, .actor = rank, .which = atomic->call},
+      options.push_back({.move = {.kind = Move::Kind::kLand,
+                                  .optional = !atomic->enabled,
+                                  .actor = rank,
+                                  .which = atomic->call},
                          .footprints = {atomic->footprint},
-                         .call = CallAt(rank, atomic->op, atomic->site)});
+                         .call = CallAt(rank, atomic->op, atomic->site),
+                         .grain = atomic->grain});
       CountRounds(options.back(), atomic->call);
-    }
-    if (transfers_.Overflows(rank)) {
-      RemarkOn(actor.message.event, fmt::format("an atomic that overtakes over {} of its rank's",
-                                                Transfers::kMostInFlight));
     }
     ListMatches(rank, options);
     if (actor.status == Status::kUndecided) ListPolls(rank, options);
@@ -216,15 +249,53 @@ std::vector<Option> SteeredRun::ListOptions() {
   return options;
 }
 
-std::optional<Option> SteeredRun::FindLeftovers() const {
+std::vector<Option> SteeredRun::ListLeftovers() const {
+  std::vector<Option> options;
   for (Rank rank = 0; rank < channel_.ranks(); ++rank) {
-    const std::vector<const Transfer*> admitted = transfers_.Idle(rank, ranks_[rank].prepared);
-    if (admitted.empty()) continue;
-    return Option{.move = {.kind = Move::Kind::kReturn, .actor = rank, .which = admitted[0]->call},
-                  .footprints = FootprintsOf(admitted),
-                  .call = CallAt(rank, admitted[0]->op, admitted[0]->site)};
+    for (const bool enabled : {true, false}) {
+      const std::vector<const Transfer*> idle =
+          OnlyEnabled(transfers_.Idle(rank, ranks_[rank].prepared), enabled);
+      if (idle.empty()) continue;
+      options.push_back({.move = {.kind = Move::Kind::kReturn,
+                                  .optional = !enabled,
+                                  .actor = rank,
+                                  .which = idle[0]->call},
+                         .footprints = FootprintsOf(idle),
+                         .call = CallAt(rank, idle[0]->op, idle[0]->site)});
+    }
   }
-  return std::nullopt;
+  return options;
+}
+
+std::vector<Event> SteeredRun::UnflushedUpdates() const {
+  std::vector<Event> calls;
+  for (Rank rank = 0; rank < channel_.ranks(); ++rank) {
+    std::set<SiteId> sites;
+    for (const Transfer* update : transfers_.Unflushed(rank)) {
+      if (!sites.insert(update->site).second) continue;
+      calls.push_back(CallAt(rank, update->op, update->site));
+      calls.back().form = update->place.form;
+    }
+  }
+  return calls;
+}
+
+std::vector<Event> SteeredRun::UpdatesSeenBy(Rank rank) const {
+  const Actor& actor = ranks_[rank];
+  std::map<std::int64_t, Event> seen;
+  for (std::int64_t call = std::max(actor.trail.first(), actor.call - Trail::kLongestRound);
+       call <= actor.call; ++call) {
+    for (const auto& [memory, value] : actor.trail.at(call).sights) {
+      for (const auto& [bytes, updates] : ranks_[memory.rank].updates) {
+        if (bytes.begin >= memory.bytes.end || memory.bytes.begin >= bytes.end) continue;
+        for (const Update& update : updates) seen.emplace(update.number, update.call);
+      }
+    }
+  }
+  std::vector<Event> calls;
+  calls.reserve(seen.size());
+  for (const auto& [number, call] : seen) calls.push_back(call);
+  return calls;
 }
 
 void SteeredRun::Follow(const sim::Clock& cause) {
@@ -271,11 +342,6 @@ bool SteeredRun::LandAll(const std::vector<const Transfer*>& transfers) {
 
 bool SteeredRun::LandAtomic(const Move& move) {
   const Transfer& atomic = transfers_.at(move.actor, move.which);
-  const std::int64_t size = atomic.target.bytes.end - atomic.target.bytes.begin;
-  if (size > 2 * kMaxValueBytes && atomic.footprint.commutes == 0) {
-    RemarkOn(CallAt(move.actor, atomic.op, atomic.site),
-             "other ranks' atomics between the elements of one");
-  }
   Follow(atomic.issued);
   return LandAll({&atomic});
 }
@@ -319,14 +385,23 @@ void SteeredRun::Answer(const Move& move) {
   for (const std::int64_t finding : findings)
     question.known.insert(finding + (question.pattern ? poll.FirstPeer() : 0));
   Ask(std::move(question));
-  if (poll.Cancels() && move.option != kNothing)
-    RemarkOn(message->event, "an MPI_Cancel that overtakes a message which is on its way");
+  if (poll.Cancels() && move.option != kNothing && !actor.could_cancel &&
+      !poll.IsKnownToBeComplete(message->event.object)) {
+    RemarkOn(message->event,
+             "the schedules in which an MPI_Cancel overtakes a message that is on its way", true);
+  }
   sim::Clock cause = state().ranks[move.actor].clock;
   cause.Join(poll.CauseOf(move.option));
   Follow(cause);
+  Trail::Entry& entry = *actor.trail.Find(actor.call);
+  Declines& declines = actor.declines[entry.signature];
+  if (move.option != kNothing || actor.trail.RoundBefore(actor.call)) {
+    declines.in_a_row = 0;
+  } else if (!findings.empty()) {
+    ++declines.in_a_row;
+  }
   if (move.option == kNothing) {
-    Trail::Entry& entry = *actor.trail.Find(actor.call);
-    if (!findings.empty()) ++actor.declines[entry.signature];
+    if (!findings.empty()) ++declines.in_all;
     entry.failed_poll = message;
     entry.moved = true;
     // Programs also poll only to let MPI progress, while they watch their memory.
@@ -370,7 +445,8 @@ SteeredRun::Result SteeredRun::Make(const Option& option, explore::Dependence* d
       // It happens only because all else has.
       for (std::size_t step = 0; dependence != nullptr && step < dependence->steps().size(); ++step)
         dependence->Needs(step);
-      LandAll(transfers_.Idle(move.actor, ranks_[move.actor].prepared));
+      LandAll(
+          OnlyEnabled(transfers_.Idle(move.actor, ranks_[move.actor].prepared), !move.optional));
       break;
     default:
       result.silent = !TakeStep(move);

@@ -129,6 +129,11 @@ void Navigator::Make(SteeredRun& run, const Option& chosen) {
     return chosen.cancels || explore::Conflict(sleeper.footprints, result.footprints);
   });
   const std::vector<std::size_t> races = dependence_.End(run.state());
+  const auto doubt = in_doubt_ ? std::nullopt : tearing_.Add(chosen, result.footprints, races);
+  if (doubt) {
+    in_doubt_ = true;
+    remarks.push_back({doubt->what, channel_.SpotOf(doubt->call), true});
+  }
   if (depth() < plan_.size()) return;
   // A loop that waits cannot go on before the write that it waits for.
   for (const std::size_t earlier : races) Reverse(earlier, chosen.move.awaited);

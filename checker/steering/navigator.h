@@ -3,6 +3,7 @@
 #pragma once
 
 #include "checker/steering/pilot.h"
+#include "checker/steering/tearing.h"
 #include "checker/steering/tree.h"
 
 namespace rmacheck::steering {
@@ -46,6 +47,8 @@ class Navigator : public Driver {
   std::vector<Sleeper> asleep_;
   std::set<std::size_t> stutters_;  // polls that found nothing, and came straight back
   explore::Dependence dependence_;
+  TearingCheck tearing_;
+  bool in_doubt_ = false;
   bool diverged_ = false;
 };
 

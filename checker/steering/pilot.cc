@@ -1,6 +1,7 @@
 #include "checker/steering/pilot.h"
 
 #include <algorithm>
+#include <iterator>
 #include <tuple>
 
 #include "checker/deadline.h"
@@ -21,6 +22,11 @@ constexpr std::int64_t kMostRevisions = 3;
 constexpr std::int64_t kMostFreeRounds = 10'000;
 // A poll that comes late has more to find, so it lets this many younger moves go first.
 constexpr std::int64_t kPatienceOfPolls = 64;
+// An atomic that nothing has enabled lands last, so that a program which counts on it is seen to
+// hang. But a loop that works in each round never lets it be last.
+constexpr std::int64_t kPatienceOfUnflushed = 10'000;
+
+bool IsOptional(const Option& option) { return option.move.optional; }
 
 // Tells whether a rank's stack and registers are the same in each round.
 class Steadiness {
@@ -70,25 +76,35 @@ class Pilot {
   }
 
  private:
-  using Key = std::tuple<Move::Kind, Rank, std::int64_t, std::int64_t>;
+  using Key = std::tuple<Move::Kind, Rank, std::int64_t, std::int64_t, bool>;
 
   // The oldest come first, which is fair to every rank.
-  std::vector<Option> ListOptions() {
+  std::vector<Option> ListOptions(bool with_optional = true) {
     std::vector<Option> options = run_.ListOptions();
+    if (!with_optional) std::erase_if(options, IsOptional);
     const auto key = [](const Move& move) {
       return Key(move.kind, move.actor, move.which,
-                 move.kind == Move::Kind::kPoll ? 0 : move.option);
+                 move.kind == Move::Kind::kPoll ? 0 : move.option, move.optional);
     };
     std::map<Key, std::int64_t> due;
     for (const Option& option : options) {
       const Move& move = option.move;
       const bool polls = move.kind == Move::Kind::kPoll || move.kind == Move::Kind::kMatch;
       const auto known = due_.find(key(move));
-      due[key(move)] = known != due_.end() ? known->second : now_ + (polls ? kPatienceOfPolls : 0);
+      const std::int64_t patience = move.optional ? kPatienceOfUnflushed
+                                    : polls       ? kPatienceOfPolls
+                                                  : 0;
+      due[key(move)] = known != due_.end() ? known->second : now_ + patience;
     }
     due_ = std::move(due);
     ++now_;
     std::ranges::stable_sort(options, {}, [&](const Option& each) { return due_[key(each.move)]; });
+    if (loops_ != nullptr && !options.empty() && IsOptional(options[0]) &&
+        due_[key(options[0].move)] < now_) {
+      RemarkOn(options[0],
+               "whether the program ends if MPI leaves an operation undone that it does not flush",
+               true);
+    }
     return options;
   }
 
@@ -129,8 +145,12 @@ class Pilot {
         return true;
       }
     }
-    if (options.empty()) {
-      if (std::optional<Option> leftovers = run_.FindLeftovers()) options = {std::move(*leftovers)};
+    if (std::ranges::all_of(options, IsOptional)) {
+      std::ranges::move(std::exchange(options, {}), std::back_inserter(parked));
+      for (Option& leftovers : run_.ListLeftovers()) {
+        if (IsOptional(leftovers) || options.empty())
+          (IsOptional(leftovers) ? parked : options).push_back(std::move(leftovers));
+      }
     }
     if (dismissed_ && !options.empty()) {
       Note(options.front());
@@ -154,7 +174,9 @@ class Pilot {
     std::int64_t rounds = 0;
     for (std::int64_t others = 0; others <= 2 * first.round_length + channel_.ranks();) {
       std::vector<Option> options = run_.ListOptions();
-      std::erase_if(options, [&](const Option& option) { return option.move.actor != rank; });
+      std::erase_if(options, [&](const Option& option) {
+        return option.move.actor != rank || IsOptional(option);
+      });
       if (options.empty()) break;
       const Option& next = options.front();
       ++others;
@@ -188,7 +210,7 @@ class Pilot {
     std::map<Rank, Steadiness> states;
     const auto steady = [](const auto& each) { return each.second.steady(); };
     for (;;) {
-      std::vector<Option> options = ListOptions();
+      std::vector<Option> options = ListOptions(/*with_optional=*/false);
       if (options.empty()) return Halt(Flight::End::kDeadlock, latest);
       // A test that can find something does so now.
       const auto fresh = std::ranges::find(options, 0, &Option::rounds);
@@ -234,8 +256,13 @@ class Pilot {
   bool Halt(Flight::End end, const std::map<Rank, Option>& spinners) {
     flight_.end = end;
     flight_.spinners = spinners.size();
-    for (const auto& [rank, option] : spinners)
+    for (const auto& [rank, option] : spinners) {
       flight_.spots.push_back(channel_.SpotOf(option.call));
+      for (const Event& update : run_.UpdatesSeenBy(rank))
+        flight_.last_updates.push_back(channel_.SpotOf(update));
+    }
+    for (const Event& update : run_.UnflushedUpdates())
+      flight_.unflushed.push_back(channel_.SpotOf(update));
     for (Rank rank = 0; rank < channel_.ranks(); ++rank) {
       if (!spinners.contains(rank)) flight_.spots.push_back(channel_.SpotOf(run_.CallOf(rank)));
     }

@@ -16,8 +16,8 @@ class Driver {
   virtual bool Hear(const Event& /*call*/, std::int64_t /*number*/, std::uint64_t /*hash*/) {
     return false;
   }
-  // `options` come best first, and `parked` would only take a loop that waits round again. It may
-  // return null only if there are no `options`.
+  // `options` come best first, and `parked` would only take a loop that waits round again, or
+  // land what MPI need not. It may return null only if there are no `options`.
   virtual const Option* Choose(const SteeredRun& run, std::span<const Option> options,
                                std::span<const Option> parked) = 0;
   virtual void Make(SteeredRun& run, const Option& chosen) { run.Make(chosen, nullptr); }
@@ -47,8 +47,10 @@ struct Flight {
 
   End end = End::kFinished;
   std::vector<Spot> spots;
-  std::size_t spinners = 0;  // the first of `spots` are in loops
-  bool scouted = false;      // it has taught something of a loop, and has to be run again
+  std::size_t spinners = 0;        // the first of `spots` are in loops
+  std::vector<Spot> unflushed;     // the updates that a hang leaves waiting at their origins
+  std::vector<Spot> last_updates;  // of what its loops look at
+  bool scouted = false;            // it has taught something of a loop, and has to be run again
   std::vector<Decision> decisions;
   std::map<std::pair<Rank, SiteId>, std::vector<RawFrame>> sites;  // of the decisions
   std::vector<Remark> remarks;

@@ -1,6 +1,7 @@
 #include "checker/steering/polls.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "sim/active_target.h"
@@ -129,9 +130,17 @@ std::vector<std::int64_t> Poll::Findings(bool unbuffered) const {
     return only(std::ssize(positions) + std::ranges::count(call_.numbers, kNullHandle) ==
                 std::ssize(call_.numbers));
   }
-  if (call_.manner == Manner::kSome && positions.size() > 1)
-    positions.insert(positions.begin(), std::ssize(call_.numbers) + std::ssize(positions));
+  const std::size_t complete = positions.size();
+  if (call_.manner != Manner::kSome || complete < 2) return positions;
+  positions.insert(positions.begin(), std::ssize(call_.numbers) + std::ssize(positions));
+  for (unsigned mask = 1; complete <= kMostInSubsets && mask + 1 < 1U << complete; ++mask) {
+    if (!std::has_single_bit(mask)) positions.push_back(2 * std::ssize(call_.numbers) + mask);
+  }
   return positions;
+}
+
+bool Poll::OmitsSubsets(bool unbuffered) const {
+  return call_.manner == Manner::kSome && CompletePositions(unbuffered).size() > kMostInSubsets;
 }
 
 bool Poll::CanFindMore() const {
@@ -181,6 +190,10 @@ Poll::Outcome Poll::OutcomeOf(std::int64_t finding) const {
     std::iota(positions.begin(), positions.end(), 0);
   } else if (finding >= std::ssize(call_.numbers)) {
     positions = CompletePositions(false);
+    const std::int64_t mask = finding - 2 * std::ssize(call_.numbers);
+    for (std::int64_t bit = std::ssize(positions); mask > 0 && bit-- > 0;) {
+      if ((mask >> bit & 1) == 0) positions.erase(positions.begin() + bit);
+    }
   }
   Details requests;
   for (const std::int64_t position : positions) {

@@ -12,18 +12,23 @@ inline constexpr std::int64_t kNothing = -1;
 
 class Poll {
  public:
+  // Of more complete requests, MPI_Waitsome and MPI_Testsome find only one, or all.
+  static constexpr std::size_t kMostInSubsets = 8;
+
   static bool Is(const Message& call);
 
   // Both have to outlive it.
   Poll(const Mirror& mirror, const Message& call) : mirror_(mirror), call_(call) {}
 
-  // What it could find now: the positions of requests, or the sources of messages. One past the
-  // last position and more stand for several requests at once.
+  // What it could find now: the positions of requests, or the sources of messages. Of n
+  // requests, n + k stands for all k complete ones, and 2n + m for those of them in the bit mask m.
   [[nodiscard]] std::vector<std::int64_t> Findings(bool unbuffered = false) const;
+  [[nodiscard]] bool OmitsSubsets(bool unbuffered) const;
   // Whether it returns at once, with kNothing if need be.
   [[nodiscard]] bool Tests() const;
   // Whether a library may fail to see the findings yet.
   [[nodiscard]] bool MayOverlook() const;
+  [[nodiscard]] bool IsKnownToBeComplete(Handle request) const;
   [[nodiscard]] bool Cancels() const { return call_.manner == Manner::kCancel; }
   // It waits, and there is only one thing that it can find.
   [[nodiscard]] bool IsForced() const;
@@ -48,7 +53,6 @@ class Poll {
   [[nodiscard]] Event Probe() const;
   [[nodiscard]] bool IsComplete(Handle request, bool unbuffered) const;
   [[nodiscard]] std::vector<std::int64_t> CompletePositions(bool unbuffered) const;
-  [[nodiscard]] bool IsKnownToBeComplete(Handle request) const;
   [[nodiscard]] bool ExposureCanEnd() const;
 
   const Mirror& mirror_;

@@ -63,9 +63,9 @@ sim::LockName SteeredRun::LockNamedBy(const Event& call) const {
   return {ContextOf(call), all ? sim::kAllMembers : static_cast<sim::Member>(call.peer)};
 }
 
-void SteeredRun::RemarkOn(const Event& call, std::string what) {
+void SteeredRun::RemarkOn(const Event& call, std::string what, bool fatal) {
   if (std::ranges::count(remarks_, what, &Remark::what) == 0)
-    remarks_.push_back({std::move(what), channel_.SpotOf(call)});
+    remarks_.push_back({std::move(what), channel_.SpotOf(call), fatal});
 }
 
 // The ranks go in step, so that the order in which they are heard depends on nothing else.
@@ -99,7 +99,7 @@ void SteeredRun::TakeCall(Rank rank) {
       HashOfCall(call, channel_.HashOfSite(call), mirror_.NamesAddress(call));
   actor.call = actor.trail.Add(SignatureOf(mirror_, actor.message, hash));
   actor.status = Status::kUndecided;
-  actor.prepared = actor.needs_step = false;
+  actor.prepared = actor.needs_step = actor.could_cancel = false;
   actor.outcome.clear();
   actor.unbuffered = listener_(call, actor.call, hash);
 }
@@ -125,7 +125,15 @@ void SteeredRun::NoteCall(Rank rank, const Event& call) {
 void SteeredRun::Enter(Rank rank) {
   Actor& actor = ranks_[rank];
   const Event& call = actor.message.event;
-  if (Poll::Is(actor.message)) return;
+  if (Poll::Is(actor.message)) {
+    if (FamilyOf(call.op) != Family::kCompletion) return;
+    // Asking about a request enables its operation, whatever the answer.
+    return transfers_.Enable(
+        {.op = Op::kWaitall,
+         .rank = rank,
+         .details = std::make_shared<const Details>(Details{.handles = actor.message.numbers})});
+  }
+  transfers_.Enable(call);
   NoteCall(rank, call);
   const bool transfers = FamilyOf(call.op) == Family::kOneSided;
   const Transfer* transfer = transfers ? transfers_.Add(actor.message, actor.call) : nullptr;
@@ -213,10 +221,7 @@ void SteeredRun::Prepare(Rank rank) {
       transfers_.MarkContested(window);
   }
   if (call.op == Op::kWinComplete) {
-    const auto atomics = std::ranges::count_if(transfers_.Closed(rank), &Transfer::atomic);
-    actor.needs_step |= atomics > 0;
-    if (atomics > 1)
-      RemarkOn(call, "other ranks' atomics between those of one MPI_Win_start epoch");
+    actor.needs_step |= std::ranges::any_of(transfers_.Closed(rank), &Transfer::atomic);
   }
   const bool shares_file =
       IsAnyOf(call.op, {Op::kFileReadShared, Op::kFileWriteShared}) ||
@@ -305,6 +310,9 @@ bool SteeredRun::Land(Rank origin, std::int64_t call) {
     --changes;
     return false;
   }
+  std::vector<Update>& updates = ranks_[transfer.target.rank].updates[transfer.target.bytes];
+  if (updates.size() == 2) updates.erase(updates.begin());
+  updates.push_back({updates_++, {.op = transfer.op, .rank = origin, .site = transfer.site}});
   actor.trail.Acted(call);
   return true;
 }

@@ -103,7 +103,8 @@ std::optional<Handle> CollectiveOn(const Event& call) {
           !IsAnyOf(call.op, {Op::kWinAttach, Op::kWinDetach, Op::kWinSetInfo, Op::kWinFree});
       break;
     case Family::kFile:
-      collective = !IsAnyOf(call.op, {Op::kFileDelete, Op::kFileGetSize, Op::kFileSeek});
+      collective = !IsAnyOf(
+          call.op, {Op::kFileDelete, Op::kFileGetSize, Op::kFileSeek, Op::kFileGetPositionShared});
       break;
     case Family::kFileAccess:
       collective = IsCollectiveAccess(call.op);

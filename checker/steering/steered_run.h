@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <vector>
@@ -27,6 +28,7 @@ using model::Move;
 //   kPoll    that call finds `option`, as in Poll::Findings, or kNothing
 //   kStep    that call lands its puts and gets, or looks at memory or a file
 //   kReturn  the rank's operations land although no call completes them
+// A kLand or kReturn is optional if nothing has enabled the operations.
 struct Option {
   Move move;
   explore::Footprints footprints;
@@ -34,6 +36,7 @@ struct Option {
   // How many rounds of a loop the rank has made in vain, if this move begins another such round.
   std::int64_t rounds = 0;
   std::int64_t round_length = 0;
+  Grain grain;
   bool cancels = false;  // any move that leads to a message may have got in ahead of it
 };
 
@@ -54,8 +57,12 @@ class SteeredRun final : sim::Observer {
 
   void Start() { Settle(); }
   [[nodiscard]] std::vector<Option> ListOptions();
-  // The move to make when nothing else can be done. Real libraries complete operations unasked.
-  [[nodiscard]] std::optional<Option> FindLeftovers() const;
+  // The moves to make when nothing else can be done: they land what no call has yet to complete.
+  [[nodiscard]] std::vector<Option> ListLeftovers() const;
+  // For a hang. Each call is given only by its rank, operation and site.
+  [[nodiscard]] std::vector<Event> UnflushedUpdates() const;
+  // The last two updates of each place that the rank has looked at in vain, oldest first.
+  [[nodiscard]] std::vector<Event> UpdatesSeenBy(Rank rank) const;
 
   struct Result {
     explore::Footprints footprints;
@@ -103,6 +110,17 @@ class SteeredRun final : sim::Observer {
     Handle request = kNullHandle;
   };
 
+  // How often a test has found nothing although something was there.
+  struct Declines {
+    int in_all = 0;
+    int in_a_row = 0;  // with other work between them
+  };
+
+  struct Update {
+    std::int64_t number = 0;  // among all
+    Event call;
+  };
+
   struct Actor {
     Status status = Status::kRunning;
     Message message;
@@ -116,10 +134,12 @@ class SteeredRun final : sim::Observer {
     std::map<std::int64_t, Receive> receives;  // unmatched, by the simulator's index
     std::map<sim::LockName, Lock> locks;
     std::set<Handle> atomic_files;
-    std::map<std::uint64_t, int> declines;  // by signature
+    std::map<std::uint64_t, Declines> declines;  // by signature
+    bool could_cancel = false;                   // its MPI_Cancel has been ahead of the message
     std::vector<Debt> debts;
     Trail trail;
-    std::uint64_t changes = 0;  // of its memory
+    std::uint64_t changes = 0;                         // of its memory
+    std::map<ByteRange, std::vector<Update>> updates;  // the last two of each place in it
   };
 
   // A match or poll that has been made, and what it could find then.
@@ -147,7 +167,7 @@ class SteeredRun final : sim::Observer {
   void Look(Rank rank, std::int64_t call, const std::vector<Stretch>& memory);
   [[nodiscard]] std::uint64_t ValueOf(const Stretch& memory) const;
   void ReopenQuestions();
-  void RemarkOn(const Event& call, std::string what);
+  void RemarkOn(const Event& call, std::string what, bool fatal);
   [[nodiscard]] std::optional<std::size_t> CurrentStep() const;
   [[nodiscard]] sim::ContextId ContextOf(const Event& call) const;
   [[nodiscard]] sim::LockName LockNamedBy(const Event& call) const;
@@ -184,6 +204,7 @@ class SteeredRun final : sim::Observer {
   Transfers transfers_;
   std::vector<std::size_t> reopened_;
   std::vector<Remark> remarks_;
+  std::int64_t updates_ = 0;
 };
 
 // For a move that has changed nothing.

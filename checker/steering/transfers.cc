@@ -4,6 +4,8 @@
 #include <tuple>
 
 #include "sim/locks.h"
+#include "sim/progress.h"
+#include "traces/basic_type.h"
 
 namespace rmacheck::steering {
 namespace {
@@ -14,6 +16,14 @@ std::int32_t CommutingClassOf(const Event& call) {
   if (call.op != Op::kAccumulate || reduction == Reduction::kReplace) return 0;
   // Derived types have no common names. Those that overlap have one basic type, or they race.
   return static_cast<std::int32_t>(reduction);
+}
+
+Grain GrainOf(const Event& call, std::int64_t size) {
+  if (call.op == Op::kPut || call.op == Op::kGet) return {};
+  if (call.op == Op::kFetchAndOp || call.op == Op::kCompareAndSwap) return {.element = size};
+  const std::int64_t element =
+      IsBasicType(call.target_type) ? BasicTypeOf(call.target_type).size : 0;
+  return {.divisible = element == 0 || call.target_count > 1, .element = element};
 }
 
 bool AnyConflict(std::vector<const Transfer*> atomics) {
@@ -65,7 +75,12 @@ Transfer* Transfers::Add(const Message& message, std::int64_t number) {
       call.op == Op::kGet ||
       (call.op != Op::kPut && static_cast<Reduction>(call.reduction) == Reduction::kNoOp);
   OfRank& rank = ranks_[call.rank];
-  rank.unadmitted[mirror_.state().ranks[call.rank].place.index + 1] = number;
+  sim::Place place = mirror_.state().ranks[call.rank].place;
+  place.form = call.form;
+  rank.unadmitted[++place.index] = number;
+  const auto peer = static_cast<sim::Member>(call.peer);
+  const bool passive = sim::EpochFor(window.sides[member], peer) != nullptr;
+  if (passive) rank.unflushed.insert(number);
   return &(rank.by_call[number] = {
                .origin = call.rank,
                .id = message.id,
@@ -75,8 +90,11 @@ Transfer* Transfers::Add(const Message& message, std::int64_t number) {
                .window = id,
                .target = target,
                .footprint = {target.rank, 0, target.bytes, !reads, CommutingClassOf(call)},
-               .passive = sim::EpochFor(window.sides[member],
-                                        static_cast<sim::Member>(call.peer)) != nullptr});
+               .place = place,
+               .member = peer,
+               .grain = GrainOf(call, target.bytes.end - target.bytes.begin),
+               .passive = passive,
+               .enabled = !passive});
 }
 
 void Transfers::Admit(const sim::Access& access, const sim::Clock& issued,
@@ -88,13 +106,38 @@ void Transfers::Admit(const sim::Access& access, const sim::Clock& issued,
   transfer.access = access;
   transfer.issued = issued;
   transfer.admitted_by = step;
-  if (transfer.atomic() && transfer.passive && !transfer.secluded())
-    rank.atomics.insert(transfer.call);
+  if (transfer.atomic() && transfer.passive && !transfer.secluded()) AddAtomic(transfer);
+}
+
+void Transfers::AddAtomic(Transfer& atomic) {
+  std::set<std::int64_t>& atomics = ranks_[atomic.origin].atomics;
+  const auto position = atomics.insert(atomic.call).first;
+  atomic.grain.held_back = atomics.size() > kMostInFlight &&
+                           (std::next(position) != atomics.end() ||
+                            !atomic.MustFollow(at(atomic.origin, *std::prev(position))));
+}
+
+void Transfers::Enable(const Event& call) {
+  OfRank& rank = ranks_[call.rank];
+  if (FamilyOf(call.op) == Family::kOneSided) return;
+  // An atomic whose request is waited for takes with it those that it has to follow.
+  std::vector<const Transfer*> followers;
+  for (auto number = rank.unflushed.rbegin(); number != rank.unflushed.rend(); ++number) {
+    Transfer& transfer = rank.by_call.at(*number);
+    transfer.enabled =
+        sim::Enables(mirror_.state(), call, transfer.place, {transfer.window, transfer.member}) ||
+        std::ranges::any_of(followers,
+                            [&](const Transfer* one) { return one->MustFollow(transfer); });
+    if (transfer.enabled && FamilyOf(call.op) == Family::kCompletion)
+      followers.push_back(&transfer);
+  }
+  std::erase_if(rank.unflushed, [&](std::int64_t number) { return at(call.rank, number).enabled; });
 }
 
 Transfer Transfers::Take(Rank origin, std::int64_t call) {
   OfRank& rank = ranks_[origin];
   rank.atomics.erase(call);
+  rank.unflushed.erase(call);
   Transfer transfer = std::move(rank.by_call.extract(call).mapped());
   if (!transfer.access)
     std::erase_if(rank.unadmitted, [&](const auto& each) { return each.second == call; });
@@ -114,9 +157,13 @@ std::vector<const Transfer*> Transfers::Select(Rank origin, const Wanted& wanted
 std::vector<const Transfer*> Transfers::Landable(Rank origin) const {
   std::vector<const Transfer*> oldest;
   std::vector<const Transfer*> landable;
+  std::size_t enabled = 0;
   for (const std::int64_t call : ranks_[origin].atomics) {
-    if (oldest.size() == kMostInFlight) break;
     const Transfer& transfer = at(origin, call);
+    if (enabled == kMostInFlight) break;
+    // Those that may wait must not keep back those that may not. An enabled one follows none such.
+    if (oldest.size() >= kMostInFlight && !transfer.enabled) continue;
+    enabled += transfer.enabled ? 1 : 0;
     if (std::ranges::none_of(oldest,
                              [&](const Transfer* one) { return transfer.MustFollow(*one); }))
       landable.push_back(&transfer);
@@ -143,6 +190,11 @@ std::vector<const Transfer*> Transfers::Idle(Rank origin, bool in_call) const {
   });
 }
 
+std::vector<const Transfer*> Transfers::Unflushed(Rank origin) const {
+  return Select(origin,
+                [](const Transfer& each) { return !each.enabled && each.footprint.writes; });
+}
+
 std::vector<const Transfer*> Transfers::Closed(Rank origin) const {
   const Event& call = mirror_.Current(origin);
   if (!IsAnyOf(call.op, {Op::kWinFence, Op::kWinComplete, Op::kWinFree})) return {};
@@ -159,9 +211,9 @@ void Transfers::MarkContested(sim::ContextId window) {
   if (!AnyConflict(atomics)) return;
   contested_[window] = std::ssize(atomics);
   for (const Transfer* atomic : atomics) {
-    OfRank& rank = ranks_[atomic->origin];
-    rank.by_call.at(atomic->call).contested = true;
-    rank.atomics.insert(atomic->call);
+    Transfer& transfer = ranks_[atomic->origin].by_call.at(atomic->call);
+    transfer.contested = true;
+    AddAtomic(transfer);
   }
 }
 

@@ -11,6 +11,13 @@
 
 namespace rmacheck::steering {
 
+// How finely a step is steered.
+struct Grain {
+  bool divisible = false;    // it lands several atomic elements at once
+  bool held_back = false;    // it had to wait for atomics that MPI lets it overtake
+  std::int64_t element = 0;  // the size of an atomic element, if that is known
+};
+
 struct Transfer {
   Rank origin = 0;
   std::int64_t id = 0;    // as its rank knows it
@@ -21,7 +28,11 @@ struct Transfer {
   Stretch target;
   model::Footprint footprint;
   sim::Clock issued;
+  sim::Place place;        // in the mirror
+  sim::Member member = 0;  // the target
+  Grain grain;
   bool passive = false;
+  bool enabled = false;               // MPI has to carry it out: see sim/progress.h
   bool contested = false;             // an atomic between fences, whose place among others matters
   std::optional<sim::Access> access;  // once its lock is granted, or its target exposed
   std::optional<std::size_t> admitted_by;  // the step that did that
@@ -46,6 +57,8 @@ class Transfers {
   // Before the mirror enters the call. Null if it moves nothing, or is not valid.
   Transfer* Add(const Message& call, std::int64_t number);
   void Admit(const sim::Access& access, const sim::Clock& issued, std::optional<std::size_t> step);
+  // The origin makes this call, which may enable some of its transfers.
+  void Enable(const Event& call);
   Transfer Take(Rank origin, std::int64_t call);
 
   // Each list is in the order of issue. This one has the atomics that can land now.
@@ -56,9 +69,8 @@ class Transfers {
   [[nodiscard]] std::vector<const Transfer*> Idle(Rank origin, bool in_call) const;
   // Those in the active epoch that the rank's current call ends.
   [[nodiscard]] std::vector<const Transfer*> Closed(Rank origin) const;
-  [[nodiscard]] bool Overflows(Rank origin) const {
-    return ranks_[origin].atomics.size() > kMostInFlight;
-  }
+  // The updates that nothing has enabled.
+  [[nodiscard]] std::vector<const Transfer*> Unflushed(Rank origin) const;
   [[nodiscard]] const Transfer& at(Rank origin, std::int64_t call) const {
     return ranks_[origin].by_call.at(call);
   }
@@ -73,9 +85,11 @@ class Transfers {
   struct OfRank {
     std::map<std::int64_t, Transfer> by_call;
     std::map<std::int64_t, std::int64_t> unadmitted;  // calls, by the simulator's index
+    std::set<std::int64_t> unflushed;                 // passive, and not enabled
     std::set<std::int64_t> atomics;                   // that land by moves of their own
   };
 
+  void AddAtomic(Transfer& atomic);
   template <typename Wanted>
   std::vector<const Transfer*> Select(Rank origin, const Wanted& wanted) const;
 

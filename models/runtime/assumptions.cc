@@ -34,18 +34,21 @@ Assumptions::Assumptions(const Program& program, Reductions reductions)
 
 Treatment Assumptions::TreatmentOf(int variable) const {
   const Usage& usage = variables_[variable];
-  const std::uint32_t uses = usage.uses & ~use::kSeenByOthers;
+  const std::uint32_t uses = usage.uses & ~(use::kSeenByOthers | use::kPoll | use::kRounding);
+  const bool polled = (usage.uses & use::kPoll) != 0 && (uses & (use::kOtherWrite | kUpdates)) != 0;
   const auto only = [&](std::uint32_t allowed) { return (uses & ~allowed) == 0; };
   const std::uint32_t updates = uses & kUpdates;
   if (!reductions_.partial_order) {
     const bool tolerated = only(kAtomics) && reductions_.ignore_mixed_atomics &&
                            std::popcount(updates) > 1 && std::popcount(updates & ~kSwaps) <= 1;
-    return {tolerated ? Tracking::kNone : Tracking::kFull, true, false, true};
+    return {tolerated ? Tracking::kNone : Tracking::kFull, true, false, true, polled};
   }
   Treatment treatment{
       .written = (uses & kWrites) != 0 && program_->variables[variable].storage == Storage::kGlobal,
-      .commutes = std::popcount(updates) <= 1 && (uses & (kSwaps | use::kFetch)) == 0,
-      .outlives_owner = (usage.uses & use::kSeenByOthers) != 0};
+      .commutes = std::popcount(updates) <= 1 && !polled &&
+                  (usage.uses & (kSwaps | use::kFetch | use::kRounding)) == 0,
+      .outlives_owner = (usage.uses & use::kSeenByOthers) != 0,
+      .polled = polled};
   const bool compatible =
       !program_->casts_pointers &&
       std::popcount(reductions_.ignore_mixed_atomics ? updates & ~kSwaps : updates) <= 1;

@@ -24,6 +24,8 @@ inline constexpr std::uint32_t kOtherRead = 1 << 6;  // by a get, or as a peer's
 inline constexpr std::uint32_t kOtherWrite = 1 << 7;
 inline constexpr std::uint32_t kFetch = 1 << 8;
 inline constexpr std::uint32_t kSeenByOthers = 1 << 9;  // its value, by another rank or at the end
+inline constexpr std::uint32_t kPoll = 1 << 10;         // by a load in an `await`
+inline constexpr std::uint32_t kRounding = 1 << 11;     // by an atomic whose result may be rounded
 constexpr std::uint32_t Update(Reduction reduction) { return 1U << (16 + int(reduction)); }
 }  // namespace use
 
@@ -49,6 +51,7 @@ struct Treatment {
   bool written = false;
   bool commutes = true;  // the order of its atomics cannot be observed
   bool outlives_owner = false;
+  bool polled = false;  // so the moment at which a put lands can be observed
 
   bool operator==(const Treatment&) const = default;
 };

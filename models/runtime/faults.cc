@@ -6,6 +6,7 @@
 
 #include "models/runtime/world.h"
 #include "sim/deadlock.h"
+#include "sim/progress.h"
 
 namespace rmacheck::model {
 namespace {
@@ -187,6 +188,13 @@ void World::ReportDeadlock(bool spinning, Monitor& monitor) {
           ? finding.sides[0].place.who()
           : fmt::format("{} {}", count, program().teams.empty() ? "ranks" : "ranks or threads"),
       spinning ? "spin or wait" : "wait");
+  for (const Pending& pending : pending_) {
+    if (pending.unlanded == 0 || HasToLand(pending) || !pending.access.manner.writes ||
+        finding.context.size() == kMostRanksNamed)
+      continue;
+    finding.context.push_back({pending.access.place, std::string(sim::kNeverFlushed)});
+    finding.advice = sim::kFlushBeforeWaiting;
+  }
   monitor.Found(finding, true, nullptr);
 }
 

@@ -103,9 +103,10 @@ void World::AddPendingTo(sim::Sketch& sketch, std::size_t position) const {
       });
   const std::uint64_t name =
       Mix(kPending, seniors, pending.label << 1 | (pending.receives ? 1 : 0));
-  std::uint64_t hash =
-      Mix(name, pending.request << 9 | pending.unlanded << 1 | (pending.begun ? 1 : 0),
-          HashOfShape(pending.target));
+  std::uint64_t hash = Mix(name,
+                           pending.request << 10 | pending.unlanded << 2 |
+                               (pending.enabled ? 2 : 0) | (pending.begun ? 1 : 0),
+                           HashOfShape(pending.target));
   if (actor >= program().info.ranks && pending.target.exists())
     hash = Mix(hash, sketch.OrdinalOf({actor, sim::EnterTick(pending.index)}));
   if (pending.data) hash = Mix(hash, AddContents(sketch, name + 1, actor, pending.data.get()));

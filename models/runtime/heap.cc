@@ -16,9 +16,8 @@ constexpr std::size_t kSlack = 4;
 constexpr std::size_t kMostBlocks = (1 << Pointer::kSlotBits) - 1;
 
 // A few instructions can ask for more memory than the machine has.
-std::shared_ptr<Contents> NewBlock(const Context& context, std::int64_t size, Cell filler = {}) {
-  constexpr std::int64_t kLargeBlock = 1 << 16;
-  if (size >= kLargeBlock && context.out_of_time && context.out_of_time()) throw Overrun();
+std::shared_ptr<Contents> NewBlock(Context& context, std::int64_t size, Cell filler = {}) {
+  context.Work(size);
   return std::make_shared<Contents>(size, filler);
 }
 
@@ -166,6 +165,7 @@ void World::Collect() {
     const Contents* contents = unscanned.back();
     unscanned.pop_back();
     if (contents == nullptr) continue;
+    context_->Work(contents->size());
     for (const auto& reference : contents->Summarise(program().info.big_endian).references)
       reach(reference.value);
   }

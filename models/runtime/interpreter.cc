@@ -10,7 +10,9 @@ namespace {
 
 using sim::Kind;
 
-constexpr std::int64_t kInstructionsBetweenClockReadings = 1 << 20;
+constexpr std::int64_t kInstructionsBetweenChecks = 1 << 20;
+// Of an instruction that uses more than registers, apart from the bytes that it moves.
+constexpr std::int64_t kWorkOfAStatement = 512;
 constexpr int kLongestTrial = 1 << 20;
 constexpr std::int64_t kMostChoices = 1 << 20;
 // The signals of a fork and of a join, in the arena of the rank.
@@ -26,8 +28,8 @@ void World::Run(Rank number) {
     Focus(number, actor.pc);
     const Instruction& next = code[label_];
     context.reached[label_] = 1;
-    if (++context.instructions % kInstructionsBetweenClockReadings == 0) {
-      if (context.out_of_time && context.out_of_time()) throw Overrun();
+    if (++context.instructions % kInstructionsBetweenChecks == 0) {
+      context.ReadClock();
       if (context.instructions > context.last_instruction) {
         throw Overrun{fmt::format("a loop at {} does not seem to end",
                                   Describe(program().info.sites[site()].frames[0]))};
@@ -37,6 +39,7 @@ void World::Run(Rank number) {
       Evaluate(next, actor.registers, actor.pc);
       continue;
     }
+    context.Work(kWorkOfAStatement);
     const Label label = actor.pc++;
     if (!Execute(next)) actor.pc = label;
     if (actor.atomic_depth == 0) in_step_ = false;
@@ -169,6 +172,7 @@ bool World::Execute(const Instruction& instruction) {
     case Code::kStore: {
       const bool writes = instruction.code == Code::kStore;
       const Span place = ScalarAt(Get(instruction.a), instruction.scalar);
+      if (!writes && instruction.awaits) NotePoll(place);
       if (NeedsStep(place, writes) && !TakeStep()) return false;
       Access(place, writes, writes ? std::optional(Get(instruction.b)) : std::nullopt);
       if (writes) {
@@ -293,6 +297,7 @@ bool World::GuardHolds(Rank actor, Label pc, Register fetched, Value value) {
         Evaluate(next, registers, pc);
       } else if (next.code == Code::kLoad) {
         const Span place = ScalarAt(registers[next.a], next.scalar);
+        NotePoll(place);
         registers[next.result] = Checked(Peek(place), place);
         ++pc;
       } else if (next.code == Code::kNothing || next.code == Code::kIterate) {

@@ -24,6 +24,29 @@ Span Span::Element(std::int64_t index) const {
   return element;
 }
 
+Span Span::Elements(std::int64_t first, std::int64_t end) const {
+  if (end == first + 1) return Element(first);
+  const ByteRange wanted{first * SizeOf(scalar), end * SizeOf(scalar)};
+  auto kept = std::make_shared<std::vector<ByteRange>>();
+  ForEachPiece([&](ByteRange piece, std::int64_t position) {
+    const std::int64_t from = std::max(wanted.begin, position);
+    const std::int64_t to = std::min(wanted.end, position + piece.end - piece.begin);
+    const std::int64_t shift = piece.begin - start.offset - position;
+    if (from < to) kept->push_back({from + shift, to + shift});
+  });
+  return {start, scalar, wanted.end - wanted.begin, std::move(kept)};
+}
+
+bool Span::Overlaps(const Span& other) const {
+  if (start.arena != other.start.arena || start.slot != other.start.slot) return false;
+  bool found = false;
+  ForEachPiece([&](ByteRange x, std::int64_t) {
+    other.ForEachPiece(
+        [&](ByteRange y, std::int64_t) { found |= x.begin < y.end && y.begin < x.end; });
+  });
+  return found;
+}
+
 Pointer World::PointerIn(Value value) {
   const Pointer pointer = Pointer::From(value.bits);
   if (value.tag == Tag::kPointer && pointer.arena >= 0 && pointer.arena <= director() &&
@@ -117,6 +140,7 @@ Span World::Resolve(const Operand& operand) {
     Access(place, false);
     return symmetry().Plain(Checked(Peek(place), place), site());
   };
+  context_->Work(count);
   auto pieces = std::make_shared<std::vector<ByteRange>>();
   for (std::int64_t block = 0; block < count; ++block) {
     const std::int64_t length = shape(0, block);
@@ -143,6 +167,7 @@ void World::RequireWhole(const Contents& contents, ByteRange range) {
 }
 
 Parcel World::Read(const Span& span) {
+  context_->Work(span.size);
   Parcel data = std::make_shared<Contents>(span.size);
   const Contents* contents = BlockOf(span.start).contents.get();
   if (contents == nullptr) return data;
@@ -166,6 +191,7 @@ Parcel World::ReadSource(const Operand& operand, const Span& span, std::int64_t 
     return data;
   }
   const int size = SizeOf(operand.scalar);
+  context_->Work(count * size);
   Parcel data = std::make_shared<Contents>(count * size);
   for (std::int64_t element = 0; element < count; ++element) {
     EncodeInto(Get(operand.where), data->Change().subspan(element * size, size));
@@ -174,7 +200,10 @@ Parcel World::ReadSource(const Operand& operand, const Span& span, std::int64_t 
 }
 
 std::span<Cell> World::Change(Block& block) {
-  if (block.contents.use_count() > 1) block.contents = std::make_shared<Contents>(*block.contents);
+  if (block.contents.use_count() > 1) {
+    context_->Work(block.size);
+    block.contents = std::make_shared<Contents>(*block.contents);
+  }
   return block.contents->Change();
 }
 
@@ -241,6 +270,11 @@ void World::NoteBuffer(const Span& span, bool writes) {
   assumptions().NoteUse(block.variable, writes ? (own ? use::kOwnDestination : use::kOtherWrite)
                                                : (own ? use::kOwnSource : use::kOtherRead));
   watched_.push_back({ProcessOf(current_), block.address + block.size, WatchOf(span.start)});
+}
+
+void World::NotePoll(const Span& span) {
+  if (BlockOf(span.start).window >= 0)
+    assumptions().NoteUse(BlockOf(span.start).variable, use::kPoll, -1);
 }
 
 // Notes a direct access that is about to be made, and says whether its order among others matters.

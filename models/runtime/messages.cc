@@ -213,6 +213,7 @@ void World::Poll(std::int64_t option) {
   if (result != kNoRegister) actor.registers[result] = {option == kNothingFound ? 0 : 1};
   NoteUngrantedLocks(0);
   monitor_->Stepped(ClockOf(current_));
+  if (call.op == Op::kTest) Enable(event);
   if (option == kNothingFound || event.object == kNullHandle) return;
   if (call.op == Op::kProbe) {
     const std::vector<sim::Envelope> found = sim::ListProbeable(state(), event);

@@ -6,6 +6,7 @@
 
 #include "models/runtime/assumptions.h"
 #include "sim/access.h"
+#include "sim/state.h"
 
 namespace rmacheck::model {
 
@@ -16,6 +17,7 @@ struct Watch {
   std::int64_t base = 0;  // the block's address
   int variable = 0;
   Tracking tracking = Tracking::kNone;
+  sim::LockName transfer;  // where the operation goes, for the accesses of a one-sided call
 };
 
 // Part of what makes the order of two steps matter.
@@ -45,6 +47,9 @@ class Monitor {
 
   virtual void Began(const sim::Access& access, const sim::Past& past, const Watch& watch) = 0;
   virtual void Completed(sim::Channel channel, sim::Stamp when) = 0;
+  // A thread has returned from a flush of `target`, which completes the operations of its rank that
+  // it knows of, although another thread's flush may have done so first.
+  virtual void Flushed(const sim::RankState& thread, sim::LockName target, bool remotely) = 0;
   // The block is gone for good, and its slot may be used again.
   virtual void Forget(Rank arena, std::int32_t slot) = 0;
 

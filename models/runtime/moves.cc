@@ -77,6 +77,12 @@ void World::ListMoves(std::vector<Move>& moves) {
     break;
   }
   ListMatches(moves);
+  // So that a search without states comes first to where only these are left.
+  const auto is_due = [](const Move& move) {
+    return move.kind != Move::Kind::kLand || !move.optional;
+  };
+  if (!std::ranges::is_partitioned(moves, is_due))
+    std::stable_partition(moves.begin(), moves.end(), is_due);
 }
 
 void World::Grant(const Move& move) {

@@ -1,8 +1,11 @@
 // One-sided operations and their epochs. Plain data moves as soon as it may, since any run in which
-// the moment matters has a race. An atomic operation lands in a move of its own.
+// the moment matters has a race. An atomic operation, or a put to memory that is polled, lands in
+// moves of its own.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "models/runtime/world.h"
 #include "sim/reduction.h"
@@ -13,27 +16,20 @@ namespace {
 
 using sim::Kind;
 
-// A longer operation lands all at once.
-constexpr std::int64_t kMostElementsApart = 8;
-
 bool IsAtomic(Op op) { return op != Op::kPut && op != Op::kGet; }
 bool Fetches(Op op) { return op != Op::kPut && op != Op::kAccumulate; }
-bool LandsApart(const Span& target) { return target.count() <= kMostElementsApart; }
+
+// Whether sums of up to a million such numbers are exact, and so the same in any order.
+bool AddsExactly(Value value) {
+  const double scaled = std::bit_cast<double>(value.bits) * 0x1p10;
+  return std::abs(scaled) <= 0x1p32 && scaled == std::trunc(scaled);
+}
 
 std::int64_t Packed(const Contents& data) {
   std::uint64_t bits = 0;
   for (std::int64_t at = 0; at < data.size(); ++at)
     bits |= std::uint64_t{data.cells()[at].byte} << (8 * at);
   return static_cast<std::int64_t>(bits);
-}
-
-bool Overlap(const Span& a, const Span& b) {
-  if (a.start.arena != b.start.arena || a.start.slot != b.start.slot) return false;
-  bool found = false;
-  a.ForEachPiece([&](ByteRange x, std::int64_t) {
-    b.ForEachPiece([&](ByteRange y, std::int64_t) { found |= x.begin < y.end && y.begin < x.end; });
-  });
-  return found;
 }
 
 std::uint32_t TargetUses(const CallSite& call, bool own) {
@@ -45,6 +41,15 @@ std::uint32_t TargetUses(const CallSite& call, bool own) {
 }
 
 }  // namespace
+
+int World::Pending::parts() const {
+  if (call->op == Op::kPut) return 1;
+  return target.count() <= kMostElementsApart ? static_cast<int>(target.count()) : 2;
+}
+
+Span World::Pending::Part(int part) const {
+  return parts() == 1 ? target : target.Elements(FirstOf(part), FirstOf(part + 1));
+}
 
 // A block that is not attached yet may be by the time that an operation begins.
 int World::WindowOf(Pointer pointer) {
@@ -111,7 +116,15 @@ void World::Issue(const CallSite& call) {
 
   if (call.form == Form::kPlain && instruction().result != kNoRegister)
     self().registers[instruction().result] = {};
+  const auto& live = state().ProcessOf(current_).handles.live;
+  const auto object = live.find(event.object);
   Pending& pending = AddPending(call, event);
+  if (object != live.end()) {
+    const auto [id, member] = object->second.membership;
+    pending.lock = {id, static_cast<sim::Member>(event.peer)};
+    pending.enabled = !state().windows.at(id).sides[member].passive();
+  }
+  for (Watched& buffer : watched_) buffer.watch.transfer = pending.lock;
   if (target.size == 0 || (data && data->size() == 0)) {
     pending_.pop_back();
   } else {
@@ -205,11 +218,13 @@ void World::Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& /
 
 void World::BeginAtTarget(std::size_t position, const sim::Access& access, const sim::Past& past) {
   Pending& pending = pending_[position];
-  const Watch watch = WatchOf(pending.target.start);
+  Watch watch = WatchOf(pending.target.start);
+  watch.transfer = pending.lock;
   if (watch.tracking != Tracking::kNone) monitor_->Began(access, past, watch);
   const std::pair focus(current_, label_);
   Focus(pending.actor, pending.label);
-  if (!IsAtomic(pending.call->op)) {
+  const Treatment& treatment = assumptions().of(watch.variable);
+  if (pending.call->op == Op::kGet || (pending.call->op == Op::kPut && !treatment.polled)) {
     const Parcel data = pending.data ? pending.data : Read(pending.target);
     Write(pending.data ? pending.target : pending.destination, *data);
     if (!pending.data) NoteFetched(pending, *data);
@@ -219,20 +234,14 @@ void World::BeginAtTarget(std::size_t position, const sim::Access& access, const
     pending.past = past.issue;
     if (past.gate != nullptr && access.manner.lock == sim::LockMode::kNone)
       pending.past.Join(*past.gate);
-    const bool apart = LandsApart(pending.target);
-    pending.unlanded = static_cast<std::uint8_t>(apart ? (1 << pending.target.count()) - 1 : 1);
-    const bool alone = access.manner.lock == sim::LockMode::kExclusive &&
+    const int parts = pending.parts();
+    pending.unlanded = static_cast<std::uint8_t>((1 << parts) - 1);
+    const bool alone = access.manner.lock == sim::LockMode::kExclusive && !treatment.polled &&
                        !state().ProcessOf(pending.actor).threaded;
-    bool at_once = context_->partial_order && !instruction().awaits &&
-                   (alone || assumptions().of(watch.variable).commutes);
-    for (int element = 0; at_once && pending.unlanded >> element != 0; ++element)
-      at_once = !MustWait(position, element);
-    if (at_once) {
-      for (int element = 0, left = pending.unlanded; left >> element != 0; ++element)
-        Land(position, element, false);
-    } else if (!apart) {
-      context_->landed_at_once.insert(site());
-    }
+    bool at_once =
+        context_->partial_order && !instruction().awaits && (alone || treatment.commutes);
+    for (int part = 0; at_once && part < parts; ++part) at_once = !MustWait(position, part);
+    for (int part = 0; at_once && part < parts; ++part) Land(position, part, false);
   }
   Focus(focus.first, focus.second);
 }
@@ -248,24 +257,43 @@ void World::NoteFetched(const Pending& pending, const Contents& data) {
 }
 
 // Rule 20: whether an earlier operation of the same origin has yet to land on these bytes.
-bool World::MustWait(std::size_t position, int element) const {
+bool World::MustWait(std::size_t position, int part) const {
   const Pending& pending = pending_[position];
   for (const Pending& earlier : std::span(pending_).first(position)) {
     if (earlier.unlanded == 0 || earlier.access.place.process != pending.access.place.process ||
         !pending.past.Observes(sim::EntryOf(earlier.access.place))) {
       continue;
     }
-    const Span bytes =
-        LandsApart(pending.target) ? pending.target.Element(element) : pending.target;
+    const Span bytes = pending.Part(part);
     for (int other = 0; earlier.unlanded >> other != 0; ++other) {
-      if ((earlier.unlanded >> other & 1) != 0 &&
-          Overlap(bytes,
-                  LandsApart(earlier.target) ? earlier.target.Element(other) : earlier.target)) {
-        return true;
-      }
+      if ((earlier.unlanded >> other & 1) != 0 && bytes.Overlaps(earlier.Part(other))) return true;
     }
   }
   return false;
+}
+
+// A part of several elements lands at once. That loses no schedule unless another actor's operation
+// on them is in flight at the same time.
+void World::NoteRivals(const Pending& pending, int part) {
+  const auto is_long = [](const Pending& each) {
+    return IsAtomic(each.call->op) && each.target.count() > kMostElementsApart;
+  };
+  if (is_long(pending) && assumptions().of(BlockOf(pending.target.start).variable).polled)
+    context_->landed_at_once.insert(pending.access.place.site);
+  for (const Pending& rival : pending_) {
+    if (rival.unlanded == 0 || rival.actor == pending.actor ||
+        (!is_long(pending) && !is_long(rival)))
+      continue;
+    const Reduction reduction = pending.call->reduction;
+    const bool commute =
+        reduction == rival.call->reduction &&
+        (reduction == Reduction::kNoOp || (reduction != Reduction::kReplace &&
+                                           !Fetches(pending.call->op) && !Fetches(rival.call->op)));
+    for (int other = 0; !commute && rival.unlanded >> other != 0; ++other) {
+      if ((rival.unlanded >> other & 1) != 0 && pending.Part(part).Overlaps(rival.Part(other)))
+        context_->landed_at_once.insert((is_long(pending) ? pending : rival).access.place.site);
+    }
+  }
 }
 
 Value World::Reduce(Reduction reduction, Scalar scalar, Value old, Value operand) {
@@ -293,6 +321,10 @@ std::optional<Value> World::Updated(const Pending& pending, std::int64_t element
   };
   const Value operand = argument(*pending.data);
   if (call.reduction == Reduction::kReplace) return operand;
+  if (scalar == Scalar::kDouble &&
+      (call.reduction == Reduction::kProd ||
+       (call.reduction == Reduction::kSum && !(AddsExactly(old) && AddsExactly(operand)))))
+    assumptions().NoteUse(BlockOf(pending.target.start).variable, use::kRounding, -1);
   if (call.op != Op::kCompareAndSwap) return Reduce(call.reduction, scalar, old, operand);
   const Value same = Compute({.operation = Operation::kEqual}, old, argument(*pending.comparand));
   return same.bits != 0 ? std::optional(operand) : std::nullopt;
@@ -302,15 +334,16 @@ void World::ListLandings(std::vector<Move>& moves) {
   for (std::size_t position = 0; position < pending_.size(); ++position) {
     const Pending& pending = pending_[position];
     const Instruction& issue = program().code[pending.label];
-    for (int element = 0; pending.unlanded >> element != 0; ++element) {
-      if ((pending.unlanded >> element & 1) == 0) continue;
+    for (int part = 0; pending.unlanded >> part != 0; ++part) {
+      if ((pending.unlanded >> part & 1) == 0) continue;
       if (issue.awaits && !WouldEndWait(pending)) continue;
-      if (MustWait(position, element)) continue;
+      if (MustWait(position, part)) continue;
       moves.push_back({.kind = Move::Kind::kLand,
+                       .optional = !HasToLand(pending),
                        .awaited = issue.awaits,
                        .actor = pending.actor,
                        .which = pending.serial,
-                       .option = element});
+                       .option = part});
     }
   }
 }
@@ -332,6 +365,7 @@ bool World::WouldEndWait(const Pending& pending) {
 
 void World::LandElement(Pending& pending, std::int64_t element, bool as_move) {
   const Span place = pending.target.Element(element);
+  context_->Work(pending.target.pieces ? std::ssize(*pending.target.pieces) : place.size);
   const CallSite& call = *pending.call;
   const bool into_register = Fetches(call.op) && !pending.destination.exists();
   const bool computes = call.reduction != Reduction::kReplace && call.reduction != Reduction::kNoOp;
@@ -353,17 +387,23 @@ void World::LandElement(Pending& pending, std::int64_t element, bool as_move) {
   if (updated) Poke(place, *updated);
 }
 
-void World::Land(std::size_t position, int element, bool as_move) {
+void World::Land(std::size_t position, int part, bool as_move) {
   Pending& pending = pending_[position];
   Focus(pending.actor, pending.label);
   if (as_move) monitor_->Stepped(pending.past);
-  if (LandsApart(pending.target)) {
-    LandElement(pending, element, as_move);
+  if (as_move) NoteRivals(pending, part);
+  if (pending.call->op == Op::kPut) {
+    const Pointer start = pending.target.start;
+    pending.target.ForEachPiece([&](ByteRange piece, std::int64_t) {
+      if (as_move) Depend({start.arena, start.slot, piece});
+    });
+    Write(pending.target, *pending.data);
   } else {
-    for (std::int64_t each = 0; each < pending.target.count(); ++each)
-      LandElement(pending, each, as_move);
+    for (std::int64_t element = pending.FirstOf(part); element < pending.FirstOf(part + 1);
+         ++element)
+      LandElement(pending, element, as_move);
   }
-  pending.unlanded &= ~(1 << element);
+  pending.unlanded &= ~(1 << part);
   if (pending.unlanded != 0) return;
   for (Actor& actor : actors_) {
     if (actor.blocked_by == pending.id) actor.blocked_by = 0;

@@ -7,6 +7,7 @@ namespace {
 
 // Between two moves. It ends a loop that counts for ever, after some seconds.
 constexpr std::int64_t kMostInstructions = 2'000'000'000;
+constexpr std::int64_t kWorkBetweenReadings = 1 << 20;
 constexpr std::size_t kFirstCollection = 4;
 // Each thread has addresses and handles of its own, from its number times these.
 constexpr std::int64_t kAddressesOfAThread = std::int64_t{1} << 44;
@@ -20,7 +21,13 @@ Context::Context(const Program& program, Assumptions assumptions, bool partial_o
       partial_order(partial_order),
       thorough(!partial_order),
       reached(program.code.size()),
+      work_before_reading(kWorkBetweenReadings),
       spins(program.info.actors() + 1) {}
+
+void Context::ReadClock() {
+  work_before_reading = kWorkBetweenReadings;
+  if (out_of_time && out_of_time()) throw Overrun();
+}
 
 World::World(Context& context)
     : context_(&context),
@@ -141,6 +148,7 @@ void World::Return(Rank number) {
   const Op op = actor.call.op;
   NoteUngrantedLocks(op == Op::kWinLock || op == Op::kWinLockAll ? 1 : 0);
   Leave(actor.call);
+  if (state().ProcessOf(number).threaded) NoteFlush(actor.call);
   actor.status = Status::kRunning;
   actor.call.details.reset();
   if (FamilyOf(op) != Family::kEpoch) FinishPending(number, std::exchange(actor.request, 0));
@@ -312,6 +320,7 @@ void World::BeginCall(Event event) {
   actor.call = std::move(event);
   actor.status = Status::kInCall;
   Enter(actor.call);
+  Enable(actor.call);
 }
 
 bool World::IsBehindAll(sim::Stamp moment, bool in_file) const {

@@ -24,7 +24,7 @@ struct Move {
   enum class Kind : std::uint8_t {
     kStep,    // an actor goes on with something that others can see at once
     kChoose,  // `option` is the number of the alternative
-    kLand,    // an element, `option`, of an atomic operation takes effect
+    kLand,    // a part, `option`, of a one-sided operation takes effect
     kGrant,   // of a lock in window `which` at rank `option`
     kMatch,   // a receive takes a message from rank `option`
     kPoll,    // a test or probe finds nothing, for option -1, or something
@@ -44,6 +44,9 @@ struct Move {
   }
 };
 
+// An atomic operation on more elements lands in two halves.
+inline constexpr std::int64_t kMostElementsApart = 8;
+
 // A run has used up its instructions, or its time, without coming to a move.
 struct Overrun {
   std::string reason;
@@ -52,6 +55,12 @@ struct Overrun {
 // What all the states of one search share. One thread uses it.
 struct Context {
   Context(const Program& program, Assumptions assumptions, bool partial_order);
+
+  // Counts instructions and bytes towards the next look at the clock. Throws Overrun.
+  void Work(std::int64_t amount) {
+    if ((work_before_reading -= amount) < 0) ReadClock();
+  }
+  void ReadClock();
 
   struct Spin {
     std::int64_t move = -1;
@@ -70,11 +79,12 @@ struct Context {
 
   std::vector<char> reached;         // by instruction
   bool relied_on_buffering = false;  // so a thorough search may find a deadlock
-  std::set<SiteId> landed_at_once;   // atomics too long to land element by element
+  std::set<SiteId> landed_at_once;   // long atomics that another could have come in the middle of
 
   std::int64_t moves = 0;
   std::int64_t calls = 0;
   std::int64_t instructions = 0;
+  std::int64_t work_before_reading = 0;
   std::int64_t last_instruction = 0;  // that the current move may take
   std::vector<Spin> spins;            // by actor
   std::vector<Value> trial_registers;
@@ -92,6 +102,8 @@ struct Span {
   [[nodiscard]] bool exists() const { return start.arena >= 0; }
   [[nodiscard]] std::int64_t count() const { return size / SizeOf(scalar); }
   [[nodiscard]] Span Element(std::int64_t index) const;
+  [[nodiscard]] Span Elements(std::int64_t first, std::int64_t end) const;
+  [[nodiscard]] bool Overlaps(const Span& other) const;
 
   // Calls visit(range in the block, position of its first byte in the data).
   template <typename Visit>
@@ -194,7 +206,9 @@ class World final : sim::Observer {
     int request = 0;
     bool receives = false;
     bool begun = false;
-    std::uint8_t unlanded = 0;  // a bit for each element, or one for all
+    bool enabled = true;        // MPI has to carry it out: see sim/progress.h
+    std::uint8_t unlanded = 0;  // a bit for each part
+    sim::LockName lock;         // its window and target
     Span target;
     Span destination;
     Parcel data;
@@ -204,6 +218,11 @@ class World final : sim::Observer {
     std::int64_t tag = 0;
     sim::Access access;
     sim::Clock past;
+
+    // It lands in parts: each element of a short atomic, each half of a long one, or a whole put.
+    [[nodiscard]] int parts() const;
+    [[nodiscard]] std::int64_t FirstOf(int part) const { return part * target.count() / parts(); }
+    [[nodiscard]] Span Part(int part) const;
   };
 
   // The parts that ranks have given to one collective call.
@@ -324,6 +343,7 @@ class World final : sim::Observer {
   void EncodeInto(Value value, std::span<Cell> cells);
   [[nodiscard]] Watch WatchOf(Pointer pointer);
   void NoteBuffer(const Span& span, bool writes);
+  void NotePoll(const Span& span);
   bool NeedsStep(const Span& span, bool writes);
   void Access(const Span& span, bool writes, std::optional<Value> stored = {});
 
@@ -361,14 +381,21 @@ class World final : sim::Observer {
   void Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds) override;
   void BeginAtTarget(std::size_t position, const sim::Access& access, const sim::Past& past);
   void NoteFetched(const Pending& pending, const Contents& data);
-  [[nodiscard]] bool MustWait(std::size_t position, int element) const;
+  [[nodiscard]] bool MustWait(std::size_t position, int part) const;
+  void NoteRivals(const Pending& pending, int part);
   bool WouldEndWait(const Pending& pending);
   [[nodiscard]] std::optional<Value> Updated(const Pending& pending, std::int64_t element,
                                              Value old);
   void ListLandings(std::vector<Move>& moves);
-  void Land(std::size_t position, int element, bool as_move);
+  void Land(std::size_t position, int part, bool as_move);
   void LandElement(Pending& pending, std::int64_t element, bool as_move);
   Value Reduce(Reduction reduction, Scalar scalar, Value old, Value operand);
+
+  // progress.cc
+  [[nodiscard]] bool Enables(const Event& call, const Pending& pending) const;
+  void Enable(const Event& call);
+  [[nodiscard]] bool HasToLand(const Pending& pending) const;
+  void NoteFlush(const Event& call);
 
   // messages.cc
   [[nodiscard]] sim::Membership MembershipOf(int communicator) const;

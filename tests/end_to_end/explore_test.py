@@ -3,9 +3,10 @@
 from functools import partialmethod
 
 from tests.end_to_end.harness import (
-    EXAMPLES, FINDINGS, INCONCLUSIVE, PROGRAMS, EndToEndTest, under_each_library)
+    EXAMPLES, FINDINGS, HANG_SECONDS, INCONCLUSIVE, PROGRAMS, EndToEndTest, under_each_library)
 
 SCHEDULES = PROGRAMS / "schedules.c"
+PROGRESS = PROGRAMS / "progress.c"
 
 # All that each program of schedules.c can come to.
 OUTCOMES = {
@@ -107,6 +108,68 @@ for each in OUTCOMES:
     setattr(Choices, f"test_outcomes_of_{each}", partialmethod(Choices.check_outcomes, each))
 for each in FAILURES:
     setattr(Choices, f"test_one_that_{each}", partialmethod(Choices.check_failure, each))
+
+
+class Progress(EndToEndTest):
+    def setUp(self):
+        super().setUp()
+        self.command = self.build(PROGRESS, 2)
+
+    def deadlock(self, verdict):
+        """The finding's message, and the source lines that it names."""
+        [finding] = [each for each in verdict.findings if each["severity"] == "error"]
+        self.assertEqual(finding["kind"], "deadlock", verdict.output)
+        lines = PROGRESS.read_text().splitlines()
+        return finding["message"], "".join(lines[each["line"] - 1] for each in finding["locations"])
+
+    def test_a_signal_that_is_not_flushed_is_a_deadlock(self):
+        for program, call in (("unflushed", "MPI_Accumulate("), ("unflushed_put", "MPI_Put("),
+                              ("flushed_elsewhere", "MPI_Accumulate("),
+                              ("request_left", "MPI_Raccumulate(")):
+            with self.subTest(program):
+                message, code = self.deadlock(self.explore([*self.command, program]))
+                self.assertIn("not flushed", message)
+                self.assertIn(call, code)
+        forced = self.run_job([*self.command, program],
+                              options=("--schedule", "rmacheck.out/1.rmt"))
+        self.assertEqual(self.deadlock(forced), (message, code))
+
+    def test_a_local_flush_or_a_wait_gets_it_on_its_way(self):
+        for program in "flushed_locally", "request_waited_for":
+            self.assert_explored(self.explore([*self.command, program]))
+
+    def test_a_run_that_times_out_names_what_is_not_flushed(self):
+        verdict = self.run_job([*self.command, "hangs"], HANG_SECONDS)
+        self.assert_inconclusive(verdict, "an MPI_Accumulate is not flushed")
+        self.assertEqual(verdict.output.count("is not flushed"), 1, verdict.output)
+
+    def test_a_lost_wakeup_names_the_last_two_updates(self):
+        _, code = self.deadlock(self.explore([*self.command, "overwritten"]))
+        self.assertIn("MPI_Accumulate(&one", code)
+        self.assertIn("MPI_Accumulate(&values", code)
+
+    def test_a_deadlock_in_a_wait_names_the_requests_that_are_stuck(self):
+        _, code = self.deadlock(self.explore([*self.command, "waits_for_send"]))
+        self.assertIn("MPI_Issend(", code)
+        self.assertNotIn("MPI_Irecv(", code)
+
+    def test_what_cannot_be_steered_is_inconclusive_where_it_could_matter(self):
+        for program, reason in (("pair_read_twice", "between the atomic elements"),
+                                ("many_read_meanwhile", "overtakes more than 64"),
+                                ("cancels_late", "MPI_Cancel overtakes"),
+                                ("works_between_tests", "4 times in a row")):
+            with self.subTest(program):
+                self.assert_inconclusive(self.explore([*self.command, program]), reason)
+
+    def test_it_is_clean_where_no_rank_could_tell(self):
+        for program in "pair_read_once", "pair_read_later", "many_read_later":
+            with self.subTest(program):
+                self.assert_explored(self.explore([*self.command, program]))
+
+    def test_waitsome_returns_each_subset(self):
+        self.assert_explored(self.explore([*self.command, "some_of_three"]))
+        self.assertEqual(sorted(map(int, (self.folder / "outcomes").read_text().split())),
+                         list(range(1, 8)))
 
 
 class QueueLock(EndToEndTest):

@@ -11,6 +11,7 @@ from tests.end_to_end.harness import PROGRAMS, EndToEndTest
 
 RANKS = 3
 DEADLOCK = "deadlock"
+SIGNAL = 3
 FIRST, LAST = map(int, os.environ.get("SEEDS", "1..8").split(".."))
 
 
@@ -36,11 +37,21 @@ def generate(seed):
             scripts[receiver].insert(chance.randint(0, len(scripts[receiver])), ("r", 0, 0))
         if chance.random() < 0.4:
             insert(receiver, ("p", 0, 0))
+    if chance.random() < 0.5:
+        sender, reader = chance.sample(range(RANKS), 2)
+        target = chance.randrange(RANKS)
+        insert(sender, ("u", target, 0))
+        insert(reader, (chance.choice("yyg"), target, 0))
+        if chance.random() < 0.4:
+            insert(sender, ("g", chance.choice([target, chance.randrange(RANKS)]), 0))
     return scripts
 
 
 def successors(rank, step, seen, words, mail):
-    """Yields what the step sees, and the words and the messages after it."""
+    """Yields what the step sees, and the words and the messages after it.
+
+    The last three words are the ranks' signals. A signal on its way is mail to SIGNAL + its rank.
+    """
     letter, place, value = step
     senders = sorted({source for source, target in mail if target == rank})
     if letter.isupper() and not (seen and seen[-1]):
@@ -50,6 +61,11 @@ def successors(rank, step, seen, words, mail):
         yield words[place], (*words[:place], stored, *words[place + 1:]), mail
     elif letter in "wv" and words[place]:
         yield words[place], words, mail
+    elif letter == "u":
+        yield 0, words, mail | {(rank, SIGNAL + place)}
+    elif letter in "gy" and (rank, SIGNAL + place) not in mail:
+        if letter == "g" or words[SIGNAL + place]:
+            yield words[SIGNAL + place], words, mail
     elif letter == "t":
         yield 0, words, mail | {(rank, place)}
     elif letter == "r":
@@ -58,18 +74,28 @@ def successors(rank, step, seen, words, mail):
         yield from ((source + 1, words, mail) for source in [-1, *senders])
 
 
+def is_flushed(script, position, place):
+    """Whether the rank's next step, or the end of its script, flushes its signal."""
+    return position == len(script) or (script[position][0] in "gy"
+                                       and SIGNAL + script[position][1] == place)
+
+
 def all_outcomes(scripts):
     outcomes = set()
-    states = {(((),) * RANKS, (0, 0, 0), frozenset())}
+    states = {(((),) * RANKS, (0,) * (SIGNAL + RANKS), frozenset())}
     while states:
         seen, words, mail = states.pop()
         unfinished = [rank for rank in range(RANKS) if len(seen[rank]) < len(scripts[rank])]
         following = {((*seen[:rank], (*seen[rank], value), *seen[rank + 1:]), *rest)
                      for rank in unfinished for value, *rest in
                      successors(rank, scripts[rank][len(seen[rank])], seen[rank], words, mail)}
-        if not following:
+        signals = {(rank, place) for rank, place in mail if place >= SIGNAL}
+        if not following and not any(is_flushed(scripts[rank], len(seen[rank]), place)
+                                     for rank, place in signals):
             outcomes.add(DEADLOCK if unfinished else sum(seen, ()))
         states |= following
+        states |= {(seen, (*words[:place], 1, *words[place + 1:]), mail - {(rank, place)})
+                   for rank, place in signals}
     return outcomes
 
 
@@ -87,6 +113,7 @@ class RandomSchedules(EndToEndTest):
         self.assertLessEqual(found, expected, story)
         self.assertEqual({error["kind"] for error in errors}, expected & {DEADLOCK}, story)
         if not errors:
+            self.assertEqual(verdict.report["verdict"], "clean", story)
             self.assertEqual(found, expected, story)
 
 

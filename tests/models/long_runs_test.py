@@ -1,6 +1,7 @@
-"""Among very many transfers between two barriers, each one is still checked against the others."""
+"""Very long steps: each transfer in one is still checked, and --timeout is still kept."""
 
 import json
+import time
 
 from tests.cli.command import CommandTest
 
@@ -55,3 +56,17 @@ class ManyPuts(CommandTest):
         for number in 0, 300, 4999:
             with self.subTest(number):
                 self.assertEqual(self.kinds(f"-DPENDING={number}"), ["rma-race"])
+
+
+class SlowSteps(CommandTest):
+    def test_the_time_limit_ends_one(self):
+        for status, body in (
+                (1, "for i in 0..100000 { let p = alloc long[1000000]; p[0] = 1 }"),
+                (3, "var a: byte[4000000] = 0\nvar b: byte[4000000]\n"
+                    "for i in 0..100000 { copy b <- a }")):
+            (self.folder / "slow.rma").write_text(f"ranks 1\neach rank {{\n{body}\n}}\n")
+            start = time.monotonic()
+            result = self.rmacheck("check", "slow.rma", "--timeout", "1")
+            self.assertLess(time.monotonic() - start, 10)
+            self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+            self.assertIn("the time limit ran out", result.stdout)

@@ -1,7 +1,6 @@
 #include "tests/checker/explore/brute_force.h"
 
 #include <algorithm>
-#include <bit>
 #include <unordered_map>
 #include <utility>
 
@@ -46,8 +45,6 @@ class Enumerator {
       return number;
     }
     nodes_.emplace_back();
-    for (const Transfer& transfer : state.transfers)
-      truth_.flushes_twice |= std::popcount(static_cast<unsigned>(transfer.flushers)) > 1;
     const std::vector<Successor> successors = Successors(sample_, state);
     double schedules = 0;
     for (const Successor& next : successors) {

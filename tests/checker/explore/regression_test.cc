@@ -57,6 +57,101 @@ TEST(RegressionTest, AThreadsWaitHoldsUpNoPeer) {
               true);
 }
 
+TEST(RegressionTest, EachOfTwoFlushesCompletesATransfer) {
+  const std::string first = "put x <- 1\ng = 1\nflush 0";
+  ExpectKinds(TwoThreads(first, "await g == 1\nflush 0\nassert x == 1"), {});
+  ExpectKinds(TwoThreads(first, "await g == 1\nflush_local 0\nlet seen = x"), {"rma-race"});
+}
+
+TEST(RegressionTest, TwoFlushesOfATransferDoNotOrderTheirThreads) {
+  ExpectKinds(TwoThreads("put x <- 1\ng = 1\nawait g == 2\nflush 0\nlet seen = a",
+                         "await g == 1\ng = 2\na = 1\nflush 0"),
+              {"buffer-race"});
+}
+
+TEST(RegressionTest, AnotherThreadsFlushFreesABufferOnlyForThoseWhoKnowOfIt) {
+  ExpectKinds(TwoThreads("var data: int = 1\nput x <- data\ng = 1\nawait g == 2\ndata = 2\nflush 0",
+                         "await g == 1\ng = 2\nflush 0"),
+              {"buffer-race"});
+}
+
+// Rank 1 signals, and waits for the answer.
+std::string Handshake(const std::string& signal, const std::string& wait) {
+  return "ranks 2\nwindow flag: int = 0\neach rank { lock_all }\nrank 1 {\n" + signal +
+         "\nrecv from 0\n}\nrank 0 {\n" + wait + "\nsend to 1\n}\neach rank { unlock_all }\n";
+}
+
+TEST(ProgressTest, ASignalNeedNotArriveUntilItIsFlushed) {
+  const std::string signal = "accumulate flag @ 0 <- 1";
+  const std::string wait = "await fetch(flag) == 1";
+  ExpectKinds(Handshake(signal, wait), {"deadlock"});
+  ExpectKinds(Handshake(signal + "\nflush 1", wait), {"deadlock"});
+  ExpectKinds(Handshake(signal, "while fetch(flag) == 0 { }"), {"deadlock"}, true);
+  ExpectKinds(Handshake(signal + "\nflush 0", wait), {});
+  ExpectKinds(Handshake(signal + "\nflush_local_all", wait), {});
+}
+
+TEST(ProgressTest, NorNeedOneThatLoadsWaitFor) {
+  for (const std::string signal : {"put flag @ 0 <- 1", "accumulate flag @ 0 <- 1"}) {
+    ExpectKinds(Handshake(signal, "await flag == 1"), {"deadlock"});
+    ExpectKinds(Handshake(signal + "\nflush 0", "await flag == 1"), {});
+  }
+}
+
+TEST(ProgressTest, AWaitOrTestOfItsRequestSendsItOff) {
+  const std::string signal = "let r = raccumulate flag @ 0 <- 1\n";
+  const std::string wait = "await fetch(flag) == 1";
+  ExpectKinds(Handshake(signal + "wait r", wait), {});
+  ExpectKinds(Handshake(signal + "while !test(r) { }", wait), {}, true);
+  ExpectKinds(Handshake(signal + "recv from 0\nwait r", wait + "\nsend to 1"), {"deadlock"});
+}
+
+// Rank 0 writes twenty elements at once, and rank 1 reads them.
+std::string LongAtomics(const std::string& between, const std::string& claim) {
+  return R"(
+ranks 2
+window record: int[20] = 0 on rank 0
+each rank {
+  lock_all
+  var seen: int[20]
+  if me == 0 { accumulate record <- 1 with replace }
+  flush 0
+  )" + between +
+         R"(
+  if me == 1 {
+    get_accumulate seen <- record with no_op
+    flush 0
+    assert )" +
+         claim + "\n}\nunlock_all\n}\n";
+}
+
+TEST(LongAtomicTest, ItCanBeTorn) {
+  ExpectKinds(LongAtomics("", "seen[0] == seen[19]"), {"assertion"});
+}
+
+TEST(LongAtomicTest, ItIsProvedIfNothingRunsBesideIt) {
+  ExpectKinds(LongAtomics("barrier", "seen[0] == seen[1]"), {});
+}
+
+TEST(LongAtomicTest, OtherwiseItIsInconclusive) {
+  const model::Program program = CompileText(LongAtomics("", "seen[0] == seen[1]"));
+  for (const bool caching : {true, false})
+    EXPECT_EQ(CheckModel(program, {.caching = caching}).verdict(false), Verdict::kInconclusive);
+}
+
+TEST(RegressionTest, ASumOfDoublesIsRoundedInEveryOrder) {
+  const std::string start = R"(
+ranks 3
+window total: double = 0 on rank 0
+each rank {
+  lock_all
+  accumulate total <- (me == 0 ? 0.1 : me == 1 ? 0.2 : 0.3)
+  unlock_all
+}
+)";
+  ExpectKinds(start + "finally { reachable total == 0.6\nreachable total > 0.6 }", {});
+}
+
 constexpr const char* kSpinUnderALock = R"(
 ranks 2
 window a: int = 0 on rank 0

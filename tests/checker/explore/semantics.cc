@@ -82,6 +82,7 @@ class Step {
           other.cell == transfer.cell)
         return false;
     }
+    next_.optional = !transfer.enabled && transfer.fence == 0;
     MoveData(transfer);
     return true;
   }
@@ -242,7 +243,7 @@ class Step {
   }
 
   void MoveData(Transfer& transfer) {
-    transfer.landed = true;
+    transfer.landed = transfer.enabled = true;
     Small& cell = state_.processes[transfer.target].cells[transfer.cell];
     const Small old = cell;
     if (transfer.op == Operator::kSum) {
@@ -286,8 +287,9 @@ class Step {
   void EnterFlush(int target) {
     self().status = Status::kInCall;
     for (Transfer& each : state_.transfers) {
-      if (each.origin == rank_ && (target < 0 || each.target == target))
-        each.flushers = static_cast<Small>(each.flushers | 1 << actor_);
+      if (each.origin != rank_ || (target >= 0 && each.target != target)) continue;
+      each.flushers = static_cast<Small>(each.flushers | 1 << actor_);
+      each.enabled = true;
     }
   }
 

@@ -28,6 +28,7 @@ struct Transfer {
   bool writes = false;  // the target
   bool fetches = false;
   bool by_request = false;
+  bool enabled = false;  // by a flush or an unlock; until then it need not land
   bool begun = false;
   bool landed = false;
   bool done_at_origin = false;

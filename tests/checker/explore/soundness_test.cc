@@ -66,24 +66,10 @@ std::string Disagreement(const sample::Truth& truth, const Result& result, const
                            (!found.contains("race") || is_true("race") || is_true("double-free"))
                      : std::ranges::all_of(found, is_true);
   }
-  // A search that ends soon after an error may have come only to what follows a race.
-  agrees |= !found.empty() && !found.contains("bad witness") && is_true("race") &&
-            !CoverageOf(result).exhaustive && !mode.partial_order;
   if (agrees) return "";
   return fmt::format("`{}` finds {}{}, and brute force {}", Name(mode), found,
                      result.verdict(false) == Verdict::kInconclusive ? " and is inconclusive" : "",
                      truth.faults);
-}
-
-// The limit in docs/exploring.md: of two threads that flush one transfer, only the first to return
-// counts as having completed it.
-bool IsKnownFalseRace(const sample::Truth& truth, const Result& result) {
-  const auto is_race_of_a_threads_transfer = [](const ReportedFinding& reported) {
-    const sim::Finding& finding = reported.finding;
-    return sim::Name(finding.kind).ends_with("-race") && finding.sides[0].place.thread >= 0 &&
-           FamilyOf(finding.sides[0].place.op) == Family::kOneSided;
-  };
-  return truth.flushes_twice && std::ranges::any_of(result.findings, is_race_of_a_threads_transfer);
 }
 
 class SoundnessTest : public testing::Test {
@@ -107,12 +93,7 @@ class SoundnessTest : public testing::Test {
       ++counts_[Name(mode)];
       if (mode.partial_order && CoverageOf(result).symmetry.ends_with("interchangeable"))
         ++counts_["symmetry"];
-      const std::string disagreement = Disagreement(*truth, result, mode);
-      if (!disagreement.empty() && IsKnownFalseRace(*truth, result)) {
-        ++counts_["false race of two flushes"];
-        return;
-      }
-      ASSERT_EQ(disagreement, "");
+      ASSERT_EQ(Disagreement(*truth, result, mode), "");
     }
   }
 
@@ -133,7 +114,6 @@ TEST_F(SoundnessTest, EveryModeAgreesWithBruteForce) {
     return 100.0 * counts_[what] / (end - first);
   };
   for (const auto& [what, least] : kLeastPercent) EXPECT_GE(percent(what), least) << what;
-  EXPECT_LE(percent("false race of two flushes"), 1);
 }
 
 }  // namespace

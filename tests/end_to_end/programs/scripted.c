@@ -7,6 +7,7 @@
 enum { MOST_STEPS = 16 };
 
 static MPI_Win win;
+static MPI_Win signals;                         // one word on each rank, always locked
 static MPI_Request sending = MPI_REQUEST_NULL;  // a script has one send at most
 
 static int update(int word, MPI_Op op, int value) {
@@ -28,8 +29,16 @@ static int add_under_lock(int word, int value) {
   return old;
 }
 
+static int read_signal(int rank) {
+  int seen;
+  MPI_Fetch_and_op(NULL, &seen, MPI_INT, rank, 0, MPI_NO_OP, signals);
+  MPI_Win_flush(rank, signals);
+  return seen;
+}
+
 static int take(char letter, int place, int value) {
   MPI_Status status;
+  static const int one = 1;
   int seen = 0;
   switch (letter) {
     case 'a':
@@ -44,6 +53,13 @@ static int take(char letter, int place, int value) {
     case 'v':
       while (seen == 0) seen = add_under_lock(place, 0);
       return seen;
+    case 'u':
+      return MPI_Accumulate(&one, 1, MPI_INT, place, 0, 1, MPI_INT, MPI_SUM, signals);
+    case 'g':
+      return read_signal(place);
+    case 'y':
+      while (seen == 0) seen = read_signal(place);
+      return seen;
     case 't':
       return MPI_Isend(NULL, 0, MPI_INT, place, 0, MPI_COMM_WORLD, &sending);
     case 'r':
@@ -56,19 +72,24 @@ static int take(char letter, int place, int value) {
 }
 
 int main(int argc, char** argv) {
-  int me, *words, seen[MOST_STEPS] = {0}, all[3 * MOST_STEPS], steps = 0;
+  int me, *words, *signal, seen[MOST_STEPS] = {0}, all[3 * MOST_STEPS], steps = 0;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &me);
   MPI_Win_allocate(4 * sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &words, &win);
   MPI_Win_lock(MPI_LOCK_EXCLUSIVE, me, 0, win);
   memset(words, 0, 4 * sizeof(int));
   MPI_Win_unlock(me, win);
+  MPI_Win_allocate(4 * sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &signal, &signals);
+  MPI_Win_lock_all(0, signals);
+  *signal = 0;
+  MPI_Win_sync(signals);
   MPI_Barrier(MPI_COMM_WORLD);
   for (const char* step = argv[1 + me]; *step != '\0'; step += 3, ++steps) {
     // A capital letter's step is left out if the one before it saw 0.
     if (*step >= 'a' || (steps > 0 && seen[steps - 1] != 0))
       seen[steps] = take((char)(*step | ' '), step[1] - '0', step[2] - '0');
   }
+  MPI_Win_unlock_all(signals);
   MPI_Wait(&sending, MPI_STATUS_IGNORE);
   MPI_Gather(seen, MOST_STEPS, MPI_INT, all, MOST_STEPS, MPI_INT, 0, MPI_COMM_WORLD);
   if (me == 0) {
@@ -80,6 +101,7 @@ int main(int argc, char** argv) {
     fprintf(file, "\n");
     fclose(file);
   }
+  MPI_Win_free(&signals);
   MPI_Win_free(&win);
   MPI_Finalize();
   return 0;

@@ -97,7 +97,8 @@ void Enter(Word stack_pointer, Word return_address, Word place) {
   const Unobserved unobserved;
   const Aside recording;
   const std::optional<Word> lowest = recording ? frames.DropBuffers(end) : std::nullopt;
-  if (lowest && (IsConcurrent() || WatchedMemory::HasBufferIn({*lowest, end})))
+  if (lowest && (IsConcurrent() || WatchedMemory::HasBufferIn({*lowest, end}) ||
+                 WatchedMemory::HasWindowIn({*lowest, end})))
     recording->accesses->EndScope({*lowest, end}, place);
 }
 

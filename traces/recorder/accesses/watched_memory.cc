@@ -72,6 +72,12 @@ bool WatchedMemory::HasBufferIn(Range range) {
   return covered || stretch.end < range.end;
 }
 
+bool WatchedMemory::HasWindowIn(Range range) {
+  const std::lock_guard guard(lock);
+  const auto [stretch, covered] = windows.Find(range.begin);
+  return covered || stretch.end < range.end;
+}
+
 WatchedMemory::Stretch WatchedMemory::Find(Word address) {
   const std::lock_guard guard(lock);
   const auto [window, in_window] = windows.Find(address);

@@ -34,6 +34,7 @@ class WatchedMemory {
   // A stretch of one kind around the address.
   static Stretch Find(Word address);
   static bool HasBufferIn(Range range);
+  static bool HasWindowIn(Range range);
   // It grows whenever memory is added.
   static std::uint32_t generation() { return generation_.load(std::memory_order_relaxed); }
 
