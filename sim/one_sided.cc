@@ -164,8 +164,12 @@ bool FitsWindow(Step& step, const Side& target, const Access& access) {
 bool IsStillAllocated(Step& step, const Side& target, const Access& access) {
   for (const RevokedBlock& block : target.revoked) {
     if (!FindOverlap(access.bytes, {block.range.begin, block.range.end})) continue;
-    ReportLateAccess(step, access, target, {block.freed, "frees it"},
-                     {{block.allocated, "allocated it"}, {*target.created, "created the window"}});
+    const bool frame = block.freed.op == Op::kScopeEnd;
+    std::vector<Location> context = {{*target.created, "created the window"}};
+    if (!block.allocated.SameCall(*target.created))
+      context.insert(context.begin(), {block.allocated, frame ? "attached it" : "allocated it"});
+    ReportLateAccess(step, access, target, {block.freed, frame ? "ends its life" : "frees it"},
+                     std::move(context));
     return false;
   }
   return true;

@@ -56,6 +56,7 @@ void PendingMemory::FollowWindow(const Event& call) {
   const auto add = [&](Range range) {
     window.memory.push_back(range);
     WatchedMemory::Add(range, Kind::kWindow);
+    if (range.size() > 0) ThreadAccesses::AddStackBuffer(range.begin);
   };
   if (call.op == Op::kWinAllocateShared) {
     const Details& segments = call.more();
