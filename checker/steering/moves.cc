@@ -455,6 +455,11 @@ SteeredRun::Result SteeredRun::Make(const Option& option, explore::Dependence* d
   if (result.silent) Silence(result.footprints);
   if (dependence != nullptr) {
     for (const Footprint& footprint : result.footprints) dependence->Touched(footprint);
+    for (std::size_t step = 0;
+         ranks_[move.actor].needless_wait && step + 1 < dependence->steps().size(); ++step) {
+      if (explore::Conflict(dependence->steps()[step].footprints, result.footprints))
+        CheckOvertaking(move.actor, step);
+    }
   }
   Settle();
   result.reopened = std::exchange(reopened_, {});

@@ -29,6 +29,18 @@ std::uint64_t SignatureOf(const Mirror& mirror, const Message& message, std::uin
 
 bool IsPassiveCall(Op op) { return op >= Op::kWinLock && op <= Op::kWinSync; }
 
+// Rule 11, for a member of an intracommunicator.
+bool OnlyContributes(const Event& call, sim::Member member) {
+  if (call.form != Form::kPlain) return false;
+  if (IsAnyOf(call.op, {Op::kBcast, Op::kScatter, Op::kScatterv})) return member == call.peer;
+  if (IsAnyOf(call.op, {Op::kReduce, Op::kGather, Op::kGatherv})) return member != call.peer;
+  return IsAnyOf(call.op, {Op::kScan, Op::kExscan}) && member == 0;
+}
+
+bool MayBringOrder(const Event& call) {
+  return FamilyOf(call.op) != Family::kOneSided && !IsAnyOf(call.op, {Op::kSend, Op::kBsend});
+}
+
 }  // namespace
 
 SteeredRun::SteeredRun(Channel& channel, Listener listener)
@@ -260,10 +272,39 @@ void SteeredRun::PayDebts(Rank rank) {
   });
 }
 
+void SteeredRun::NoteOrder(Rank rank) {
+  if (dependence_ == nullptr) return;
+  Actor& actor = ranks_[rank];
+  const Event& call = actor.message.event;
+  const sim::Object* comm =
+      FamilyOf(call.op) == Family::kCollective ? mirror_.Find(rank, call.object) : nullptr;
+  if (comm != nullptr && !state().context(comm->membership.context).group->inter() &&
+      OnlyContributes(call, comm->membership.member)) {
+    actor.needless_wait = {call, actor.steps_heard_of, dependence_->steps().size()};
+  } else if (MayBringOrder(call) && (!IsPassiveCall(call.op) || actor.has_looked)) {
+    actor.steps_heard_of = dependence_->steps().size();
+    actor.needless_wait.reset();
+    actor.has_looked = false;
+  }
+}
+
+// What the rank does now would have changed the outcome of another rank's earlier step.
+void SteeredRun::CheckOvertaking(Rank rank, std::size_t step) {
+  const std::optional<NeedlessWait>& wait = ranks_[rank].needless_wait;
+  if (!wait || step < wait->first || step >= wait->end ||
+      dependence_->steps()[step].move.actor == rank)
+    return;
+  RemarkOn(wait->call,
+           "the schedules in which a rank leaves " + ProgramName(wait->call.op, wait->call.form) +
+               " before the others enter it, and overtakes what they do before it",
+           true);
+}
+
 void SteeredRun::Release(Rank rank) {
   Actor& actor = ranks_[rank];
   const Event& call = actor.message.event;
   PayDebts(rank);
+  NoteOrder(rank);
   if (call.op == Op::kWinUnlock || call.op == Op::kWinUnlockAll)
     actor.locks.erase(LockNamedBy(call));
   mirror_.Leave(rank);
@@ -280,6 +321,7 @@ std::uint64_t SteeredRun::ValueOf(const Stretch& memory) const {
 }
 
 void SteeredRun::Look(Rank rank, std::int64_t call, const std::vector<Stretch>& memory) {
+  ranks_[rank].has_looked = true;
   Trail& trail = ranks_[rank].trail;
   if (trail.Find(call) == nullptr) return;
   trail.Find(call)->looked = true;
@@ -289,6 +331,7 @@ void SteeredRun::Look(Rank rank, std::int64_t call, const std::vector<Stretch>& 
 bool SteeredRun::Land(Rank origin, std::int64_t call) {
   const Transfer transfer = transfers_.Take(origin, call);
   Actor& actor = ranks_[origin];
+  actor.has_looked |= transfer.fetches();
   const std::uint64_t before = ValueOf(transfer.target);
   if (Trail::Entry* entry = actor.trail.Find(call)) {
     entry->pending = false;
@@ -335,6 +378,7 @@ void SteeredRun::Sent(const sim::Send& send) {
     if (!question.pattern || !send.envelope.Fits(*question.pattern) ||
         !question.known.insert(send.envelope.source).second)
       continue;
+    CheckOvertaking(send.place.rank, question.step);
     if (std::ranges::none_of(dependence_->steps()[question.step].effects,
                              [&](sim::Stamp effect) { return send.clock.Observes(effect); }))
       reopened_.push_back(question.step);

@@ -116,6 +116,14 @@ class SteeredRun final : sim::Observer {
     int in_a_row = 0;  // with other work between them
   };
 
+  // A collective that the rank was held in, although it needs nothing from the others there. The
+  // rank could have overtaken the steps from `first` up to `end`.
+  struct NeedlessWait {
+    Event call;
+    std::size_t first = 0;
+    std::size_t end = 0;
+  };
+
   struct Update {
     std::int64_t number = 0;  // among all
     Event call;
@@ -137,6 +145,9 @@ class SteeredRun final : sim::Observer {
     std::map<std::uint64_t, Declines> declines;  // by signature
     bool could_cancel = false;                   // its MPI_Cancel has been ahead of the message
     std::vector<Debt> debts;
+    std::size_t steps_heard_of = 0;  // at most: all before its latest call that may bring order
+    bool has_looked = false;         // at memory, since then
+    std::optional<NeedlessWait> needless_wait;
     Trail trail;
     std::uint64_t changes = 0;                         // of its memory
     std::map<ByteRange, std::vector<Update>> updates;  // the last two of each place in it
@@ -162,6 +173,8 @@ class SteeredRun final : sim::Observer {
   bool CanGo(Rank rank);
   void Release(Rank rank);
   void PayDebts(Rank rank);
+  void NoteOrder(Rank rank);
+  void CheckOvertaking(Rank rank, std::size_t step);
   // Returns whether it changed its target.
   bool Land(Rank origin, std::int64_t call);
   void Look(Rank rank, std::int64_t call, const std::vector<Stretch>& memory);

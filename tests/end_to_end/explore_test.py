@@ -156,13 +156,14 @@ class Progress(EndToEndTest):
     def test_what_cannot_be_steered_is_inconclusive_where_it_could_matter(self):
         for program, reason in (("pair_read_twice", "between the atomic elements"),
                                 ("many_read_meanwhile", "overtakes more than 64"),
+                                ("overtakes_broadcast", "leaves MPI_Bcast before the others"),
                                 ("cancels_late", "MPI_Cancel overtakes"),
                                 ("works_between_tests", "4 times in a row")):
             with self.subTest(program):
                 self.assert_inconclusive(self.explore([*self.command, program]), reason)
 
     def test_it_is_clean_where_no_rank_could_tell(self):
-        for program in "pair_read_once", "pair_read_later", "many_read_later":
+        for program in "pair_read_once", "pair_read_later", "many_read_later", "follows_broadcast":
             with self.subTest(program):
                 self.assert_explored(self.explore([*self.command, program]))
 

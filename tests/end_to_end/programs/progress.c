@@ -131,6 +131,23 @@ static void many_read_later(void) {
   if (me == 0) fetch(0, WORDS - 1);
 }
 
+// The root may be gone before the other rank has entered.
+static void overtakes_broadcast(void) {
+  int value = 0;
+  if (me == 1) set(0, 0, 1);
+  MPI_Win_flush(0, win);
+  MPI_Bcast(&value, 1, MPI_INT, 0, WORLD);
+  if (me == 0) fetch(0, 0);
+}
+
+static void follows_broadcast(void) {
+  int value = 0;
+  if (me == 1) set(0, 0, 1);
+  MPI_Win_flush(0, win);
+  MPI_Bcast(&value, 1, MPI_INT, 1, WORLD);
+  if (me == 0) fetch(0, 0);
+}
+
 static void cancels_late(void) {
   int cancelled;
   MPI_Request request;
@@ -190,7 +207,9 @@ static const struct {
                  PROGRAM(many_read_later),
                  PROGRAM(cancels_late),
                  PROGRAM(works_between_tests),
-                 PROGRAM(some_of_three)};
+                 PROGRAM(some_of_three),
+                 PROGRAM(overtakes_broadcast),
+                 PROGRAM(follows_broadcast)};
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
