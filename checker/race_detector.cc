@@ -54,11 +54,12 @@ bool IsOver(const PastAccess& earlier, sim::Ending ending, const sim::Past& past
   return false;
 }
 
-std::optional<sim::Severity> SeverityOf(const PastAccess& earlier, const sim::Conflict& conflict,
-                                        const sim::Past& past, sim::Order order) {
-  return sim::SeverityGivenOrder(earlier.access, conflict,
-                                 IsOver(earlier, sim::Ending::kEarlyBeforeCall, past, order),
-                                 past.opened != nullptr && past.opened->Forces(earlier.end));
+std::optional<sim::Severity> SeverityOf(const PastAccess& earlier, const sim::Access& later,
+                                        const sim::Conflict& conflict, const sim::Past& past) {
+  return sim::SeverityGivenOrder(
+      earlier.access, later, conflict,
+      IsOver(earlier, sim::Ending::kEarlyBeforeCall, past, sim::Order::kForced),
+      past.opened != nullptr && past.opened->Forces(earlier.end));
 }
 
 void NoteCompletion(PastAccess& access, sim::Channel channel, sim::Stamp when,
@@ -205,8 +206,7 @@ void RaceDetector::Compare(const PastAccess& earlier, const Access& later, const
             .observed = !IsOver(earlier, conflict->ending, past, sim::Order::kLucky),
             .last_order =
                 std::max(past.Forced(other), past.call != nullptr ? past.call->Forced(other) : 0)};
-  const std::optional<sim::Severity> severity =
-      SeverityOf(earlier, *conflict, past, sim::Order::kForced);
+  const std::optional<sim::Severity> severity = SeverityOf(earlier, later, *conflict, past);
   if (!severity) return;
   race.conflict.severity = *severity;
   found_.push_back(std::move(race));

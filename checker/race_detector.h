@@ -29,8 +29,8 @@ struct Race {
 bool IsOver(const PastAccess& earlier, sim::Ending ending, const sim::Past& past, sim::Order order);
 
 // Of a conflict whose earlier access is not over. Nothing if the order that there is will do.
-std::optional<sim::Severity> SeverityOf(const PastAccess& earlier, const sim::Conflict& conflict,
-                                        const sim::Past& past, sim::Order order);
+std::optional<sim::Severity> SeverityOf(const PastAccess& earlier, const sim::Access& later,
+                                        const sim::Conflict& conflict, const sim::Past& past);
 
 // Notes the end of an access, if `channel` is one of its own.
 void NoteCompletion(PastAccess& access, sim::Channel channel, sim::Stamp when,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/file_conflict.h"
 #include "sim/reduction.h"
 #include "traces/basic_type.h"
 
@@ -72,7 +73,7 @@ class Wording {
 
   [[nodiscard]] const Access* seek_to_end() const {
     const Access* query = With(Role::kFileSize);
-    return query != nullptr && query->place.op != Op::kFileGetSize ? query : nullptr;
+    return query != nullptr && sim::FindsEnd(*query) ? query : nullptr;
   }
 
   static bool IsLoadOrStore(const Access& access) {

@@ -20,16 +20,14 @@ std::optional<Conflict> ContentsConflict(const Access& earlier, const Access& la
   if (query.manner.role == Role::kFileSize && query.bytes.end() < kWholeFile &&
       write.manner.role == Role::kFileData) {
     // A write within the known size leaves the answer as it is. Only get_size counts as reading it.
-    if (query.place.op != Op::kFileGetSize || write.bytes.end() > query.bytes.end())
-      return std::nullopt;
+    if (FindsEnd(query) || write.bytes.end() > query.bytes.end()) return std::nullopt;
     conflict.severity = Severity::kWarning;
   }
   const auto both = [&](std::uint16_t traits) {
     return earlier.manner.Has(traits) && later.manner.Has(traits);
   };
   if (earlier.manner.object != later.manner.object) {
-    const bool seeks = query.manner.role == Role::kFileSize && query.place.op != Op::kFileGetSize;
-    if (both(trait::kNeedsNoSync) || seeks) conflict.ending = Ending::kEarlyBeforeCall;
+    if (both(trait::kNeedsNoSync) || FindsEnd(query)) conflict.ending = Ending::kEarlyBeforeCall;
     return conflict;
   }
   if (both(trait::kAtomic)) return std::nullopt;
@@ -79,12 +77,17 @@ std::optional<Conflict> FileConflict(const Access& earlier, const Access& later,
                                                  : NameConflict(earlier, later, overlap);
 }
 
-std::optional<Severity> SeverityGivenOrder(const Access& earlier, const Conflict& conflict,
-                                           bool is_finished, bool is_gathered) {
+std::optional<Severity> SeverityGivenOrder(const Access& earlier, const Access& later,
+                                           const Conflict& conflict, bool is_finished,
+                                           bool is_gathered) {
   if (conflict.kind != Kind::kFileRace) return conflict.severity;
   // ROMIO and ompio wait for all ranks in a collective open, though MPI does not ask them to.
-  if (is_gathered)
-    return earlier.place.op == Op::kFileClose ? std::nullopt : std::optional(Severity::kWarning);
+  // Nor does it call a seek or a close an access, so there is nothing to warn of for those.
+  const auto is_implicit = [](const Access& access) {
+    return FindsEnd(access) || access.place.op == Op::kFileClose;
+  };
+  if (is_gathered && (is_implicit(earlier) || is_implicit(later))) return std::nullopt;
+  if (is_gathered) return Severity::kWarning;
   // No write can change what a finished read has got.
   const bool read_is_over = IsInFile(earlier.manner.role) && !earlier.manner.writes && is_finished;
   return read_is_over ? Severity::kWarning : conflict.severity;

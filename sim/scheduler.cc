@@ -17,6 +17,8 @@ constexpr std::int64_t kPostponementsAcrossHosts = 100'000;
 constexpr Rank kRanksThatRunAhead = 256;
 // In calls. A witness has to hold all epochs that are open at once.
 constexpr int kLongestLead = 31;
+// An operation that is not flushed for this many calls is worth naming, whatever comes later.
+constexpr std::int64_t kCallsOfAHang = 10'000;
 
 // These do all their work when entered, so that is what their time orders.
 bool ActsOnEntry(const Event& event) {
@@ -79,6 +81,7 @@ bool Scheduler::Run() {
       Advance(rank);
     }
   } while (!stopped_ && !machine_.state().halted && (WakeYielders() || WakeFollower()));
+  if (WasStopped(info_.failure) && !machine_.state().halted) NameUnflushed();
   if (stopped_) return false;
   Conclude();
   return true;
@@ -317,6 +320,22 @@ void Scheduler::ReportDeath() {
                    .sides = {{place, "never returns"}}});
 }
 
+// The job may have hung for want of a flush. Its trace is then long, and may not be read to its
+// end.
+void Scheduler::NameUnflushed() {
+  const State& state = machine_.state();
+  const std::vector<Standing> standings = Standings();
+  for (Rank rank = 0; rank < info_.ranks; ++rank) {
+    for (const Place& update : UnflushedUpdates(state, rank, standings[rank].call)) {
+      if (stopped_ && state.calls - update.serial < kCallsOfAHang) continue;
+      observer_.Unchecked(update,
+                          "whether the job hangs because an " + update.name() + " " +
+                              std::string(kNeverFlushed) + "; rmacheck explore tells",
+                          true);
+    }
+  }
+}
+
 void Scheduler::Conclude() {
   const State& state = machine_.state();
   if (info_.death) ReportDeath();
@@ -330,14 +349,6 @@ void Scheduler::Conclude() {
   if (std::optional<Finding> deadlock = FindDeadlock(machine_, standings)) {
     if (!hung && expects_finalize_) deadlock->certainty = Certainty::kPredicted;
     observer_.Found(*deadlock);
-  }
-  for (Rank rank = 0; WasStopped(info_.failure) && rank < info_.ranks; ++rank) {
-    for (const Place& update : UnflushedUpdates(state, rank, standings[rank].call)) {
-      observer_.Unchecked(update,
-                          "whether the job hangs because an " + update.name() + " " +
-                              std::string(kNeverFlushed) + "; rmacheck explore tells",
-                          true);
-    }
   }
   machine_.Drain(observer_);
   for (std::size_t rank = 0; rank < threads_.size(); ++rank) {

@@ -83,6 +83,7 @@ class Scheduler {
   void Wake(std::vector<Rank>& waiters);
   bool WakeYielders();
   void ReportDeath();
+  void NameUnflushed();
   void Conclude();
 
   const TraceInfo& info_;

@@ -112,8 +112,7 @@ void OpenAccesses::Began(const model::World& world, const sim::Access& access,
       const std::optional<sim::Severity> severity =
           early || IsOver(old.past, conflict->ending, past, sim::Order::kLucky)
               ? std::nullopt
-              : SeverityOf(old.past, *conflict, {past.issue, past.gate, past.call},
-                           sim::Order::kForced);
+              : SeverityOf(old.past, access, *conflict, past);
       if (severity) race(old, {conflict->kind, *severity, conflict->ending, conflict->overlap});
     }
     if (!IsRepeat(earlier, access)) return;
