@@ -12,7 +12,7 @@ from tests.end_to_end.harness import PROGRAMS, EndToEndTest
 RANKS = 3
 DEADLOCK = "deadlock"
 SIGNAL = 3
-FIRST, LAST = map(int, os.environ.get("SEEDS", "1..8").split(".."))
+FIRST, LAST = map(int, os.environ.get("SEEDS", "13..20").split(".."))
 
 
 def generate(seed):
@@ -113,7 +113,8 @@ class RandomSchedules(EndToEndTest):
         self.assertLessEqual(found, expected, story)
         self.assertEqual({error["kind"] for error in errors}, expected & {DEADLOCK}, story)
         if not errors:
-            self.assertEqual(verdict.report["verdict"], "clean", story)
+            self.assertTrue(verdict.report["search"]["finished"], story)
+            self.assertNotIn("incomplete:", verdict.output)
             self.assertEqual(found, expected, story)
 
 
