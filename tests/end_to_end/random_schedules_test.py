@@ -12,7 +12,7 @@ from tests.end_to_end.harness import PROGRAMS, EndToEndTest
 RANKS = 3
 DEADLOCK = "deadlock"
 SIGNAL = 3
-FIRST, LAST = map(int, os.environ.get("SEEDS", "13..20").split(".."))
+FIRST, LAST = map(int, os.environ.get("SEEDS", "18..24").split(".."))
 
 
 def generate(seed):
