@@ -5,6 +5,7 @@
 
 #include "sim/hesitation.h"
 #include "sim/locks.h"
+#include "sim/progress.h"
 
 namespace rmacheck::sim {
 namespace {
@@ -17,6 +18,8 @@ constexpr std::int64_t kPostponementsAcrossHosts = 100'000;
 constexpr Rank kRanksThatRunAhead = 256;
 // In calls. A witness has to hold all epochs that are open at once.
 constexpr int kLongestLead = 31;
+// An operation that is not flushed for this many calls is worth naming, whatever comes later.
+constexpr std::int64_t kCallsOfAHang = 10'000;
 
 // These do all their work when entered, so that is what their time orders.
 bool ActsOnEntry(const Event& event) {
@@ -31,6 +34,10 @@ bool IsOrderedByTime(const Machine& machine, const Event& event) {
   if (event.op == Op::kWinLock) return machine.DependsOnWindow(event);
   return !IsAnyOf(event.op, {Op::kWinPost, Op::kWinStart, Op::kWinComplete, Op::kWinWait,
                              Op::kWinFence, Op::kBarrier});
+}
+
+bool WasStopped(std::string_view failure) {
+  return failure.find(kTimedOut) != failure.npos || failure.find(kInterruptedBy) != failure.npos;
 }
 
 }  // namespace
@@ -70,6 +77,7 @@ bool Scheduler::Run() {
       Advance(rank);
     }
   } while (!stopped_ && !machine_.state().halted && (WakeYielders() || WakeFollower()));
+  if (WasStopped(info_.failure) && !machine_.state().halted) NameUnflushed();
   if (stopped_) return false;
   Conclude();
   return true;
@@ -307,6 +315,22 @@ void Scheduler::ReportDeath() {
   observer_.Found({.kind = Kind::kAssertion,
                    .message = place.who() + " " + info_.death->cause + " inside " + place.name(),
                    .sides = {{place, "never returns"}}});
+}
+
+// The job may have hung for want of a flush. Its trace is then long, and may not be read to its
+// end.
+void Scheduler::NameUnflushed() {
+  const State& state = machine_.state();
+  const std::vector<Standing> standings = Standings();
+  for (Rank rank = 0; rank < info_.ranks; ++rank) {
+    for (const Place& update : UnflushedUpdates(state, rank, standings[rank].call)) {
+      if (stopped_ && state.calls - update.serial < kCallsOfAHang) continue;
+      observer_.Unchecked(update,
+                          "whether the job hangs because an " + update.name() + " " +
+                              std::string(kNeverFlushed) + "; rmacheck explore tells",
+                          true);
+    }
+  }
 }
 
 void Scheduler::Conclude() {
