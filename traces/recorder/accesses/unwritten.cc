@@ -1,6 +1,12 @@
 #include "traces/recorder/accesses/unwritten.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
 #include <cstring>
 #include <string_view>
 
@@ -15,8 +21,11 @@ using Pattern = std::uint32_t;
 constexpr Pattern kOnHeap = 0xc5a3f1b7;
 // That of GCC's -ftrivial-auto-var-init=pattern.
 constexpr Pattern kOnStack = 0xfefefefe;
-// Programs reserve memory that they never touch, and filling it would make it real.
-constexpr Word kMostMarkedBytes = 4 << 20;
+constexpr Word kMostMarkedBytes = 4 << 20;  // of one block
+// Programs reserve memory that they never touch, and filling it makes it resident. This is the most
+// that a process gains that way. After it, only pages that are resident already are filled.
+constexpr std::int64_t kMostBytesMadeResident = 8 << 20;
+constexpr Word kSmallestPage = 4096;
 // In more data than this, four bytes match by chance too often.
 constexpr Word kMostBytesForOneMatch = 1024;
 
@@ -26,6 +35,18 @@ Word Aligned(Word address) {
 
 bool Holds(Word address, Pattern pattern) {
   return std::memcmp(reinterpret_cast<const void*>(address), &pattern, sizeof pattern) == 0;
+}
+
+void Fill(Range range) {
+  for (Word address = Aligned(range.begin); address + sizeof kOnHeap <= range.end;
+       address += sizeof kOnHeap)
+    std::memcpy(reinterpret_cast<void*>(address), &kOnHeap, sizeof kOnHeap);
+}
+
+bool MayMakeResident(Word bytes) {
+  static constinit std::atomic<std::int64_t> left = kMostBytesMadeResident;
+  return left.load(std::memory_order_relaxed) > 0 &&
+         left.fetch_sub(static_cast<std::int64_t>(bytes), std::memory_order_relaxed) > 0;
 }
 
 // Sending a string with the rest of its array is usual, and harmless.
@@ -41,10 +62,18 @@ bool FollowsString(Range buffer, Word address, bool characters) {
 }  // namespace
 
 void MarkUnwritten(Range block) {
+  static const Word kPageBytes = sysconf(_SC_PAGESIZE);
+  // The allocator writes its own data beside so small a block.
+  if (block.size() <= kSmallestPage) return Fill(block);
   const Word end = std::min(block.end, block.begin + kMostMarkedBytes);
-  for (Word address = Aligned(block.begin); address + sizeof kOnHeap <= end;
-       address += sizeof kOnHeap)
-    std::memcpy(reinterpret_cast<void*>(address), &kOnHeap, sizeof kOnHeap);
+  const Word first_page = block.begin / kPageBytes * kPageBytes;
+  std::array<unsigned char, kMostMarkedBytes / kSmallestPage + 1> resident{};
+  if (mincore(reinterpret_cast<void*>(first_page), end - first_page, resident.data()) != 0)
+    resident.fill(0);
+  for (Word page = first_page; page < end; page += kPageBytes) {
+    if ((resident[(page - first_page) / kPageBytes] & 1) != 0 || MayMakeResident(kPageBytes))
+      Fill({std::max(page, block.begin), std::min(page + kPageBytes, end)});
+  }
 }
 
 std::optional<Range> FindUnwritten(Range buffer, Handle basic, bool on_stack) {

@@ -9,7 +9,8 @@
 
 namespace rmacheck::recorder {
 
-// Fills a block whose contents are undefined, or the start of a large one.
+// Fills a block whose contents are undefined, or the start of a large one. It makes only so many
+// pages resident, and then leaves untouched ones out.
 void MarkUnwritten(Range block);
 
 // The first stretch of a readable buffer that was never written. `basic` is the type of all its

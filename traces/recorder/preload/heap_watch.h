@@ -27,11 +27,11 @@ inline void* Allocated(void* block, std::size_t size, Origin origin, bool blank 
 }
 
 // True if the recorder holds the block back.
-inline bool Freeing(void* block, Origin origin, bool plain_free = false) {
+inline bool Freeing(void* block, Origin origin, Disposal disposal = Disposal::kOther) {
   const Observer* recorder = HeapObserver();
   if (recorder == nullptr) return false;
   const Allocator allocator = TakeOperatorOrigin(origin);
-  return block != nullptr && recorder->freeing(block, allocator, plain_free, origin);
+  return block != nullptr && recorder->freeing(block, allocator, disposal, origin);
 }
 
 }  // namespace rmacheck::recorder

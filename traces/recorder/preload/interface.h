@@ -60,15 +60,21 @@ enum class Ending : std::uint8_t {
   kComplaint,  // the last that shows of a library whose launcher then kills it
 };
 
+// How a block's life ends.
+enum class Disposal : std::uint8_t {
+  kFree,    // by `free`; only then is a block held back that MPI has not used
+  kOther,   // by a `delete` that bypasses `free`, or by a `realloc` that has copied it
+  kResize,  // by the allocator's own `realloc`, so it cannot be held back
+};
+
 // The entry points of the library for one ABI.
 struct Observer {
   int (*call)(Invocation& invocation);
   // A `blank` block's contents are undefined.
   void (*allocated)(void* block, std::size_t size, Allocator allocator, bool blank, Origin origin);
-  // True if the recorder takes the block over, and the allocator must not see it yet. It does that
-  // with a block that MPI has not used only for a `plain_free`.
-  bool (*freeing)(void* block, Allocator allocator, bool plain_free, Origin origin);
-  // The size of a block that the recorder would hold back, or zero.
+  // True if the recorder takes the block over, and the allocator must not see it yet.
+  bool (*freeing)(void* block, Allocator allocator, Disposal disposal, Origin origin);
+  // The usable size of a block that the recorder would hold back whole, or zero.
   std::size_t (*known_size)(void* block);
   void (*ending)(Ending ending, int number);
   // Null unless the recording is deep.
@@ -130,6 +136,9 @@ extern std::atomic<const ThreadObserver*> thread_observer;
 // The allocator behind the recorder.
 void* NextMalloc(std::size_t size);
 void NextFree(void* block);
+void* NextRealloc(void* block, std::size_t size);
+// Zero if the allocator does not tell.
+std::size_t NextUsableSize(void* block);
 
 // The definition that the program would use without the recorder, or null.
 void* FindNextFunction(const char* name);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "traces/recorder/preload/heap_watch.h"
+#include "traces/recorder/preload/next_function.h"
 
 namespace rmacheck::recorder {
 namespace {
@@ -21,6 +22,7 @@ struct {
   decltype(&::aligned_alloc) aligned_alloc;
   decltype(&::memalign) memalign;
   decltype(&::valloc) valloc;
+  decltype(&::malloc_usable_size) usable_size;
 } next;
 
 // Serves dlsym, which may allocate while it looks for the allocator.
@@ -56,6 +58,11 @@ void Find(Function& function, const char* name) {
   Find(next.aligned_alloc, "aligned_alloc");
   Find(next.memalign, "memalign");
   Find(next.valloc, "valloc");
+  Find(next.usable_size, "malloc_usable_size");
+  // An allocator that lacks this function must not get libc's.
+  if (ModuleOf(reinterpret_cast<void*>(next.usable_size)) !=
+      ModuleOf(reinterpret_cast<void*>(next.free)))
+    next.usable_size = nullptr;
   Find(next.malloc, "malloc");
   return true;
 }
@@ -95,6 +102,14 @@ void NextFree(void* block) {
   if (!IsEarly(block) && HaveAllocator()) InAllocator(next.free, block);
 }
 
+void* NextRealloc(void* block, std::size_t size) {
+  return HaveAllocator() ? InAllocator(next.realloc, block, size) : nullptr;
+}
+
+std::size_t NextUsableSize(void* block) {
+  return next.usable_size != nullptr && !IsEarly(block) ? InAllocator(next.usable_size, block) : 0;
+}
+
 #pragma GCC visibility push(default)
 extern "C" {
 
@@ -109,7 +124,7 @@ void* calloc(std::size_t count, std::size_t size) noexcept {
 }
 
 void free(void* block) noexcept {
-  if (!Freeing(block, RMACHECK_ORIGIN(), /*plain_free=*/true)) NextFree(block);
+  if (!Freeing(block, RMACHECK_ORIGIN(), Disposal::kFree)) NextFree(block);
 }
 
 void* realloc(void* block, std::size_t size) noexcept {
@@ -121,10 +136,13 @@ void* realloc(void* block, std::size_t size) noexcept {
   if (const Observer* recorder = HeapObserver()) {
     const std::size_t known_size = recorder->known_size(block);
     if (known_size != 0) return Move(block, known_size, size, origin);
-    Freeing(block, origin);
+    Freeing(block, origin, Disposal::kResize);
   }
-  if (!HaveAllocator()) return nullptr;
-  return Allocated(InAllocator(next.realloc, block, size), size, origin, /*blank=*/false);
+  void* const resized = NextRealloc(block, size);
+  // After a failure the block lives on, so the recorder has to hear of it again.
+  if (resized == nullptr && size != 0)
+    Allocated(block, NextUsableSize(block), origin, /*blank=*/false);
+  return Allocated(resized, size, origin, /*blank=*/false);
 }
 
 int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexcept {

@@ -8,6 +8,12 @@
 
 namespace rmacheck::recorder {
 
+inline void* ModuleOf(const void* address) {
+  Dl_info module{};
+  dladdr(address, &module);
+  return module.dli_fbase;
+}
+
 inline void* Next(std::atomic<void*>& next, const char* name) {
   if (next.load(std::memory_order_relaxed) == nullptr) next = dlsym(RTLD_NEXT, name);
   return next.load(std::memory_order_relaxed);

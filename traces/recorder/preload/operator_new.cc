@@ -4,6 +4,7 @@
 
 #include "traces/recorder/preload/heap_watch.h"
 #include "traces/recorder/preload/loader.h"
+#include "traces/recorder/preload/next_function.h"
 
 namespace rmacheck::recorder {
 namespace {
@@ -18,12 +19,6 @@ struct NextOperator {
   // It belongs to an allocator such as jemalloc, and bypasses malloc and free.
   std::atomic<bool> bypasses_malloc;
 };
-
-void* ModuleOf(const void* address) {
-  Dl_info module{};
-  dladdr(address, &module);
-  return module.dli_fbase;
-}
 
 [[gnu::cold]] void* Find(NextOperator& next) {
   void* function = dlsym(RTLD_NEXT, next.name);

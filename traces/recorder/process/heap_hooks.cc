@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <optional>
 
 #include "traces/recorder/accesses/hooks.h"
 #include "traces/recorder/accesses/unwritten.h"
@@ -83,27 +84,38 @@ void OnAllocated(void* block, std::size_t size, Allocator allocator, bool blank,
   if (displaced != 0) Notify({HeapNotice::Kind::kDisplaced, displaced});
 }
 
-bool OnFreeing(void* block, Allocator allocator, bool plain_free, Origin origin) {
+bool OnFreeing(void* block, Allocator allocator, Disposal disposal, Origin origin) {
   const Unobserved unobserved;
   const auto start = reinterpret_cast<Word>(block);
   LibraryHeap* library = LibraryHeap::Current();
-  if (plain_free && this_thread.depth == 0 && Retire(start, allocator, origin)) return true;
-  if (heap.RemoveUnlessKnown(start)) return library != nullptr && Hold(*library, start, origin);
+  if (disposal == Disposal::kFree && this_thread.depth == 0 && Retire(start, allocator, origin))
+    return true;
+  const bool may_hold = disposal != Disposal::kResize;
+  const bool is_known = !heap.RemoveUnlessKnown(start);
+  if (!is_known && may_hold) return library != nullptr && Hold(*library, start, origin);
   if (library != nullptr) library->Forget(start);
+  if (!is_known) return false;
   const bool by_mpi = this_thread.depth > 0;
   const PythonScope scope(PythonScope::Gil::kIfHeld);
   Notify({by_mpi ? HeapNotice::Kind::kFreedByMpi : HeapNotice::Kind::kFreedByProgram, start,
           allocator,
-          by_mpi && library == nullptr ? nullptr : StackCache::OfThisThread().Capture(origin)});
-  return true;
+          by_mpi && library == nullptr ? nullptr : StackCache::OfThisThread().Capture(origin),
+          may_hold});
+  return may_hold;
 }
 
 std::size_t KnownSize(void* block) {
   const Unobserved unobserved;
   const auto start = reinterpret_cast<Word>(block);
   LibraryHeap* library = LibraryHeap::Current();
-  const Word size = heap.KnownSize(start);
-  return size != 0 || library == nullptr ? size : library->SizeOf(start);
+  const std::optional<HeapBlock> known = heap.FindKnown(start);
+  // MPI's memory has no stack, and may never have come from the allocator.
+  if (known && known->stack == nullptr) return known->size;
+  Word size = known ? known->size : library != nullptr ? library->SizeOf(start) : 0;
+  if (size == 0) return 0;
+  if (const Word usable = NextUsableSize(block)) size = usable;
+  // To copy a larger one would take twice the room, and make its untouched pages resident.
+  return size <= KnownBlocks::kMostHeldBytes ? size : 0;
 }
 
 }  // namespace rmacheck::recorder

@@ -9,7 +9,7 @@ namespace rmacheck::recorder {
 HeapIndex& ProgramHeap();
 
 void OnAllocated(void* block, std::size_t size, Allocator allocator, bool blank, Origin origin);
-bool OnFreeing(void* block, Allocator allocator, bool plain_free, Origin origin);
+bool OnFreeing(void* block, Allocator allocator, Disposal disposal, Origin origin);
 std::size_t KnownSize(void* block);
 
 }  // namespace rmacheck::recorder

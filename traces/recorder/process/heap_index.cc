@@ -71,11 +71,12 @@ void HeapIndex::Remove(Word start) { Remove(start, /*even_if_known=*/true); }
 
 bool HeapIndex::RemoveUnlessKnown(Word start) { return Remove(start, /*even_if_known=*/false); }
 
-Word HeapIndex::KnownSize(Word start) {
+std::optional<HeapBlock> HeapIndex::FindKnown(Word start) {
   Shard& shard = ShardOf(start);
   const std::lock_guard guard(shard.lock);
   const HeapBlock* block = FindStart(shard.Find(start), start);
-  return block != nullptr && (block->known || block->freed != nullptr) ? block->size : 0;
+  if (block == nullptr || (!block->known && block->freed == nullptr)) return std::nullopt;
+  return *block;
 }
 
 Word HeapIndex::RetirableSize(Word start) {

@@ -42,8 +42,8 @@ class HeapIndex {
   void Retire(Word start, Stack* freed, Allocator freed_by);
   // Unless the trace has come to know it.
   bool RemoveIfRetired(Word start);
-  // Zero unless the trace knows the block or it is retired.
-  Word KnownSize(Word start);
+  // Nothing unless the trace knows the block or it is retired.
+  std::optional<HeapBlock> FindKnown(Word start);
   // Marks the block that holds `address` as known, and returns it as it was.
   std::optional<HeapBlock> MakeKnown(Word address);
 

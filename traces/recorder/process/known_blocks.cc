@@ -14,9 +14,6 @@ namespace rmacheck::recorder {
 namespace {
 
 constexpr std::size_t kMostGraves = 4096;
-constexpr Word kMostHeldBytes = 16 << 20;
-// A block beyond the budget keeps its addresses but not its pages, and counts as this much.
-constexpr Word kEmptiedBlockBytes = kMostHeldBytes / 4;
 
 constexpr Word kPagesAlwaysProbed = 4096;
 constexpr Word kPagesForEachProbe = 61;
@@ -58,10 +55,12 @@ bool IsMapped(Word address) {
          errno != ENOMEM;
 }
 
-void DiscardPages(Word start, Word size) {
-  const Word begin = (start + kPageBytes - 1) / kPageBytes * kPageBytes;
-  const Word end = (start + size) / kPageBytes * kPageBytes;
-  madvise(ToPointer(begin), end - begin, MADV_DONTNEED);
+// Gives all but the first page back to the allocator. False if that has taken the whole block.
+bool ShrinkInPlace(Word start) {
+  void* const shrunk = NextRealloc(ToPointer(start), kPageBytes);
+  if (shrunk == ToPointer(start)) return true;
+  NextFree(shrunk != nullptr ? shrunk : ToPointer(start));
+  return false;
 }
 
 // Empty for any but the main thread, whose stack alone is never unmapped.
@@ -83,7 +82,8 @@ void KnownBlocks::TouchSlowly(Word first) {
   auto block = BlockAt(first);
   if (block != blocks_.end() && block->second.dead) {
     // What is held back, or no longer mapped, cannot have been given out again.
-    if (block->second.held || !IsMapped(first)) return;
+    const bool held = block->second.shrunk ? first - block->first < kPageBytes : block->second.held;
+    if (held || !IsMapped(first)) return;
     Forget(block);
     block = blocks_.end();
   }
@@ -158,6 +158,7 @@ KnownBlocks::Blocks::const_iterator KnownBlocks::Insert(Range range, Owner owner
   if (old == blocks_.end()) old = blocks_.lower_bound(range.begin);
   while (old != blocks_.end() && old->first < range.end) {
     if (old->first != range.begin) heap_.Remove(old->first);
+    if (old->first != range.begin && old->second.shrunk) NextFree(ToPointer(old->first));
     old = blocks_.erase(old);
     DropRecentRanges();
   }
@@ -195,7 +196,7 @@ void KnownBlocks::Notice(const HeapNotice& notice) {
   if (notice.kind == HeapNotice::Kind::kFreedTwice) return WriteDoubleFree(notice);
   // A retired block is being freed again.
   if (notice.kind != HeapNotice::Kind::kDisplaced && !blocks_.contains(notice.start) &&
-      heap_.KnownSize(notice.start) != 0)
+      heap_.FindKnown(notice.start))
     Announce(notice.start);
   const auto block = blocks_.find(notice.start);
   if (block == blocks_.end()) return;
@@ -209,10 +210,10 @@ void KnownBlocks::Notice(const HeapNotice& notice) {
     case HeapNotice::Kind::kFreedTwice:
     case HeapNotice::Kind::kFreedByProgram:
       // MPI's memory may never have come from malloc, so it stays as it is.
-      if (block->second.owner == Owner::kHeap) Bury(block, /*held=*/true);
+      if (block->second.owner == Owner::kHeap) Bury(block, notice.may_hold);
       return;
     case HeapNotice::Kind::kFreedByMpi:
-      return Bury(block, /*held=*/true);
+      return Bury(block, notice.may_hold);
     case HeapNotice::Kind::kDisplaced:
       if (block->second.owner == Owner::kHeap) Bury(block, /*held=*/false);
       return;
@@ -221,15 +222,16 @@ void KnownBlocks::Notice(const HeapNotice& notice) {
 
 void KnownBlocks::Bury(Blocks::iterator position, bool held) {
   auto& [start, block] = *position;
-  if (block.held || (block.dead && !held)) return;
+  if (block.held || (block.dead && (!held || block.owner == Owner::kHeap))) return;
   block.dead = true;
   block.held = held;
   block.serial = ++serials_;
   DropRecentRanges();
   Word bytes = held ? block.size : 0;
   if (bytes > kMostHeldBytes) {
-    DiscardPages(start, block.size);
-    bytes = kEmptiedBlockBytes;
+    // Its start stays taken, so that a second free, or a use from there, is still certain.
+    block.held = block.shrunk = ShrinkInPlace(start);
+    bytes = block.held ? kPageBytes : 0;
   }
   graves_.push_back({start, block.serial, bytes});
   held_bytes_ += bytes;
@@ -246,7 +248,7 @@ void KnownBlocks::Forget(Blocks::const_iterator block) {
   const Word start = block->first;
   Write(Op::kReuse, start, nullptr, block->second.of_library);
   // Unless the block was held, a new one may stand in the index in its place.
-  if (heap_.KnownSize(start) != 0) heap_.Remove(start);
+  if (heap_.FindKnown(start)) heap_.Remove(start);
   if (block->second.held) NextFree(ToPointer(start));
   blocks_.erase(block);
 }

@@ -24,6 +24,7 @@ struct HeapNotice {
   Word start;
   Allocator allocator = Allocator::kMalloc;
   Stack* stack = nullptr;
+  bool may_hold = true;  // or the allocator has the block back already
   // Of a block that is freed twice.
   Word size = 0;
   Stack* allocated = nullptr;
@@ -35,6 +36,8 @@ struct HeapNotice {
 class KnownBlocks {
  public:
   enum class Owner : std::uint8_t { kHeap, kAllocMem, kWindow };
+
+  static constexpr Word kMostHeldBytes = 16 << 20;
 
   // To be made on the thread that initialised MPI.
   KnownBlocks(HeapIndex& heap, EventLog& log);
@@ -77,7 +80,8 @@ class KnownBlocks {
     Owner owner = Owner::kHeap;
     bool readable = false;
     bool dead = false;
-    bool held = false;  // the allocator has yet to see its free
+    bool held = false;    // the allocator has yet to see its free
+    bool shrunk = false;  // it has seen that of all but the first page
     bool of_library = false;
     std::uint64_t serial = 0;
   };
