@@ -92,8 +92,12 @@ void Outcome::Note(const Problem& problem, const sim::Finding& finding,
   FindingKey key = problem.lines.KeyOf(finding);
   const auto known = std::ranges::find(leads, key, &Lead::key);
   if (known != leads.end() && known->severity <= finding.severity) return;
-  (known != leads.end() ? *known : leads.emplace_back()) = {std::move(key), finding.severity,
-                                                            path(), problem.thorough};
+  Lead lead{std::move(key), finding.severity, path(), problem.thorough};
+  if (known != leads.end()) {
+    *known = std::move(lead);
+  } else {
+    leads.push_back(std::move(lead));
+  }
 }
 
 bool Outcome::HasError() const {
