@@ -3,6 +3,8 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "checker/prediction.h"
 #include "checker/witness.h"
@@ -13,6 +15,8 @@ namespace {
 // A witness of up to this many calls starts where the run does.
 constexpr std::int64_t kWholeWitness = 10'000;
 constexpr std::int64_t kCallsOfContext = 16;
+// Each takes a search of its own.
+constexpr int kMostSuspectedInGroup = 100;
 
 ExcerptRequest WitnessRequest(const FoldedFinding& folded) {
   ExcerptRequest request{.end = folded.found_at};
@@ -54,6 +58,7 @@ class Checker {
         survey_(SurveyInShares(trace, lines_, deadline_, options.helpers)) {
     for (const auto& [key, folded] : survey_.findings.all()) observed_.push_back(&folded);
     std::ranges::stable_sort(observed_, {}, &FoldedFinding::found_at);
+    SetSurplusApart();
     if (options.other_schedules && survey_.finished) ChooseCandidates();
   }
 
@@ -64,6 +69,11 @@ class Checker {
     tbb::parallel_for(std::size_t{0}, observed_.size(), [&](std::size_t number) {
       result.findings[number] = WithWitness(*observed_[number], excerpts.excerpts[number]);
     });
+    for (const FoldedFinding* folded : surplus_) {
+      result.findings.push_back({.finding = folded->finding,
+                                 .count = folded->count,
+                                 .witness = StateFinding(trace_.info(), folded->finding)});
+    }
     for (Prediction& prediction : PredictAll(excerpts)) {
       if (prediction.finding) result.findings.push_back(std::move(*prediction.finding));
       if (prediction.gap) result.gaps.push_back(std::move(*prediction.gap));
@@ -76,10 +86,31 @@ class Checker {
   }
 
  private:
+  // Those that a report will fold away get no schedule for a witness, which is slow to write.
+  void SetSurplusApart() {
+    PathQuota quota;
+    for (const FoldedFinding* folded : std::exchange(observed_, {})) {
+      (quota.Admit(lines_.KeyOf(folded->finding)) ? observed_ : surplus_).push_back(folded);
+      if (folded->has_other_paths) NoteOtherPaths(folded->finding);
+    }
+  }
+
+  // If the findings that were told apart are set aside, the rest must not pass for clean.
+  void NoteOtherPaths(const sim::Finding& finding) {
+    survey_.gaps.push_back({.what = "further call paths to these lines: there are too many to tell "
+                                    "their findings apart",
+                            .place = finding.sides.front().place,
+                            .fatal = finding.severity == sim::Severity::kError});
+  }
+
   void ChooseCandidates() {
+    std::map<FindingKey::Group, int> in_group;
     for (const auto& [key, candidates] : survey_.races) {
-      if (!survey_.findings.Covers(key, candidates.kept.front().finding.severity))
-        suspected_.push_back(&candidates);
+      const sim::Finding& finding = candidates.kept.front().finding;
+      if (survey_.findings.Covers(key, finding.severity)) continue;
+      const int number = ++in_group[key.group()];
+      if (number <= kMostSuspectedInGroup) suspected_.push_back(&candidates);
+      if (number == kMostSuspectedInGroup + 1) NoteOtherPaths(finding);
     }
     std::ranges::stable_sort(suspected_, {}, [](const Candidates* candidates) {
       return candidates->kept.front().found_at;
@@ -109,6 +140,7 @@ class Checker {
       }
     };
     for (const FoldedFinding* folded : observed_) add(folded->finding);
+    for (const FoldedFinding* folded : surplus_) add(folded->finding);
     for (const Candidates* candidates : suspected_) {
       for (const Candidate& candidate : candidates->kept) add(candidate.finding);
     }
@@ -175,6 +207,7 @@ class Checker {
   Lines lines_;
   Survey survey_;
   std::vector<const FoldedFinding*> observed_;
+  std::vector<const FoldedFinding*> surplus_;
   std::vector<const Candidates*> suspected_;
 };
 

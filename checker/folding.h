@@ -1,9 +1,11 @@
-// One finding stands for all repeats of a kind at the same source lines.
+// One finding stands for all repeats of a kind along the same call paths.
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "sim/finding.h"
@@ -12,13 +14,19 @@
 namespace rmacheck {
 
 struct FindingKey {
-  sim::Kind kind = sim::Kind::kRmaRace;
-  std::vector<std::uint32_t> lines;  // sorted, each once
+  // What the findings have in common that differ only in their callers.
+  using Group = std::pair<sim::Kind, std::vector<std::uint32_t>>;
 
+  sim::Kind kind = sim::Kind::kRmaRace;
+  // Both are sorted, and have each number once.
+  std::vector<std::uint32_t> lines;
+  std::vector<std::uint32_t> paths;
+
+  [[nodiscard]] Group group() const { return {kind, lines}; }
   auto operator<=>(const FindingKey&) const = default;
 };
 
-// Gives the sites of one source line one number.
+// Gives the sites of one source line one number, and those of one call path another.
 class Lines {
  public:
   explicit Lines(const TraceInfo& info);
@@ -29,16 +37,35 @@ class Lines {
 
  private:
   std::vector<std::uint32_t> by_site_;
+  std::vector<std::uint32_t> path_by_site_;
+};
+
+// A helper with N callers can race with itself in N * N ways. This picks those of a group's
+// findings that are worth a witness and a place in a report: the first few, and then those with a
+// new path.
+class PathQuota {
+ public:
+  bool Admit(const FindingKey& key);
+
+ private:
+  struct Admitted {
+    int findings = 0;
+    std::set<std::uint32_t> paths;
+  };
+  std::map<FindingKey::Group, Admitted> groups_;
 };
 
 struct FoldedFinding {
   sim::Finding finding;  // the first of the gravest severity
   std::int64_t count = 0;
-  std::int64_t found_at = 0;  // how many calls had been entered
+  std::int64_t found_at = 0;     // how many calls had been entered
+  bool has_other_paths = false;  // its group was full, so it stands for those too
 };
 
 class FindingSet {
  public:
+  static constexpr int kMostInGroup = 2000;  // of each severity
+
   // Counts a repeat and returns true, unless the set lacks a finding as grave as this one.
   bool Repeat(const FindingKey& key, sim::Severity severity);
   void Add(const FindingKey& key, sim::Finding finding, std::int64_t found_at);
@@ -49,7 +76,13 @@ class FindingSet {
   [[nodiscard]] const std::map<FindingKey, FoldedFinding>& all() const { return findings_; }
 
  private:
+  struct Tally {
+    int findings = 0;
+    FindingKey latest;
+  };
+
   std::map<FindingKey, FoldedFinding> findings_;
+  std::map<std::pair<FindingKey::Group, sim::Severity>, Tally> tallies_;
 };
 
 }  // namespace rmacheck

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -31,10 +32,13 @@ SiteId Intern(Site site, std::vector<Site>& sites) {
 }
 
 std::string KeyOf(const TraceInfo& info, const sim::Finding& finding) {
-  std::set<std::string> lines;
-  for (const sim::Location& side : finding.sides)
-    lines.insert(Describe(UserFrame(info.sites[side.place.site])));
-  return fmt::format("{} {}", sim::Name(finding.kind), fmt::join(lines, " "));
+  std::set<std::string> paths;
+  for (const sim::Location& side : finding.sides) {
+    std::string path;
+    for (const Frame& frame : CallPath(info.sites[side.place.site])) path += Describe(frame) + '<';
+    paths.insert(std::move(path));
+  }
+  return fmt::format("{} {}", sim::Name(finding.kind), fmt::join(paths, " "));
 }
 
 bool Merge(Account run, Account& total) {
@@ -48,6 +52,9 @@ bool Merge(Account run, Account& total) {
 
   bool news = false;
   std::vector<ReportedFinding>& findings = total.result.findings;
+  std::map<std::string, std::ptrdiff_t> positions;  // by key
+  for (std::ptrdiff_t position = 0; position < std::ssize(findings); ++position)
+    positions.try_emplace(KeyOf(total.info, findings[position].finding), position);
   for (ReportedFinding& reported : run.result.findings) {
     sim::Finding& finding = reported.finding;
     for (sim::Location& location : finding.sides) move(location.place);
@@ -55,9 +62,9 @@ bool Merge(Account run, Account& total) {
     for (std::optional<sim::Place>& place : reported.note_places) {
       if (place) move(*place);
     }
-    const auto known = std::ranges::find(
-        findings, KeyOf(total.info, finding),
-        [&](const ReportedFinding& other) { return KeyOf(total.info, other.finding); });
+    const auto known =
+        findings.begin() +
+        positions.try_emplace(KeyOf(total.info, finding), std::ssize(findings)).first->second;
     const auto weight = [](const ReportedFinding& each) {
       return std::pair(IsError(each), each.finding.certainty == sim::Certainty::kConfirmed);
     };

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "checker/lock_order.h"
+#include "checker/other_senders.h"
 #include "checker/race_wording.h"
 #include "checker/rendezvous.h"
 #include "sim/scheduler.h"
@@ -50,6 +51,7 @@ class Pass final : sim::Observer, sim::Listener {
       if (open.interrupted) SuspectDeadlock(open.place, open.place);
     }
     for (const Stall& stall : rendezvous_.Finish()) SuspectDeadlock(stall.first, stall.last);
+    if (std::optional<Gap> gap = other_senders_.gap()) survey_.gaps.push_back(std::move(*gap));
     const std::set<sim::LockName> risky = lock_order_.Risky();
     for (const auto& [key, candidates] : held_locks_) {
       if (!risky.contains(key.first)) continue;
@@ -120,6 +122,7 @@ class Pass final : sim::Observer, sim::Listener {
   }
 
   bool Entering(const Event& event) override {
+    other_senders_.Entering(event, trace_.info());
     Coverage& coverage = survey_.coverage;
     const Family family = FamilyOf(event.op);
     coverage.one_sided_operations += family == Family::kOneSided ? 1 : 0;
@@ -196,6 +199,7 @@ class Pass final : sim::Observer, sim::Listener {
   }
   void Matched(const sim::Send& send, const sim::Receive& receive) override {
     wildcards_.Matched(send, receive);
+    other_senders_.Matched(send, receive);
   }
   sim::Clock AmbiguousReceiveCompleted(const sim::Receive& receive, sim::Tick when) override {
     return wildcards_.Completed(receive, when);
@@ -210,6 +214,7 @@ class Pass final : sim::Observer, sim::Listener {
   sim::Machine machine_;
   RaceDetector detector_;
   Wildcards wildcards_;
+  OtherSenders other_senders_;
   Rendezvous rendezvous_;
   LockOrder lock_order_;
   std::int64_t calls_in_series_ = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <vector>
 
 #include "report/kinds.h"
 #include "traces/text/line.h"
@@ -14,21 +15,31 @@ namespace {
 
 constexpr std::string_view kBaselineMark = "rmacheck-baseline";
 
+// A side's own frame, and then its callers.
+using SideFrames = std::vector<std::string>;
+
 std::string Spell(std::string_view severity, std::string_view kind,
-                  const std::set<std::string>& sides) {
+                  const std::vector<SideFrames>& sides) {
   std::string line = fmt::format("{} {}", severity, kind);
-  for (const std::string& side : sides) line += " side=" + text::Quote(side);
+  for (const SideFrames& side : std::set(sides.begin(), sides.end())) {
+    for (const std::string& frame : side)
+      line += (&frame == side.data() ? " side=" : " from=") + text::Quote(frame);
+  }
   return line;
 }
 
 }  // namespace
 
-std::string FingerprintOf(const TraceInfo& info, const sim::Finding& finding) {
-  std::set<std::string> sides;
-  for (const sim::Location& side : finding.sides) {
-    const Frame& frame = UserFrame(info.sites[side.place.site]);
-    sides.insert(fmt::format("{}@{}@{}", side.name(), frame.function,
-                             BaseName(frame.file.empty() ? frame.module : frame.file)));
+std::string FingerprintOf(const TraceInfo& info, const sim::Finding& finding, Callers callers) {
+  std::vector<SideFrames> sides;
+  for (const sim::Location& location : finding.sides) {
+    SideFrames& side = sides.emplace_back();
+    for (const Frame& frame : CallPath(info.sites[location.place.site])) {
+      side.push_back(fmt::format("{}@{}", frame.function,
+                                 BaseName(frame.file.empty() ? frame.module : frame.file)));
+    }
+    side.front().insert(0, location.name() + '@');
+    if (callers == Callers::kWithout) side.resize(1);
   }
   return Spell(sim::Name(finding.severity), sim::Name(finding.kind), sides);
 }
@@ -57,10 +68,15 @@ Baseline ParseBaseline(std::string_view text, const std::string& name) {
       line.Fail(severity.offset, "expected a line that --write-baseline has written");
     if (std::ranges::count(kinds, words[1].name.text) == 0)
       line.FailUnknown(words[1].name, "a kind of finding", kinds);
-    std::set<std::string> sides;
+    std::vector<SideFrames> sides;
     for (const text::Word& word : std::span(words).subspan(2)) {
-      if (word.name.text != "side") line.Fail(word.name.offset, "expected side=CALL@FUNCTION@FILE");
-      sides.insert(word.value.text);
+      if (word.name.text == "side") {
+        sides.emplace_back();
+      } else if (word.name.text != "from" || sides.empty()) {
+        line.Fail(word.name.offset,
+                  "expected side=CALL@FUNCTION@FILE, or from=FUNCTION@FILE after it");
+      }
+      sides.back().push_back(word.value.text);
     }
     ++baseline[Spell(severity.text, words[1].name.text, sides)];
   };

@@ -55,8 +55,11 @@ class JunitSuite {
 
 std::string CaseName(const Report& report, const sim::Finding& finding) {
   std::vector<std::string> places;
-  for (const sim::Location& side : finding.sides)
-    places.push_back(Where(report.FrameOf(side.place)));
+  for (const sim::Location& side : finding.sides) {
+    std::string& place = places.emplace_back();
+    for (const Frame& frame : CallPath(report.info.sites[side.place.site]))
+      place += (place.empty() ? "" : " from ") + Where(frame);
+  }
   return fmt::format("{} at {}", sim::Name(finding.kind), fmt::join(places, " and "));
 }
 

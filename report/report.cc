@@ -9,6 +9,7 @@ namespace rmacheck {
 namespace {
 
 constexpr std::size_t kMostGapsListed = 24;
+constexpr const char* kFairness = "fairness: whether a rank can lose a lock or a retry for ever";
 
 std::string DescribeGap(const Report& report, const Gap& gap) {
   if (!gap.place) return gap.what;
@@ -43,6 +44,13 @@ void AddLimitsOfThreads(const TraceInfo& info, std::vector<std::string>& limits)
   }
 }
 
+void AddLimitsOfMpi(std::vector<std::string>& limits) {
+  limits.emplace_back("plain file access, such as write or fopen, and all else that bypasses MPI");
+  limits.emplace_back(
+      "a library's own semantics, such as HDF5's or Global Arrays': only its MPI calls are "
+      "checked");
+}
+
 void AddLimitsOfSearch(const Exploration& search, std::vector<std::string>& limits) {
   if (search.deviations) {
     limits.push_back(fmt::format(
@@ -52,6 +60,7 @@ void AddLimitsOfSearch(const Exploration& search, std::vector<std::string>& limi
   limits.emplace_back(
       "other inputs and numbers of ranks; paths that turn on the order of plain loads and stores, "
       "or on a rank leaving a collective before all have entered it");
+  limits.emplace_back(kFairness);
 }
 
 }  // namespace
@@ -65,6 +74,8 @@ std::vector<std::string> Report::Limits() const {
       limits.push_back("other values of the parameters than " +
                        (result.model->sweep.empty() ? result.model->parameters : "those swept"));
     }
+    limits.emplace_back("whether any code follows the model");
+    limits.emplace_back(kFairness);
   } else if (result.coverage.programs) {
     limits.emplace_back("other programs, settings and numbers of ranks than these");
   } else {
@@ -74,7 +85,10 @@ std::vector<std::string> Report::Limits() const {
       limits.emplace_back(
           "the program's own loads and stores: only its MPI calls and its frees are recorded");
     }
-    if (!info.has_accesses) AddLimitsOfThreads(info, limits);
+    if (!info.has_accesses) {
+      AddLimitsOfThreads(info, limits);
+      AddLimitsOfMpi(limits);
+    }
     if (!result.exploration) {
       limits.emplace_back("paths that this run did not take: it takes reruns to explore those");
     } else {

@@ -93,16 +93,19 @@ class SarifWriter {
     std::string text = finding.message;
     for (const std::string& note : report_.Notes(reported)) text += '\n' + note;
     for (const std::size_t job : reported.jobs) text += "\nin " + report_.result.jobs[job].title();
-    const std::string fingerprint = FingerprintOf(report_.info, finding);
-    Json result = {
-        {"ruleId", sim::Name(finding.kind)},
-        {"ruleIndex", static_cast<int>(finding.kind)},
-        {"level", sim::Name(finding.severity)},
-        {"message", Message(text + "\nhelp: " + finding.advice)},
-        {"occurrenceCount", std::max<std::int64_t>(reported.count, 1)},
-        {"partialFingerprints",
-         {{"rmacheck/v1", fmt::format("{} #{}", fingerprint, ++fingerprints_[fingerprint])}}},
-        {"properties", {{"certainty", sim::Name(finding.certainty)}}}};
+    Json fingerprints;
+    for (const auto& [name, callers] :
+         {std::pair("rmacheck/v1", Callers::kWithout), std::pair("rmacheck/v2", Callers::kWith)}) {
+      const std::string fingerprint = FingerprintOf(report_.info, finding, callers);
+      fingerprints[name] = fmt::format("{} #{}", fingerprint, ++fingerprints_[name + fingerprint]);
+    }
+    Json result = {{"ruleId", sim::Name(finding.kind)},
+                   {"ruleIndex", static_cast<int>(finding.kind)},
+                   {"level", sim::Name(finding.severity)},
+                   {"message", Message(text + "\nhelp: " + finding.advice)},
+                   {"occurrenceCount", std::max<std::int64_t>(reported.count, 1)},
+                   {"partialFingerprints", std::move(fingerprints)},
+                   {"properties", {{"certainty", sim::Name(finding.certainty)}}}};
     int number = 0;
     for (const auto* locations : {&finding.sides, &finding.context}) {
       for (const sim::Location& location : *locations) {

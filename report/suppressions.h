@@ -16,6 +16,10 @@ struct Suppression {
   std::string function;
   std::string file;
   std::string library;
+  // Patterns of a function or a place.
+  std::string at;                    // of the user's line
+  std::vector<std::string> callers;  // of that line, from the inside out
+  std::vector<std::string> others;   // of the call paths of the other sides
 
   [[nodiscard]] bool Matches(const TraceInfo& info, const sim::Finding& finding) const;
 };

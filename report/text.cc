@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <ostream>
+#include <span>
 #include <sstream>
 
 namespace rmacheck {
 namespace {
 
-constexpr std::size_t kMostCallers = 3;
 constexpr std::size_t kMostJobs = 5;
 constexpr std::size_t kMostLibraryFrames = 5;
 
@@ -47,25 +47,11 @@ void WriteLibraryFrames(const Site& site, std::ostream& out) {
   WriteLine(out, fmt::format("        through {}", fmt::join(names, " > ")));
 }
 
-bool IsFortran(std::string_view file) {
-  const std::string_view extension = file.substr(file.rfind('.') + 1);
-  return extension.starts_with('f') || extension.starts_with('F');
-}
-
-// A helper function can have many callers, and they tell which use of it is meant.
-void WriteCallers(const Report& report, const sim::Place& place, std::ostream& out) {
-  const std::vector<Frame>& frames = report.info.sites[place.site].frames;
-  const Frame& lead = report.FrameOf(place);
-  auto frame = std::ranges::find_if(frames, [&](const Frame& each) { return &each == &lead; });
-  for (std::size_t shown = 0;
-       frame != frames.end() && frame->function != "main" && shown < kMostCallers;) {
-    if (++frame == frames.end() || frame->file.empty()) return;
-    // What calls a Fortran program is the compiler's own.
-    if (frame->function == "main" && IsFortran(frame->file)) return;
-    if (LibraryOf(*frame) != Library::kNone) continue;
-    WriteLine(out, fmt::format("        called from {}", Where(*frame)));
-    ++shown;
-  }
+// They tell apart the findings that go through one helper function.
+void WriteCallers(const Site& site, std::ostream& out) {
+  const std::vector<Frame> path = CallPath(site);
+  for (const Frame& caller : std::span(path).subspan(1))
+    WriteLine(out, fmt::format("        called from {}", Where(caller)));
 }
 
 void WriteLocations(const Report& report, const sim::Finding& finding, std::ostream& out) {
@@ -87,7 +73,7 @@ void WriteLocations(const Report& report, const sim::Finding& finding, std::ostr
       WriteLine(out, "        | " + line.text);
     }
     WriteLibraryFrames(report.info.sites[side.place.site], out);
-    WriteCallers(report, side.place, out);
+    WriteCallers(report.info.sites[side.place.site], out);
   }
   for (const sim::Location& location : finding.context) write(" | ", location);
 }

@@ -57,6 +57,27 @@ Standing StandingOf(const Frame& frame, Library library) {
   return frame.file.ends_with(".py") ? Standing::kPythonPackage : Standing::kLibrary;
 }
 
+// What calls a Fortran program is the compiler's own.
+bool IsFortranStart(const Frame& frame) {
+  const std::string_view extension = std::string_view(frame.file).substr(frame.file.rfind('.') + 1);
+  return frame.function == "main" && (extension.starts_with('f') || extension.starts_with('F'));
+}
+
+// Only one thread of a parallel region has the callers beyond this.
+bool IsOpenMpRuntime(const Frame& frame) {
+  const std::string_view module = BaseName(frame.module);
+  return module.starts_with("libgomp") || module.starts_with("libomp") ||
+         module.starts_with("libiomp");
+}
+
+bool IsSameFunction(const Frame& a, const Frame& b) {
+  if (a.file != b.file || a.module != b.module) return false;
+  if (HasSource(a) ? a.line == b.line : a.offset == b.offset) return true;
+  // All lambdas have one name.
+  return a.function == b.function && !a.function.empty() && a.function != "<lambda>" &&
+         !a.function.starts_with("operator()");
+}
+
 }  // namespace
 
 const Frame& UserFrame(const Site& site) {
@@ -69,6 +90,29 @@ const Frame& UserFrame(const Site& site) {
     if (standing(i) > standing(best)) best = i;
   }
   return site.frames[best];
+}
+
+std::vector<Frame> CallPath(const Site& site) {
+  const Frame& lead = UserFrame(site);
+  std::vector<Frame> path = {lead};
+  if (site.frames.empty()) return path;
+  const std::vector<Library> libraries = LibrariesOf(site);
+  const auto standing = [&](std::size_t i) { return StandingOf(site.frames[i], libraries[i]); };
+  const auto first = static_cast<std::size_t>(&lead - site.frames.data());
+  if (standing(first) < Standing::kPythonPackage) return path;
+  for (std::size_t i = first + 1; i < site.frames.size() && path.back().function != "main"; ++i) {
+    const Frame& frame = site.frames[i];
+    if (IsOpenMpRuntime(frame) || IsFortranStart(frame)) break;
+    if (standing(i) < standing(first)) continue;
+    const auto again = std::ranges::find_if(
+        path, [&](const Frame& inner) { return IsSameFunction(inner, frame); });
+    if (again == path.end()) {
+      path.push_back(frame);
+    } else {
+      path.erase(again + 1, path.end());
+    }
+  }
+  return path;
 }
 
 std::vector<Frame> LibraryFrames(const Site& site) {

@@ -30,7 +30,11 @@ struct Site {
 // innermost one outside libraries, or at least outside MPI. An empty frame if the site has none.
 const Frame& UserFrame(const Site& site);
 
-// The frames between that one and MPI, outermost first.
+// That frame and then the user's functions that led to it, innermost first. A finding is known by
+// these. Rounds of recursion are left out, so that a path is the same at any depth.
+std::vector<Frame> CallPath(const Site& site);
+
+// The frames between the user's frame and MPI, outermost first.
 std::vector<Frame> LibraryFrames(const Site& site);
 
 // The library that makes the call, linked in either way.
