@@ -10,6 +10,8 @@ RECORDING = [
     "doctor.cc",
     "files.cc",
     "files.h",
+    "inputs.cc",
+    "inputs.h",
     "merge.cc",
     "record.cc",
     "recording.cc",

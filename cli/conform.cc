@@ -11,6 +11,7 @@
 #include "checker/witness.h"
 #include "cli/files.h"
 #include "cli/launches.h"
+#include "cli/own_files.h"
 #include "cli/verdict.h"
 #include "cli/witness_files.h"
 #include "report/report.h"
@@ -130,7 +131,7 @@ class Conformance {
     info_ = {.ranks = launches_.target().ranks, .library = launches_.target().library};
     const std::vector<std::vector<std::string>> outcomes = TryVariations();
     const std::vector<std::filesystem::path> paths =
-        NameWitnesses(options_.output, options_.input, campaign_.faults().size());
+        NameWitnesses(options_, campaign_.faults().size());
     for (std::size_t number = 0; number < paths.size(); ++number)
       Report(campaign_.faults()[number], outcomes[number], paths[number]);
     if (!launches_.trouble().empty())

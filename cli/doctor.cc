@@ -26,32 +26,16 @@ namespace fs = std::filesystem;
 constexpr const char* kWrappers[] = {"mpicc",  "mpicc.mpich", "mpicc.openmpi", "mpicc_abi",
                                      "mpiicx", "mpiicc",      "mpixlc"};
 constexpr const char* kCompilers[] = {"gcc", "gfortran", "clang"};
+constexpr const char* kScratchPrefix = ".rmacheck-";
 constexpr double kLongestStepSeconds = 60;
 constexpr char kSample[] = "#include <mpi.h>\nint main(void) { return MPI_Init(0, 0); }\n";
-
-class Scratch {
- public:
-  explicit Scratch(const fs::path& parent) : path_(fs::absolute(parent) / ".rmacheck-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr)
-      throw InputError("cannot write in " + parent.string() + ": " + std::strerror(errno));
-  }
-  Scratch(const Scratch&) = delete;
-  ~Scratch() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-  [[nodiscard]] fs::path path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 std::string FirstLine(const std::string& text) { return text.substr(0, text.find('\n')); }
 
 class Doctor {
  public:
   Doctor()
-      : scratch_(fs::temp_directory_path()),
+      : scratch_(fs::temp_directory_path(), kScratchPrefix),
         recorder_(FindRecorder(OwnExecutable())),
         preload_(recorder_, scratch_.path() / "trace") {}
 
@@ -106,7 +90,7 @@ class Doctor {
   static void ListFolder() {
     std::cout << "Traces in the current folder\n";
     try {
-      const Scratch scratch(".");
+      const ScratchFolder scratch(".", kScratchPrefix);
       const OutputFolder folder(scratch.path());
       Say(true, "locks", folder.is_locked() ? "granted" : "refused, so a file claims the folder");
       Say(true, "shared mappings",
@@ -151,7 +135,7 @@ class Doctor {
     job.environment.merge(CurrentEnvironment());
     job.timeout_seconds = kLongestStepSeconds;
     job.output = scratch_.path() / "output";
-    ClearForWriting(job.output);
+    WriteWholeFile(job.output, "");
     const bool succeeded = DescribeFailure(job, RunJob(job)).empty();
     return {ReadWholeFile(job.output, 1 << 24), succeeded};
   }
@@ -162,7 +146,7 @@ class Doctor {
     return Run(std::move(job));
   }
 
-  Scratch scratch_;
+  ScratchFolder scratch_;
   fs::path recorder_;
   Preload preload_;
 };

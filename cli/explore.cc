@@ -8,11 +8,14 @@
 #include <iostream>
 
 #include "checker/merge.h"
+#include "checker/other_senders.h"
 #include "checker/steering/decisions.h"
 #include "checker/steering/journal.h"
 #include "checker/steering/navigator.h"
 #include "cli/check_recording.h"
 #include "cli/files.h"
+#include "cli/inputs.h"
+#include "cli/own_files.h"
 #include "cli/progress.h"
 #include "cli/recording.h"
 #include "cli/steered_launch.h"
@@ -63,7 +66,8 @@ class Search {
       : options_(options),
         folder_(options.output),
         deadline_(options.timeout_seconds),
-        journal_(folder_ / "search.jsonl", SettingsOf(options)) {}
+        runs_(folder_, "runs-"),
+        journal_(folder_ / kJournalName, SettingsOf(options)) {}
 
   Account Run() && {
     options_.resume ? Resume() : journal_.Clear();
@@ -72,8 +76,7 @@ class Search {
       if (plans.empty() || IsSpent()) break;
       EndOnTrouble([&] { RunSideBySide(plans); });
     }
-    EndOnTrouble([&] { KeepLastRun(); });
-    if (failed_run_) ShowEndOf(folder_ / "output.txt");
+    if (has_run_) EndOnTrouble([&] { KeepLastRun(); });
     Conclude();
     return std::move(total_);
   }
@@ -91,10 +94,10 @@ class Search {
   }
 
   [[nodiscard]] LaunchRequest RequestFor(std::size_t slot) {
-    const fs::path folder = folder_ / "runs" / std::to_string(slot);
+    const fs::path folder = runs_.path() / std::to_string(slot);
     CreateFolder(folder);
-    slots_ = std::max(slots_, slot + 1);
-    return {folder / "trace", folder / "output.txt", deadline_.Remaining(), &loops_};
+    has_run_ = true;
+    return {folder / "trace", folder / kProgramOutputName, deadline_.Remaining(), &loops_};
   }
 
   [[nodiscard]] std::size_t Width() const {
@@ -207,7 +210,7 @@ class Search {
   // It finds at least what `run` would.
   void RunUnsteered() {
     const LaunchRequest request = RequestFor(0);
-    ClearForWriting(request.output);
+    WriteWholeFile(request.output, "");
     const Recording recording = RecordJob(
         {options_.launcher, CurrentEnvironment(), request.timeout_seconds, request.output},
         request.trace_folder, DepthOf(options_));
@@ -216,17 +219,16 @@ class Search {
   }
 
   void KeepLastRun() {
+    const LaunchRequest last = RequestFor(0);
+    const fs::path output = folder_ / kProgramOutputName;
     std::error_code ignored;
-    for (std::size_t slot = slots_; slot-- > 0;) {
-      const LaunchRequest last = RequestFor(slot);
-      if (slot == 0) {
-        const OutputFolder emptied(folder_ / "trace");
-        fs::rename(last.trace_folder, emptied.path(), ignored);
-        fs::rename(last.output, folder_ / "output.txt", ignored);
-      }
-      fs::remove_all(last.output.parent_path(), ignored);
-    }
-    fs::remove(folder_ / "runs", ignored);
+    const OutputFolder emptied(folder_ / "trace");
+    fs::rename(last.trace_folder, emptied.path(), ignored);
+    // The program may have written a file of this name.
+    RequireReplaceable(output, FileKind::kProgramOutput);
+    fs::rename(last.output, output, ignored);
+    NoteProgramOutput(output);
+    if (failed_run_) ShowEndOf(output);
   }
 
   void Conclude() {
@@ -239,6 +241,8 @@ class Search {
     search.finished = !ended_ && !next;
     if (!ended_ && next && *next > 0) search.deviations = *next - 1;
     total_.result.seconds = deadline_.Elapsed();
+    // One run leaves these out, but the search tries them.
+    std::erase_if(total_.result.gaps, [](const Gap& gap) { return gap.what == kOtherSenders; });
     if (!spent_.empty()) {
       total_.result.gaps.insert(
           total_.result.gaps.begin(),
@@ -251,13 +255,14 @@ class Search {
   const Options& options_;
   const fs::path folder_;
   const Deadline deadline_;
+  const ScratchFolder runs_;
   steering::Journal journal_;
   steering::Loops loops_;
   Tree tree_;
   Account total_;
   std::int64_t revisions_ = 0;
   std::int64_t launches_ = 0;
-  std::size_t slots_ = 0;
+  bool has_run_ = false;
   bool alone_ = false;  // runs may have disturbed each other
   bool ended_ = false;  // by a finding, or by a run that cannot be built on
   bool failed_run_ = false;
@@ -267,10 +272,15 @@ class Search {
 }  // namespace
 
 ExitStatus ExploreCommand(const Options& options) {
-  const Reporter reporter(options);
-  CreateFolder(options.output);
+  const fs::path folder = options.output;
+  Inputs(options).RequireOutsideTrace(folder / "trace");
+  const Reporter reporter(options, {{folder / kJournalName, FileKind::kJournal},
+                                    {folder / kProgramOutputName, FileKind::kProgramOutput}});
   // It refuses now, and not after the search, a folder that holds other things.
-  static_cast<void>(OutputFolder(fs::path(options.output) / "trace"));
+  static_cast<void>(OutputFolder(folder / "trace"));
+  std::error_code missing;
+  fs::remove(folder / kProgramOutputName, missing);
+  NoteProgramOutput(folder / kProgramOutputName);
   Account account;
   {
     const InterruptRelay interrupts;

@@ -5,7 +5,10 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
+#include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <string>
 
 #include "traces/trace.h"
@@ -19,17 +22,34 @@ namespace fs = std::filesystem;
   throw InputError(path.string() + ": cannot be written: " + std::strerror(error));
 }
 
-// Such as /dev/stdout, a pipe or a link, which renaming would replace.
-bool IsSpecial(const fs::path& path) {
-  std::error_code missing;
-  const fs::file_status status = fs::symlink_status(path, missing);
-  return fs::exists(status) && !fs::is_regular_file(status);
+constexpr int kMostLinks = 40;
+
+// The number of the open file that this entry of /proc/self/fd stands for.
+std::optional<int> DescriptorAt(const fs::path& entry) {
+  std::error_code unrelated;
+  if (!fs::equivalent(entry.parent_path(), "/proc/self/fd", unrelated)) return std::nullopt;
+  const std::string name = entry.filename();
+  int descriptor = -1;
+  std::from_chars(name.data(), name.data() + name.size(), descriptor);
+  return descriptor;
 }
 
-// Returns 0, or the error.
-int Write(const fs::path& path, std::string_view contents, int flags, mode_t mode) {
-  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, mode);
-  if (descriptor < 0) return errno;
+// Follows the links of the last part, as far as an open file's entry.
+fs::path FollowLinks(fs::path path) {
+  std::error_code error;
+  for (int links = 0; links < kMostLinks && !DescriptorAt(path) && fs::is_symlink(path, error);
+       ++links) {
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  return path;
+}
+
+fs::path DraftOf(const fs::path& file) {
+  return file.string() + "." + std::to_string(getpid()) + ".part";
+}
+
+// Closes the file too. Returns 0, or the error.
+int WriteAndClose(int descriptor, std::string_view contents) {
   int error = 0;
   while (!contents.empty() && error == 0) {
     const ssize_t written = write(descriptor, contents.data(), contents.size());
@@ -39,9 +59,32 @@ int Write(const fs::path& path, std::string_view contents, int flags, mode_t mod
   return close(descriptor) != 0 && error == 0 ? errno : error;
 }
 
+// To open /dev/stdout again would write over what a file behind it holds.
+int OpenStream(const fs::path& path) {
+  const std::optional<int> descriptor = DescriptorAt(FollowLinks(path));
+  return descriptor ? fcntl(*descriptor, F_DUPFD_CLOEXEC, 0)
+                    : open(path.c_str(), O_WRONLY | O_CLOEXEC);
+}
+
+int CreateDraft(const fs::path& draft, bool owner_only) {
+  return open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, owner_only ? 0600 : 0666);
+}
+
 }  // namespace
 
 bool IsModel(const fs::path& path) { return strcasecmp(path.extension().c_str(), ".rma") == 0; }
+
+bool IsStream(const fs::path& path) {
+  std::error_code missing;
+  return DescriptorAt(FollowLinks(path)) || fs::is_fifo(path, missing) ||
+         fs::is_character_file(path, missing);
+}
+
+fs::path Resolve(const fs::path& path) {
+  std::error_code error;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(FollowLinks(path), error), error);
+  return resolved.has_filename() ? resolved : resolved.parent_path();
+}
 
 std::string ReadWholeFile(const fs::path& path, std::size_t most_bytes) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -68,26 +111,47 @@ void CreateFolder(const std::filesystem::path& path) {
   if (error) throw InputError(path.string() + ": " + error.message());
 }
 
-void ClearForWriting(const fs::path& path) {
-  std::error_code missing;
-  if (fs::is_directory(path, missing)) Fail(path, EISDIR);
-  if (IsSpecial(path)) return;
-  WriteWholeFile(path, "");
-  fs::remove(path, missing);
+void RequireWritable(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_directory(path, error)) Fail(path, EISDIR);
+  const fs::path file = FollowLinks(path);
+  if (const std::optional<int> descriptor = DescriptorAt(file)) {
+    const int flags = fcntl(*descriptor, F_GETFL);
+    if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY) Fail(path, EBADF);
+  } else if (fs::is_symlink(file, error)) {
+    Fail(path, ELOOP);
+  } else if (!IsStream(file)) {
+    const int draft = CreateDraft(DraftOf(file), /*owner_only=*/true);
+    if (draft < 0) Fail(path, errno);
+    close(draft);
+    unlink(DraftOf(file).c_str());
+  }
 }
 
 void WriteWholeFile(const fs::path& path, std::string_view contents, bool owner_only) {
-  const mode_t mode = owner_only ? 0600 : 0666;
-  if (IsSpecial(path)) {
-    if (const int error = Write(path, contents, O_TRUNC, mode)) Fail(path, error);
-    return;
-  }
-  const fs::path draft = path.string() + "." + std::to_string(getpid()) + ".part";
-  int error = Write(draft, contents, O_EXCL, mode);
-  if (error == 0 && rename(draft.c_str(), path.c_str()) != 0) error = errno;
+  const bool is_stream = IsStream(path);
+  const fs::path file = FollowLinks(path);
+  const fs::path draft = DraftOf(file);
+  const int descriptor = is_stream ? OpenStream(path) : CreateDraft(draft, owner_only);
+  if (descriptor < 0) Fail(path, errno);
+  int error = WriteAndClose(descriptor, contents);
+  if (!is_stream && error == 0 && rename(draft.c_str(), file.c_str()) != 0) error = errno;
   if (error == 0) return;
-  unlink(draft.c_str());
+  if (!is_stream) unlink(draft.c_str());
   Fail(path, error);
+}
+
+ScratchFolder::ScratchFolder(const fs::path& parent, const std::string& prefix) {
+  CreateFolder(parent);
+  std::string name = Resolve(parent) / (prefix + "XXXXXX");
+  if (mkdtemp(name.data()) == nullptr)
+    throw InputError("cannot write in " + parent.string() + ": " + std::strerror(errno));
+  path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
 }
 
 }  // namespace rmacheck

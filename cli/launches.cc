@@ -1,10 +1,7 @@
 #include "cli/launches.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cctype>
-#include <cstring>
 #include <set>
 #include <sstream>
 
@@ -61,15 +58,6 @@ std::string PrefixOf(const std::vector<std::string>& command) {
   return {};
 }
 
-fs::path MakeFolder(const fs::path& parent) {
-  std::error_code error;
-  fs::create_directories(parent, error);
-  std::string folder = fs::absolute(parent, error) / "conform-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr)
-    throw InputError(parent.string() + ": " + std::strerror(errno));
-  return folder;
-}
-
 std::string FirstLines(const std::string& output) {
   constexpr std::size_t kMostShown = 600;
   const std::size_t own = output.find("rmacheck-player: ");
@@ -86,52 +74,42 @@ Launches::Launches(const Options& options)
       player_(options.player.empty()
                   ? FindCompanion(OwnExecutable(), "traces/player", "rmacheck-player")
                   : fs::absolute(options.player)),
-      folder_(MakeFolder(options.directory.empty() ? options.output : options.directory)) {
-  try {
-    const Run run = Launch({}, false);
-    std::set<std::string> hosts;
-    for (const std::vector<Entry>& journal : run.journals) {
-      for (const Entry& entry : journal) {
-        if (entry.kind == Entry::Kind::kHost) hosts.insert(entry.text);
-        if (&journal != run.journals.data()) continue;
-        if (entry.kind == Entry::Kind::kHasType) target_.types.push_back(entry.number);
-        if (entry.kind != Entry::Kind::kRanks) continue;
-        target_.ranks = static_cast<Rank>(entry.number);
-        target_.library = entry.text;
-      }
+      scratch_(options.directory.empty() ? options.output : options.directory, "conform-") {
+  const Run run = Launch({}, false);
+  std::set<std::string> hosts;
+  for (const std::vector<Entry>& journal : run.journals) {
+    for (const Entry& entry : journal) {
+      if (entry.kind == Entry::Kind::kHost) hosts.insert(entry.text);
+      if (&journal != run.journals.data()) continue;
+      if (entry.kind == Entry::Kind::kHasType) target_.types.push_back(entry.number);
+      if (entry.kind != Entry::Kind::kRanks) continue;
+      target_.ranks = static_cast<Rank>(entry.number);
+      target_.library = entry.text;
     }
-    target_.one_host = hosts.size() == 1;
-    if (!run.failure.empty() || target_.ranks == 0 || target_.ranks != std::ssize(run.journals)) {
-      throw InputError(
-          "the command after -- must start an MPI job of the program that is appended to it, as "
-          "'mpiexec -n 2' does; " +
-          (run.failure.empty() ? "no such job ran" : run.failure) +
-          (run.output.empty() ? "" : ": " + FirstLines(run.output)));
-    }
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-    throw;
+  }
+  target_.one_host = hosts.size() == 1;
+  if (!run.failure.empty() || target_.ranks == 0 || target_.ranks != std::ssize(run.journals)) {
+    throw InputError(
+        "the command after -- must start an MPI job of the program that is appended to it, as "
+        "'mpiexec -n 2' does; " +
+        (run.failure.empty() ? "no such job ran" : run.failure) +
+        (run.output.empty() ? "" : ": " + FirstLines(run.output)));
   }
 }
 
-Launches::~Launches() {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
-}
-
 Launches::Run Launches::Launch(player::Script script, bool deep) {
-  for (const fs::directory_entry& old : fs::directory_iterator(folder_)) fs::remove_all(old);
+  for (const fs::directory_entry& old : fs::directory_iterator(scratch_.path()))
+    fs::remove_all(old);
   script.library = options_.library.find('/') == std::string::npos
                        ? options_.library
                        : fs::absolute(options_.library).string();
   script.prefix = PrefixOf(options_.launcher);
-  WriteWholeFile(folder_ / player::kScriptFile, Encode(script));
+  WriteWholeFile(scratch_.path() / player::kScriptFile, Encode(script));
   Job job{.command = options_.launcher,
           .environment = CurrentEnvironment(),
           .timeout_seconds = static_cast<double>(script.milliseconds) / 1000 + kGraceSeconds,
-          .output = folder_ / "output"};
-  job.command.insert(job.command.end(), {player_, folder_});
+          .output = scratch_.path() / "output"};
+  job.command.insert(job.command.end(), {player_, scratch_.path()});
   // Open MPI's launcher would wait seconds for the other ranks after each crash.
   job.environment.emplace("OMPI_MCA_odls_base_sigkill_timeout", "0");
   for (const auto& [name, value] : script.environment) {
@@ -139,13 +117,14 @@ Launches::Run Launches::Launch(player::Script script, bool deep) {
     if (value.empty()) job.environment.erase(name);
   }
   const Outcome outcome =
-      deep ? RecordJob(job, folder_ / "trace", {.deep = true}).outcome : RunJob(job);
+      deep ? RecordJob(job, scratch_.path() / "trace", {.deep = true}).outcome : RunJob(job);
   interrupted_ |= outcome.interrupt != 0;
   Run run{.output = ReadWholeFile(job.output, kLargestJournal),
           .failure = DescribeFailure(job, outcome)};
-  for (int rank = 0; fs::exists(folder_ / (player::kJournalFile + std::to_string(rank))); ++rank) {
-    run.journals.push_back(player::ParseJournal(
-        ReadWholeFile(folder_ / (player::kJournalFile + std::to_string(rank)), kLargestJournal)));
+  for (int rank = 0; fs::exists(scratch_.path() / (player::kJournalFile + std::to_string(rank)));
+       ++rank) {
+    run.journals.push_back(player::ParseJournal(ReadWholeFile(
+        scratch_.path() / (player::kJournalFile + std::to_string(rank)), kLargestJournal)));
   }
   return run;
 }
@@ -172,7 +151,7 @@ conform::Performance Launches::Play(std::span<const conform::Program> given,
   if (performance.played == 0) {
     trouble_ = "a launch played no program: " + run.failure + ": " + FirstLines(run.output);
   } else if (options_.deep) {
-    AssessInside(launch, *OpenTrace(folder_ / "trace"), performance);
+    AssessInside(launch, *OpenTrace(scratch_.path() / "trace"), performance);
   }
   return performance;
 }

@@ -8,6 +8,7 @@
 #include "checker/conform/failure.h"
 #include "checker/conform/recipe.h"
 #include "cli/commands.h"
+#include "cli/files.h"
 #include "traces/player/script.h"
 
 namespace rmacheck {
@@ -19,9 +20,6 @@ class Launches {
  public:
   // Throws InputError if the launcher cannot start the player.
   explicit Launches(const Options& options);
-  Launches(const Launches&) = delete;
-  Launches& operator=(const Launches&) = delete;
-  ~Launches();
 
   [[nodiscard]] const conform::Target& target() const { return target_; }
   // Why programs have gone unplayed, other than for lack of time. Empty if none has.
@@ -42,7 +40,7 @@ class Launches {
 
   const Options& options_;
   std::filesystem::path player_;
-  std::filesystem::path folder_;
+  ScratchFolder scratch_;
   conform::Target target_;
   std::string trouble_;
   bool interrupted_ = false;

@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/completion.h"
+#include "cli/inputs.h"
 #include "traces/binary/manifest.h"
 #include "traces/launcher/folder_notes.h"
 #include "traces/launcher/output_folder.h"
@@ -68,13 +69,9 @@ void RequireSameFiles(const fs::path& folder, const binary::Manifest& manifest,
 }  // namespace
 
 ExitStatus MergeCommand(const Options& options) {
+  Inputs(options).RequireOutsideTrace(options.output);
   Parts parts;
-  for (const std::string& input : options.folders) {
-    std::error_code unrelated;
-    if (fs::equivalent(input, options.output, unrelated))
-      throw InputError(input + ": the merged trace would replace this part; choose another -o");
-    parts.Add(input);
-  }
+  for (const std::string& input : options.folders) parts.Add(input);
   parts.rank_files.erase(std::string(binary::kManifestName));
   if (parts.rank_files.empty()) throw InputError("none of the folders holds a rank's trace");
   const OutputFolder folder(options.output);

@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/completion.h"
+#include "cli/inputs.h"
 #include "cli/recording.h"
 #include "traces/binary/rank_list.h"
 #include "traces/launcher/folder_notes.h"
@@ -79,7 +80,9 @@ ExitStatus RecordFirstRank(const Options& options) {
 }  // namespace
 
 ExitStatus RecordCommand(const Options& options) {
-  if (const std::optional<LaunchedRank> self = OwnRank(options)) {
+  const std::optional<LaunchedRank> self = OwnRank(options);
+  if (!self || self->rank == 0) Inputs(options).RequireOutsideTrace(options.output);
+  if (self) {
     if (self->rank == 0) return RecordFirstRank(options);
     const std::string failure = RunRank(options, JoinOutputFolder(options.output), self->rank);
     return TellOfRecording(

@@ -74,7 +74,7 @@ Launched LaunchSteered(const Options& options, const LaunchRequest& request,
                     stopped = !stop.empty();
                     return stop;
                   }};
-  if (!request.output.empty()) ClearForWriting(request.output);
+  if (!request.output.empty()) WriteWholeFile(request.output, "");
   const Recording recording =
       RecordJob({options.launcher, CurrentEnvironment(), request.timeout_seconds, request.output},
                 request.trace_folder, DepthOf(options), &helm);
@@ -125,12 +125,12 @@ void Confirm(const Options& options, Account& account) {
     return;
   }
   const InterruptRelay interrupts;
-  const std::filesystem::path folder = std::filesystem::path(options.output) / "confirm";
   for (ReportedFinding& reported : account.result.findings) {
     sim::Finding& finding = reported.finding;
     if (finding.certainty != sim::Certainty::kPredicted || InterruptRelay::Latest() != 0) continue;
-    CreateFolder(folder);
-    const LaunchRequest request{folder / "trace", folder / "output.txt", options.timeout_seconds};
+    const ScratchFolder scratch(options.output, "confirm-");
+    const LaunchRequest request{scratch.path() / "trace", scratch.path() / "output.txt",
+                                options.timeout_seconds};
     const Launched rerun =
         LaunchForced(options, request, *ParseText(reported.witness, "witness"), "witness");
     const std::vector<ReportedFinding>& seen = rerun.account.result.findings;
@@ -147,9 +147,6 @@ void Confirm(const Options& options, Account& account) {
       if (!rerun.ending.empty()) finding.notes.push_back({"in this schedule, " + rerun.ending});
     }
     reported.note_places.resize(finding.notes.size());
-    std::error_code ignored;
-    std::filesystem::remove_all(request.trace_folder, ignored);
-    for (const auto& path : {request.output, folder}) std::filesystem::remove(path, ignored);
   }
 }
 

@@ -10,7 +10,7 @@ namespace rmacheck {
 
 struct LaunchRequest {
   std::filesystem::path trace_folder;
-  std::filesystem::path output;  // takes what the program prints, unless it is empty
+  std::filesystem::path output;  // in a ScratchFolder, for what the program prints; may be empty
   double timeout_seconds = 0;
   steering::Loops* loops = nullptr;
 };

@@ -13,14 +13,13 @@
 #include "report/json.h"
 #include "report/junit.h"
 #include "report/sarif.h"
+#include "report/surplus_paths.h"
 #include "report/text.h"
 
 namespace rmacheck {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t kLargestList = 16 << 20;
 
 struct ReportFormat {
   std::string Options::*path;
@@ -31,10 +30,10 @@ constexpr ReportFormat kReportFormats[] = {{&Options::json, FormatJsonReport},
                                            {&Options::junit, FormatJunitReport},
                                            {&Options::html, FormatHtmlReport}};
 
-bool IsSameFile(const fs::path& a, const fs::path& b) {
-  std::error_code unrelated;
-  return !a.empty() &&
-         (a.lexically_normal() == b.lexically_normal() || fs::equivalent(a, b, unrelated));
+// It looks again, since the program may have written a file of this name meanwhile.
+void Replace(const fs::path& file, FileKind kind, std::string_view contents) {
+  RequireReplaceable(file, kind);
+  WriteWholeFile(file, contents);
 }
 
 std::vector<Suppression> LoadSuppressions(const Options& options) {
@@ -48,7 +47,8 @@ std::vector<Suppression> LoadSuppressions(const Options& options) {
 
 std::string ReadIfThere(const std::string& file) {
   std::error_code missing;
-  return fs::is_regular_file(file, missing) ? ReadWholeFile(file, kLargestList) : "";
+  return fs::is_regular_file(file, missing) && !IsStream(file) ? ReadWholeFile(file, kLargestList)
+                                                               : "";
 }
 
 bool WantsColour(const std::ostream& out) {
@@ -62,27 +62,21 @@ bool WantsColour(const std::ostream& out) {
 
 }  // namespace
 
-Reporter::Reporter(const Options& options)
+Reporter::Reporter(const Options& options, std::vector<Output> other)
     : options_(options), sources_(options.source_root), suppressions_(LoadSuppressions(options)) {
   if (!options.baseline.empty())
     baseline_ = ParseBaseline(ReadWholeFile(options.baseline, kLargestList), options.baseline);
-  // What these two replace or extend must be of their kind.
-  ParseBaseline(ReadIfThere(options.write_baseline), options.write_baseline);
-  ParseSuppressions(ReadIfThere(options.write_suppressions), options.write_suppressions);
-  std::vector<std::string> taken = options.suppressions;
-  taken.insert(taken.end(), {options.baseline, options.write_baseline, options.write_suppressions,
-                             options.model_input});
-  for (const auto& [member, format] : kReportFormats) {
-    const std::string& path = options.*member;
-    if (IsSameFile(path, options.input))
-      throw InputError(path + ": the report would overwrite the trace");
-    for (const std::string& other : taken) {
-      if (IsSameFile(path, other)) throw InputError(path + ": another option names this file too");
-    }
-    taken.push_back(path);
-  }
-  for (const auto& [member, format] : kReportFormats) {
-    if (!(options.*member).empty()) ClearForWriting(options.*member);
+  std::vector<Output> outputs = std::move(other);
+  outputs.push_back({options.write_baseline, FileKind::kBaseline});
+  outputs.push_back({options.write_suppressions, FileKind::kSuppressions});
+  for (const auto& [member, format] : kReportFormats)
+    outputs.push_back({options.*member, FileKind::kReport});
+  std::erase_if(outputs, [](const Output& output) { return output.file.empty(); });
+  RequireSafeOutputs(options, outputs);
+  std::error_code ignored;
+  for (const auto& [file, kind] : outputs) {
+    if (kind == FileKind::kReport && !IsStream(file) && IsOwn(file, kind))
+      fs::remove(Resolve(file), ignored);
   }
 }
 
@@ -91,10 +85,12 @@ Triage Reporter::SetAside(const TraceInfo& info, Result& result) const {
   triage.Suppress(suppressions_, info, result);
   // A run that has checked nothing must not empty a baseline.
   if (!options_.write_baseline.empty() && (result.coverage.events > 0 || result.model))
-    WriteWholeFile(options_.write_baseline, FormatBaseline(TakeBaseline(info, result)));
+    Replace(options_.write_baseline, FileKind::kBaseline,
+            FormatBaseline(TakeBaseline(info, result)));
   triage.Subtract(baseline_, options_.baseline, info, result);
   if (const std::string& file = options_.write_suppressions; !file.empty())
-    WriteWholeFile(file, ExtendSuppressions(ReadIfThere(file), file, info, result));
+    Replace(file, FileKind::kSuppressions,
+            ExtendSuppressions(ReadIfThere(file), file, info, result));
   return triage;
 }
 
@@ -106,9 +102,10 @@ ExitStatus Reporter::Conclude(const TraceInfo& info, Result result, bool save_wi
   }
   Report report{.info = info, .result = result, .strict = options_.strict};
   report.triage = SetAside(info, result);
+  FoldSurplusPaths(info, result);
   if (save_witnesses) {
     try {
-      report.witness_files = SaveWitnesses(options_.output, options_.input, result);
+      report.witness_files = SaveWitnesses(options_, result);
     } catch (const InputError& error) {
       std::cerr << "rmacheck: the witnesses are not saved: " << Printable(error.what()) << '\n';
     }
@@ -123,7 +120,7 @@ ExitStatus Reporter::Announce(Report report, std::ostream& out) const {
   std::exception_ptr failure;
   for (const auto& [member, format] : kReportFormats) {
     try {
-      if (!(options_.*member).empty()) WriteWholeFile(options_.*member, format(report));
+      if (!(options_.*member).empty()) Replace(options_.*member, FileKind::kReport, format(report));
     } catch (const std::exception&) {
       failure = std::current_exception();
     }

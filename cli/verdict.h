@@ -2,9 +2,11 @@
 #pragma once
 
 #include <iosfwd>
+#include <vector>
 
 #include "checker/result.h"
 #include "cli/commands.h"
+#include "cli/outputs.h"
 #include "report/report.h"
 #include "traces/trace.h"
 
@@ -12,10 +14,10 @@ namespace rmacheck {
 
 class Reporter {
  public:
-  // Throws InputError if a report could not be written, or a list of findings to set aside not
-  // read, so that no run is wasted on that. Removes earlier reports, which must not pass for this
-  // run's.
-  explicit Reporter(const Options& options);
+  // Throws InputError if a report or one of the command's `other` outputs may not be written, or a
+  // list of findings to set aside cannot be read, so that no run is wasted on that. Removes earlier
+  // reports, which must not pass for this run's.
+  explicit Reporter(const Options& options, std::vector<Output> other = {});
 
   // Writes the report to `out`, and in the other formats asked for. With `save_witnesses`, each
   // finding's witness goes into the output folder.

@@ -1,9 +1,8 @@
 #include "cli/witness_files.h"
 
-#include <fstream>
-
 #include "cli/files.h"
-#include "traces/trace.h"
+#include "cli/inputs.h"
+#include "cli/own_files.h"
 
 namespace rmacheck {
 namespace {
@@ -14,40 +13,38 @@ fs::path Numbered(const fs::path& folder, int number) {
   return folder / (std::to_string(number) + ".rmt");
 }
 
-bool IsTextTrace(const fs::path& path) {
-  std::string first_word;
-  std::ifstream(path) >> first_word;
-  return first_word == "rmacheck-trace";
-}
-
-bool IsReproducer(const fs::path& path) {
-  std::error_code error;
-  std::string first_line;
-  if (fs::is_regular_file(path, error)) std::getline(std::ifstream(path), first_line);
-  return first_line == std::string("// ") + kReproducerMark;
+// A link counts, wherever it leads.
+bool Exists(const fs::path& path) {
+  std::error_code missing;
+  return fs::exists(fs::symlink_status(path, missing));
 }
 
 bool IsTaken(const fs::path& folder, int number) {
-  std::error_code error;
   const fs::path witness = Numbered(folder, number);
-  return fs::exists(witness, error) || fs::exists(ReproducerOf(witness), error);
+  return Exists(witness) || Exists(ReproducerOf(witness));
+}
+
+void RemoveWitnesses(const fs::path& folder, const Inputs& inputs) {
+  std::error_code ignored;
+  const auto remove = [&](const fs::path& file, FileKind kind) {
+    if (!fs::is_symlink(file, ignored) && IsOwn(file, kind) && !inputs.Contains(file))
+      fs::remove(file, ignored);
+  };
+  for (int number = 1; IsTaken(folder, number); ++number) {
+    const fs::path old = Numbered(folder, number);
+    remove(old, FileKind::kWitness);
+    if (!Exists(old)) remove(ReproducerOf(old), FileKind::kReproducer);
+  }
 }
 
 }  // namespace
 
-std::vector<fs::path> NameWitnesses(const fs::path& folder, const fs::path& input,
-                                    std::size_t count) {
-  std::error_code error;
+std::vector<fs::path> NameWitnesses(const Options& options, std::size_t count) {
+  const fs::path folder = options.output;
   // Checking one witness must not cost its run's others.
-  const bool from_here = fs::is_regular_file(input, error) && IsTextTrace(input) &&
-                         fs::equivalent(fs::absolute(input, error).parent_path(), folder, error);
-  for (int number = 1; !from_here && IsTaken(folder, number); ++number) {
-    const fs::path old = Numbered(folder, number);
-    if (fs::is_regular_file(old, error) && IsTextTrace(old) && !fs::equivalent(old, input, error))
-      fs::remove(old, error);
-    if (!fs::exists(old, error) && IsReproducer(ReproducerOf(old)))
-      fs::remove(ReproducerOf(old), error);
-  }
+  const bool from_here = IsOwn(options.input, FileKind::kWitness) &&
+                         Resolve(options.input).parent_path() == Resolve(folder);
+  if (!from_here) RemoveWitnesses(folder, Inputs(options));
   if (count == 0) return {};
   CreateFolder(folder);
   std::vector<fs::path> paths;
@@ -59,9 +56,13 @@ std::vector<fs::path> NameWitnesses(const fs::path& folder, const fs::path& inpu
 
 fs::path ReproducerOf(fs::path witness) { return witness.replace_extension(".c"); }
 
-std::vector<std::string> SaveWitnesses(const fs::path& folder, const fs::path& input,
-                                       const Result& result) {
-  const std::vector<fs::path> paths = NameWitnesses(folder, input, result.findings.size());
+bool IsNamedAsWitness(const fs::path& file) {
+  return (file.extension() == ".rmt" || file.extension() == ".c") &&
+         file.stem().string().find_first_not_of("0123456789") == std::string::npos;
+}
+
+std::vector<std::string> SaveWitnesses(const Options& options, const Result& result) {
+  const std::vector<fs::path> paths = NameWitnesses(options, result.findings.size());
   for (std::size_t number = 0; number < paths.size(); ++number) {
     WriteWholeFile(paths[number], result.findings[number].witness, /*owner_only=*/true);
   }

@@ -1,3 +1,4 @@
+// The witnesses in an output folder: 1.rmt, 2.rmt and so on.
 #pragma once
 
 #include <filesystem>
@@ -5,21 +6,21 @@
 #include <vector>
 
 #include "checker/result.h"
+#include "cli/commands.h"
 
 namespace rmacheck {
 
-// Replaces the witnesses in `folder`, 1.rmt and so on, by those of `result`, and returns their
-// paths. It skips the names of files that are not traces, and that of `input`. Throws InputError.
-std::vector<std::string> SaveWitnesses(const std::filesystem::path& folder,
-                                       const std::filesystem::path& input, const Result& result);
+// Replaces the earlier witnesses by those of `result`, and returns their paths. It skips the names
+// of all other files, and of the command's inputs. Throws InputError.
+std::vector<std::string> SaveWitnesses(const Options& options, const Result& result);
 
 // The same, but it only makes room for them.
-std::vector<std::filesystem::path> NameWitnesses(const std::filesystem::path& folder,
-                                                 const std::filesystem::path& input,
-                                                 std::size_t count);
+std::vector<std::filesystem::path> NameWitnesses(const Options& options, std::size_t count);
 
-// The C program that goes with a witness, and the comment that it opens with.
+// The C program that goes with a witness.
 std::filesystem::path ReproducerOf(std::filesystem::path witness);
-inline constexpr const char* kReproducerMark = "Written by rmacheck conform.";
+
+// Or as its reproducer.
+bool IsNamedAsWitness(const std::filesystem::path& file);
 
 }  // namespace rmacheck

@@ -7,6 +7,7 @@
 #include "checker/bytes/survey_bytes.h"
 #include "checker/witness.h"
 #include "sim/scheduler.h"
+#include "traces/printable.h"
 #include "traces/text/text.h"
 
 namespace rmacheck::bytes {
@@ -143,8 +144,11 @@ class Writer {
       return FormatSchedule(header_, events, Headline(finding_));
     const std::unique_ptr<Trace> witness = MakeTrace(header_, timed);
     std::ostringstream text;
-    if (Shows(*witness)) WriteText(*witness, text);
-    return std::move(text).str();
+    if (!Shows(*witness)) return {};
+    WriteText(*witness, text);
+    // The headline tells a witness from a dump, which must not be removed as one.
+    std::string whole = std::move(text).str();
+    return whole.insert(whole.find('\n') + 1, "# " + Printable(Headline(finding_)) + '\n');
   }
 
   const Trace& trace_;

@@ -24,10 +24,13 @@ filegroup(
         ":fixture_files",
     ],
 ) for name in [
+    "call_paths_test",
     "check_test",
     "dump_test",
+    "left_out_test",
     "limits_test",
     "replay_test",
     "terminal_test",
     "triage_test",
+    "user_files_test",
 ]]

@@ -36,6 +36,7 @@
     tags = ["exclusive"],
 ) for name in [
     "accesses_test",
+    "call_paths_test",
     "cases_test",
     "conform_test",
     "damage_test",
@@ -46,6 +47,7 @@
     "doctor_test",
     "explore_test",
     "file_systems_test",
+    "footprint_test",
     "forcing_test",
     "full_disk_test",
     "installation_test",

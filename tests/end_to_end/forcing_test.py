@@ -15,7 +15,11 @@ class Forcing:
         for name, ending in (("lock-order-luck", "rank 2 exits with status 1"),
                              ("wildcard-luck", "rank 0 exits with status 1"),
                              ("lock-inversion", None)):
+            mine = self.folder / "rmacheck.out/confirm/output.txt"
+            mine.parent.mkdir(parents=True, exist_ok=True)
+            mine.write_text("mine")
             verdict = self.run_job(self.build(CASES / f"{name}.bad.c", 3), options=("--confirm",))
+            self.assertEqual(mine.read_text(), "mine")
             self.assertEqual([finding["certainty"] for finding in verdict.findings], ["confirmed"],
                              verdict.output)
             if ending:

@@ -41,6 +41,8 @@ class Search(EndToEndTest):
         verdict = self.explore(self.oracle("binc"), "-j", 3)
         self.assert_explored(verdict)
         self.assertEqual(counts(verdict), (36, 36))
+        for left_out in "fairness", "plain file access", "a library's own semantics":
+            self.assertIn(f"not checked: {left_out}", verdict.output)
 
     def test_a_finding_of_runs_side_by_side_is_repeated_alone(self):
         verdict = self.explore([*self.build(SCHEDULES, 3), "crashes"], "-j", 2)
@@ -48,10 +50,10 @@ class Search(EndToEndTest):
         self.assertIn("unfinished", self.rmacheck("dump", "rmacheck.out/trace").stdout)
 
     def test_a_run_that_gets_no_folder_ends_the_search_with_a_report(self):
-        in_the_way = ["sh", "-c", 'touch rmacheck.out/runs/1; exec "$@"', "-"]
+        in_the_way = ["sh", "-c", 'touch "$(echo rmacheck.out/runs-*)/1"; exec "$@"', "-"]
         verdict = self.explore([*in_the_way, *self.oracle("binc")], "-j", 2)
         self.assertEqual(verdict.status, INCONCLUSIVE, verdict.output)
-        self.assertIn("rmacheck.out/runs/1: ", verdict.output)
+        self.assertRegex(verdict.output, r"rmacheck.out/runs-\w+/1: ")
         self.assertEqual(counts(verdict), (1, 1))
 
     def test_a_finding_outlives_a_trace_that_cannot_be_kept(self):

@@ -10,6 +10,8 @@
 #include <cstdio>
 #include <cstring>
 #include <fstream>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "traces/binary/folder.h"
@@ -45,13 +47,22 @@ fs::path Create(const fs::path& path) {
                      ", which is not part of a trace; choose a new or empty folder with -o");
 }
 
+// A job's folder is named by its number or its stamp.
+bool IsNamedAsJob(const std::string& name) {
+  const std::string_view prefix = kJobFolderPrefix;
+  return name.starts_with(prefix) && name.size() > prefix.size() &&
+         name.find_first_not_of(
+             name.size() == prefix.size() + kStampLength ? "0123456789abcdef" : "0123456789",
+             prefix.size()) == std::string::npos;
+}
+
 // In an order in which they can be removed. `shown` is the folder as the user has named it.
 void ListTraceFiles(const fs::path& folder, const fs::path& shown, std::vector<fs::path>& files) {
   const FolderContents contents = ListFolder(folder);
   const std::vector<fs::path> jobs = ListJobFolders(folder);
   files.insert(files.end(), contents.trace_files.begin(), contents.trace_files.end());
   for (const fs::path& entry : contents.other_files) {
-    if (std::ranges::find(jobs, entry) != jobs.end()) {
+    if (std::ranges::find(jobs, entry) != jobs.end() && IsNamedAsJob(entry.filename())) {
       ListTraceFiles(entry, shown / entry.filename(), files);
     } else if (!IsNote(entry)) {
       RefuseForeign(shown, entry);
@@ -110,7 +121,7 @@ fs::path JoinOutputFolder(const fs::path& path) {
   for (int seen = 0; !error && entry != end(entry) && seen < kMostNames; ++seen) {
     const std::string name = entry->path().filename();
     if (!binary::RankOfFile(name) && name != binary::kManifestName && !IsNote(name) &&
-        !name.starts_with(kJobFolderPrefix))
+        !IsNamedAsJob(name))
       RefuseForeign(path, name);
     entry.increment(error);
   }

@@ -1,0 +1,84 @@
+#include "cli/inputs.h"
+
+#include <algorithm>
+#include <string>
+
+#include "cli/files.h"
+#include "traces/binary/folder.h"
+#include "traces/binary/manifest.h"
+#include "traces/binary/rank_list.h"
+#include "traces/launcher/folder_notes.h"
+#include "traces/launcher/program_file.h"
+#include "traces/trace.h"
+
+namespace rmacheck {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool IsSame(const fs::path& a, const fs::path& b) {
+  std::error_code missing;
+  return fs::equivalent(a, b, missing);
+}
+
+// Whether `path` is the folder, or lies anywhere below it.
+bool IsWithin(const fs::path& path, const fs::path& folder) {
+  for (fs::path above = Resolve(path); above.has_relative_path(); above = above.parent_path()) {
+    if (IsSame(above, folder)) return true;
+  }
+  return false;
+}
+
+bool IsNamedAsTraceFile(const fs::path& file) {
+  const std::string name = file.filename();
+  return binary::RankOfFile(name) || name == binary::kManifestName || IsNote(file);
+}
+
+}  // namespace
+
+Inputs::Inputs(const Options& options) {
+  std::vector<std::string> traces = options.folders;
+  traces.insert(traces.end(), {options.input, options.model_input});
+  std::vector<std::string> names = traces;
+  names.insert(names.end(), options.suppressions.begin(), options.suppressions.end());
+  names.insert(names.end(), {options.baseline, options.library, options.player});
+  for (const std::string& word : options.launcher)
+    names.insert(names.end(), {word, word.substr(word.find('=') + 1), FindProgram(word, ".")});
+  std::error_code missing;
+  for (const std::string& name : names) {
+    if (fs::is_regular_file(name, missing)) files_.emplace_back(name);
+  }
+  for (const std::string& name : traces) {
+    if (fs::is_directory(name, missing)) trace_folders_.emplace_back(name);
+  }
+}
+
+bool Inputs::Contains(const fs::path& file) const {
+  return std::ranges::any_of(files_, [&](const fs::path& input) { return IsSame(input, file); });
+}
+
+void Inputs::RequireOutsideFile(const fs::path& file) const {
+  if (Contains(file))
+    throw InputError(file.string() + ": it is an input of this command, so it is not overwritten");
+  for (const fs::path& trace : trace_folders_) {
+    if (IsNamedAsTraceFile(Resolve(file)) && IsWithin(file, trace))
+      throw InputError(file.string() + ": writing it would change the trace " + trace.string());
+  }
+}
+
+void Inputs::RequireOutsideTrace(const fs::path& folder) const {
+  // OutputFolder refuses a folder that holds any other file.
+  std::vector<fs::path> inputs = files_;
+  std::erase_if(inputs, [](const fs::path& file) { return !IsNamedAsTraceFile(Resolve(file)); });
+  for (const fs::path& trace : trace_folders_) {
+    inputs.push_back(trace);
+    for (const fs::path& job : ListJobFolders(trace)) inputs.push_back(job);
+  }
+  for (const fs::path& input : inputs) {
+    if (!IsWithin(input, folder)) continue;
+    throw InputError(input.string() + ": it is an input of this command, and the new trace in " +
+                     folder.string() + " would replace it; choose another folder with -o");
+  }
+}
+
+}  // namespace rmacheck
