@@ -4,9 +4,8 @@ import sys
 from dataclasses import dataclass
 
 from bench.figures import print_figure
-from bench.model_checkers import Checker, Cost, measure, rmacheck, rumur, spin
+from bench.model_checkers import Checker, Cost, measure, rmacheck, rumur, size_parameter, spin
 
-SPEED_TARGET = 10
 THREADS_TARGET = 1.7
 THREADS_MODEL = ("mcs_lock", 12)
 LIMIT_SECONDS = 60
@@ -18,18 +17,21 @@ HOPELESS = 1.5
 class Protocol:
     name: str
     size: int
-    peer: Checker  # The faster one.
-    # What the search for the largest N tries.
+    peer: Checker  # The fastest of those in peers/.
+    # What the search for the largest size tries.
     peer_sizes: tuple[int, ...]
     own_sizes: tuple[int, ...]
+    speed_target: float = 10
 
 
 PROTOCOLS = (
     Protocol("mcs_lock", 9, rumur, tuple(range(8, 20)), tuple(range(11, 30))),
     Protocol("refcount", 64, rumur, (64, 80, 96, 112, 128, 160, 192, 256),
              (256, 512, 768, 1024, 1536, 2048, 3072, 4096)),
-    Protocol("aggregation", 20, spin, tuple(range(20, 40)), (256, 1024, 2048, 4095)),
-    Protocol("regcache", 6, spin, tuple(range(5, 20)), tuple(range(7, 20))),
+    Protocol("aggregation", 20, rumur, (64, 128, 256, 512, 1024, 2048, 4095),
+             (256, 1024, 2048, 4095)),
+    Protocol("regcache", 8, rumur, tuple(range(7, 20)), tuple(range(7, 20))),
+    Protocol("ms_queue", 5, spin, tuple(range(4, 20)), tuple(range(3, 20)), speed_target=2),
 )
 
 
@@ -41,12 +43,12 @@ def compare(binary: str, protocol: Protocol, rounds: int) -> None:
     peer = protocol.peer.__name__
     pairs = [(whole_search(protocol.peer, protocol.name, protocol.size),
               whole_search(rmacheck(binary), protocol.name, protocol.size)) for _ in range(rounds)]
-    print(f"\n{protocol.name} N={protocol.size}, one thread")
+    print(f"\n{protocol.name} {size_parameter(protocol.name)}={protocol.size}, one thread")
     print_figure(f"{peer}, CPU s", [theirs.cpu_seconds for theirs, _ in pairs])
     print_figure("rmacheck, CPU s", [ours.cpu_seconds for _, ours in pairs])
     print_figure(f"CPU, {peer} / rmacheck",
                  [theirs.cpu_seconds / ours.cpu_seconds for theirs, ours in pairs],
-                 at_least=SPEED_TARGET)
+                 at_least=protocol.speed_target)
     print_figure(f"{peer}, peak MB", [theirs.megabytes for theirs, _ in pairs])
     print_figure("rmacheck, peak MB", [ours.megabytes for _, ours in pairs])
     print_figure(f"memory, rmacheck / {peer}",
@@ -76,7 +78,7 @@ def largest_size(checker: Checker, protocol: str, sizes: tuple[int, ...]) -> str
 
 
 def find_largest(binary: str, protocol: Protocol) -> None:
-    print(f"\n{protocol.name}: the largest N tried that ends within {LIMIT_SECONDS} s")
+    print(f"\n{protocol.name}: the largest size tried that ends within {LIMIT_SECONDS} s")
     for name, checker, sizes in ((protocol.peer.__name__, protocol.peer, protocol.peer_sizes),
                                  ("rmacheck", rmacheck(binary), protocol.own_sizes)):
         print(f"  {name:<26}{largest_size(checker, protocol.name, sizes)}", flush=True)

@@ -32,13 +32,18 @@ class Search:
 Checker = Callable[[str, int, Path], Search]
 
 
+def size_parameter(protocol: str) -> str:
+    """The queue keeps its two ranks, and grows by its rounds."""
+    return "ROUNDS" if protocol == "ms_queue" else "N"
+
+
 def prepare(command: list[str], folder: Path) -> None:
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
 def spin(protocol: str, size: int, folder: Path) -> Search:
     (folder / "model.pml").write_text((FOLDER / "peers" / f"{protocol}.pml").read_text())
-    prepare(["spin", f"-DN={size}", "-a", "model.pml"], folder)
+    prepare(["spin", f"-D{size_parameter(protocol)}={size}", "-a", "model.pml"], folder)
     prepare(["gcc", "-O2", "-w", "-DSAFETY", "-DNOFAIR", "-DNOBOUNDCHECK", "-DMEMLIM=8000",
              "-o", "pan", "pan.c"], folder)
     return Search(["./pan", "-n", "-m10000", "-w20"], "errors: 0",
@@ -59,8 +64,8 @@ def rumur(protocol: str, size: int, folder: Path) -> Search:
 def rmacheck(binary: str, threads: int = 1) -> Checker:
     def checker(protocol: str, size: int, _: Path) -> Search:
         model = (FOLDER / "models" / f"{protocol}.rma").resolve()
-        return Search([binary, "check", "-j", str(threads), str(model), "-D", f"N={size}"],
-                      "rmacheck: clean")
+        return Search([binary, "check", "-j", str(threads), str(model),
+                       "-D", f"{size_parameter(protocol)}={size}"], "rmacheck: clean")
     return checker
 
 

@@ -3,19 +3,20 @@
 import argparse
 from pathlib import Path
 
-from bench import exploring, growth, recording, rerunning
+from bench import exploring, growth, irregular, recording, rerunning
 
 
 def main() -> None:
     names = [*(each.name for each in recording.WORKLOADS),
+             *(f"irregular/{each.name}" for each in irregular.WORKLOADS),
              *(each.name for each in exploring.PROTOCOLS),
-             "threads", "explore", "events", "distributed", "ranks"]
+             "irregular", "models", "threads", "explore", "events", "distributed", "ranks"]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--rmacheck", type=Path, required=True, help="the binary to measure")
     parser.add_argument("--generate", type=Path, default=Path("bazel-bin/bench/generate"),
                         help="the writer of large traces")
     parser.add_argument("--only", action="append", choices=list(dict.fromkeys(names)),
-                        help="a workload or a protocol to run (default: all)")
+                        metavar="NAME", help="what to run (default: all): %(choices)s")
     parser.add_argument("--rounds", type=int, default=3, help="runs of each (default: 3)")
     parser.add_argument("--scale", type=float, default=1,
                         help="a factor on the workloads' sizes; their targets apply only at 1")
@@ -27,7 +28,7 @@ def main() -> None:
 
     binary = str(options.rmacheck.resolve())
     chosen = options.only or names
-    protocols = [each for each in exploring.PROTOCOLS if each.name in chosen]
+    protocols = [each for each in exploring.PROTOCOLS if {each.name, "models"} & set(chosen)]
     if options.largest:
         for protocol in protocols:
             exploring.find_largest(binary, protocol)
@@ -36,6 +37,9 @@ def main() -> None:
     for workload in recording.WORKLOADS:
         if workload.name in chosen:
             recording.compare(binary, workload, options.rounds, options.scale)
+    for program in irregular.WORKLOADS:
+        if {f"irregular/{program.name}", "irregular"} & set(chosen):
+            irregular.compare(binary, program, options.rounds, options.scale)
     for protocol in protocols:
         exploring.compare(binary, protocol, options.rounds)
     if "threads" in chosen:

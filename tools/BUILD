@@ -22,6 +22,7 @@ filegroup(
         "install",
         "package.py",
         "source_bundle.py",
+        "//:CHANGELOG.md",
         "//:LICENSE",
         "//:README.md",
         "//api:check.h",
