@@ -9,18 +9,18 @@ from tests.cli.command import CommandTest
 FIXTURES = Path("tests/cli/fixtures").absolute()
 MARK = "store:4 mark:5 main:13"
 OWN = "store:4 own:6 main:15"
-LUCKY = r"""0: win_lock win=w target=0
+LUCKY = r"""0: win_lock win=w target=1
 0: \1
-0: win_unlock win=w target=0
-0: win_lock win=w target=1 exclusive
-0: put win=w target=1 disp=0 addr=0x3000 count=1 type=int
 0: win_unlock win=w target=1
-1: win_lock win=w target=1 exclusive
-1: put win=w target=1 disp=1 addr=0x3000 count=1 type=int
-1: win_unlock win=w target=1
-1: win_lock win=w target=0
-1: \2
+0: win_lock win=w target=0 exclusive
+0: put win=w target=0 disp=0 addr=0x3000 count=1 type=int
+0: win_unlock win=w target=0
+1: win_lock win=w target=0 exclusive
+1: put win=w target=0 disp=1 addr=0x3000 count=1 type=int
 1: win_unlock win=w target=0
+1: win_lock win=w target=1
+1: \2
+1: win_unlock win=w target=1
 """
 
 
@@ -49,7 +49,8 @@ class Folding(CommandTest):
         self.assertEqual(self.counts("store:4 main:13", "store:4 main:14"), [1, 1])
 
     def test_predicted_races_are_told_apart_too(self):
-        trace = trace_of(MARK, OWN).replace("*: win_fence win=w", "*: barrier")
+        trace = trace_of(MARK, OWN).replace("win_fence win=w", "barrier")
+        trace = trace.replace("target=0", "target=1")
         # Only the order in which they got the exclusive lock keeps rank 0's Put from rank 1's.
         trace = re.sub(r"0: (put.*)\n1: (put.*)\n", LUCKY, trace)
         self.assertEqual([finding["certainty"] for finding in self.report(trace)["findings"]],
