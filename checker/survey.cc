@@ -5,6 +5,7 @@
 
 #include "checker/late_matches.h"
 #include "checker/lock_order.h"
+#include "checker/other_senders.h"
 #include "checker/race_wording.h"
 #include "checker/rendezvous.h"
 #include "sim/scheduler.h"
@@ -59,6 +60,7 @@ class Pass final : sim::Observer, sim::Listener {
       if (receive.interrupted && !never_stall) SuspectDeadlock(receive.place, receive.place);
     }
     for (const Stall& stall : rendezvous_.Finish()) SuspectDeadlock(stall.first, stall.last);
+    if (std::optional<Gap> gap = other_senders_.gap()) survey_.gaps.push_back(std::move(*gap));
     const std::set<sim::LockName> risky = lock_order_.Risky();
     for (const auto& [key, candidates] : held_locks_) {
       if (!risky.contains(key.first)) continue;
@@ -104,6 +106,7 @@ class Pass final : sim::Observer, sim::Listener {
   }
 
   bool Entering(const Event& event) override {
+    other_senders_.Entering(event, trace_.info());
     Coverage& coverage = survey_.coverage;
     const Family family = FamilyOf(event.op);
     coverage.one_sided_operations += family == Family::kOneSided ? 1 : 0;
@@ -187,6 +190,7 @@ class Pass final : sim::Observer, sim::Listener {
   }
   void Matched(const sim::Send& send, const sim::Receive& receive) override {
     wildcards_.Matched(send, receive);
+    other_senders_.Matched(send, receive);
   }
   sim::Clock AmbiguousReceiveCompleted(const sim::Receive& receive, sim::Tick when) override {
     return wildcards_.Completed(receive, when);
@@ -201,6 +205,7 @@ class Pass final : sim::Observer, sim::Listener {
   sim::Machine machine_;
   RaceDetector detector_;
   Wildcards wildcards_;
+  OtherSenders other_senders_;
   Rendezvous rendezvous_;
   std::optional<LateMatches> late_matches_;
   LockOrder lock_order_;

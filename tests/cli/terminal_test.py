@@ -49,7 +49,7 @@ class Terminal(CommandTest):
 
     def test_every_kind_is_explained(self):
         kinds = [line.split()[0] for line in self.rmacheck("explain").stdout.splitlines()]
-        self.assertEqual(len(kinds), 14)
+        self.assertEqual(len(kinds), 16)
         for kind in kinds:
             self.assertRegex(self.rmacheck("explain", kind).stdout, f"(?s)^{kind}: .*For example")
         self.assertIn("MPI_File_sync", self.rmacheck("explain", "file-race").stdout)

@@ -37,6 +37,8 @@
     tags = ["exclusive"],
 ) for name in [
     "accesses_test",
+    "call_paths_test",
+    "calls_test",
     "cases_test",
     "conform_test",
     "damage_test",
@@ -47,6 +49,7 @@
     "doctor_test",
     "explore_test",
     "file_systems_test",
+    "footprint_test",
     "forcing_test",
     "full_disk_test",
     "installation_test",
