@@ -27,6 +27,7 @@ Lines::Lines(const TraceInfo& info) {
   std::map<Path, std::uint32_t> paths;
   std::vector<const std::uint32_t*> numbers;
   for (const Site& site : info.sites) {
+    of_model_ |= !site.frames.empty() && site.frames.front().file.ends_with(".rma");
     Path path;
     for (const Frame& frame : CallPath(site)) path.push_back(Describe(frame));
     by_site_.push_back(lines.emplace(path.front(), lines.size()).first->second);
@@ -48,6 +49,8 @@ FindingKey Lines::KeyOf(const sim::Finding& finding) const {
     key.lines.push_back(Of(side.place));
     key.paths.push_back(path_by_site_[side.place.site]);
   }
+  // A model's report totals what each allocating line loses.
+  if (of_model_ && finding.kind == sim::Kind::kLeak) key.paths.clear();
   SortUniquely(key.lines);
   SortUniquely(key.paths);
   return key;

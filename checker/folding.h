@@ -38,6 +38,7 @@ class Lines {
  private:
   std::vector<std::uint32_t> by_site_;
   std::vector<std::uint32_t> path_by_site_;
+  bool of_model_ = false;  // the sites lie in a model's source, also in its witnesses
 };
 
 // A helper with N callers can race with itself in N * N ways. This picks those of a group's

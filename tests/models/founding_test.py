@@ -268,12 +268,15 @@ class RegistrationCache(ModelTest):
         self.assert_clean_and_covered()
 
     def test_assert_on_refusal(self):
-        [finding] = self.find(["assertion"], assert_on_refusal=1)
-        self.assertEqual(finding["message"], self.ABORT)
+        findings = self.find(["assertion"], assert_on_refusal=1)
+        self.assertEqual(findings[0]["message"], self.ABORT)
+        # Three broadcasts get to the one assertion.
+        stacks = [finding["locations"][0]["stack"] for finding in findings]
+        self.assertEqual([len({stack[end] for stack in stacks}) for end in (0, -1)], [1, 3])
 
     def test_the_root_aborts_for_local_receivers_before_any_data_moves(self):
-        [finding] = self.find(["assertion"], assert_on_refusal=1, register_for_local_peer=1,
-                              REMOTE=0)
+        finding = self.find(["assertion"], assert_on_refusal=1, register_for_local_peer=1,
+                            REMOTE=0)[0]
         self.assertEqual((finding["message"], finding["locations"][0]["rank"]), (self.ABORT, 0))
         self.assertNotRegex(finding["witness"], r": (get|put|send) ")
 
