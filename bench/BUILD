@@ -1,6 +1,6 @@
 filegroup(
     name = "workloads",
-    srcs = glob(["workloads/*.c"]),
+    srcs = glob(["workloads/**"]),
     visibility = ["//tests:__subpackages__"],
 )
 

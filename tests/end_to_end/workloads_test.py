@@ -42,6 +42,11 @@ class Workloads:
     def test_race_in_aggregate(self):
         self.check_planted_race("aggregate", 10)
 
+    def test_counted_acknowledgements_are_clean_at_any_size(self):
+        command = self.build(WORKLOADS / "irregular/dealer.c", 4, OPTIMISED)
+        for size in 20, 3000:
+            self.assert_clean(self.run_job([*command, size]))
+
     def test_armci_is_clean(self):
         library = f"armci-{self.library.name}"
         if not self.execute("cc", f"-print-file-name=lib{library}.a").stdout.startswith("/"):

@@ -85,10 +85,9 @@ Outcome RunningJob::Wait() {
 std::string DescribeFailure(const Job& job, const Outcome& outcome) {
   std::ostringstream text;
   if (outcome.timed_out) {
-    text << "the program was still running when the timeout of " << job.timeout_seconds
-         << " s ended it";
+    text << kTimedOut << job.timeout_seconds << " s ended it";
   } else if (outcome.interrupt != 0) {
-    text << "the run was interrupted by " << DescribeSignal(outcome.interrupt);
+    text << kInterruptedBy << DescribeSignal(outcome.interrupt);
   } else if (WIFSIGNALED(outcome.wait_status)) {
     text << kKilledBy << DescribeSignal(WTERMSIG(outcome.wait_status));
   } else if (WEXITSTATUS(outcome.wait_status) != 0) {
