@@ -177,7 +177,9 @@ class Excerpter final : sim::Observer, sim::Listener {
     return wildcards_.Completed(receive, when);
   }
   void Fetched(const sim::Place& place, const sim::Reading& reading) override {
-    if (active_ > 0 && !reading.guessed) result_.outcomes.writers[KeyOf(place)] = reading.writers;
+    if (active_ == 0 || reading.guessed) return;
+    result_.outcomes.writers[KeyOf(place)] = reading.writers;
+    if (reading.initial != 0) result_.outcomes.initial_values.insert(reading.initial);
   }
 
   std::span<const ExcerptRequest> requests_;

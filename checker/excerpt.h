@@ -33,6 +33,7 @@ struct Outcomes {
   ByCall<sim::Receive> receives;
   ByCall<sim::Send> matches;  // by the receive
   ByCall<std::uint64_t> writers;
+  std::set<std::uint64_t> initial_values;  // as in sim::Reading
 };
 
 struct ExcerptRequest {

@@ -305,6 +305,7 @@ void Reordering::Matched(const sim::Send& send, const sim::Receive& receive) {
 }
 
 void Reordering::Fetched(const sim::Place& place, const sim::Reading& reading) {
+  if (script_->outcomes.initial_values.contains(reading.initial)) return;
   const auto recorded = script_->outcomes.writers.find({place.rank, place.index});
   valid_ &= reading.explained || recorded == script_->outcomes.writers.end() ||
             recorded->second == reading.writers;

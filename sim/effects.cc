@@ -107,7 +107,11 @@ class Effect {
       values_.landed_too_soon[access_.early_channel] = {manner.object, manner.target};
     const bool guessed =
         circumstances_.order == Order::kLucky || (doubt_ && !state_.premises.assumes);
-    step_.observer.Fetched(access_.place, {writers, explained, guessed});
+    const bool untouched = writers == 0 && !current && transfer_.fetched && stores_.empty();
+    const std::uint64_t initial = untouched ? Hash(access_.space, access_.bytes.begin(),
+                                                   access_.bytes.end(), *transfer_.fetched)
+                                            : 0;
+    step_.observer.Fetched(access_.place, {writers, explained, initial, guessed});
     if (state_.instrumented && transfer_.atomic() && transfer_.fetched)
       step_.observer.Saw(access_, learned);
   }
@@ -152,19 +156,28 @@ class Effect {
 
   // Nobody can tell from these bytes that the write has been made, so they carry no new order.
   void LeaveUnchanged(ByteRange block) {
-    if (!transfer_.atomic()) return;
-    for (auto& [begin, cell] : values_.cells.Carve(block)) cell.all_updates.Join(transfer_.issued);
+    for (auto& [begin, cell] : values_.cells.Carve(block)) {
+      NoteUnlock(cell);
+      if (transfer_.atomic()) cell.all_updates.Join(transfer_.issued);
+    }
+  }
+
+  void NoteUnlock(Cell& cell) const {
+    cell.overtaken = Overlaps(cell) ? cell.unlock : Stamp();
+    cell.unlock = EntryOf(step_.place());
+    cell.unlock_returned = IsOrderedByEntry(state_, step_.event) ? step_.event.returned : 0;
   }
 
   void Change(ByteRange block, std::int64_t position, const Value& value, bool follows_store) {
     const bool afresh = !transfer_.fetches() && access_.manner.reduction == Reduction::kReplace;
     for (auto& [begin, cell] : afresh ? values_.cells.Merge(block) : values_.cells.Carve(block)) {
       if (cell.stored && !follows_store) state_.premises.evidence.insert(access_.place.site);
-      const Stamp overtaken = Overlaps(cell) ? cell.unlock : Stamp();
       if (afresh) {
         cell = {.end = cell.end,
                 .overwritten = state_.calls,
                 .all_updates = std::move(cell.all_updates),
+                .unlock = cell.unlock,
+                .unlock_returned = cell.unlock_returned,
                 .stored = cell.stored};
       }
       Store(cell, begin, position + begin - block.begin, value);
@@ -173,9 +186,7 @@ class Effect {
       cell.stored |= follows_store;
       cell.set_by_owner = access_.place.process == access_.space;
       cell.landed_early |= circumstances_.early;
-      cell.overtaken = overtaken;
-      cell.unlock = EntryOf(step_.place());
-      cell.unlock_returned = IsOrderedByEntry(state_, step_.event) ? step_.event.returned : 0;
+      NoteUnlock(cell);
       if (!transfer_.atomic()) continue;
       cell.updates.Join(transfer_.issued);
       cell.all_updates.Join(transfer_.issued);

@@ -49,6 +49,7 @@ struct Receive {
 struct Reading {
   std::uint64_t writers = 0;  // a hash of the writes that it read from
   bool explained = false;     // they account for the value recorded
+  std::uint64_t initial = 0;  // a hash of its bytes and its value, if nothing was known of them
   bool guessed = false;       // it may as well have been others
 };
 

@@ -17,6 +17,8 @@ ACCESSES = {
     "polling": ("rma-race", "warning"),
     "shared_fence": ("rma-race",),
     "shared_atomics": ("rma-race",),
+    "shared_fences": ("rma-race",),
+    "shared_flag": ("rma-race",),
 }
 
 

@@ -167,9 +167,13 @@ class EndToEndTest(unittest.TestCase):
             replayed = self.verdict("replay", "witness.rmt", "--html", "witness.html")
             self.assertEqual(replayed.status, FINDINGS, finding["witness"] + replayed.output)
             self.assertIn('"scene":', (self.folder / "witness.html").read_text())
-            self.assertIn((finding["kind"], lines_of(finding)),
-                          [(other["kind"], lines_of(other)) for other in replayed.findings],
-                          finding["witness"])
+            named = [lines_of(other) for other in replayed.findings
+                     if other["kind"] == finding["kind"]]
+            # A fault that the witness only states stands at the finding's first line alone.
+            first = lines_of({"locations": finding["locations"][:1]})
+            is_stated = re.search(r"^\S+: fault ", finding["witness"], re.MULTILINE)
+            self.assertTrue(lines_of(finding) in named or (is_stated and first in named),
+                            finding["witness"] + replayed.output)
 
 
 def under_each_library(tests):

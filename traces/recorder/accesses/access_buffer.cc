@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "traces/recorder/process/recording.h"
+
 namespace rmacheck::recorder {
 namespace {
 
@@ -79,6 +81,8 @@ AccessGroup& AccessBuffer::GroupOf(Word key, const WatchedMemory::Stretch& stret
                                               .flags = flags,
                                               .calls = calls_,
                                               .stores = stores_});
+    const Recording* recording = Recording::Current();
+    if (group->writes() && recording != nullptr) group->time = recording->log.Now();
   }
   if (group->writes()) ++stores_;
   return *group;

@@ -20,6 +20,7 @@ struct AccessGroup {
   std::int64_t flags = 0;    // of its events
   std::uint32_t calls = 0;   // how many its thread had made before the first access
   std::uint32_t stores = 0;  // likewise, before the latest access
+  std::int64_t time = 0;     // of the first access, if it writes
   Spans spans;
 
   [[nodiscard]] bool writes() const { return (key & 1) != 0; }

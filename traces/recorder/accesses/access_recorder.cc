@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <deque>
+#include <functional>
 #include <stdexcept>
 #include <tuple>
 #include <unordered_map>
@@ -126,24 +128,7 @@ class AccessRecorder::Impl {
       if (only_polled) thread.awaited.push_back(word);
     }
     lanes_.Enter();
-    // A load may bring order, and then the accesses that may have followed it must have that. A
-    // store to a word that was just loaded keeps its place, as it may be half of an increment.
-    std::vector<int> turns;
-    std::vector<Word> loaded;
-    for (const AccessGroup& group : groups) {
-      const Word word = group.spans.all().front().begin;
-      const bool may_poll = (group.flags & (flag::kPolling | flag::kVolatile)) != 0;
-      if (may_poll) loaded.push_back(word);
-      const bool first =
-          may_poll || (group.IsOneWord() && std::ranges::find(loaded, word) != loaded.end());
-      turns.push_back(first ? 0 : group.writes() ? 2 : 1);
-    }
-    std::int64_t time = log_.Now();
-    for (const int wanted : {0, 1, 2}) {
-      for (std::size_t position = 0; position < groups.size(); ++position) {
-        if (turns[position] == wanted) Write(groups[position], time);
-      }
-    }
+    WriteInOrder(groups);
   }
 
   void WriteAtomic(Op op, Range word, std::int64_t flags, Origin origin) {
@@ -217,8 +202,38 @@ class AccessRecorder::Impl {
                 .details = DetailsWithText(name)});
   }
 
-  // Only the first of a batch needs a time.
-  void Write(const AccessGroup& group, std::int64_t& time) {
+  // Loads that may poll and stores of one word come first, in the order that they began, since they
+  // pass order between ranks. The other accesses may have followed them, and must have that order.
+  // A store gets the earliest time that it can have been seen, and a load the latest that it can
+  // have seen one.
+  void WriteInOrder(const std::deque<AccessGroup>& groups) {
+    const auto signals = [](const AccessGroup& group) {
+      return group.writes() ? group.IsOneWord()
+                            : (group.flags & (flag::kPolling | flag::kVolatile)) != 0;
+    };
+    const std::int64_t now = log_.Now();
+    const auto next_store = [&](auto from) {
+      const auto store = std::find_if(from, groups.end(), std::mem_fn(&AccessGroup::writes));
+      return store != groups.end() ? store->time : now;
+    };
+    std::int64_t latest = 0;
+    const auto write = [&](const AccessGroup& group, std::int64_t time) {
+      Write(group, time > latest ? time : 0);
+      latest = std::max(latest, time);
+    };
+    for (auto group = groups.begin(); group != groups.end(); ++group) {
+      if (signals(*group)) write(*group, next_store(group));
+    }
+    const std::int64_t first_store = next_store(groups.begin());
+    for (const bool stores : {false, true}) {
+      for (const AccessGroup& group : groups) {
+        if (!signals(group) && group.writes() == stores) write(group, first_store);
+      }
+    }
+  }
+
+  // Only the first of its events needs a time.
+  void Write(const AccessGroup& group, std::int64_t time) {
     Event event{.op = group.writes() ? Op::kStore : Op::kLoad,
                 .site = log_.SiteOf(group.stack),
                 .flags = group.flags};

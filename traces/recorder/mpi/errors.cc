@@ -30,7 +30,8 @@ std::string TextOf(int code) {
   std::string text(std::max(MPI_MAX_ERROR_STRING, 4096), '\0');
   int length = 0;
   PMPI(Error_string)(code, text.data(), &length);
-  return text.c_str();
+  text.resize(text.find('\0'));
+  return text;
 }
 
 // MPICH adds a stack of its functions, of which only the innermost tells the cause.

@@ -181,6 +181,45 @@ static void shared_atomics(void) {
   MPI_Win_free(&shared);
 }
 
+static void shared_fences(void) {
+  MPI_Win shared;
+  int* first = share(&shared);
+  atomic_int* flag = (atomic_int*)first;
+  if (rank == 0) {
+    first[8] = 7;  // <- shared_fences
+    atomic_thread_fence(memory_order_release);
+    atomic_store_explicit(flag, 1, memory_order_relaxed);
+  } else {
+    while (!atomic_load_explicit(flag, memory_order_relaxed)) usleep(100);
+    if (!bad) atomic_thread_fence(memory_order_acquire);
+    sink = first[8];  // <- shared_fences
+  }
+  MPI_Win_free(&shared);
+}
+
+// The writer makes no call for a while after it has set the flag.
+static void shared_flag(void) {
+  MPI_Win shared;
+  int* first = share(&shared);
+  volatile int* flag = first;
+  if (rank == 0) rmacheck_intend_races(first, sizeof(int));
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Win_lock_all(0, shared);
+  if (rank == 0) {
+    usleep(100000);
+    first[8] = 7;  // <- shared_flag
+    if (!bad) MPI_Win_sync(shared);
+    *flag = 1;
+    usleep(100000);
+  } else {
+    while (*flag == 0) usleep(100);
+    MPI_Win_sync(shared);
+    sink = first[8];  // <- shared_flag
+  }
+  MPI_Win_unlock_all(shared);
+  MPI_Win_free(&shared);
+}
+
 // Correct under the unified model either way.
 static void separate(void) {
   MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
@@ -195,4 +234,5 @@ static void separate(void) {
 
 MAIN(MPI_THREAD_SINGLE, SCENARIO(columns), SCENARIO(downwards), SCENARIO(copy), SCENARIO(fill),
      SCENARIO(strings), SCENARIO(files), SCENARIO(scope), SCENARIO(unwritten), SCENARIO(lucky_lock),
-     SCENARIO(polling), SCENARIO(shared_fence), SCENARIO(shared_atomics), SCENARIO(separate))
+     SCENARIO(polling), SCENARIO(shared_fence), SCENARIO(shared_atomics), SCENARIO(shared_fences),
+     SCENARIO(shared_flag), SCENARIO(separate))
