@@ -7,6 +7,7 @@
 #include "sim/active_target.h"
 #include "sim/grants.h"
 #include "sim/habits.h"
+#include "sim/hash.h"
 #include "sim/hesitation.h"
 #include "sim/one_sided.h"
 
@@ -346,7 +347,8 @@ void IssuePassive(Step& step, const WindowView& view, Link& link, Transfer&& tra
   }
   transfer.entered = step.event.entered;
   transfer.origin = view.member;
-  transfer.repeated = std::exchange(step.self.latest_operation, step.event.site) == step.event.site;
+  const std::uint64_t operation = Hash(step.event.site, view.id, target, step.event.offset);
+  transfer.repeated = std::exchange(step.self.latest_operation, operation) == operation;
   access.manner.lock = epoch.nocheck ? LockMode::kNone : epoch.mode;
   access.channel = step.Ensure(step.process.threaded ? link.by_threads.back().remote : link.remote);
   if ((epoch.nocheck || view.window.uncontended) && owner.created)

@@ -55,7 +55,7 @@ struct RankState {
   std::int64_t backlog = 0;
   LockName latest_backlog;
 
-  SiteId latest_operation = 0;  // in a passive epoch
+  std::uint64_t latest_operation = 0;  // in a passive epoch: a hash of its site and target
   WaitLoop loop;
   Fences fences;
 };

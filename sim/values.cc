@@ -101,7 +101,12 @@ class Landing {
   void LandPossibleWriters(const Transfer& fetch, Circumstances& circumstances) {
     const Value current = values_.cells.Load(fetch.access.bytes);
     const auto order = [&] {
-      const bool polls = fetch.repeated && !fetch.fetched;
+      std::set<SiteId>& evidence = step_.state.premises.evidence;
+      const SiteId site = fetch.access.place.site;
+      const bool only_reads = !fetch.access.manner.writes;
+      if (only_reads && fetch.repeated && !fetch.fetched) evidence.insert(site);
+      const bool polls =
+          !fetch.fetched && (fetch.repeated || (only_reads && evidence.contains(site)));
       return polls || step_.state.Assumes(Doubt::kUnknownValue) ? Order::kForced : Order::kLucky;
     };
     const bool any = ApplyAll([&](const Transfer& other) {

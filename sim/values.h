@@ -26,7 +26,7 @@ struct Transfer {
   std::int64_t fence = 0;         // how many fences its origin had left
   std::int64_t entered = 0;       // as in its Event
   Member origin = 0;              // in a passive epoch
-  bool repeated = false;          // its origin's last operation came from the same site
+  bool repeated = false;          // its origin's last operation was the same, from the same site
 
   [[nodiscard]] bool fetches() const { return access.early_channel != kNoChannel; }
   [[nodiscard]] bool atomic() const { return access.manner.Has(trait::kAtomic); }
