@@ -35,6 +35,8 @@ void EnterProcessCall(Step& step) {
   const Event& event = step.event;
   if (event.op == Op::kFinalize) {
     step.self.call.attendance = Attend(step, step.process.handles.live.at(kCommWorld).membership);
+    // An open epoch may be why it hangs. Otherwise its callbacks can still close one: see Finish.
+    if (event.Has(flag::kUnfinished)) ReportEpochsLeftOpen(step);
   } else if (event.op == Op::kAbort) {
     step.observer.Unfinished(step.place(),
                              fmt::format("the program aborted with code {}", event.tag));

@@ -65,6 +65,10 @@ std::string Disagreement(const sample::Truth& truth, const Result& result, const
     agrees = goes_on ? std::ranges::any_of(found, is_true) && !found.contains("bad witness") &&
                            (!found.contains("race") || is_true("race") || is_true("double-free"))
                      : std::ranges::all_of(found, is_true);
+    // With neither states nor reduction, a race shows only in a run that overlaps its two sides.
+    // The search may end before that, at a fault behind the race that brute force never reaches.
+    agrees |= !mode.caching && !mode.partial_order && !CoverageOf(result).exhaustive &&
+              is_true("race") && !found.contains("bad witness");
   }
   if (agrees) return "";
   return fmt::format("`{}` finds {}{}, and brute force {}", Name(mode), found,
