@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "checker/bytes/check_bytes.h"
-#include "checker/check_calls.h"
 #include "checker/death.h"
-#include "checker/library/check_library.h"
+#include "checker/library/data/check_bytes.h"
+#include "checker/library/deep/check_library.h"
+#include "checker/predict/check_calls.h"
 #include "traces/views.h"
 
 namespace rmacheck {

@@ -7,9 +7,9 @@
 #include <map>
 #include <optional>
 
-#include "checker/bytes/corruption.h"
-#include "checker/library/leaks.h"
-#include "checker/replay.h"
+#include "checker/library/data/corruption.h"
+#include "checker/library/deep/leaks.h"
+#include "checker/stepper.h"
 #include "traces/text/text.h"
 #include "traces/views.h"
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/finding.h"
+#include "sim/core/finding.h"
 #include "traces/trace.h"
 
 namespace rmacheck {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/finding.h"
+#include "sim/core/finding.h"
 #include "traces/trace.h"
 
 namespace rmacheck {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "checker/result.h"
-#include "checker/timeline.h"
+#include "checker/witness/timeline.h"
 
 namespace rmacheck {
 

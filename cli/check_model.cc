@@ -1,4 +1,4 @@
-#include "checker/explore/check_model.h"
+#include "checker/systems/model/check_model.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "checker/deadline.h"
+#include "checker/systems/model/read_input.h"
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/progress.h"
@@ -66,8 +67,8 @@ ExitStatus CheckModelCommand(const Options& options) {
   const model::Source source(options.input, ReadWholeFile(options.input, kLargestModel));
   std::shared_ptr<const model::Input> input;
   if (!options.model_input.empty()) {
-    input = std::make_shared<const model::Input>(
-        *View(*OpenTrace(options.model_input), Layer::kCalls), options.model_input);
+    input = std::make_shared<const model::Input>(model::ReadInput(
+        *View(*OpenTrace(options.model_input), Layer::kCalls), options.model_input));
   }
   std::vector<std::pair<std::string, std::string>> sweep;
   std::vector<Gap> obstacles;

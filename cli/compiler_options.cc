@@ -9,7 +9,7 @@
 #include <sstream>
 #include <string_view>
 
-#include "traces/instrument/hooks.h"
+#include "recorder/instrument/hooks.h"
 #include "traces/trace.h"
 
 namespace rmacheck {

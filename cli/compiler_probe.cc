@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include "cli/recording.h"
-#include "traces/launcher/words.h"
+#include "launch/words.h"
 #include "traces/trace.h"
 
 namespace rmacheck {
@@ -52,7 +52,7 @@ bool Loads(std::vector<std::string> driver, const std::filesystem::path& plugin)
 }  // namespace
 
 std::filesystem::path FindInstrumentFile(const std::string& name) {
-  return FindCompanion(OwnExecutable(), "traces/instrument", name);
+  return FindCompanion(OwnExecutable(), "recorder/instrument", name);
 }
 
 Compiler ProbeCompiler(const std::vector<std::string>& driver) {

@@ -6,9 +6,9 @@
 #include <iostream>
 #include <mutex>
 
+#include "launch/endings.h"
+#include "launch/folder_notes.h"
 #include "traces/binary/rank_list.h"
-#include "traces/launcher/endings.h"
-#include "traces/launcher/folder_notes.h"
 #include "traces/printable.h"
 #include "traces/symbols/symbolizer.h"
 

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <iostream>
 
-#include "checker/check_calls.h"
-#include "checker/conform/campaign.h"
-#include "checker/conform/import.h"
-#include "checker/conform/reproducer.h"
-#include "checker/witness.h"
+#include "checker/library/conform/campaign.h"
+#include "checker/library/conform/import.h"
+#include "checker/library/conform/reproducer.h"
+#include "checker/predict/check_calls.h"
+#include "checker/witness/witness.h"
 #include "cli/files.h"
 #include "cli/launches.h"
 #include "cli/own_files.h"

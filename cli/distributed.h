@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "checker/shared_survey.h"
+#include "checker/races/sharded_scan.h"
 #include "cli/commands.h"
 #include "cli/team.h"
 

@@ -8,10 +8,10 @@
 #include <iostream>
 
 #include "checker/merge.h"
-#include "checker/other_senders.h"
-#include "checker/steering/decisions.h"
-#include "checker/steering/journal.h"
-#include "checker/steering/navigator.h"
+#include "checker/races/other_senders.h"
+#include "checker/systems/program/decisions.h"
+#include "checker/systems/program/dpor_driver.h"
+#include "checker/systems/program/journal.h"
 #include "cli/check_recording.h"
 #include "cli/files.h"
 #include "cli/inputs.h"
@@ -20,7 +20,7 @@
 #include "cli/recording.h"
 #include "cli/steered_launch.h"
 #include "cli/verdict.h"
-#include "traces/launcher/output_folder.h"
+#include "launch/output_folder.h"
 
 namespace rmacheck {
 namespace {

@@ -4,11 +4,11 @@
 #include <string>
 
 #include "cli/files.h"
+#include "launch/folder_notes.h"
+#include "launch/program_file.h"
 #include "traces/binary/folder.h"
 #include "traces/binary/manifest.h"
 #include "traces/binary/rank_list.h"
-#include "traces/launcher/folder_notes.h"
-#include "traces/launcher/program_file.h"
 #include "traces/trace.h"
 
 namespace rmacheck {

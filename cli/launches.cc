@@ -5,7 +5,7 @@
 #include <set>
 #include <sstream>
 
-#include "checker/conform/builder.h"
+#include "checker/library/conform/builder.h"
 #include "cli/files.h"
 #include "cli/recording.h"
 #include "traces/open_trace.h"
@@ -72,7 +72,7 @@ std::string FirstLines(const std::string& output) {
 Launches::Launches(const Options& options)
     : options_(options),
       player_(options.player.empty()
-                  ? FindCompanion(OwnExecutable(), "traces/player", "rmacheck-player")
+                  ? FindCompanion(OwnExecutable(), "launch/player", "rmacheck-player")
                   : fs::absolute(options.player)),
       scratch_(options.directory.empty() ? options.output : options.directory, "conform-") {
   const Run run = Launch({}, false);

@@ -5,11 +5,11 @@
 #include <span>
 #include <string>
 
-#include "checker/conform/failure.h"
-#include "checker/conform/recipe.h"
+#include "checker/library/conform/failure.h"
+#include "checker/library/conform/recipe.h"
 #include "cli/commands.h"
 #include "cli/files.h"
-#include "traces/player/script.h"
+#include "launch/player/script.h"
 
 namespace rmacheck {
 

@@ -5,9 +5,9 @@
 #include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/inputs.h"
+#include "launch/folder_notes.h"
+#include "launch/output_folder.h"
 #include "traces/binary/manifest.h"
-#include "traces/launcher/folder_notes.h"
-#include "traces/launcher/output_folder.h"
 
 namespace rmacheck {
 namespace {

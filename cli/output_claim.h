@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "traces/launcher/descriptor.h"
+#include "launch/descriptor.h"
 
 namespace rmacheck {
 

@@ -13,9 +13,9 @@
 #include <vector>
 
 #include "cli/files.h"
+#include "launch/folder_notes.h"
 #include "report/kinds.h"
 #include "report/suppressions.h"
-#include "traces/launcher/folder_notes.h"
 #include "traces/trace.h"
 
 namespace rmacheck {

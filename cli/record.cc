@@ -6,10 +6,10 @@
 #include "cli/completion.h"
 #include "cli/inputs.h"
 #include "cli/recording.h"
+#include "launch/folder_notes.h"
+#include "launch/output_folder.h"
+#include "launch/program_file.h"
 #include "traces/binary/rank_list.h"
-#include "traces/launcher/folder_notes.h"
-#include "traces/launcher/output_folder.h"
-#include "traces/launcher/program_file.h"
 #include "traces/printable.h"
 
 namespace rmacheck {

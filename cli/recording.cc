@@ -11,12 +11,12 @@
 #include <string_view>
 
 #include "cli/completion.h"
+#include "launch/endings.h"
+#include "launch/folder_notes.h"
+#include "launch/job_folders.h"
+#include "launch/output_folder.h"
+#include "launch/program_file.h"
 #include "traces/binary/rank_list.h"
-#include "traces/launcher/endings.h"
-#include "traces/launcher/folder_notes.h"
-#include "traces/launcher/job_folders.h"
-#include "traces/launcher/output_folder.h"
-#include "traces/launcher/program_file.h"
 
 namespace rmacheck {
 namespace {

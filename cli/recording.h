@@ -7,7 +7,7 @@
 #include <string>
 
 #include "cli/commands.h"
-#include "traces/launcher/preload.h"
+#include "launch/preload.h"
 #include "traces/launchers.h"
 
 namespace rmacheck {

@@ -1,4 +1,4 @@
-#include "checker/replay.h"
+#include "checker/stepper.h"
 
 #include <charconv>
 #include <iostream>

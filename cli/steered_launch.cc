@@ -6,8 +6,8 @@
 #include <iostream>
 
 #include "checker/merge.h"
-#include "checker/steering/decisions.h"
-#include "checker/steering/guide.h"
+#include "checker/systems/program/decisions.h"
+#include "checker/systems/program/witness_driver.h"
 #include "cli/check_recording.h"
 #include "cli/completion.h"
 #include "cli/files.h"

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "checker/steering/judge.h"
+#include "checker/systems/program/judge.h"
 #include "cli/commands.h"
 
 namespace rmacheck {

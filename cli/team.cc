@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "cli/recording.h"
-#include "traces/launcher/preload.h"
+#include "launch/preload.h"
 #include "traces/launchers.h"
 #include "traces/trace.h"
 
@@ -29,7 +29,7 @@ constexpr auto kBeforeFinalize = std::chrono::milliseconds(100);
 
 player::Library Load(const std::string& library) {
   try {
-    const auto player = FindCompanion(OwnExecutable(), "traces/player", "rmacheck-player");
+    const auto player = FindCompanion(OwnExecutable(), "launch/player", "rmacheck-player");
     return {{.library = library}, player.parent_path()};
   } catch (const std::runtime_error& error) {
     throw InputError(std::string("--distributed: ") + error.what());

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "checker/deadline.h"
-#include "traces/player/library.h"
+#include "launch/player/library.h"
 
 namespace rmacheck {
 

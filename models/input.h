@@ -29,13 +29,9 @@ struct QueryForm {
 
 std::span<const QueryForm> QueryForms();
 
+// By default there is no trace, and so there are no ranks and no calls.
 class Input {
  public:
-  // No trace: it has no ranks and no calls.
-  Input() = default;
-  // Throws InputError if the trace cannot be followed to its end.
-  Input(const Trace& trace, const std::string& name);
-
   // Throws std::out_of_range, with the cause.
   [[nodiscard]] std::int64_t Answer(Query query, std::span<const std::int64_t> numbers,
                                     std::string_view text) const;

@@ -3,7 +3,7 @@
 
 #include <iosfwd>
 
-#include "checker/timeline.h"
+#include "checker/witness/timeline.h"
 
 namespace rmacheck {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/finding.h"
+#include "sim/core/finding.h"
 
 namespace rmacheck {
 

@@ -3,7 +3,7 @@
 
 #include <iosfwd>
 
-#include "checker/replay.h"
+#include "checker/stepper.h"
 
 namespace rmacheck {
 

@@ -1,7 +1,7 @@
 cc_library(
     name = "sim",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
+    srcs = glob(["*/*.cc"]),
+    hdrs = glob(["*/*.h"]),
     linkopts = ["-lfmt"],
     visibility = [
         "//checker:__subpackages__",

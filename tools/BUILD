@@ -33,8 +33,8 @@ filegroup(
         "//models:library",
         "//share",
         "//traces:version.h",
-        "//traces/instrument",
-        "//traces/player",
-        "//traces/recorder:libraries",
+        "//recorder/instrument",
+        "//launch/player",
+        "//recorder:libraries",
     ],
 )

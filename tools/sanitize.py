@@ -13,11 +13,11 @@ from tools.commands import bazel, output_of
 CACHE = Path.home() / ".cache/rmacheck-sanitized"
 TIMEOUT = "--test_timeout=3600"
 # It would preload a sanitized recorder.
-PRELOADING = "//tests/traces/recorder:recorder_test"
+PRELOADING = "//tests/recorder:recorder_test"
 # The tests of the code that starts threads.
 PARALLEL = ["//tests/checker:checker_test", "//tests/checker:conform_test",
-            "//tests/checker/explore:explore_test", "//tests/traces:formats_test",
-            "//tests/traces/recorder:biased_lock_test", "//tests/end_to_end:search_test",
+            "//tests/checker/models:explore_test", "//tests/traces:formats_test",
+            "//tests/recorder:biased_lock_test", "//tests/end_to_end:search_test",
             "//tests/end_to_end:distributed_test", "//tests/end_to_end:damage_test"]
 
 

@@ -14,15 +14,15 @@ from tools.commands import bazel
 # By the name that tools/bundle/build knows them under. `{abi}` is any that Bazel has found.
 PRODUCTS = {
     "command": "//cli:rmacheck-site",
-    "preload": "//traces/recorder:librmacheck.so",
-    "recorder": "//traces/recorder:librmacheck_{abi}.so",
-    "player": "//traces/player:rmacheck-player",
-    "constants": "//traces/player:constants_{abi}.so",
-    "runtime": "//traces/instrument:runtime",
-    "plugin": "//traces/instrument:loop_ranges.so",
+    "preload": "//recorder:librmacheck.so",
+    "recorder": "//recorder:librmacheck_{abi}.so",
+    "player": "//launch/player:rmacheck-player",
+    "constants": "//launch/player:constants_{abi}.so",
+    "runtime": "//recorder/instrument:runtime",
+    "plugin": "//recorder/instrument:loop_ranges.so",
 }
-OTHER_FILES = ["LICENSE", "traces/instrument/files/gcc.specs", "traces/instrument/files/rmacheck.h",
-               "traces/instrument/files/rmacheck.f90"]
+OTHER_FILES = ["LICENSE", "recorder/instrument/files/gcc.specs", "recorder/instrument/files/rmacheck.h",
+               "recorder/instrument/files/rmacheck.f90"]
 # Header-only libraries that a site may lack, from this machine's Debian packages.
 BORROWED = {"libcli11-dev": "CLI", "libfmt-dev": "fmt", "libxxhash-dev": "xxhash.h"}
 CODE_FLAG = re.compile(r"-f(?!random-seed|no-canonical|stack-protector|PIC)[\w=-]+$")
@@ -56,7 +56,7 @@ def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
 
 
 def write_bundle(folder: Path) -> Path:
-    abi = re.findall(r"librmacheck_(\w+)\.so", bazel("query", "//traces/recorder:all"))[0]
+    abi = re.findall(r"librmacheck_(\w+)\.so", bazel("query", "//recorder:all"))[0]
     targets = {name: target.format(abi=abi) for name, target in PRODUCTS.items()}
     root = f"rmacheck-site-{version()}"
     path = folder / f"{root}.tar.gz"

@@ -39,7 +39,7 @@ constexpr FieldSet BitOf(Field field) {
 // MPI_Fetch_and_op and MPI_Compare_and_swap name one type, and act on one element of it. No format
 // stores what follows from that.
 inline void FillImpliedFields(Event& event) {
-  if (event.op != Op::kFetchAndOp && event.op != Op::kCompareAndSwap) return;
+  if (!HasOneElement(event.op)) return;
   event.count = event.target_count = event.result_count = 1;
   event.target_type = event.result_type = event.type;
 }

@@ -7,7 +7,7 @@ namespace rmacheck {
 namespace {
 
 constexpr std::string_view kNames[] = {
-#define RMACHECK_OP(enumerator, name, family) name,
+#define RMACHECK_OP(enumerator, name, family, facts) name,
     RMACHECK_OPS(RMACHECK_OP)
 #undef RMACHECK_OP
 };

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace rmacheck {
@@ -31,195 +32,210 @@ enum class Family : std::uint8_t {
   kLibrary,  // what the MPI library did besides MPI calls, with --deep
 };
 
-// X(enumerator, name, family). Stored traces hold the position in this list: only append.
+// What the standard says of an operation, whatever its arguments. The predicates below read these.
 // clang-format off
+namespace op_table {
+enum Fact : std::uint32_t {
+  kFetches = 1 << 0, kAtomic = 1 << 1, kOneElement = 1 << 2,
+  kPassive = 1 << 3, kLocks = 1 << 4, kUnlocks = 1 << 5, kOneTarget = 1 << 6,
+  kAtOrigin = 1 << 7, kAtTarget = 1 << 8, kIncoming = 1 << 9,
+  kNewWindow = 1 << 10, kNewMemory = 1 << 11, kTogether = 1 << 12,
+  kFromRoot = 1 << 13, kToRoot = 1 << 14, kPrefix = 1 << 15, kReduces = 1 << 16, kScatters = 1 << 17,
+  kWrites = 1 << 18, kOffset = 1 << 19, kSharedPointer = 1 << 20,
+};
+}  // namespace op_table
+
+// X(enumerator, name, family, facts). Stored traces hold the position in this list: only append.
 #define RMACHECK_OPS(X) \
-  X(kInit, "init", kProcess) \
-  X(kFinalize, "finalize", kProcess) \
-  X(kAbort, "abort", kProcess) \
-  X(kUnmodelled, "unmodelled", kProcess) \
-  X(kCut, "cut", kProcess) \
-  X(kMalloc, "malloc", kMemory) \
-  X(kFree, "free", kMemory) \
-  X(kNew, "new", kMemory) \
-  X(kDelete, "delete", kMemory) \
-  X(kAllocMem, "alloc_mem", kMemory) \
-  X(kFreeMem, "free_mem", kMemory) \
-  X(kReuse, "reuse", kMemory) \
-  X(kGroupCreate, "group_create", kHandle) \
-  X(kGroupFree, "group_free", kHandle) \
-  X(kInfoCreate, "info_create", kHandle) \
-  X(kInfoFree, "info_free", kHandle) \
-  X(kOpCreate, "op_create", kHandle) \
-  X(kOpFree, "op_free", kHandle) \
-  X(kUse, "use", kHandle) \
-  X(kTypeContiguous, "type_contiguous", kDatatype) \
-  X(kTypeVector, "type_vector", kDatatype) \
-  X(kTypeHvector, "type_create_hvector", kDatatype) \
-  X(kTypeIndexed, "type_indexed", kDatatype) \
-  X(kTypeHindexed, "type_create_hindexed", kDatatype) \
-  X(kTypeIndexedBlock, "type_create_indexed_block", kDatatype) \
-  X(kTypeHindexedBlock, "type_create_hindexed_block", kDatatype) \
-  X(kTypeStruct, "type_create_struct", kDatatype) \
-  X(kTypeSubarray, "type_create_subarray", kDatatype) \
-  X(kTypeDarray, "type_create_darray", kDatatype) \
-  X(kTypeResized, "type_create_resized", kDatatype) \
-  X(kTypeDup, "type_dup", kDatatype) \
-  X(kTypeCommit, "type_commit", kHandle) \
-  X(kTypeFree, "type_free", kHandle) \
-  X(kCommDup, "comm_dup", kCommunicator) \
-  X(kCommSplit, "comm_split", kCommunicator) \
-  X(kCommCreate, "comm_create", kCommunicator) \
-  X(kCommCreateGroup, "comm_create_group", kCommunicator) \
-  X(kIntercommCreate, "intercomm_create", kCommunicator) \
-  X(kIntercommMerge, "intercomm_merge", kCommunicator) \
-  X(kCommFree, "comm_free", kCommunicator) \
-  X(kSend, "send", kMessage) \
-  X(kSsend, "ssend", kMessage) \
-  X(kBsend, "bsend", kMessage) \
-  X(kRsend, "rsend", kMessage) \
-  X(kRecv, "recv", kMessage) \
-  X(kSendrecv, "sendrecv", kMessage) \
-  X(kSendrecvReplace, "sendrecv_replace", kMessage) \
-  X(kProbe, "probe", kMessage) \
-  X(kMprobe, "mprobe", kMessage) \
-  X(kMrecv, "mrecv", kMessage) \
-  X(kStart, "start", kCompletion) \
-  X(kWait, "wait", kCompletion) \
-  X(kWaitall, "waitall", kCompletion) \
-  X(kWaitany, "waitany", kCompletion) \
-  X(kWaitsome, "waitsome", kCompletion) \
-  X(kTest, "test", kCompletion) \
-  X(kRequestGetStatus, "request_get_status", kCompletion) \
-  X(kRequestFree, "request_free", kCompletion) \
-  X(kGrequestStart, "grequest_start", kCompletion) \
-  X(kBarrier, "barrier", kCollective) \
-  X(kBcast, "bcast", kCollective) \
-  X(kGather, "gather", kCollective) \
-  X(kGatherv, "gatherv", kCollective) \
-  X(kScatter, "scatter", kCollective) \
-  X(kScatterv, "scatterv", kCollective) \
-  X(kAllgather, "allgather", kCollective) \
-  X(kAllgatherv, "allgatherv", kCollective) \
-  X(kAlltoall, "alltoall", kCollective) \
-  X(kAlltoallv, "alltoallv", kCollective) \
-  X(kAlltoallw, "alltoallw", kCollective) \
-  X(kReduce, "reduce", kCollective) \
-  X(kAllreduce, "allreduce", kCollective) \
-  X(kReduceScatter, "reduce_scatter", kCollective) \
-  X(kReduceScatterBlock, "reduce_scatter_block", kCollective) \
-  X(kScan, "scan", kCollective) \
-  X(kExscan, "exscan", kCollective) \
-  X(kNeighborAllgather, "neighbor_allgather", kCollective) \
-  X(kNeighborAllgatherv, "neighbor_allgatherv", kCollective) \
-  X(kNeighborAlltoall, "neighbor_alltoall", kCollective) \
-  X(kNeighborAlltoallv, "neighbor_alltoallv", kCollective) \
-  X(kNeighborAlltoallw, "neighbor_alltoallw", kCollective) \
-  X(kWinCreate, "win_create", kWindow) \
-  X(kWinAllocate, "win_allocate", kWindow) \
-  X(kWinAllocateShared, "win_allocate_shared", kWindow) \
-  X(kWinCreateDynamic, "win_create_dynamic", kWindow) \
-  X(kWinAttach, "win_attach", kWindow) \
-  X(kWinDetach, "win_detach", kWindow) \
-  X(kWinSetInfo, "win_set_info", kWindow) \
-  X(kWinFree, "win_free", kWindow) \
-  X(kWinFence, "win_fence", kEpoch) \
-  X(kWinPost, "win_post", kEpoch) \
-  X(kWinStart, "win_start", kEpoch) \
-  X(kWinComplete, "win_complete", kEpoch) \
-  X(kWinWait, "win_wait", kEpoch) \
-  X(kWinTest, "win_test", kEpoch) \
-  X(kWinLock, "win_lock", kEpoch) \
-  X(kWinUnlock, "win_unlock", kEpoch) \
-  X(kWinLockAll, "win_lock_all", kEpoch) \
-  X(kWinUnlockAll, "win_unlock_all", kEpoch) \
-  X(kWinFlush, "win_flush", kEpoch) \
-  X(kWinFlushAll, "win_flush_all", kEpoch) \
-  X(kWinFlushLocal, "win_flush_local", kEpoch) \
-  X(kWinFlushLocalAll, "win_flush_local_all", kEpoch) \
-  X(kWinSync, "win_sync", kEpoch) \
-  X(kPut, "put", kOneSided) \
-  X(kGet, "get", kOneSided) \
-  X(kAccumulate, "accumulate", kOneSided) \
-  X(kGetAccumulate, "get_accumulate", kOneSided) \
-  X(kFetchAndOp, "fetch_and_op", kOneSided) \
-  X(kCompareAndSwap, "compare_and_swap", kOneSided) \
-  X(kFileOpen, "file_open", kFile) \
-  X(kFileClose, "file_close", kFile) \
-  X(kFileDelete, "file_delete", kFile) \
-  X(kFileSetView, "file_set_view", kFile) \
-  X(kFileSetAtomicity, "file_set_atomicity", kFile) \
-  X(kFileSetInfo, "file_set_info", kFile) \
-  X(kFileSetSize, "file_set_size", kFile) \
-  X(kFilePreallocate, "file_preallocate", kFile) \
-  X(kFileGetSize, "file_get_size", kFile) \
-  X(kFileSync, "file_sync", kFile) \
-  X(kFileSeek, "file_seek", kFile) \
-  X(kFileSeekShared, "file_seek_shared", kFile) \
-  X(kFileRead, "file_read", kFileAccess) \
-  X(kFileReadAt, "file_read_at", kFileAccess) \
-  X(kFileReadAll, "file_read_all", kFileAccess) \
-  X(kFileReadAtAll, "file_read_at_all", kFileAccess) \
-  X(kFileReadShared, "file_read_shared", kFileAccess) \
-  X(kFileReadOrdered, "file_read_ordered", kFileAccess) \
-  X(kFileWrite, "file_write", kFileAccess) \
-  X(kFileWriteAt, "file_write_at", kFileAccess) \
-  X(kFileWriteAll, "file_write_all", kFileAccess) \
-  X(kFileWriteAtAll, "file_write_at_all", kFileAccess) \
-  X(kFileWriteShared, "file_write_shared", kFileAccess) \
-  X(kFileWriteOrdered, "file_write_ordered", kFileAccess) \
-  X(kLoad, "load", kMemory) \
-  X(kStore, "store", kMemory) \
-  X(kReclaim, "reclaim", kMemory) \
-  X(kAcquire, "acquire", kProgram) \
-  X(kRelease, "release", kProgram) \
-  X(kChoose, "choose", kProgram) \
-  X(kNote, "note", kProgram) \
-  X(kFault, "fault", kProgram) \
-  X(kFork, "fork", kProgram) \
-  X(kOmitted, "omitted", kProgram) \
-  X(kHolds, "holds", kLook) \
-  X(kFileHolds, "file_holds", kLook) \
-  X(kChanged, "changed", kLook) \
-  X(kEnter, "enter", kLibrary) \
-  X(kPread, "pread", kLibrary) \
-  X(kPwrite, "pwrite", kLibrary) \
-  X(kLockBytes, "lock_bytes", kLibrary) \
-  X(kUnlockBytes, "unlock_bytes", kLibrary) \
-  X(kRetains, "retains", kLibrary) \
-  X(kScopeEnd, "scope_end", kMemory) \
-  X(kPoolAlloc, "pool_alloc", kMemory) \
-  X(kPoolFree, "pool_free", kMemory) \
-  X(kIntendRaces, "intend_races", kMemory) \
-  X(kCheckRaces, "check_races", kMemory) \
-  X(kUnwritten, "unwritten", kProgram) \
-  X(kThread, "thread", kProgram) \
-  X(kUnreadable, "unreadable", kProgram) \
-  X(kAcquireFence, "acquire_fence", kProgram) \
-  X(kReleaseFence, "release_fence", kProgram) \
-  X(kFileGetPositionShared, "file_get_position_shared", kFile) \
-  X(kWinSharedQuery, "win_shared_query", kLocal) \
-  X(kPack, "pack", kLocal) \
-  X(kUnpack, "unpack", kLocal) \
-  X(kReduceLocal, "reduce_local", kLocal) \
-  X(kViolation, "violation", kProgram)
+  X(kInit, "init", kProcess, 0) \
+  X(kFinalize, "finalize", kProcess, kTogether) \
+  X(kAbort, "abort", kProcess, 0) \
+  X(kUnmodelled, "unmodelled", kProcess, 0) \
+  X(kCut, "cut", kProcess, 0) \
+  X(kMalloc, "malloc", kMemory, 0) \
+  X(kFree, "free", kMemory, 0) \
+  X(kNew, "new", kMemory, 0) \
+  X(kDelete, "delete", kMemory, 0) \
+  X(kAllocMem, "alloc_mem", kMemory, 0) \
+  X(kFreeMem, "free_mem", kMemory, 0) \
+  X(kReuse, "reuse", kMemory, 0) \
+  X(kGroupCreate, "group_create", kHandle, 0) \
+  X(kGroupFree, "group_free", kHandle, 0) \
+  X(kInfoCreate, "info_create", kHandle, 0) \
+  X(kInfoFree, "info_free", kHandle, 0) \
+  X(kOpCreate, "op_create", kHandle, 0) \
+  X(kOpFree, "op_free", kHandle, 0) \
+  X(kUse, "use", kHandle, 0) \
+  X(kTypeContiguous, "type_contiguous", kDatatype, 0) \
+  X(kTypeVector, "type_vector", kDatatype, 0) \
+  X(kTypeHvector, "type_create_hvector", kDatatype, 0) \
+  X(kTypeIndexed, "type_indexed", kDatatype, 0) \
+  X(kTypeHindexed, "type_create_hindexed", kDatatype, 0) \
+  X(kTypeIndexedBlock, "type_create_indexed_block", kDatatype, 0) \
+  X(kTypeHindexedBlock, "type_create_hindexed_block", kDatatype, 0) \
+  X(kTypeStruct, "type_create_struct", kDatatype, 0) \
+  X(kTypeSubarray, "type_create_subarray", kDatatype, 0) \
+  X(kTypeDarray, "type_create_darray", kDatatype, 0) \
+  X(kTypeResized, "type_create_resized", kDatatype, 0) \
+  X(kTypeDup, "type_dup", kDatatype, 0) \
+  X(kTypeCommit, "type_commit", kHandle, 0) \
+  X(kTypeFree, "type_free", kHandle, 0) \
+  X(kCommDup, "comm_dup", kCommunicator, kTogether) \
+  X(kCommSplit, "comm_split", kCommunicator, kTogether) \
+  X(kCommCreate, "comm_create", kCommunicator, kTogether) \
+  X(kCommCreateGroup, "comm_create_group", kCommunicator, kTogether) \
+  X(kIntercommCreate, "intercomm_create", kCommunicator, kTogether) \
+  X(kIntercommMerge, "intercomm_merge", kCommunicator, kTogether) \
+  X(kCommFree, "comm_free", kCommunicator, kTogether) \
+  X(kSend, "send", kMessage, 0) \
+  X(kSsend, "ssend", kMessage, 0) \
+  X(kBsend, "bsend", kMessage, 0) \
+  X(kRsend, "rsend", kMessage, 0) \
+  X(kRecv, "recv", kMessage, 0) \
+  X(kSendrecv, "sendrecv", kMessage, 0) \
+  X(kSendrecvReplace, "sendrecv_replace", kMessage, 0) \
+  X(kProbe, "probe", kMessage, 0) \
+  X(kMprobe, "mprobe", kMessage, 0) \
+  X(kMrecv, "mrecv", kMessage, 0) \
+  X(kStart, "start", kCompletion, 0) \
+  X(kWait, "wait", kCompletion, 0) \
+  X(kWaitall, "waitall", kCompletion, 0) \
+  X(kWaitany, "waitany", kCompletion, 0) \
+  X(kWaitsome, "waitsome", kCompletion, 0) \
+  X(kTest, "test", kCompletion, 0) \
+  X(kRequestGetStatus, "request_get_status", kCompletion, 0) \
+  X(kRequestFree, "request_free", kCompletion, 0) \
+  X(kGrequestStart, "grequest_start", kCompletion, 0) \
+  X(kBarrier, "barrier", kCollective, 0) \
+  X(kBcast, "bcast", kCollective, kFromRoot) \
+  X(kGather, "gather", kCollective, kToRoot) \
+  X(kGatherv, "gatherv", kCollective, kToRoot) \
+  X(kScatter, "scatter", kCollective, kFromRoot | kScatters) \
+  X(kScatterv, "scatterv", kCollective, kFromRoot | kScatters) \
+  X(kAllgather, "allgather", kCollective, 0) \
+  X(kAllgatherv, "allgatherv", kCollective, 0) \
+  X(kAlltoall, "alltoall", kCollective, kScatters) \
+  X(kAlltoallv, "alltoallv", kCollective, kScatters) \
+  X(kAlltoallw, "alltoallw", kCollective, kScatters) \
+  X(kReduce, "reduce", kCollective, kToRoot | kReduces) \
+  X(kAllreduce, "allreduce", kCollective, kReduces) \
+  X(kReduceScatter, "reduce_scatter", kCollective, kReduces | kScatters) \
+  X(kReduceScatterBlock, "reduce_scatter_block", kCollective, kReduces | kScatters) \
+  X(kScan, "scan", kCollective, kPrefix | kReduces) \
+  X(kExscan, "exscan", kCollective, kPrefix | kReduces) \
+  X(kNeighborAllgather, "neighbor_allgather", kCollective, 0) \
+  X(kNeighborAllgatherv, "neighbor_allgatherv", kCollective, 0) \
+  X(kNeighborAlltoall, "neighbor_alltoall", kCollective, kScatters) \
+  X(kNeighborAlltoallv, "neighbor_alltoallv", kCollective, kScatters) \
+  X(kNeighborAlltoallw, "neighbor_alltoallw", kCollective, kScatters) \
+  X(kWinCreate, "win_create", kWindow, kNewWindow | kTogether) \
+  X(kWinAllocate, "win_allocate", kWindow, kNewWindow | kNewMemory | kTogether) \
+  X(kWinAllocateShared, "win_allocate_shared", kWindow, kNewWindow | kNewMemory | kTogether) \
+  X(kWinCreateDynamic, "win_create_dynamic", kWindow, kNewWindow | kTogether) \
+  X(kWinAttach, "win_attach", kWindow, 0) \
+  X(kWinDetach, "win_detach", kWindow, 0) \
+  X(kWinSetInfo, "win_set_info", kWindow, kTogether) \
+  X(kWinFree, "win_free", kWindow, kTogether) \
+  X(kWinFence, "win_fence", kEpoch, kAtOrigin | kIncoming | kTogether) \
+  X(kWinPost, "win_post", kEpoch, 0) \
+  X(kWinStart, "win_start", kEpoch, 0) \
+  X(kWinComplete, "win_complete", kEpoch, kAtOrigin) \
+  X(kWinWait, "win_wait", kEpoch, kIncoming) \
+  X(kWinTest, "win_test", kEpoch, kIncoming) \
+  X(kWinLock, "win_lock", kEpoch, kPassive | kLocks | kOneTarget) \
+  X(kWinUnlock, "win_unlock", kEpoch, kPassive | kUnlocks | kOneTarget | kAtOrigin | kAtTarget) \
+  X(kWinLockAll, "win_lock_all", kEpoch, kPassive | kLocks) \
+  X(kWinUnlockAll, "win_unlock_all", kEpoch, kPassive | kUnlocks | kAtOrigin | kAtTarget) \
+  X(kWinFlush, "win_flush", kEpoch, kPassive | kOneTarget | kAtOrigin | kAtTarget) \
+  X(kWinFlushAll, "win_flush_all", kEpoch, kPassive | kAtOrigin | kAtTarget) \
+  X(kWinFlushLocal, "win_flush_local", kEpoch, kPassive | kOneTarget | kAtOrigin) \
+  X(kWinFlushLocalAll, "win_flush_local_all", kEpoch, kPassive | kAtOrigin) \
+  X(kWinSync, "win_sync", kEpoch, kPassive) \
+  X(kPut, "put", kOneSided, 0) \
+  X(kGet, "get", kOneSided, kFetches) \
+  X(kAccumulate, "accumulate", kOneSided, kAtomic) \
+  X(kGetAccumulate, "get_accumulate", kOneSided, kFetches | kAtomic) \
+  X(kFetchAndOp, "fetch_and_op", kOneSided, kFetches | kAtomic | kOneElement) \
+  X(kCompareAndSwap, "compare_and_swap", kOneSided, kFetches | kAtomic | kOneElement) \
+  X(kFileOpen, "file_open", kFile, kTogether) \
+  X(kFileClose, "file_close", kFile, kTogether) \
+  X(kFileDelete, "file_delete", kFile, 0) \
+  X(kFileSetView, "file_set_view", kFile, kTogether) \
+  X(kFileSetAtomicity, "file_set_atomicity", kFile, kTogether) \
+  X(kFileSetInfo, "file_set_info", kFile, kTogether) \
+  X(kFileSetSize, "file_set_size", kFile, kTogether) \
+  X(kFilePreallocate, "file_preallocate", kFile, kTogether) \
+  X(kFileGetSize, "file_get_size", kFile, 0) \
+  X(kFileSync, "file_sync", kFile, kTogether) \
+  X(kFileSeek, "file_seek", kFile, 0) \
+  X(kFileSeekShared, "file_seek_shared", kFile, kTogether) \
+  X(kFileRead, "file_read", kFileAccess, 0) \
+  X(kFileReadAt, "file_read_at", kFileAccess, kOffset) \
+  X(kFileReadAll, "file_read_all", kFileAccess, kTogether) \
+  X(kFileReadAtAll, "file_read_at_all", kFileAccess, kOffset | kTogether) \
+  X(kFileReadShared, "file_read_shared", kFileAccess, kSharedPointer) \
+  X(kFileReadOrdered, "file_read_ordered", kFileAccess, kSharedPointer | kTogether) \
+  X(kFileWrite, "file_write", kFileAccess, kWrites) \
+  X(kFileWriteAt, "file_write_at", kFileAccess, kWrites | kOffset) \
+  X(kFileWriteAll, "file_write_all", kFileAccess, kWrites | kTogether) \
+  X(kFileWriteAtAll, "file_write_at_all", kFileAccess, kWrites | kOffset | kTogether) \
+  X(kFileWriteShared, "file_write_shared", kFileAccess, kWrites | kSharedPointer) \
+  X(kFileWriteOrdered, "file_write_ordered", kFileAccess, kWrites | kSharedPointer | kTogether) \
+  X(kLoad, "load", kMemory, 0) \
+  X(kStore, "store", kMemory, 0) \
+  X(kReclaim, "reclaim", kMemory, 0) \
+  X(kAcquire, "acquire", kProgram, 0) \
+  X(kRelease, "release", kProgram, 0) \
+  X(kChoose, "choose", kProgram, 0) \
+  X(kNote, "note", kProgram, 0) \
+  X(kFault, "fault", kProgram, 0) \
+  X(kFork, "fork", kProgram, 0) \
+  X(kOmitted, "omitted", kProgram, 0) \
+  X(kHolds, "holds", kLook, 0) \
+  X(kFileHolds, "file_holds", kLook, 0) \
+  X(kChanged, "changed", kLook, 0) \
+  X(kEnter, "enter", kLibrary, 0) \
+  X(kPread, "pread", kLibrary, 0) \
+  X(kPwrite, "pwrite", kLibrary, 0) \
+  X(kLockBytes, "lock_bytes", kLibrary, 0) \
+  X(kUnlockBytes, "unlock_bytes", kLibrary, 0) \
+  X(kRetains, "retains", kLibrary, 0) \
+  X(kScopeEnd, "scope_end", kMemory, 0) \
+  X(kPoolAlloc, "pool_alloc", kMemory, 0) \
+  X(kPoolFree, "pool_free", kMemory, 0) \
+  X(kIntendRaces, "intend_races", kMemory, 0) \
+  X(kCheckRaces, "check_races", kMemory, 0) \
+  X(kUnwritten, "unwritten", kProgram, 0) \
+  X(kThread, "thread", kProgram, 0) \
+  X(kUnreadable, "unreadable", kProgram, 0) \
+  X(kAcquireFence, "acquire_fence", kProgram, 0) \
+  X(kReleaseFence, "release_fence", kProgram, 0) \
+  X(kFileGetPositionShared, "file_get_position_shared", kFile, 0) \
+  X(kWinSharedQuery, "win_shared_query", kLocal, 0) \
+  X(kPack, "pack", kLocal, 0) \
+  X(kUnpack, "unpack", kLocal, 0) \
+  X(kReduceLocal, "reduce_local", kLocal, 0) \
+  X(kViolation, "violation", kProgram, 0)
 
 enum class Op : std::uint8_t {
-#define RMACHECK_OP(enumerator, name, family) enumerator,
+#define RMACHECK_OP(enumerator, name, family, facts) enumerator,
   RMACHECK_OPS(RMACHECK_OP)
 #undef RMACHECK_OP
 };
 
-inline constexpr Family kFamilies[] = {
-#define RMACHECK_OP(enumerator, name, family) Family::family,
+namespace op_table {
+inline constexpr std::pair<Family, std::uint32_t> kRows[] = {
+#define RMACHECK_OP(enumerator, name, family, facts) {Family::family, facts},
   RMACHECK_OPS(RMACHECK_OP)
 #undef RMACHECK_OP
 };
+constexpr bool Has(Op op, std::uint32_t fact) { return (kRows[int(op)].second & fact) != 0; }
+}  // namespace op_table
 // clang-format on
 
-inline constexpr int kOpCount = std::size(kFamilies);
+inline constexpr int kOpCount = std::size(op_table::kRows);
 
-constexpr Family FamilyOf(Op op) { return kFamilies[static_cast<int>(op)]; }
+constexpr Family FamilyOf(Op op) { return op_table::kRows[static_cast<int>(op)].first; }
 
 constexpr bool IsAnyOf(Op op, std::initializer_list<Op> ops) {
   for (const Op other : ops) {
@@ -228,18 +244,47 @@ constexpr bool IsAnyOf(Op op, std::initializer_list<Op> ops) {
   return false;
 }
 
-// These take an operation of Family::kFileAccess.
-constexpr bool WritesFile(Op op) {
-  return IsAnyOf(op, {Op::kFileWrite, Op::kFileWriteAt, Op::kFileWriteAll, Op::kFileWriteAtAll,
-                      Op::kFileWriteShared, Op::kFileWriteOrdered});
+// One-sided operations (MPI 4.1, 12.3).
+constexpr bool Fetches(Op op) { return op_table::Has(op, op_table::kFetches); }
+constexpr bool IsAtomic(Op op) { return op_table::Has(op, op_table::kAtomic); }
+constexpr bool HasOneElement(Op op) { return op_table::Has(op, op_table::kOneElement); }
+
+// Synchronisation calls, and what they complete (MPI 4.1, 12.5). One that does not name a target
+// is about all of its window's.
+constexpr bool IsPassiveTarget(Op op) { return op_table::Has(op, op_table::kPassive); }
+constexpr bool Locks(Op op) { return op_table::Has(op, op_table::kLocks); }
+constexpr bool Unlocks(Op op) { return op_table::Has(op, op_table::kUnlocks); }
+constexpr bool NamesTarget(Op op) { return op_table::Has(op, op_table::kOneTarget); }
+// The caller's own operations: their buffers are free again, and their results have come.
+constexpr bool CompletesAtOrigin(Op op) { return op_table::Has(op, op_table::kAtOrigin); }
+// The caller's own operations have taken effect.
+constexpr bool CompletesAtTarget(Op op) { return op_table::Has(op, op_table::kAtTarget); }
+// The operations of an active-target epoch have taken effect in the caller's window.
+constexpr bool CompletesIncoming(Op op) { return op_table::Has(op, op_table::kIncoming); }
+constexpr bool CreatesWindow(Op op) { return op_table::Has(op, op_table::kNewWindow); }
+constexpr bool AllocatesWindow(Op op) { return op_table::Has(op, op_table::kNewMemory); }
+
+// Collective calls (MPI 4.1, 6.1), on windows and files too.
+constexpr bool IsCollective(Op op) {
+  return FamilyOf(op) == Family::kCollective || op_table::Has(op, op_table::kTogether);
 }
-constexpr bool HasExplicitOffset(Op op) {
-  return IsAnyOf(op, {Op::kFileReadAt, Op::kFileReadAtAll, Op::kFileWriteAt, Op::kFileWriteAtAll});
-}
+constexpr bool SendsFromRoot(Op op) { return op_table::Has(op, op_table::kFromRoot); }
+constexpr bool SendsToRoot(Op op) { return op_table::Has(op, op_table::kToRoot); }
+constexpr bool HasRoot(Op op) { return SendsFromRoot(op) || SendsToRoot(op); }
+constexpr bool IsPrefixReduction(Op op) { return op_table::Has(op, op_table::kPrefix); }
+constexpr bool Reduces(Op op) { return op_table::Has(op, op_table::kReduces); }
+// Each receiver gets its own block of what a sender gives.
+constexpr bool Scatters(Op op) { return op_table::Has(op, op_table::kScatters); }
+
+// Accesses to files (MPI 4.1, 14.4).
+constexpr bool WritesFile(Op op) { return op_table::Has(op, op_table::kWrites); }
+constexpr bool HasExplicitOffset(Op op) { return op_table::Has(op, op_table::kOffset); }
+constexpr bool UsesSharedPointer(Op op) { return op_table::Has(op, op_table::kSharedPointer); }
 constexpr bool IsCollectiveAccess(Op op) {
-  return IsAnyOf(op, {Op::kFileReadAll, Op::kFileReadAtAll, Op::kFileReadOrdered, Op::kFileWriteAll,
-                      Op::kFileWriteAtAll, Op::kFileWriteOrdered});
+  return FamilyOf(op) == Family::kFileAccess && IsCollective(op);
 }
+constexpr bool IsOrderedAccess(Op op) { return UsesSharedPointer(op) && IsCollective(op); }
+constexpr bool IsSharedAccess(Op op) { return UsesSharedPointer(op) && !IsCollective(op); }
 
 // MPI spells each form of an operation as a call of its own.
 enum class Form : std::uint8_t {
@@ -255,7 +300,7 @@ inline constexpr int kFormCount = static_cast<int>(Form::kSplitEnd) + 1;
 // Whether MPI has this form of the operation.
 constexpr bool HasForm(Op op, Form form) {
   const Family family = FamilyOf(op);
-  const bool ordered = IsAnyOf(op, {Op::kFileReadOrdered, Op::kFileWriteOrdered});
+  const bool ordered = IsOrderedAccess(op);
   switch (form) {
     case Form::kPlain:
       return true;
@@ -268,8 +313,7 @@ constexpr bool HasForm(Op op, Form form) {
              IsAnyOf(op, {Op::kSend, Op::kSsend, Op::kBsend, Op::kRsend, Op::kRecv});
     case Form::kSplitBegin:
     case Form::kSplitEnd:
-      return ordered || IsAnyOf(op, {Op::kFileReadAll, Op::kFileReadAtAll, Op::kFileWriteAll,
-                                     Op::kFileWriteAtAll});
+      return IsCollectiveAccess(op);
   }
   return false;
 }

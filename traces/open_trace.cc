@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <system_error>
 
-#include "traces/binary/folder_trace.h"
 #include "traces/binary/format.h"
+#include "traces/binary/reading/folder_trace.h"
 #include "traces/text/text.h"
 #include "traces/text/vocabulary.h"
 

@@ -232,11 +232,10 @@ void Compiler::CompileOperands(const Node& node, const CallForm& form, CallSite&
   if (target != nullptr) {
     RequireTarget(*target);
     call.target = MemoryOperand(*target);
-    if (IsAnyOf(form.op, {Op::kFetchAndOp, Op::kCompareAndSwap}) && target->is_span()) {
+    if (HasOneElement(form.op) && target->is_span()) {
       Fail(*target->node, fmt::format("{} acts on one element", form.name), "use get_accumulate");
     }
-    if (target->type->base().kind == Type::Kind::kStruct && form.op != Op::kPut &&
-        form.op != Op::kGet) {
+    if (target->type->base().kind == Type::Kind::kStruct && IsAtomic(form.op)) {
       Fail(*target->node, "an atomic operation does not act on a struct", "name one of its fields");
     }
   }

@@ -79,6 +79,6 @@ cc_test(
     srcs = ["conform_test.cc"],
     deps = [
         ":findings",
-        "//checker/conform",
+        "//checker/library/conform",
     ],
 )

@@ -2,9 +2,9 @@
 #include <gtest/gtest.h>
 
 #include "checker/check.h"
-#include "checker/conform/campaign.h"
-#include "checker/conform/import.h"
-#include "checker/conform/pruning.h"
+#include "checker/library/conform/campaign.h"
+#include "checker/library/conform/import.h"
+#include "checker/library/conform/pruning.h"
 #include "traces/basic_type.h"
 #include "traces/text/text.h"
 #include "traces/views.h"

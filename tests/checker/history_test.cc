@@ -1,4 +1,4 @@
-#include "checker/history.h"
+#include "checker/races/access_index.h"
 
 #include <gtest/gtest.h>
 

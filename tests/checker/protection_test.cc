@@ -1,4 +1,4 @@
-#include "sim/protection.h"
+#include "sim/order/protection.h"
 
 #include <gtest/gtest.h>
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-#include "sim/scheduler.h"
+#include "checker/replay/scheduler.h"
 #include "tests/checker/dice.h"
 #include "tests/checker/findings.h"
 #include "traces/basic_type.h"
@@ -137,16 +137,16 @@ class Loops {
 };
 
 std::size_t CallsInSeries(const Trace& trace) {
-  struct Counter : sim::Listener {
-    std::size_t Repeating(const sim::Series& series) override {
+  struct Counter : replay::Listener {
+    std::size_t Repeating(const replay::Series& series) override {
       calls += series.size();
       return series.size();
     }
     std::size_t calls = 0;
   } counter;
-  sim::Machine machine(trace.info());
+  replay::Replayer machine(trace.info());
   sim::Observer nobody;
-  sim::Scheduler(trace, machine, nobody, counter).Run();
+  replay::Scheduler(trace, machine, nobody, counter).Run();
   return counter.calls;
 }
 

@@ -22,7 +22,7 @@ def marks_of(scenario):
 class Calls:
     def setUp(self):
         super().setUp()
-        self.command = self.build(SOURCE, 2, ("-g", "-w", "-I", ROOT / "traces/instrument/files"))
+        self.command = self.build(SOURCE, 2, ("-g", "-w", "-I", ROOT / "recorder/instrument/files"))
 
     def assert_marks_found(self, scenario):
         verdict = self.run_job([*self.command, scenario])

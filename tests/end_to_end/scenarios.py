@@ -7,7 +7,7 @@ from pathlib import Path
 from tests.end_to_end.harness import FINDINGS, PROGRAMS, ROOT, lines_of
 
 SOURCES = PROGRAMS / "instrumented"
-HEADERS = ROOT / "traces/instrument/files"
+HEADERS = ROOT / "recorder/instrument/files"
 # Each library's wrappers take their compilers from variables of their own.
 CLANG = {"MPICH_CC": "clang", "MPICH_CXX": "clang++", "OMPI_CC": "clang", "OMPI_CXX": "clang++"}
 WRAPPERS = {".c": "mpicc", ".cc": "mpicxx", ".f90": "mpif90"}

@@ -12,16 +12,16 @@ cc_library(
     hdrs = ["readers.h"],
     deps = [
         "//checker",
-        "//checker/explore",
-        "//checker/steering",
+        "//checker/systems/model",
+        "//checker/systems/program",
         "//models:program",
         "//models/compiler",
         "//report",
         "//tests/traces:support",
         "//traces:views",
-        "//traces/launcher",
-        "//traces/player:script",
-        "//traces/steering",
+        "//launch",
+        "//launch/player:script",
+        "//recorder/protocol",
     ],
 )
 

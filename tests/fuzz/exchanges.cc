@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "checker/steering/journal.h"
+#include "checker/systems/program/journal.h"
+#include "launch/endings.h"
+#include "launch/player/journal.h"
+#include "launch/player/script.h"
+#include "recorder/protocol/message.h"
 #include "tests/fuzz/readers.h"
 #include "tests/traces/support.h"
 #include "traces/binary/bytes.h"
-#include "traces/launcher/endings.h"
-#include "traces/player/journal.h"
-#include "traces/player/script.h"
-#include "traces/steering/message.h"
 
 namespace rmacheck::fuzz {
 namespace {

@@ -1,5 +1,5 @@
 // A model, from its text to its report.
-#include "checker/explore/check_model.h"
+#include "checker/systems/model/check_model.h"
 #include "models/compiler/compile.h"
 #include "tests/fuzz/readers.h"
 

@@ -1,7 +1,7 @@
 // The executables that rmacheck examines before it launches them.
+#include "launch/program_file.h"
 #include "tests/fuzz/readers.h"
 #include "tests/traces/support.h"
-#include "traces/launcher/program_file.h"
 
 namespace rmacheck::fuzz {
 namespace {

@@ -4,7 +4,8 @@
 #include <sstream>
 
 #include "checker/check.h"
-#include "checker/replay.h"
+#include "checker/stepper.h"
+#include "checker/systems/model/read_input.h"
 #include "models/input.h"
 #include "report/graphs.h"
 #include "report/steps.h"
@@ -48,7 +49,7 @@ void CheckAndShow(const Trace& trace) {
   WriteReports(trace.info(), Check(trace, {.timeout_seconds = kCheckSeconds}));
   Show(trace);
   try {
-    model::Input(*View(trace, Layer::kCalls), "input");
+    model::ReadInput(*View(trace, Layer::kCalls), "input");
   } catch (const InputError&) {
     // It takes only a trace that runs to its end.
   }

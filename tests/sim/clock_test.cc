@@ -1,5 +1,5 @@
 // Clocks that share their storage behave as plain vectors of ticks do, at any number of ranks.
-#include "sim/clock.h"
+#include "sim/order/clock.h"
 
 #include <gtest/gtest.h>
 

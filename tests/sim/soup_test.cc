@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "checker/check.h"
-#include "checker/replay.h"
+#include "checker/stepper.h"
 #include "traces/text/text.h"
 
 namespace rmacheck {

@@ -55,7 +55,7 @@ cc_test(
     srcs = ["steering_test.cc"],
     deps = [
         ":support",
-        "//traces/steering",
+        "//recorder/protocol",
     ],
 )
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <thread>
 
-#include "traces/steering/message.h"
+#include "recorder/protocol/message.h"
 
 namespace rmacheck::steering {
 namespace {

@@ -26,7 +26,7 @@ cc_library(
     visibility = [
         "//tests/traces:__pkg__",
         "//traces:__pkg__",
-        "//traces/steering:__pkg__",
+        "//recorder/protocol:__pkg__",
     ],
     deps = [
         ":bytes",
@@ -74,20 +74,8 @@ cc_library(
 
 cc_library(
     name = "folder_trace",
-    srcs = [
-        "amendment_scout.cc",
-        "amendment_scout.h",
-        "chunk_prefetcher.cc",
-        "chunk_prefetcher.h",
-        "decoder.cc",
-        "decoder.h",
-        "folder_trace.cc",
-        "rank_reader.cc",
-        "rank_reader.h",
-        "thread_reader.cc",
-        "thread_reader.h",
-    ],
-    hdrs = ["folder_trace.h"],
+    srcs = glob(["reading/*"], exclude = ["reading/folder_trace.h"]),
+    hdrs = ["reading/folder_trace.h"],
     linkopts = ["-ltbb"],
     deps = [":folder"],
 )

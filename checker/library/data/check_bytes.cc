@@ -1,0 +1,49 @@
+#include "checker/library/data/check_bytes.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "checker/folding.h"
+#include "checker/library/data/survey_bytes.h"
+#include "checker/library/data/witness.h"
+#include "traces/views.h"
+
+namespace rmacheck {
+
+void CheckBytes(const Trace& trace, const Deadline& deadline, Result& result) {
+  const std::unique_ptr<Trace> view = View(trace, Layer::kData);
+  const bytes::ByteSurvey survey = bytes::SurveyBytes(*view, deadline);
+  const Lines lines(trace.info());
+  std::set<std::uint32_t> at_fault;
+  for (const ReportedFinding& reported : result.findings) {
+    const sim::Finding& finding = reported.finding;
+    if (finding.kind == sim::Kind::kLeak || finding.kind == sim::Kind::kAssertion) continue;
+    for (const sim::Location& side : finding.sides) at_fault.insert(lines.Of(side.place));
+  }
+  for (const auto& [corruption, count] : survey.corruptions) {
+    if ((corruption.writer && at_fault.contains(lines.Of(*corruption.writer))) ||
+        (corruption.fetched && at_fault.contains(lines.Of(corruption.call))) ||
+        (!corruption.writer && !corruption.fetched && !at_fault.empty())) {
+      continue;
+    }
+    sim::Finding finding = bytes::ToFinding(corruption, trace.info());
+    std::string witness = bytes::WriteWitness(*view, corruption, finding);
+    result.findings.push_back({std::move(finding), count, std::move(witness)});
+    result.findings.back().wrong_bytes = {corruption.address - corruption.base, corruption.expected,
+                                          corruption.actual};
+  }
+  result.gaps.insert(result.gaps.end(), survey.gaps.begin(), survey.gaps.end());
+  Coverage& coverage = result.coverage;
+  coverage.compared = survey.compared;
+  const std::int64_t others =
+      coverage.one_sided_operations + coverage.file_accesses - survey.compared;
+  if (others <= 0) return;
+  result.gaps.push_back(
+      {.what =
+           fmt::format("the bytes of {} of the operations: they move none, were overwritten, or "
+                       "may have met a store of the program's before they could be looked at",
+                       others)});
+}
+
+}  // namespace rmacheck

@@ -1,0 +1,103 @@
+// One call's reading or writing of a window or a file, with the bytes that it moved.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/core/access.h"
+
+namespace rmacheck::bytes {
+
+// What a trace holds of the bytes that a call sent or got, by their position in its type map.
+class Payload {
+ public:
+  Payload() = default;
+  Payload(std::shared_ptr<const std::string> bytes, std::int64_t skipped)
+      : bytes_(std::move(bytes)), skipped_(skipped) {}
+  // As in Event::value.
+  explicit Payload(std::int64_t value);
+
+  [[nodiscard]] ByteRange kept() const { return {skipped_, skipped_ + std::ssize(all())}; }
+  // Empty unless all of them are kept.
+  [[nodiscard]] std::string_view At(std::int64_t position, std::int64_t length) const;
+  [[nodiscard]] std::string_view all() const {
+    return bytes_ ? std::string_view(*bytes_) : std::string_view(small_.data(), small_size_);
+  }
+  [[nodiscard]] bool empty() const { return all().empty(); }
+
+ private:
+  std::shared_ptr<const std::string> bytes_;
+  std::int64_t skipped_ = 0;
+  std::array<char, kMaxValueBytes> small_{};
+  std::uint8_t small_size_ = 0;
+};
+
+// The part of an event that its accesses lack.
+struct Cargo {
+  Payload sent;
+  Payload got;
+  Payload compare;
+  Handle padded_type = kNullHandle;  // of the elements, if they have padding
+  std::int64_t source = 0;           // the address that `sent` was taken from
+  std::int64_t not_before = 0;       // a time
+};
+
+Cargo CargoOf(const Event& event);
+
+// The runs that a look lists, as addresses or file offsets, each with its bytes.
+std::vector<std::pair<std::int64_t, std::string_view>> RunsOf(const Event& look);
+
+struct Touch {
+  sim::Place place;
+  ByteSet bytes;
+  sim::Manner manner;
+  Cargo cargo;
+  sim::Clock issued;
+  sim::Clock gate;
+  sim::Stamp completed;
+  sim::Stamp completed_early;
+  std::int32_t open_channels = 0;
+
+  std::string before;  // what its bytes held when it could first start; empty if unknown
+  bool compared = false;
+
+  // In a window.
+  std::int64_t base = 0;
+  sim::Tick from = 0;  // the owner's latest moment that is certain to precede it
+  bool remote_passive = false;
+  bool anchored = false;  // `before` has had its one chance
+  bool murky = false;     // a write that is forgotten may have landed after it started
+
+  [[nodiscard]] sim::Past past() const { return {issued, &gate}; }
+  [[nodiscard]] bool writes() const { return manner.writes; }
+  [[nodiscard]] bool swaps() const { return place.op == Op::kCompareAndSwap; }
+  [[nodiscard]] bool replaces() const {
+    return !manner.Has(sim::trait::kAtomic) || manner.role != sim::Role::kTarget ||
+           manner.reduction == Reduction::kReplace;
+  }
+};
+
+// Whether `a` takes effect before `b` in every execution.
+bool Precedes(const Touch& a, const Touch& b);
+
+// Tells touches of their completion.
+class Completions {
+ public:
+  void Await(const std::shared_ptr<Touch>& touch, const sim::Access& access);
+  void Complete(sim::Channel channel, sim::Stamp when);
+
+ private:
+  struct Waiting {
+    std::vector<std::shared_ptr<Touch>> full;
+    std::vector<std::shared_ptr<Touch>> early;
+  };
+  Waiting& On(sim::Channel channel);
+
+  std::vector<Waiting> channels_;
+};
+
+}  // namespace rmacheck::bytes

@@ -1,0 +1,228 @@
+#include "checker/library/data/survey_bytes.h"
+
+#include <bit>
+#include <deque>
+#include <unordered_map>
+
+#include "checker/folding.h"
+#include "checker/library/data/file_bytes.h"
+#include "checker/library/data/window_bytes.h"
+#include "checker/replay/replayer.h"
+#include "checker/replay/scheduler.h"
+#include "sim/rma/elements.h"
+#include "traces/basic_type.h"
+
+namespace rmacheck::bytes {
+namespace {
+
+constexpr std::int64_t kCallsBetweenClockReadings = 1 << 10;
+// Stands for a struct that has padded members among others.
+constexpr Handle kMixed = -1;
+
+bool CarriesData(const Event& event) {
+  const Family family = FamilyOf(event.op);
+  return (family == Family::kOneSided && event.peer >= 0) ||
+         (family == Family::kFileAccess && event.count > 0) || event.op == Op::kLoad ||
+         event.op == Op::kStore;
+}
+
+// The recorder writes these next to a call, between it and its looks.
+bool IsAside(const Event& event) {
+  return FamilyOf(event.op) == Family::kLook ||
+         IsAnyOf(event.op, {Op::kOmitted, Op::kUnreadable, Op::kAcquireFence, Op::kReleaseFence}) ||
+         (FamilyOf(event.op) == Family::kMemory && event.op != Op::kLoad && event.op != Op::kStore);
+}
+
+class Pass final : sim::Observer, replay::Listener {
+ public:
+  Pass(const Trace& trace, const Deadline& deadline)
+      : trace_(trace),
+        info_(trace.info()),
+        deadline_(deadline),
+        lines_(info_),
+        machine_(replay::Replayer::WithCertainOrder(info_)),
+        tally_{.report = [this](Corruption corruption) { Fold(std::move(corruption)); }},
+        actors_(info_.actors()) {
+    for (Rank rank = 0; rank < info_.ranks; ++rank) {
+      windows_.emplace_back(rank, info_, state(), completions_, tally_);
+    }
+  }
+
+  ByteSurvey Run() && {
+    replay::Scheduler scheduler(trace_, machine_, *this, *this);
+    const bool finished = scheduler.Run();
+    const std::vector<sim::Standing> standings = scheduler.Standings();
+    for (Rank rank = 0; rank < info_.actors(); ++rank) {
+      const Event* call = standings[rank].call;
+      const bool stuck = call != nullptr && !call->Has(flag::kUnfinished);
+      if (stuck || !finished || state().halted) LoseSightOf(rank);
+    }
+    for (WindowBytes& window : windows_) window.Finish();
+    for (auto& [path, file] : files_) file.Finish();
+    if (!finished)
+      tally_.spent_budgets.insert("the time limit ran out before all bytes were compared");
+    for (const std::string& what : tally_.spent_budgets) {
+      survey_.gaps.push_back({.what = what, .fatal = true});
+    }
+    survey_.compared = tally_.compared;
+    return std::move(survey_);
+  }
+
+ private:
+  struct Actor {
+    sim::Clock before_call;
+    sim::Place call;
+    sim::ContextId file = sim::kNoContext;  // of that call
+    std::int64_t time = 0;                  // the latest that it has passed
+  };
+
+  [[nodiscard]] const sim::State& state() const { return machine_.state(); }
+
+  FileBytes& File(const std::string& path) {
+    return files_.try_emplace(path, path, info_.has_accesses, state(), completions_, tally_)
+        .first->second;
+  }
+
+  void Fold(Corruption corruption) {
+    if (corruption.found_at == 0) corruption.found_at = state().calls;
+    const FindingKey key = lines_.KeyOf(
+        sim::Kind::kCorruption, corruption.writer.value_or(corruption.call), corruption.call);
+    const auto [entry, fresh] = positions_.try_emplace(key, survey_.corruptions.size());
+    if (fresh) survey_.corruptions.emplace_back();
+    FoldedCorruption& folded = survey_.corruptions[entry->second];
+    const auto is_plain = [](const Corruption& it) { return it.doubt == Corruption::Doubt::kNone; };
+    if (fresh || (is_plain(corruption) && !is_plain(folded.first)))
+      folded.first = std::move(corruption);
+    ++folded.count;
+  }
+
+  [[nodiscard]] Handle PaddedTypeIn(Rank rank, Handle type) const {
+    if (IsBasicType(type)) return sim::HasPadding(type) ? type : kNullHandle;
+    const auto found = padded_types_.find({state().ranks[rank].place.process, type});
+    return found != padded_types_.end() ? found->second : kNullHandle;
+  }
+
+  void FollowPadding(const Event& constructor) {
+    const std::vector<Handle>& members = constructor.more().handles;
+    Handle padded =
+        PaddedTypeIn(constructor.rank, members.empty() ? constructor.type : members.front());
+    for (const Handle member : members) {
+      if (PaddedTypeIn(constructor.rank, member) != padded) padded = kMixed;
+    }
+    if (padded != kNullHandle)
+      padded_types_[{state().ranks[constructor.rank].place.process, constructor.created}] = padded;
+  }
+
+  void LoseSightOf(Rank rank) {
+    for (WindowBytes& window : windows_) window.LoseSightOf(state().ranks[rank]);
+    for (auto& [path, file] : files_) file.LoseSightOf(state().ranks[rank]);
+  }
+
+  bool Entering(const Event& event) override {
+    Actor& actor = actors_[event.rank];
+    actor.time = std::max(actor.time, event.entered);
+    if (CarriesData(event)) {
+      Cargo& cargo = cargoes_[state().calls] = CargoOf(event);
+      cargo.not_before = actor.time;
+      cargo.padded_type =
+          PaddedTypeIn(event.rank, event.op == Op::kGetAccumulate ? event.target_type : event.type);
+      if (cargo.padded_type == kMixed) cargo = {};
+    }
+    if (FamilyOf(event.op) == Family::kDatatype) FollowPadding(event);
+    if (IsAside(event)) return true;
+    if (FamilyOf(event.op) != Family::kOneSided)
+      actor.before_call = state().ranks[event.rank].clock;
+    const Family family = FamilyOf(event.op);
+    if (family == Family::kFile || family == Family::kFileAccess) EnterFileCall(event, actor);
+    return state().calls % kCallsBetweenClockReadings != 0 || !deadline_.Passed();
+  }
+
+  void EnterFileCall(const Event& event, Actor& actor) {
+    const auto& live = state().ProcessOf(event.rank).handles.live;
+    const auto handle = live.find(event.object);
+    const bool is_file = handle != live.end() && handle->second.kind == sim::HandleKind::kFile;
+    actor.file = is_file ? handle->second.membership.context : sim::kNoContext;
+    if (!is_file) return;
+    FileBytes& file = File(state().files.open.at(actor.file).path);
+    file.Tidy();
+    const bool writes = FamilyOf(event.op) == Family::kFileAccess && WritesFile(event.op);
+    if (writes && event.Has(flag::kFailed)) file.LoseSightOf(state().ranks[event.rank]);
+  }
+
+  void Entered(const Event& event) override {
+    Actor& actor = actors_[event.rank];
+    if (!IsAside(event)) actor.call = state().ranks[event.rank].place;
+    if (event.op == Op::kCut || event.op == Op::kUnmodelled || event.op == Op::kOmitted) {
+      LoseSightOf(event.rank);
+    }
+    if (event.op == Op::kFileHolds) File(event.more().text).Looked(event, actor.call, actor.file);
+    if (event.op == Op::kChanged) {
+      for (WindowBytes& window : windows_) window.SourceChanged(event.rank, event.address);
+      for (auto& [serial, cargo] : cargoes_) {
+        if (cargo.source == event.address) cargo.sent = {};
+      }
+    }
+    if (event.rank >= info_.ranks) return;
+    if (event.op == Op::kHolds) windows_[event.rank].EnteredLook(event);
+    if (!IsAside(event)) windows_[event.rank].EnteredCall(event, actor.before_call);
+  }
+
+  void Left(const Event& event) override {
+    actors_[event.rank].time = std::max(actors_[event.rank].time, event.returned);
+    if (FamilyOf(event.op) != Family::kOneSided) {
+      cargoes_.erase(state().ranks[event.rank].place.serial);
+    }
+  }
+
+  Cargo TakeCargo(const sim::Access& access) {
+    const auto node = cargoes_.extract(access.place.serial);
+    if (!node) return {};
+    Cargo& cargo = node.mapped();
+    const bool foreign_order = info_.big_endian != (std::endian::native == std::endian::big);
+    const bool computes =
+        access.manner.role == sim::Role::kTarget && access.manner.reduction != Reduction::kReplace;
+    if (foreign_order && computes) cargo.sent = {};
+    return std::move(cargo);
+  }
+
+  void Began(const sim::Access& access, const sim::Past& past,
+             const sim::Holds& /*holds*/) override {
+    const sim::Role role = access.manner.role;
+    if (role == sim::Role::kFileData || role == sim::Role::kFileResize) {
+      File(state().files.open.at(access.manner.object).path).Began(access, past, TakeCargo(access));
+    } else if (role == sim::Role::kTarget || role == sim::Role::kBuffer) {
+      const bool has_cargo =
+          role == sim::Role::kTarget || FamilyOf(access.place.op) == Family::kMemory;
+      Cargo cargo = has_cargo ? TakeCargo(access) : Cargo();
+      // Any rank may store to a shared window at any time.
+      if (access.space < info_.ranks) windows_[access.space].Began(access, past, std::move(cargo));
+    }
+  }
+
+  void Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& /*holds*/) override {
+    completions_.Complete(channel, when);
+  }
+
+  const Trace& trace_;
+  const TraceInfo& info_;
+  const Deadline& deadline_;
+  Lines lines_;
+  replay::Replayer machine_;
+  Completions completions_;
+  Tally tally_;
+  std::vector<Actor> actors_;
+  std::deque<WindowBytes> windows_;  // by owner
+  std::map<std::string, FileBytes> files_;
+  std::unordered_map<std::int64_t, Cargo> cargoes_;  // by serial, until their accesses begin
+  std::map<std::pair<Rank, Handle>, Handle> padded_types_;
+  std::map<FindingKey, std::size_t> positions_;
+  ByteSurvey survey_;
+};
+
+}  // namespace
+
+ByteSurvey SurveyBytes(const Trace& trace, const Deadline& deadline) {
+  return Pass(trace, deadline).Run();
+}
+
+}  // namespace rmacheck::bytes

@@ -1,0 +1,47 @@
+// Cuts touches into segments, within each of which the same touches apply.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "checker/library/data/data_access.h"
+
+namespace rmacheck::bytes {
+
+// A touch's part in a segment.
+struct Share {
+  Touch* touch = nullptr;
+  std::int64_t position = 0;  // of the segment's first byte, in the touch's type map
+
+  [[nodiscard]] std::string_view Sent(std::int64_t length) const {
+    return touch->cargo.sent.At(position, length);
+  }
+  [[nodiscard]] std::string_view Got(std::int64_t length) const {
+    return touch->cargo.got.At(position, length);
+  }
+  [[nodiscard]] std::string_view Before(std::int64_t length) const {
+    const std::string_view before = touch->before;
+    return position + length <= std::ssize(before) ? before.substr(position, length) : "";
+  }
+};
+
+class Sweep {
+ public:
+  // False if it has too many blocks. It then counts as a touch of all between them, without data.
+  bool Add(Touch& touch);
+  // In the order of their addresses. The shares are in the order that the calls were entered.
+  void ForEachSegment(const std::function<void(ByteRange, std::span<const Share>)>& visit);
+
+ private:
+  struct Piece {
+    ByteRange range;
+    Share share;
+  };
+
+  void AddRun(Touch& touch, ByteRange run, std::int64_t position);
+
+  std::vector<Piece> pieces_;
+};
+
+}  // namespace rmacheck::bytes

@@ -1,0 +1,170 @@
+#include "checker/library/data/witness.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "checker/library/data/survey_bytes.h"
+#include "checker/replay/replayer.h"
+#include "checker/replay/scheduler.h"
+#include "checker/witness/witness.h"
+#include "traces/printable.h"
+#include "traces/text/text.h"
+
+namespace rmacheck::bytes {
+namespace {
+
+constexpr std::int64_t kMostCalls = 10'000;
+constexpr std::size_t kMostBytesKeptWhole = 1 << 14;
+constexpr std::size_t kMostBytes = 1 << 22;
+constexpr std::int64_t kContext = 64;
+
+class Prefix final : sim::Observer, replay::Listener {
+ public:
+  Prefix(const Trace& trace, std::int64_t calls)
+      : machine_(replay::Replayer::WithCertainOrder(trace.info())), calls_(calls) {
+    replay::Scheduler scheduler(trace, machine_, *this, *this);
+    scheduler.Run();
+    const std::vector<sim::Standing> standings = scheduler.Standings();
+    for (Rank rank = 0; rank < std::ssize(standings); ++rank) {
+      if (standings[rank].call != nullptr) {
+        Left(*standings[rank].call);
+        events_.back().event.flags |= flag::kUnfinished;
+      } else if (!standings[rank].ended) {
+        events_.push_back(
+            {.event = CutEvent(rank, "the witness ends here"), .place = {.index = -1}});
+      }
+    }
+  }
+
+  std::vector<RecordedCall> Take() && { return std::move(events_); }
+
+ private:
+  bool Entering(const Event& /*event*/) override { return machine_.state().calls < calls_; }
+  void Left(const Event& event) override {
+    if (event.op != Op::kCut) events_.push_back({event, machine_.state().ranks[event.rank].place});
+  }
+
+  replay::Replayer machine_;
+  std::int64_t calls_;
+  std::vector<RecordedCall> events_;
+};
+
+Event ClipLook(Event look, const Corruption& corruption) {
+  std::vector<ByteRange> wanted = {{corruption.address - kContext, corruption.address + kContext}};
+  if (const auto there = corruption.elsewhere;
+      there && std::abs(*there - corruption.address) < 2 * kContext) {
+    wanted[0] = {corruption.address - 3 * kContext, corruption.address + 3 * kContext};
+  } else if (there) {
+    wanted.insert(*there < corruption.address ? wanted.begin() : wanted.end(),
+                  {*there - kContext, *there + kContext});
+  }
+  Details kept{.text = look.more().text};
+  for (const auto& [address, bytes] : RunsOf(look)) {
+    for (const ByteRange& range : wanted) {
+      const std::int64_t begin = std::max(address, range.begin);
+      const std::int64_t end = std::min(address + std::ssize(bytes), range.end);
+      if (begin >= end) continue;
+      kept.displacements.push_back(begin - look.address);
+      kept.lengths.push_back(end - begin);
+      kept.data += bytes.substr(begin - address, end - begin);
+    }
+  }
+  look.details = std::make_shared<Details>(std::move(kept));
+  return look;
+}
+
+// Keeps only the bytes that are wrong, and those around them.
+Event Clip(const RecordedCall& call, const Corruption& corruption) {
+  Event event = call.event;
+  if (event.op == Op::kHolds || event.op == Op::kFileHolds) return ClipLook(event, corruption);
+  const Family family = FamilyOf(event.op);
+  if (family != Family::kOneSided && family != Family::kFileAccess && family != Family::kMemory) {
+    return event;
+  }
+  const bool wrote = corruption.writer && call.place.SameCall(*corruption.writer);
+  const bool fetched = call.place.SameCall(corruption.evidence);
+  if (!wrote && !fetched) event.flags &= ~(flag::kHasValue | flag::kHasFetched);
+  const std::int64_t first = (wrote ? corruption.writer_position : corruption.position) - event.tag;
+  Details kept;
+  for (const auto bytes : {&Details::data, &Details::result}) {
+    const std::string& all = event.more().*bytes;
+    if ((wrote || fetched) && first >= 0 && first < std::ssize(all)) {
+      kept.*bytes = all.substr(first, corruption.expected.size());
+    }
+  }
+  const bool keeps = kept != Details();
+  event.tag = keeps ? event.tag + first : 0;
+  event.details = keeps ? std::make_shared<Details>(std::move(kept)) : nullptr;
+  return event;
+}
+
+class Writer {
+ public:
+  Writer(const Trace& trace, const Corruption& corruption, const sim::Finding& finding)
+      : trace_(trace),
+        corruption_(corruption),
+        finding_(finding),
+        header_(WitnessHeader(trace.info())) {
+    header_.hosts = trace.info().hosts;
+  }
+
+  // Empty if no start of the run shows it.
+  std::string Run() {
+    for (const std::int64_t calls : {std::min(corruption_.found_at, kMostCalls), kMostCalls}) {
+      const std::vector<RecordedCall> prefix = Prefix(trace_, calls).Take();
+      std::size_t size = 0;
+      for (const RecordedCall& call : prefix) {
+        size += call.event.more().data.size() + call.event.more().result.size();
+      }
+      for (const bool clips : {true, false}) {
+        if (clips ? size <= kMostBytesKeptWhole : size > kMostBytes) continue;
+        std::vector<Event> events;
+        events.reserve(prefix.size());
+        for (const RecordedCall& call : prefix)
+          events.push_back(clips ? Clip(call, corruption_) : call.event);
+        if (std::string text = Try(events); !text.empty()) return text;
+      }
+    }
+    return {};
+  }
+
+ private:
+  [[nodiscard]] bool Shows(const Trace& witness) const {
+    return std::ranges::any_of(SurveyBytes(witness, {}).corruptions,
+                               [&](const FoldedCorruption& found) {
+                                 return found.first.call.site == corruption_.call.site &&
+                                        found.first.doubt <= corruption_.doubt;
+                               });
+  }
+
+  // Times are kept only where they tell that no store can have come between.
+  [[nodiscard]] std::string Try(const std::vector<Event>& timed) const {
+    std::vector<Event> events = timed;
+    for (Event& event : events) event.entered = event.returned = 0;
+    if (Shows(*MakeTrace(header_, events)))
+      return FormatSchedule(header_, events, Headline(finding_));
+    const std::unique_ptr<Trace> witness = MakeTrace(header_, timed);
+    std::ostringstream text;
+    if (!Shows(*witness)) return {};
+    WriteText(*witness, text);
+    // The headline tells a witness from a dump, which must not be removed as one.
+    std::string whole = std::move(text).str();
+    return whole.insert(whole.find('\n') + 1, "# " + Printable(Headline(finding_)) + '\n');
+  }
+
+  const Trace& trace_;
+  const Corruption& corruption_;
+  const sim::Finding& finding_;
+  TraceInfo header_;
+};
+
+}  // namespace
+
+std::string WriteWitness(const Trace& trace, const Corruption& corruption,
+                         const sim::Finding& finding) {
+  std::string text;
+  if (corruption.evidence.serial < kMostCalls) text = Writer(trace, corruption, finding).Run();
+  return text.empty() ? StateFinding(trace.info(), finding) : text;
+}
+
+}  // namespace rmacheck::bytes

@@ -1,0 +1,179 @@
+#include "checker/predict/check_calls.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "checker/predict/schedules.h"
+
+namespace rmacheck {
+namespace {
+
+constexpr int kMostPasses = 5;
+constexpr std::int64_t kWork = 4'000'000;
+// Every lock that is made of atomics calls for this search, and a correct one never ends it.
+constexpr std::int64_t kWorkForOtherWriters = 200'000;
+constexpr std::int64_t kMostCallsForOtherWriters = 2'000;
+
+// A fault that more order might take away.
+bool IsErrorOfOrder(const sim::Finding& finding) {
+  return finding.severity == sim::Severity::kError &&
+         (finding.sides.size() > 1 || finding.kind == sim::Kind::kDeadlock);
+}
+
+bool HasSuspects(const Survey& survey) {
+  return !survey.races.empty() || !survey.deadlocks.kept.empty() ||
+         std::ranges::any_of(survey.findings.all(), [](const auto& entry) {
+           return IsErrorOfOrder(entry.second.finding);
+         });
+}
+
+// What a survey has learned holds from the start of the run. Nothing if that is no news.
+std::optional<replay::Premises> Revise(const Survey& survey) {
+  const replay::Premises& old = survey.premises;
+  if (survey.evidence == old.evidence && survey.late_unlocks.empty()) return std::nullopt;
+  auto late_unlocks = std::make_shared<CallSet>(survey.late_unlocks);
+  if (old.late_unlocks) late_unlocks->insert(old.late_unlocks->begin(), old.late_unlocks->end());
+  return replay::Premises{.evidence = survey.evidence, .late_unlocks = std::move(late_unlocks)};
+}
+
+std::string Explain(replay::Reliance reliance) {
+  constexpr std::pair<replay::Doubt, const char*> kCauses[] = {
+      {replay::Doubt::kUnrecordedAccess,
+       "a load or store that was not recorded (build with rmacheck cc to settle that)"},
+      {replay::Doubt::kUnseenLoop,
+       "a load that polls, but was not seen to go round its loop (use atomics, or declare the word "
+       "with rmacheck_intend_races)"},
+      {replay::Doubt::kUnknownValue,
+       "an update that a fetch may or may not have seen (rmacheck explore tries both)"},
+      {replay::Doubt::kLimit,
+       "an order among too many pending or strided operations to follow (try a smaller run)"}};
+  std::string causes;
+  for (const auto& [doubt, cause] : kCauses) {
+    if (reliance.Has(doubt)) causes += (causes.empty() ? "" : ", or ") + std::string(cause);
+  }
+  return causes;
+}
+
+class CallChecker {
+ public:
+  CallChecker(const Trace& trace, const CheckOptions& options)
+      : trace_(trace),
+        options_(options),
+        deadline_(options.timeout_seconds),
+        lines_(trace.info()) {}
+
+  Result Run() && {
+    Survey survey = SurveyInShares(trace_, lines_, deadline_, options_.helpers);
+    for (int pass = 1; pass < kMostPasses && HasSuspects(survey); ++pass) {
+      const std::optional<replay::Premises> revised = Revise(survey);
+      if (!revised) break;
+      Survey again = SurveyUnder(*revised);
+      if (!again.finished) break;
+      survey = std::move(again);
+    }
+    replay::Premises premises = survey.premises;
+    const replay::Reliance reliance = survey.reliance;
+    Result proved = Check(std::move(survey));
+    const auto is_of_order = [](const ReportedFinding& each) {
+      return IsErrorOfOrder(each.finding);
+    };
+    if (reliance.doubts == 0 || std::ranges::none_of(proved.findings, is_of_order)) return proved;
+    premises.assumes = true;
+    Result assumed = Check(SurveyUnder(premises));
+    AddDoubts(proved, reliance, assumed);
+    return assumed;
+  }
+
+ private:
+  [[nodiscard]] Survey SurveyUnder(const replay::Premises& premises) const {
+    // What was found before the time ran out still has to be judged.
+    const auto goes_on = [&](SurveyProgress so_far) { return so_far.calls <= checked_calls_; };
+    if (checked_calls_ == 0) return SurveyTrace(trace_, lines_, deadline_, {.premises = premises});
+    return SurveyTrace(trace_, lines_, {}, {.goes_on = goes_on, .premises = premises});
+  }
+
+  Result Check(Survey survey) {
+    const replay::Premises premises = survey.premises;
+    const bool has_other_writers =
+        options_.other_schedules && survey.finished && survey.reliance.on_values;
+    checked_calls_ = survey.coverage.events;
+    Result result = CheckSchedules(
+        {trace_, lines_, deadline_, options_.other_schedules ? kWork : 0}, std::move(survey));
+    if (has_other_writers && !TryOtherWriters(premises, result)) {
+      result.gaps.push_back({.what = "all schedules in which a fetch gets its value from another "
+                                     "write of that value: rmacheck explore covers those"});
+    }
+    return result;
+  }
+
+  // A4. False if such schedules are left.
+  bool TryOtherWriters(replay::Premises premises, Result& result) const {
+    if (result.coverage.events > kMostCallsForOtherWriters) return false;
+    premises.fetches_bind = false;
+    Survey survey = SurveyUnder(premises);
+    survey.findings = {};
+    for (const ReportedFinding& known : result.findings) {
+      if (IsError(known)) survey.races.erase(lines_.KeyOf(known.finding));
+      if (known.finding.kind == sim::Kind::kDeadlock) survey.deadlocks = {};
+    }
+    std::erase_if(survey.races, [](const auto& entry) {
+      return entry.second.kept.front().finding.severity != sim::Severity::kError;
+    });
+    survey.gaps.clear();
+    const auto work = kWorkForOtherWriters / std::max<std::int64_t>(1, std::ssize(survey.races));
+    Result more = CheckSchedules({trace_, lines_, deadline_, work}, std::move(survey));
+    result.states += more.states;
+    for (ReportedFinding& reported : more.findings) {
+      std::erase_if(result.findings, [&](const ReportedFinding& warning) {
+        return lines_.KeyOf(warning.finding) == lines_.KeyOf(reported.finding);
+      });
+      result.findings.push_back(std::move(reported));
+    }
+    return std::ranges::none_of(more.gaps, [](const Gap& gap) { return gap.place.has_value(); });
+  }
+
+  // An error that assumed order takes away is neither shown nor ruled out.
+  void AddDoubts(const Result& proved, replay::Reliance reliance, Result& assumed) const {
+    std::set<FindingKey> certain;
+    for (const ReportedFinding& reported : assumed.findings) {
+      if (IsError(reported)) certain.insert(lines_.KeyOf(reported.finding));
+    }
+    for (const ReportedFinding& reported : proved.findings) {
+      const sim::Finding& finding = reported.finding;
+      if (!IsError(reported) || certain.contains(lines_.KeyOf(finding))) continue;
+      const sim::Location& other = finding.sides.back();
+      assumed.gaps.push_back(
+          {.what =
+               fmt::format("a possible {} between this {} and {}'s {} at {}: all that could "
+                           "rule it out is {}",
+                           sim::Name(finding.kind), finding.sides.front().name(), other.place.who(),
+                           other.name(), Describe(UserFrame(trace_.info().sites[other.place.site])),
+                           Explain(reliance)),
+           .place = finding.sides.front().place,
+           .fatal = true});
+    }
+    for (const Gap& gap : proved.gaps) {
+      const auto is_same = [&](const Gap& other) { return other.what == gap.what; };
+      if (gap.fatal && std::ranges::none_of(assumed.gaps, is_same)) assumed.gaps.push_back(gap);
+    }
+    assumed.states += proved.states;
+  }
+
+  const Trace& trace_;
+  const CheckOptions& options_;
+  Deadline deadline_;
+  Lines lines_;
+  std::int64_t checked_calls_ = 0;  // by the first check
+};
+
+}  // namespace
+
+Result CheckCalls(const Trace& trace, const CheckOptions& options) {
+  return CallChecker(trace, options).Run();
+}
+
+}  // namespace rmacheck

@@ -1,0 +1,239 @@
+// The accesses that can still race, found by the bytes that they touch.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/core/access.h"
+#include "sim/core/conflict.h"
+
+namespace rmacheck {
+
+struct PastAccess {
+  sim::Access access;
+  sim::Stamp end;
+  sim::Stamp early_end;
+  sim::Holds holds;  // of its rank, when it ended
+  // It touched an object that has since made way for another. Searches may set this.
+  mutable bool obsolete = false;
+  // The latest process to have fetched or polled the result of this write, for which it is over.
+  mutable Rank seen_by = -1;
+};
+
+// A hashed grid for each size of access, so that a search meets only its neighbours, whatever the
+// sizes. Strided accesses have a second coordinate, their phase, which keeps columns apart.
+class History {
+ public:
+  using Id = std::uint32_t;
+  static constexpr Id kNone = ~Id{0};
+
+  explicit History(Rank ranks) : memories_(ranks) {}
+
+  PastAccess& operator[](Id id) { return nodes_[id].past; }
+  [[nodiscard]] std::size_t size() const { return nodes_.size() - unused_.size(); }
+
+  // Calls visit(const PastAccess&) for each access whose extent meets that of `access`, where one
+  // of the two writes. It may pass over atomic ones that cannot conflict with it.
+  template <typename Visit>
+  void ForEachNear(const sim::Access& access, const Visit& visit) {
+    for (const Grid& grid : GridsOf(access.space)) {
+      if ((grid.shape.writes || access.manner.writes) && grid.low < access.bytes.end() &&
+          access.bytes.begin() < grid.high && !grid.IsHarmlessTo(access)) {
+        Search(grid, access.bytes, visit);
+      }
+    }
+  }
+
+  // False only if no write's extent meets `range`.
+  bool MayHaveWrite(sim::Space space, ByteRange range) {
+    return std::ranges::any_of(GridsOf(space), [&](const Grid& grid) {
+      return grid.shape.writes && grid.low < range.end && range.begin < grid.high;
+    });
+  }
+
+  // An access of the same rank and site to the same bytes that is_twin(const PastAccess&) accepts.
+  // If it finds none, it adds `access` and sets `added`.
+  template <typename IsTwin>
+  Id FindOrAdd(const sim::Access& access, const IsTwin& is_twin, bool& added) {
+    Grid& grid = GridFor(access);
+    const auto fits = [&](Id id) {
+      return nodes_[id].past.access.bytes == access.bytes && is_twin(nodes_[id].past);
+    };
+    if (grid.crowded) {
+      int patience = kLongestTwinSearch;
+      for (Id id = NewestInCrowd(access); id != kNone && patience-- > 0; id = nodes_[id].older) {
+        if (nodes_[id].past.access.space == access.space && fits(id)) return id;
+      }
+    }
+    Id id = grid.heads[grid.Bucket(grid.CellOf(access.bytes.begin()))];
+    for (int patience = kLongestChain; id != kNone && patience-- > 0; id = nodes_[id].next) {
+      if (fits(id)) return id;
+    }
+    added = true;
+    return id == kNone ? Add(grid, access) : AddToCrowd(grid, access);
+  }
+
+  // A quick way to the accesses like one, for a series of them.
+  class Lane;
+
+  void EraseIf(const std::function<bool(const PastAccess&)>& spent);
+
+ private:
+  static constexpr int kLongestChain = 32;
+  static constexpr int kLongestTwinSearch = 64;
+
+  struct Node {
+    Id next = kNone;
+    Id older = kNone;  // in a crowd, under the same key
+    PastAccess past;
+  };
+
+  struct Shape {
+    bool writes = false;
+    int extent_bits = 0;
+    std::int64_t stride = 0;  // 0 if it has none
+    int width_bits = 0;
+    std::optional<sim::AtomicKind> atomic;
+
+    bool operator==(const Shape&) const = default;
+  };
+
+  struct Cell {
+    std::int64_t row = 0;
+    std::int64_t phase = 0;
+
+    bool operator==(const Cell&) const = default;
+  };
+
+  // The phases from `first`, wrapping round at the stride.
+  struct Phases {
+    std::int64_t first = 0;
+    std::int64_t count = 1;
+    std::int64_t period = 1;
+  };
+
+  struct Grid {
+    Shape shape;
+    std::int64_t low = 0;
+    std::int64_t high = 0;
+    bool straddles = false;  // some access reaches into the row after its own
+    bool crowded = false;
+    sim::ContextId sole_window = sim::kNoContext;
+    std::size_t count = 0;
+    int bucket_bits = 2;
+    std::vector<Id> heads = std::vector<Id>(4, kNone);
+
+    [[nodiscard]] Cell CellOf(std::int64_t address) const {
+      return {address >> shape.extent_bits,
+              shape.stride == 0 ? 0 : PhaseOf(address) >> shape.width_bits};
+    }
+    [[nodiscard]] std::int64_t PhaseOf(std::int64_t address) const {
+      return (address % shape.stride + shape.stride) % shape.stride;
+    }
+    // Neighbouring cells get neighbouring buckets, which the processor's cache likes.
+    [[nodiscard]] std::size_t Bucket(Cell cell) const {
+      constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
+      const std::uint64_t key = static_cast<std::uint64_t>(cell.row) + cell.phase * kOdd;
+      return (key + (((key >> bucket_bits) * kOdd) >> 32)) & (heads.size() - 1);
+    }
+    [[nodiscard]] Phases PhasesNear(const ByteSet& bytes) const;
+    [[nodiscard]] bool IsHarmlessTo(const sim::Access& access) const {
+      return shape.atomic && sim::NeverConflict(*shape.atomic, sole_window, access.manner) &&
+             sim::AtomicKindOf(access);
+    }
+  };
+
+  template <typename Visit>
+  void Search(const Grid& grid, const ByteSet& bytes, const Visit& visit) {
+    const auto meets = [&](const ByteSet& other) {
+      return other.begin() < bytes.end() && bytes.begin() < other.end();
+    };
+    const int bits = grid.shape.extent_bits;
+    const std::int64_t reach = grid.straddles ? (std::int64_t{1} << bits) - 1 : 0;
+    const std::int64_t first = std::max(bytes.begin() - reach, grid.low) >> bits;
+    const std::int64_t last = (std::min(bytes.end(), grid.high) - 1) >> bits;
+    const Phases phases = grid.shape.stride == 0 ? Phases{} : grid.PhasesNear(bytes);
+    std::int64_t cells = 0;
+    if (__builtin_mul_overflow(last - first + 1, phases.count, &cells) ||
+        cells > std::ssize(grid.heads)) {
+      for (const Id head : grid.heads) {
+        for (Id id = head; id != kNone; id = nodes_[id].next) {
+          if (meets(nodes_[id].past.access.bytes)) visit(nodes_[id].past);
+        }
+      }
+      return;
+    }
+    for (std::int64_t row = first; row <= last; ++row) {
+      for (std::int64_t step = 0; step < phases.count; ++step) {
+        const std::int64_t phase = phases.first + step;
+        const Cell cell{row, phase < phases.period ? phase : phase - phases.period};
+        for (Id id = grid.heads[grid.Bucket(cell)]; id != kNone; id = nodes_[id].next) {
+          const ByteSet& other = nodes_[id].past.access.bytes;
+          if (meets(other) && grid.CellOf(other.begin()) == cell) visit(nodes_[id].past);
+        }
+      }
+    }
+  }
+
+  std::vector<Grid>& GridsOf(sim::Space space) {
+    return space < std::ssize(memories_) ? memories_[space] : other_spaces_[space];
+  }
+  static std::uint64_t KeyInCrowd(const sim::Access& access);
+  static Shape ShapeOf(const sim::Access& access);
+  Grid& GridFor(const sim::Access& access);
+  Id Add(Grid& grid, const sim::Access& access);
+  [[nodiscard]] Id NewestInCrowd(const sim::Access& access) const;
+  Id AddToCrowd(Grid& grid, const sim::Access& access);
+  void ThinCrowds(const std::function<bool(const PastAccess&)>& spent);
+  void Link(Grid& grid, Id id);
+  void Rebuild(Grid& grid, const std::function<bool(const PastAccess&)>& spent);
+
+  std::vector<Node> nodes_;
+  std::vector<Id> unused_;
+  std::vector<std::vector<Grid>> memories_;
+  std::unordered_map<sim::Space, std::vector<Grid>> other_spaces_;
+  // Where many ranks touch the same bytes, each finds the newest of its own accesses here.
+  std::unordered_map<std::uint64_t, Id> crowds_;
+};
+
+// It is valid until the history is added to.
+class History::Lane {
+ public:
+  // For contiguous accesses of the space, size and direction of `like`, within `extent`.
+  Lane(History& history, const sim::Access& like, ByteRange extent);
+
+  void Prefetch(std::int64_t begin) const {
+    if (grid_ == nullptr) return;
+    const Id id = grid_->heads[grid_->Bucket({begin >> grid_->shape.extent_bits})];
+    if (id == kNone) return;
+    const auto* node = reinterpret_cast<const char*>(&nodes_[id]);
+    for (std::size_t offset = 0; offset < sizeof(Node); offset += 64)
+      __builtin_prefetch(node + offset);
+  }
+
+  // The access to just these bytes, if it is quickly seen that no other is near.
+  [[nodiscard]] Id SoleAt(std::int64_t begin, std::int64_t end) const {
+    if (grid_ == nullptr) return kNone;
+    const std::int64_t row = begin >> grid_->shape.extent_bits;
+    if ((end - 1) >> grid_->shape.extent_bits != row) return kNone;
+    Id sole = kNone;
+    for (Id id = grid_->heads[grid_->Bucket({row})]; id != kNone; id = nodes_[id].next) {
+      const ByteSet& other = nodes_[id].past.access.bytes;
+      if (other.begin() >= end || begin >= other.end()) continue;
+      if (sole != kNone || other.begin() != begin || other.end() != end || !other.contiguous())
+        return kNone;
+      sole = id;
+    }
+    return sole;
+  }
+
+ private:
+  const Node* nodes_;
+  const Grid* grid_ = nullptr;  // null if others have to be searched too
+};
+
+}  // namespace rmacheck

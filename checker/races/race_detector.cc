@@ -1,0 +1,320 @@
+#include "checker/races/race_detector.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "sim/files/file_conflict.h"
+#include "sim/memory/intent.h"
+#include "sim/order/protection.h"
+
+namespace rmacheck {
+namespace {
+
+using sim::Access;
+
+constexpr std::size_t kLeastHistory = 1 << 16;
+// An irregular layout of up to this many blocks is filed block by block, as its extent says little.
+constexpr std::size_t kMostPieces = 256;
+// Over all ranks. Filing folds repeats, so it bounds the memory of an epoch that never ends.
+constexpr std::size_t kMostUnfiled = 1 << 16;
+constexpr std::size_t kRepeatsPerRun = sizeof(Access) / sizeof(std::int64_t);
+
+// Whether all that could race with `old` from now on would also race with `access`.
+bool Supersedes(const Access& access, const sim::Past& past, const sim::Holds& holds,
+                const PastAccess& old) {
+  if (old.obsolete) return true;
+  if (!past.Forces(old.end)) return false;
+  return !holds || sim::Covers({old.access, old.holds.get()}, {access, holds.get()});
+}
+
+bool EndsWith(const Access& access, const PastAccess& old) {
+  return !old.end && old.access.channel == access.channel &&
+         (old.early_end || old.access.early_channel == access.early_channel);
+}
+
+}  // namespace
+
+bool IsOver(const PastAccess& earlier, sim::Ending ending, const sim::Past& past,
+            sim::Order order) {
+  const auto precedes = [&](sim::Stamp stamp) {
+    return order == sim::Order::kForced ? past.Forces(stamp) : past.Observes(stamp);
+  };
+  switch (ending) {
+    case sim::Ending::kFull:
+      return precedes(earlier.end);
+    case sim::Ending::kEarlyOrFull:
+      return precedes(earlier.end) || precedes(earlier.early_end);
+    case sim::Ending::kEarlyInProgramOrder:
+      return static_cast<bool>(earlier.early_end);
+    case sim::Ending::kEarlyBeforeCall:
+      return IsOver(earlier, sim::Ending::kEarlyOrFull,
+                    {past.call != nullptr ? *past.call : past.issue}, order);
+  }
+  return false;
+}
+
+std::optional<sim::Severity> SeverityOf(const PastAccess& earlier, const sim::Access& later,
+                                        const sim::Conflict& conflict, const sim::Past& past) {
+  return sim::SeverityGivenOrder(
+      earlier.access, later, conflict,
+      IsOver(earlier, sim::Ending::kEarlyBeforeCall, past, sim::Order::kForced),
+      past.opened != nullptr && past.opened->Forces(earlier.end));
+}
+
+void NoteCompletion(PastAccess& access, sim::Channel channel, sim::Stamp when,
+                    const sim::Holds& holds) {
+  const bool full = access.access.channel == channel && !access.end;
+  const bool early = access.access.early_channel == channel && !access.early_end;
+  // A fetch that only reads is over at whichever end comes first.
+  const bool reads_target =
+      access.access.manner.role == sim::Role::kTarget && !access.access.manner.writes;
+  const bool over = reads_target ? (full || early) && !access.end && !access.early_end : full;
+  if (over && when.rank == access.access.place.rank) access.holds = holds;
+  if (full) access.end = when;
+  if (early) access.early_end = when;
+}
+
+RaceDetector::RaceDetector(const sim::State& state, const Share& share,
+                           std::function<void(const Race&)> report)
+    : state_(state),
+      share_(share),
+      report_(std::move(report)),
+      history_(static_cast<Rank>(state.ranks.size())),
+      unfiled_(state.processes.size()),
+      // Forgetting looks at every rank's clock.
+      size_before_forgetting_(std::max(kLeastHistory, 16 * state.ranks.size())) {}
+
+void RaceDetector::Began(const Access& access, const sim::Past& past, const sim::Holds& holds) {
+  const bool irregular = !access.bytes.contiguous() && !access.bytes.AsComb();
+  const auto blocks = irregular ? access.bytes.Blocks(kMostPieces) : std::nullopt;
+  if (!blocks || access.bytes.OverlapsItself()) {
+    Add(access, past, holds);
+  } else {
+    Access piece = access;
+    for (const ByteRange& block : *blocks) {
+      piece.bytes = {block.begin, block.end};
+      Add(piece, past, holds);
+    }
+  }
+}
+
+// Only a window, a thread or a trace's own accesses can reach a buffer from outside its rank's
+// order.
+bool RaceDetector::CanStayUnfiled(const Access& access) const {
+  return !access.manner.writes && access.manner.role == sim::Role::kBuffer &&
+         FamilyOf(access.place.op) == Family::kOneSided && access.place.form == Form::kPlain &&
+         access.space == access.place.rank && !state_.has_accesses &&
+         !state_.ProcessOf(access.place.rank).threaded;
+}
+
+void RaceDetector::SetAside(const Access& read, std::span<const std::int64_t> repeats,
+                            ByteRange extent) {
+  UnfiledReads& reads = unfiled_[read.space];
+  if (!reads.runs.empty() &&
+      (reads.runs.back().first.channel != read.channel ||
+       (reads.runs.size() + reads.repeats.size() / kRepeatsPerRun) * unfiled_.size() >=
+           kMostUnfiled)) {
+    File(reads);
+  }
+  if (reads.runs.empty()) reads.extent = extent;
+  reads.extent = {std::min(reads.extent.begin, extent.begin),
+                  std::max(reads.extent.end, extent.end)};
+  reads.runs.push_back({read, repeats.size()});
+  reads.repeats.insert(reads.repeats.end(), repeats.begin(), repeats.end());
+}
+
+void RaceDetector::File(UnfiledReads& reads) {
+  auto repeat = reads.repeats.begin();
+  for (auto& [read, repeats] : reads.runs) {
+    const sim::RankState& rank = state_.ranks[read.place.rank];
+    while (true) {
+      if (share_.Meets(read)) Remember(read, {rank.clock}, rank.holds);
+      if (repeats-- == 0) break;
+      replay::MoveAlongSeries(read, 1, *repeat++);
+    }
+  }
+  reads.Clear();
+}
+
+void RaceDetector::FileReadsNear(sim::Space space, ByteRange written) {
+  if (space >= std::ssize(unfiled_)) return;
+  UnfiledReads& reads = unfiled_[space];
+  if (reads.extent.begin < written.end && written.begin < reads.extent.end) File(reads);
+}
+
+void RaceDetector::EndUnfiled(Rank rank, sim::Channel channel) {
+  if (rank >= std::ssize(unfiled_)) return;
+  UnfiledReads& reads = unfiled_[rank];
+  if (reads.runs.empty() || reads.runs.back().first.channel != channel) return;
+  const auto may_expose = [&](const sim::Loan& loan) {
+    if (loan.range.begin == loan.range.end)
+      return state_.windows.at(loan.window).flavour == Op::kWinCreateDynamic;
+    return loan.range.begin < reads.extent.end && reads.extent.begin < loan.range.end;
+  };
+  if (std::ranges::any_of(state_.processes[rank].memory.loans, may_expose)) File(reads);
+  reads.Clear();
+}
+
+void RaceDetector::Add(const Access& access, const sim::Past& past, const sim::Holds& holds) {
+  if (!share_.Meets(access)) return;
+  const ByteRange extent{access.bytes.begin(), access.bytes.end()};
+  if (access.manner.writes) FileReadsNear(access.space, extent);
+  history_.ForEachNear(access, [&](const PastAccess& earlier) {
+    if (!past.Forces(earlier.end) && !earlier.obsolete) Compare(earlier, access, past);
+  });
+  if (!found_.empty()) return ReportOrSuspect(access, past, holds);
+  if (CanStayUnfiled(access)) return SetAside(access, {}, extent);
+  Remember(access, past, holds);
+}
+
+void RaceDetector::ReportOrSuspect(const Access& later, const sim::Past& past,
+                                   const sim::Holds& holds) {
+  // The order of the history depends on the share, and the report must not.
+  std::ranges::sort(found_, std::greater(), [](const Race& race) {
+    const Access& earlier = race.earlier.access;
+    return std::tuple(earlier.place.serial, -earlier.bytes.begin(), earlier.manner.role,
+                      earlier.manner.writes);
+  });
+  const History::Id id = Remember(later, past, holds);
+  for (Race& race : found_) {
+    if (!sim::ExcludeEachOther({race.earlier.access, race.earlier.holds.get()},
+                               {later, holds.get()})) {
+      report_(race);
+      continue;
+    }
+    std::vector<Race>& suspects = suspects_[id];
+    const auto repeats = [&](const Race& other) {
+      return IsRepeat(other.earlier.access, race.earlier.access);
+    };
+    if (std::ranges::none_of(suspects, repeats)) suspects.push_back(std::move(race));
+  }
+  found_.clear();
+}
+
+void RaceDetector::Compare(const PastAccess& earlier, const Access& later, const sim::Past& past) {
+  const std::optional<sim::Conflict> conflict = sim::FindConflict(earlier.access, later);
+  if (!conflict || IsOver(earlier, conflict->ending, past, sim::Order::kForced)) return;
+  if (earlier.seen_by == later.place.process && later.manner.Has(sim::trait::kRecorded)) return;
+  if (sim::IsIntended(state_, later.space, conflict->overlap)) return;
+  const sim::Protection protection{earlier.access, earlier.holds.get()};
+  if (sim::ExcludeEachOther(protection, {later, nullptr})) return;
+  const Rank other = earlier.access.place.rank;
+  Race race{.earlier = earlier,
+            .later = later,
+            .conflict = *conflict,
+            .observed = !IsOver(earlier, conflict->ending, past, sim::Order::kLucky),
+            .last_order =
+                std::max(past.Forced(other), past.call != nullptr ? past.call->Forced(other) : 0)};
+  const std::optional<sim::Severity> severity = SeverityOf(earlier, later, *conflict, past);
+  if (!severity) return;
+  race.conflict.severity = *severity;
+  found_.push_back(std::move(race));
+}
+
+History::Id RaceDetector::Remember(const Access& access, const sim::Past& past,
+                                   const sim::Holds& holds) {
+  const auto is_twin = [&](const PastAccess& old) {
+    return IsRepeat(old.access, access) &&
+           (EndsWith(access, old) || Supersedes(access, past, holds, old));
+  };
+  bool added = false;
+  const History::Id id = history_.FindOrAdd(access, is_twin, added);
+  PastAccess& entry = history_[id];
+  if (added) {
+    Enlist(access.channel, id);
+    Enlist(access.early_channel, id);
+  } else if (entry.end) {
+    Reuse(id, access);
+  } else if (entry.early_end) {
+    // The twin started sooner and ends with this one, so it stands for both.
+    entry.early_end = {};
+    entry.holds.reset();
+    entry.access.place = access.place;
+    entry.access.early_channel = access.early_channel;
+    Enlist(access.early_channel, id);
+  } else if (access.start < entry.access.start) {
+    entry.access = access;  // a read that was set aside
+  }
+  return id;
+}
+
+void RaceDetector::Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds) {
+  EndUnfiled(when.rank, channel);
+  if (channel >= std::ssize(pending_)) return;
+  for (const History::Id id : pending_[channel]) {
+    PastAccess& entry = history_[id];
+    NoteCompletion(entry, channel, when, holds);
+    if (suspects_.empty() || !(entry.end || entry.holds)) continue;
+    if (const auto node = suspects_.extract(id)) Judge(node.mapped(), entry.holds);
+  }
+  pending_[channel].clear();
+}
+
+void RaceDetector::Renewed(sim::Space space, ByteRange range) {
+  const Access all{.bytes = {range.begin, range.end}, .space = space, .manner = {.writes = true}};
+  history_.ForEachNear(all, [](const PastAccess& earlier) {
+    if (earlier.end && earlier.access.manner.role != sim::Role::kTarget) earlier.obsolete = true;
+  });
+}
+
+void RaceDetector::Saw(const Access& fetch, const sim::Clock& updates) {
+  // Only a process that has the word in its own memory can go on to load or store it.
+  const Rank process = fetch.place.process;
+  if (fetch.space != process && fetch.space < std::ssize(state_.processes)) return;
+  const Access plain_read{.bytes = fetch.bytes, .space = fetch.space};
+  history_.ForEachNear(plain_read, [&](const PastAccess& earlier) {
+    const Access& update = earlier.access;
+    if (update.manner.writes && update.manner.Has(sim::trait::kAtomic) &&
+        update.bytes == fetch.bytes &&
+        updates.Forces({update.place.rank, sim::EnterTick(update.place.index)})) {
+      earlier.seen_by = process;
+    }
+  });
+}
+
+// A load that was not seen to wait may be half of an increment, which loses the update that it
+// reads. So it takes a write that sets the word, as one sets a flag.
+void RaceDetector::Polled(const Access& load, bool waited) {
+  history_.ForEachNear({.bytes = load.bytes, .space = load.space}, [&](const PastAccess& earlier) {
+    const sim::Manner& write = earlier.access.manner;
+    if (write.writes && earlier.access.bytes == load.bytes &&
+        (waited || write.reduction == Reduction::kReplace)) {
+      earlier.seen_by = load.place.process;
+    }
+  });
+}
+
+void RaceDetector::Judge(const std::vector<Race>& suspects, const sim::Holds& holds) {
+  for (const Race& race : suspects) {
+    if (!sim::ExcludeEachOther({race.earlier.access, race.earlier.holds.get()},
+                               {race.later, holds.get()})) {
+      report_(race);
+    }
+  }
+}
+
+void RaceDetector::Finish() {
+  std::vector<std::vector<Race>> open;
+  for (auto& [id, suspects] : std::exchange(suspects_, {})) open.push_back(std::move(suspects));
+  std::ranges::sort(open, {}, [](const std::vector<Race>& suspects) {
+    const Access& later = suspects.front().later;
+    return std::tuple(later.place.serial, later.space, later.bytes.begin());
+  });
+  for (const std::vector<Race>& suspects : open)
+    Judge(suspects, state_.ranks[suspects.front().later.place.rank].holds);
+}
+
+void RaceDetector::ForgetThePast() {
+  const std::vector<sim::Tick> memory = state_.Frontier(false);
+  const std::vector<sim::Tick> synced = state_.Frontier(true);
+  history_.EraseIf([&](const PastAccess& entry) {
+    const sim::Role role = entry.access.manner.role;
+    const bool from_sync = sim::IsInFile(role) || sim::IsCopy(role);
+    return entry.obsolete ||
+           (entry.end && entry.end.tick <= (from_sync ? synced : memory)[entry.end.rank]);
+  });
+  size_before_forgetting_ = std::max(size_before_forgetting_, 2 * history_.size());
+}
+
+}  // namespace rmacheck

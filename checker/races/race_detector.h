@@ -1,0 +1,128 @@
+// Finds, in one pass, the conflicting accesses that forced order and locks do not keep apart.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "checker/races/access_index.h"
+#include "checker/races/address_shard.h"
+#include "checker/replay/series.h"
+#include "sim/core/conflict.h"
+#include "sim/core/state.h"
+
+namespace rmacheck {
+
+struct Race {
+  PastAccess earlier;
+  sim::Access later;
+  sim::Conflict conflict;
+  // False if the lucky order of this run kept them apart. Then another schedule may not.
+  bool observed = false;
+  // The latest moment of the earlier one's rank that is forced to precede the later one.
+  sim::Tick last_order = 0;
+};
+
+// Whether `earlier` is over when an access with this past starts.
+bool IsOver(const PastAccess& earlier, sim::Ending ending, const sim::Past& past, sim::Order order);
+
+// Of a conflict whose earlier access is not over. Nothing if the order that there is will do.
+std::optional<sim::Severity> SeverityOf(const PastAccess& earlier, const sim::Access& later,
+                                        const sim::Conflict& conflict, const sim::Past& past);
+
+// Notes the end of an access, if `channel` is one of its own.
+void NoteCompletion(PastAccess& access, sim::Channel channel, sim::Stamp when,
+                    const sim::Holds& holds);
+
+class RaceDetector {
+ public:
+  RaceDetector(const sim::State& state, const Share& share,
+               std::function<void(const Race&)> report);
+
+  void Began(const sim::Access& access, const sim::Past& past, const sim::Holds& holds);
+  // Takes the calls up to the first that has to be compared with another, and returns how many.
+  std::size_t BeganWithoutRace(const replay::Series& series);
+  void Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds);
+  void Renewed(sim::Space space, ByteRange range);
+  void Saw(const sim::Access& fetch, const sim::Clock& updates);
+  void Polled(const sim::Access& load, bool waited);
+  // Between calls, when the state accounts for every access that has yet to begin.
+  void Tidy() {
+    if (history_.size() > size_before_forgetting_) ForgetThePast();
+  }
+  void Finish();
+
+ private:
+  // Reads of a rank's own buffers that end together. Most are over before any write comes near,
+  // and then they never have to be filed.
+  struct UnfiledReads {
+    struct Run {
+      sim::Access first;
+      std::size_t repeats = 0;  // by the calls that follow, in a series
+    };
+
+    std::vector<Run> runs;
+    std::vector<std::int64_t> repeats;  // where each begins
+    ByteRange extent;
+
+    void Clear() {
+      runs.clear();
+      repeats.clear();
+    }
+  };
+
+  static bool IsRepeat(const sim::Access& a, const sim::Access& b) {
+    return a.place.site == b.place.site && a.place.rank == b.place.rank && a.manner == b.manner;
+  }
+
+  [[nodiscard]] bool CanStayUnfiled(const sim::Access& access) const;
+  void SetAside(const sim::Access& read, std::span<const std::int64_t> repeats, ByteRange extent);
+  void FileReadsNear(sim::Space space, ByteRange written);
+  bool IsAlone(const sim::Access& access, const sim::Past& past);
+  std::size_t TakeBothEnds(const replay::Series& series);
+  std::size_t TakeTargets(const replay::Series& series, ByteRange extent);
+  void File(UnfiledReads& reads);
+  void EndUnfiled(Rank rank, sim::Channel channel);
+  void Add(const sim::Access& access, const sim::Past& past, const sim::Holds& holds);
+  void Compare(const PastAccess& earlier, const sim::Access& later, const sim::Past& past);
+  void ReportOrSuspect(const sim::Access& later, const sim::Past& past, const sim::Holds& holds);
+  History::Id Remember(const sim::Access& access, const sim::Past& past, const sim::Holds& holds);
+  // Gives the entry of a twin that is over to `access`.
+  void Reuse(History::Id id, const sim::Access& access);
+  void Enlist(sim::Channel channel, History::Id id);
+  void Judge(const std::vector<Race>& suspects, const sim::Holds& holds);
+  void ForgetThePast();
+
+  const sim::State& state_;
+  Share share_;
+  std::function<void(const Race&)> report_;
+  History history_;
+  std::vector<std::vector<History::Id>> pending_;  // by channel
+  std::vector<UnfiledReads> unfiled_;              // by rank
+  // Pairs that a lock keeps apart, provided that the later one ends before its rank unlocks.
+  std::map<History::Id, std::vector<Race>> suspects_;
+  std::vector<Race> found_;  // with the access that is being added
+  std::vector<std::uint32_t> chosen_;
+  std::size_t size_before_forgetting_;
+};
+
+inline void RaceDetector::Reuse(History::Id id, const sim::Access& access) {
+  PastAccess& entry = history_[id];
+  entry.access = access;
+  entry.end = entry.early_end = {};
+  entry.obsolete = false;
+  entry.seen_by = -1;
+  entry.holds.reset();
+  Enlist(access.channel, id);
+  Enlist(access.early_channel, id);
+}
+
+inline void RaceDetector::Enlist(sim::Channel channel, History::Id id) {
+  if (channel == sim::kNoChannel) return;
+  if (channel >= std::ssize(pending_)) pending_.resize(channel + 1);
+  pending_[channel].push_back(id);
+}
+
+}  // namespace rmacheck

@@ -1,0 +1,84 @@
+#include "checker/search/schedule_tree.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace rmacheck::steering {
+
+std::vector<Tree::Plan> Tree::Next(std::size_t count, std::int64_t bound) const {
+  if (runs_ == 0) return {Plan()};
+  std::vector<Plan> plans;
+  // A move sleeps in its later siblings' runs, which have to know what it did.
+  std::set<const Node*> taken;
+  for (const Task& task : tasks_) {
+    if (plans.size() == count || task.deviations > bound) break;
+    if (!taken.insert(task.node).second) continue;
+    Plan& plan = plans.emplace_back(Plan{{task.node, task.move, task.node->branches.size()}});
+    for (const Node* node = task.node; node->parent != nullptr; node = node->parent)
+      plan.push_back({node->parent, node->parent->branches[node->branch].move, node->branch});
+    std::ranges::reverse(plan);
+  }
+  return plans;
+}
+
+// Returns the nodes of the planned choices, and gives the last its new branch.
+std::vector<Tree::Node*> Tree::Follow(const Course& course) {
+  if (course.planned.empty() != (runs_ == 0)) throw std::out_of_range("a course starts elsewhere");
+  std::vector<Node*> path;
+  for (Node* node = course.planned.empty() ? nullptr : &nodes_.at(0);
+       const std::size_t move : course.planned) {
+    if (node == nullptr) throw std::out_of_range("a course leaves the tree");
+    path.push_back(node);
+    const auto branch = std::ranges::find(node->branches, move, &Branch::move);
+    node = branch != node->branches.end() ? branch->child : nullptr;
+  }
+  if (path.empty()) return path;
+  Node* const last = path.back();
+  const std::size_t move = course.planned.back();
+  if (std::exchange(last->marks.at(move), Mark::kDone) != Mark::kWanted)
+    throw std::out_of_range("a course was not wanted");
+  last->branches.push_back({move, course.silent});
+  tasks_.erase(std::ranges::find_if(
+      tasks_, [&](const Task& task) { return task.node == last && task.move == move; }));
+  return path;
+}
+
+void Tree::Add(Course course) {
+  std::vector<Node*> path = Follow(course);
+  for (Turn& turn : course.turns) {
+    Node& node = nodes_.emplace_back(Node{.calls = std::move(turn.calls),
+                                          .moves = std::move(turn.moves),
+                                          .branches = {{turn.chosen, turn.silent}}});
+    node.marks.resize(node.moves.size());
+    node.marks.at(turn.chosen) = Mark::kDone;
+    for (const std::size_t move : turn.asleep) node.marks.at(move) = Mark::kDone;
+    if (!path.empty()) {
+      node.parent = path.back();
+      node.branch = node.parent->branches.size() - 1;
+      node.deviations = node.parent->deviations + (node.branch > 0 ? 1 : 0);
+      node.parent->branches.back().child = &node;
+    }
+    path.push_back(&node);
+  }
+  for (const Want& want : course.wants) {
+    Node& node = *path.at(want.depth);
+    if (std::ranges::any_of(
+            want.any_of, [&](std::size_t move) { return node.marks.at(move) != Mark::kUnwanted; }))
+      continue;
+    node.marks[want.any_of.at(0)] = Mark::kWanted;
+    tasks_.insert({node.deviations + 1, next_task_++, &node, want.any_of[0]});
+  }
+  ++runs_;
+  redundant_runs_ += course.redundant ? 1 : 0;
+}
+
+std::int64_t Tree::CountWanted(std::int64_t bound) const {
+  return std::ranges::count_if(tasks_, [&](const Task& task) { return task.deviations <= bound; });
+}
+
+std::optional<std::int64_t> Tree::NextDeviations() const {
+  if (runs_ == 0) return 0;
+  return tasks_.empty() ? std::nullopt : std::optional(tasks_.begin()->deviations);
+}
+
+}  // namespace rmacheck::steering

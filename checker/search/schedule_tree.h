@@ -1,0 +1,109 @@
+// The schedules that a search has run, and those that it has yet to. It is the search of
+// checker/systems/model/stateless.cc in another order: the fewest deviations first.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "models/interpreter/model_state.h"
+
+namespace rmacheck::steering {
+
+// Enough of a call to tell whether the program repeats it.
+struct Heard {
+  Rank rank = 0;
+  Op op = Op::kInit;
+  Form form = Form::kPlain;
+  std::uint64_t hash = 0;
+};
+
+// A point at which a run chose among moves.
+struct Turn {
+  std::vector<Heard> calls;  // since the turn before
+  std::vector<model::Move> moves;
+  std::vector<std::size_t> asleep;  // those that lead only to what other runs cover
+  std::size_t chosen = 0;
+  bool silent = false;  // as in SteeredRun::Result
+};
+
+// Some run has to make one of these moves at that turn.
+struct Want {
+  std::size_t depth = 0;
+  std::vector<std::size_t> any_of;
+};
+
+// What one run adds to the tree.
+struct Course {
+  std::vector<std::size_t> planned;  // the choices that it was told to make
+  bool silent = false;               // the last of those was
+  std::vector<Turn> turns;           // after those
+  std::vector<Want> wants;
+  bool redundant = false;  // it came to a turn at which every move was asleep
+};
+
+class Tree {
+ public:
+  struct Node;
+
+  struct Branch {
+    std::size_t move = 0;
+    bool silent = false;
+    Node* child = nullptr;
+  };
+
+  enum class Mark : std::uint8_t { kUnwanted, kWanted, kDone };
+
+  struct Node {
+    std::vector<Heard> calls;
+    std::vector<model::Move> moves;
+    std::vector<Mark> marks;
+    std::vector<Branch> branches;  // in the order that they were run; each but the first deviates
+    Node* parent = nullptr;
+    std::size_t branch = 0;  // of the parent
+    std::int64_t deviations = 0;
+  };
+
+  struct Leg {
+    const Node* node = nullptr;
+    std::size_t move = 0;
+    std::size_t earlier_branches = 0;
+  };
+  // It is valid until the next Add.
+  using Plan = std::vector<Leg>;
+
+  // Up to `count` plans that can run side by side, with at most `bound` deviations.
+  [[nodiscard]] std::vector<Plan> Next(std::size_t count, std::int64_t bound) const;
+  // Throws std::out_of_range for a course that does not fit.
+  void Add(Course course);
+
+  [[nodiscard]] std::int64_t runs() const { return runs_; }
+  [[nodiscard]] std::int64_t redundant_runs() const { return redundant_runs_; }
+  // Of the runs that are known to be wanted: how many there are, and the fewest deviations.
+  [[nodiscard]] std::int64_t CountWanted(std::int64_t bound) const;
+  [[nodiscard]] std::optional<std::int64_t> NextDeviations() const;
+
+ private:
+  struct Task {
+    std::int64_t deviations = 0;
+    std::int64_t number = 0;
+    Node* node = nullptr;
+    std::size_t move = 0;
+
+    bool operator<(const Task& other) const {
+      return std::pair(deviations, number) < std::pair(other.deviations, other.number);
+    }
+  };
+
+  std::vector<Node*> Follow(const Course& course);
+
+  std::deque<Node> nodes_;
+  std::set<Task> tasks_;
+  std::int64_t next_task_ = 0;
+  std::int64_t runs_ = 0;
+  std::int64_t redundant_runs_ = 0;
+};
+
+}  // namespace rmacheck::steering

@@ -1,0 +1,18 @@
+// Runs a path once more, with real names for all ranks, to say what goes wrong in it.
+#pragma once
+
+#include <vector>
+
+#include "checker/result.h"
+#include "checker/systems/model/search.h"
+
+namespace rmacheck::explore {
+
+// One finding, or for a leak one for each amount that some rank loses.
+std::vector<ReportedFinding> Explain(const Problem& problem, const model::Assumptions& assumptions,
+                                     const Lead& lead);
+
+// "N=3, BUG=1".
+std::string DescribeParameters(const model::Program& program);
+
+}  // namespace rmacheck::explore

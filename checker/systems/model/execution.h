@@ -1,0 +1,70 @@
+// A model's state together with what the search for races needs of its past. A copy is a snapshot.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "checker/search/dependence.h"
+#include "checker/systems/model/open_accesses.h"
+#include "models/interpreter/model_state.h"
+
+namespace rmacheck::explore {
+
+// A finding at the moment that a run makes it.
+struct Sighting {
+  const sim::Finding& finding;
+  bool stated = false;  // no call shows it
+  const model::Loss* loss = nullptr;
+  const Race* race = nullptr;
+  sim::Clock before_race;  // what precedes its two accesses, in a run with a Dependence
+};
+
+struct Onlooker {
+  std::function<void(const Sighting&)> found;
+  // Without one, a move counts as coming after all earlier ones. That needs no record of them, but
+  // finds every race only in a search that tries all orders of moves.
+  Dependence* dependence = nullptr;
+};
+
+class Execution final : model::Monitor {
+ public:
+  explicit Execution(model::Context& context) : world_(context), context_(&context) {}
+
+  // These throw what model::World's do.
+  void Start(const Onlooker& onlooker);
+  void ListMoves(std::vector<model::Move>& moves) { world_.ListMoves(moves); }
+  void Make(const model::Move& move, const Onlooker& onlooker);
+
+  [[nodiscard]] const model::World& world() const { return world_; }
+  [[nodiscard]] bool finished() const {
+    return world_.outcome() == model::World::Outcome::kFinished;
+  }
+  // Whether ranks are left that only MPI's goodwill could help, given the moves that there are.
+  [[nodiscard]] bool IsStuck(const std::vector<model::Move>& moves) const;
+  void ReportDeadlock(bool spinning, const Onlooker& onlooker);
+
+  std::uint64_t Fingerprint(sim::Sketch& sketch);
+
+ private:
+  void Began(const sim::Access& access, const sim::Past& past, const model::Watch& watch) override;
+  void Completed(sim::Channel channel, sim::Stamp when) override {
+    accesses_.Completed(channel, when);
+  }
+  void Flushed(const sim::RankState& thread, sim::LockName target, bool remotely) override {
+    accesses_.Flushed(thread, target, remotely);
+  }
+  void Forget(Rank arena, std::int32_t slot) override { accesses_.Forget(arena, slot); }
+  void Stepped(const sim::Clock& clock) override;
+  const sim::Clock* Touched(const model::Footprint& footprint) override;
+  void Found(const sim::Finding& finding, bool stated, const model::Loss* loss) override;
+
+  sim::Finding Describe(const Race& race, const model::Watch& watch) const;
+
+  model::World world_;
+  OpenAccesses accesses_;
+  model::Context* context_;
+  const Onlooker* onlooker_ = nullptr;
+};
+
+}  // namespace rmacheck::explore

@@ -1,0 +1,255 @@
+#include "checker/systems/model/open_accesses.h"
+
+#include <algorithm>
+
+namespace rmacheck::explore {
+namespace {
+
+using sim::Mix;
+
+constexpr std::uint64_t kAccess = 200;
+
+bool IsLoadOrStore(const sim::Access& access) {
+  return access.place.op == Op::kLoad || access.place.op == Op::kStore;
+}
+
+bool IsFileData(const sim::Access& access) { return sim::IsInFile(access.manner.role); }
+
+bool IsEpoch(const sim::Access& access) {
+  return access.manner.role == sim::Role::kLockEpoch || access.manner.role == sim::Role::kExposure;
+}
+
+bool IsRepeat(const sim::Access& a, const sim::Access& b) {
+  return a.place.site == b.place.site && a.place.rank == b.place.rank && a.manner == b.manner;
+}
+
+// For an access and its repeat. Among threads each transfer has a channel of its own, but whatever
+// completes one at its target completes those that its thread issued before.
+bool EndsNoLater(const model::World& world, const sim::Access& earlier, const sim::Access& later) {
+  return earlier.channel == later.channel ||
+         (later.manner.role == sim::Role::kTarget && later.manner.lock != sim::LockMode::kNone &&
+          world.state().ProcessOf(later.place.rank).threaded);
+}
+
+// A fetch that only reads is over at whichever end comes first.
+sim::Stamp EndOf(const PastAccess& past) {
+  const bool reads_target =
+      past.access.manner.role == sim::Role::kTarget && !past.access.manner.writes;
+  return reads_target && past.early_end ? past.early_end : past.end;
+}
+
+std::uint64_t HashOfBytes(const ByteSet& bytes, std::int64_t base) {
+  std::uint64_t hash = Mix(bytes.begin() - base, bytes.end() - base, bytes.size());
+  if (!bytes.contiguous())
+    bytes.ForEachRun([&](ByteRange run) { hash = Mix(hash, run.begin - base, run.end - base); });
+  return hash;
+}
+
+// `clock` is a Clock or a Past.
+template <typename Observer>
+bool HasOtherEndBefore(const OpenAccesses::Entry& entry, const Observer& clock,
+                       bool early_will_do) {
+  return std::ranges::any_of(entry.other_ends, [&](const OpenAccesses::OtherEnd& end) {
+    return (end.full || early_will_do) && clock.Observes(end.when);
+  });
+}
+
+// Which threads' flushes can still end it depends on who knows of its issue.
+bool IsTransferOfThread(const OpenAccesses::Entry& entry) {
+  return entry.past.access.place.thread >= 0 && entry.watch.transfer.window != sim::kNoContext;
+}
+
+constexpr auto kEvery = [](const auto& /*summary*/) { return true; };
+
+}  // namespace
+
+OpenAccesses::Summary::Summary(const Entry& entry)
+    : bytes{entry.past.access.bytes.begin(), entry.past.access.bytes.end()},
+      last_slot(entry.watch.slot),
+      unfinished(!entry.past.end || entry.watch.tracking == model::Tracking::kWhileOpen ||
+                 (entry.past.access.early_channel != sim::kNoChannel && !entry.past.early_end)) {}
+
+void OpenAccesses::Summary::Add(const Summary& other) {
+  bytes = {std::min(bytes.begin, other.bytes.begin), std::max(bytes.end, other.bytes.end)};
+  last_slot = std::max(last_slot, other.last_slot);
+  unfinished |= other.unfinished;
+}
+
+// A loop over an array makes one access of many, as nobody can know of only some of them.
+bool OpenAccesses::Extends(const Entry& old, const sim::Access& access) const {
+  const sim::Access& earlier = old.past.access;
+  return IsLoadOrStore(access) && IsLoadOrStore(earlier) && earlier.place.index >= run_.first &&
+         earlier.bytes.begin() <= access.bytes.end() && access.bytes.begin() <= earlier.bytes.end();
+}
+
+void OpenAccesses::Began(const model::World& world, const sim::Access& access,
+                         const sim::Past& past, const model::Watch& watch, bool keep_past,
+                         const std::function<void(const Entry&, const sim::Conflict&)>& race) {
+  if (IsLoadOrStore(access)) {
+    const std::int64_t index = access.place.index;
+    const bool continues = run_.actor == access.place.rank && run_.last + 1 == index;
+    run_ = {access.place.rank, continues ? run_.first : index, index};
+  }
+  // No transfer is half-way out of a backlog while a call's own buffer begins.
+  if (entries_.size() >= size_before_tidying_ && access.manner.role == sim::Role::kBuffer) {
+    Tidy(world);
+    size_before_tidying_ = std::max(size_before_tidying_, 2 * entries_.size());
+  }
+  const auto touches = [&](const Summary& some) {
+    return some.bytes.begin <= access.bytes.end() && access.bytes.begin() <= some.bytes.end;
+  };
+  std::optional<std::size_t> twin;
+  entries_.Scan(touches, [&](std::size_t position) {
+    const Entry& old = entries_[position];
+    const sim::Access& earlier = old.past.access;
+    if (earlier.space != access.space || old.watch.slot != watch.slot ||
+        old.watch.arena != watch.arena)
+      return;
+    const bool over = past.Observes(old.past.end) || HasOtherEndBefore(old, past, false);
+    if (const auto conflict = over ? std::nullopt : sim::FindConflict(earlier, access)) {
+      const bool early = conflict->ending == sim::Ending::kEarlyOrFull &&
+                         (old.early_end_is_known || HasOtherEndBefore(old, past, true));
+      const std::optional<sim::Severity> severity =
+          early || IsOver(old.past, conflict->ending, past, sim::Order::kLucky)
+              ? std::nullopt
+              : SeverityOf(old.past, access, *conflict, past);
+      if (severity) race(old, {conflict->kind, *severity, conflict->ending, conflict->overlap});
+    }
+    if (!IsRepeat(earlier, access)) return;
+    const bool ends_alike = !old.past.end && EndsNoLater(world, earlier, access) &&
+                            (old.past.early_end || earlier.early_channel == access.early_channel);
+    if (((over || ends_alike) && earlier.bytes == access.bytes) || (over && Extends(old, access)))
+      twin = position;
+  });
+  Entry entry{.past = {.access = access}, .watch = watch};
+  if (keep_past) {
+    entry.before = past.issue;
+    if (past.gate != nullptr) entry.before.Join(*past.gate);
+  }
+  if (!twin) return entries_.Append(std::move(entry));
+  const ByteSet& old = entries_[*twin].past.access.bytes;
+  if (IsLoadOrStore(access)) {
+    entry.past.access.bytes = {std::min(old.begin(), access.bytes.begin()),
+                               std::max(old.end(), access.bytes.end())};
+  }
+  entries_.Change(*twin, [&](Entry& replaced) { replaced = std::move(entry); });
+}
+
+void OpenAccesses::Completed(sim::Channel channel, sim::Stamp when) {
+  const auto unfinished = [](const Summary& some) { return some.unfinished; };
+  entries_.Erase(unfinished, [&](const Entry& entry) {
+    return entry.watch.tracking == model::Tracking::kWhileOpen &&
+           entry.past.access.channel == channel && entry.past.access.place.rank == when.rank;
+  });
+  entries_.Scan(unfinished, [&](std::size_t position) {
+    const PastAccess& past = entries_[position].past;
+    if (past.access.channel == channel && !past.end)
+      entries_.Change(position, [&](Entry& entry) { entry.past.end = when; });
+    if (past.access.early_channel == channel && !past.early_end)
+      entries_.Change(position, [&](Entry& entry) { entry.past.early_end = when; });
+  });
+}
+
+// Rule 39.
+void OpenAccesses::Flushed(const sim::RankState& thread, sim::LockName target, bool remotely) {
+  for (std::size_t position = 0; position < entries_.size(); ++position) {
+    const Entry& entry = entries_[position];
+    const sim::Access& access = entry.past.access;
+    const sim::LockName transfer = entry.watch.transfer;
+    if (access.place.process != thread.place.process || transfer.window != target.window ||
+        (target.target != sim::kAllMembers && target.target != transfer.target) ||
+        !thread.clock.Observes(sim::EntryOf(access.place)))
+      continue;
+    const bool full = remotely || access.manner.role != sim::Role::kTarget;
+    const sim::Stamp first = full ? entry.past.end : entry.past.early_end;
+    if (!first || thread.clock.Observes(first) || HasOtherEndBefore(entry, thread.clock, !full))
+      continue;
+    entries_.Change(position, [&](Entry& ended) {
+      ended.other_ends.push_back({{thread.place.rank, thread.tick}, full});
+    });
+  }
+}
+
+void OpenAccesses::Forget(Rank arena, std::int32_t slot) {
+  const auto reaches_slot = [&](const Summary& some) { return some.last_slot >= slot; };
+  entries_.Erase(reaches_slot, [&](const Entry& entry) {
+    return entry.watch.arena == arena && entry.watch.slot == slot;
+  });
+}
+
+bool OpenAccesses::Retire(const sim::Clock& clock) {
+  bool in_file = false;
+  for (std::size_t position = 0; position < entries_.size(); ++position) {
+    const Entry& entry = entries_[position];
+    if (IsFileData(entry.past.access)) {
+      in_file = true;
+    } else if (!entry.early_end_is_known && entry.past.early_end &&
+               (clock.Observes(entry.past.early_end) || HasOtherEndBefore(entry, clock, true))) {
+      entries_.Change(position, [](Entry& known) { known.early_end_is_known = true; });
+    }
+  }
+  entries_.Erase(kEvery, [&](const Entry& entry) {
+    return !IsFileData(entry.past.access) &&
+           (clock.Observes(EndOf(entry.past)) ||
+            HasOtherEndBefore(entry, clock, !entry.past.access.manner.writes));
+  });
+  return in_file;
+}
+
+void OpenAccesses::Tidy(const model::World& world) {
+  entries_.Erase(kEvery, [&](const Entry& entry) {
+    const sim::Stamp end = EndOf(entry.past);
+    return end && world.IsBehindAll(end, IsFileData(entry.past.access));
+  });
+}
+
+void OpenAccesses::MarkMoments(sim::Sketch& sketch) const {
+  for (const Entry& entry : entries_) {
+    sketch.Mark(EndOf(entry.past));
+    if (IsTransferOfThread(entry) || (!EndOf(entry.past) && entry.past.access.place.thread >= 0))
+      sketch.Mark(sim::EntryOf(entry.past.access.place));
+    for (const OtherEnd& end : entry.other_ends) sketch.Mark(end.when);
+    if (!entry.early_end_is_known && !IsFileData(entry.past.access))
+      sketch.Mark(entry.past.early_end);
+  }
+}
+
+void OpenAccesses::AddTo(const model::World& world, sim::Sketch& sketch) const {
+  for (const Entry& entry : entries_) {
+    const sim::Access& access = entry.past.access;
+    const sim::Manner& manner = access.manner;
+    const sim::Stamp end = EndOf(entry.past);
+    const Rank actor = access.place.rank;
+    // In a window's epochs, a byte is a rank.
+    const bool one_target = IsEpoch(access) && access.bytes.size() == 1;
+    std::uint64_t what =
+        Mix(kAccess, access.place.site, entry.watch.variable, entry.watch.slot,
+            static_cast<int>(manner.role) << 24 | static_cast<int>(manner.reduction) << 20 |
+                static_cast<int>(manner.lock) << 18 | (manner.writes ? 1 << 17 : 0) | manner.traits,
+            IsEpoch(access) ? 0 : HashOfBytes(access.bytes, entry.watch.base));
+    if (end) {
+      what = Mix(what, sketch.OrdinalOf(end),
+                 IsTransferOfThread(entry) ? sketch.OrdinalOf(sim::EntryOf(access.place)) : 0);
+    } else {
+      const sim::Stamp early = entry.past.early_end;
+      what =
+          Mix(what, world.RequestOf(actor, access.channel),
+              world.RequestOf(actor, access.early_channel),
+              entry.early_end_is_known ? -1
+              : !early                 ? -2
+              : IsFileData(access)     ? -3
+                                       : sketch.OrdinalOf(early),
+              world.state().ProcessOf(actor).threaded ? sketch.OrdinalOf(sim::EntryOf(access.place))
+                                                      : 0);
+    }
+    if (IsFileData(access))
+      what = Mix(what, manner.size_calls, world.state().files.open.contains(manner.object));
+    sketch.Add(what, actor,
+               one_target ? static_cast<Rank>(access.bytes.begin()) : entry.watch.arena,
+               end ? end.rank : sim::kNobody);
+    for (const OtherEnd& other : entry.other_ends)
+      sketch.Add(Mix(what, other.full, sketch.OrdinalOf(other.when)), actor, other.when.rank);
+  }
+}
+
+}  // namespace rmacheck::explore

@@ -1,0 +1,179 @@
+#include "checker/systems/program/dpor_driver.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace rmacheck::steering {
+namespace {
+
+// Finding the races of a run takes time and memory as the square of this.
+constexpr std::size_t kLongestRun = 20'000;
+
+std::vector<Move> MovesOf(std::span<const Option> options) {
+  std::vector<Move> moves;
+  moves.reserve(options.size());
+  for (const Option& option : options) moves.push_back(option.move);
+  return moves;
+}
+
+}  // namespace
+
+const std::vector<Move>& Navigator::MovesAt(std::size_t depth) const {
+  return depth < plan_.size() ? plan_[depth].node->moves : turns_[depth].moves;
+}
+
+void Navigator::Diverge(const Event& call, const std::string& how) {
+  searching_ = false;
+  diverged_ = true;
+  remarks.push_back(
+      {fmt::format("the program does not repeat itself under the same schedule, as if it "
+                   "went by the time or by random numbers: it first differs at {}, {}",
+                   ProgramName(call.op, call.form), how),
+       channel_.SpotOf(call), true});
+}
+
+bool Navigator::Hear(const Event& call, std::int64_t, std::uint64_t hash) {
+  if (!searching_) return false;
+  calls_.push_back({call.rank, call.op, call.form, hash});
+  if (depth() >= plan_.size()) return false;
+  const std::vector<Heard>& before = plan_[depth()].node->calls;
+  const std::size_t position = calls_.size() - 1;
+  if (position >= before.size() || before[position].rank != call.rank) {
+    Diverge(call, "which an earlier run had not come to");
+  } else if (before[position].op != call.op || before[position].form != call.form) {
+    Diverge(call, "where an earlier run called " +
+                      ProgramName(before[position].op, before[position].form));
+  } else if (before[position].hash != hash) {
+    Diverge(call, "which an earlier run called with other arguments or from another place");
+  }
+  return false;
+}
+
+const Option* Navigator::FollowPlan(const SteeredRun& run, std::span<const Option> options) {
+  const Tree::Leg& leg = plan_[depth()];
+  if (calls_.size() != leg.node->calls.size() || MovesOf(options) != leg.node->moves) {
+    Diverge(run.CallOf(leg.node->moves[leg.move].actor),
+            "around which other data has made other steps possible");
+    return options.empty() ? nullptr : options.data();
+  }
+  for (const Tree::Branch& branch : std::span(leg.node->branches).first(leg.earlier_branches)) {
+    const Option& option = options[branch.move];
+    Sleeper& sleeper = asleep_.emplace_back();
+    sleeper.move = option.move;
+    sleeper.footprints = option.footprints;
+    if (branch.silent) Silence(sleeper.footprints);
+  }
+  turns_.push_back({.chosen = leg.move});
+  calls_.clear();
+  return &options[leg.move];
+}
+
+void Navigator::WantWhatTheLastMoveRuledOut(const std::vector<Move>& moves,
+                                            std::span<const Option> parked) {
+  if (depth() == 0) return;
+  const std::size_t last = depth() - 1;
+  const std::vector<Move>& before = MovesAt(last);
+  const Move& made = before[turns_[last].chosen];
+  // All that such a poll could have found, the next one can.
+  if (made.kind == Move::Kind::kPoll && std::ranges::any_of(parked, [&](const Option& again) {
+        return again.move.kind == made.kind && again.move.actor == made.actor &&
+               again.move.which == made.which + 1 && again.round_length == 1;
+      }))
+    stutters_.insert(last);
+  for (std::size_t move = 0; move < before.size() && depth() >= plan_.size(); ++move) {
+    const bool covered = stutters_.contains(last) && before[move].kind == made.kind &&
+                         before[move].actor == made.actor;
+    if (!covered && before[move] != made && std::ranges::find(moves, before[move]) == moves.end())
+      wants_.push_back({last, {move}});
+  }
+}
+
+const Option* Navigator::Choose(const SteeredRun& run, std::span<const Option> options,
+                                std::span<const Option> parked) {
+  const Option* const best = options.empty() ? nullptr : options.data();
+  if (!searching_) return best;
+  Turn turn{.moves = MovesOf(options)};
+  WantWhatTheLastMoveRuledOut(turn.moves, parked);
+  if (depth() < plan_.size()) return FollowPlan(run, options);
+  std::optional<std::size_t> awake;
+  for (std::size_t move = 0; move < options.size(); ++move) {
+    if (std::ranges::find(asleep_, turn.moves[move], &Sleeper::move) != asleep_.end()) {
+      turn.asleep.push_back(move);
+    } else if (!awake) {
+      awake = move;
+    }
+  }
+  if (!awake || depth() == kLongestRun) {
+    searching_ = false;
+    redundant_ = best != nullptr && !awake;
+    if (awake) {
+      remarks.push_back(
+          {fmt::format("the schedules that differ only after a run's first {} steps", kLongestRun),
+           channel_.SpotOf(best->call), true});
+    }
+    return best;
+  }
+  turn.chosen = *awake;
+  turn.calls = std::exchange(calls_, {});
+  turns_.push_back(std::move(turn));
+  return &options[*awake];
+}
+
+void Navigator::Make(SteeredRun& run, const Option& chosen) {
+  if (!searching_) return Driver::Make(run, chosen);
+  const SteeredRun::Result result = run.Make(chosen, &dependence_);
+  const std::size_t step = depth() - 1;
+  turns_.back().silent = result.silent;
+  std::erase_if(asleep_, [&](const Sleeper& sleeper) {
+    return chosen.cancels || explore::Conflict(sleeper.footprints, result.footprints);
+  });
+  const std::vector<std::size_t> races = dependence_.End(run.state());
+  const auto doubt = in_doubt_ ? std::nullopt : tearing_.Add(chosen, result.footprints, races);
+  if (doubt) {
+    in_doubt_ = true;
+    remarks.push_back({doubt->what, channel_.SpotOf(doubt->call), true});
+  }
+  if (depth() < plan_.size()) return;
+  // A loop that waits cannot go on before the write that it waits for.
+  for (const std::size_t earlier : races) Reverse(earlier, chosen.move.awaited);
+  for (const std::size_t earlier : result.reopened) {
+    if (earlier < step && !dependence_.steps().back().after[earlier] &&
+        !stutters_.contains(earlier))
+      Reverse(earlier, false);
+  }
+}
+
+void Navigator::Reverse(std::size_t earlier, bool if_possible) {
+  const std::vector<Move>& moves = MovesAt(earlier);
+  Want want{earlier};
+  for (const Move& initial : dependence_.Initials(earlier)) {
+    const auto move = std::ranges::find(moves, initial);
+    if (move != moves.end()) want.any_of.push_back(move - moves.begin());
+  }
+  if (!want.any_of.empty()) return wants_.push_back(std::move(want));
+  for (std::size_t move = 0; move < moves.size() && !if_possible; ++move)
+    wants_.push_back({earlier, {move}});
+}
+
+void Navigator::Conclude(const SteeredRun& run) {
+  if (!std::exchange(searching_, false)) return;
+  if (depth() < plan_.size()) {
+    const Tree::Leg& leg = plan_[depth()];
+    return Diverge(run.CallOf(leg.node->moves[leg.move].actor),
+                   "after which an earlier run went on");
+  }
+  WantWhatTheLastMoveRuledOut({}, {});
+}
+
+std::optional<Course> Navigator::TakeCourse() {
+  if (diverged_ || depth() < plan_.size()) return std::nullopt;
+  Course course{.wants = std::move(wants_), .redundant = redundant_};
+  for (const Tree::Leg& leg : plan_) course.planned.push_back(leg.move);
+  course.silent = !plan_.empty() && turns_[plan_.size() - 1].silent;
+  course.turns.assign(std::make_move_iterator(turns_.begin() + std::ssize(plan_)),
+                      std::make_move_iterator(turns_.end()));
+  return course;
+}
+
+}  // namespace rmacheck::steering

@@ -1,0 +1,55 @@
+// Drives one run of a search: along its plan, and then by the best move that is awake. It notes
+// which other runs this one calls for.
+#pragma once
+
+#include "checker/search/schedule_tree.h"
+#include "checker/systems/program/run_controller.h"
+#include "checker/systems/program/tearing.h"
+
+namespace rmacheck::steering {
+
+class Navigator : public Driver {
+ public:
+  // Both have to outlive it.
+  Navigator(const Tree::Plan& plan, const Channel& channel) : plan_(plan), channel_(channel) {}
+
+  bool Hear(const Event& call, std::int64_t number, std::uint64_t hash) override;
+  const Option* Choose(const SteeredRun& run, std::span<const Option> options,
+                       std::span<const Option> parked) override;
+  void Make(SteeredRun& run, const Option& chosen) override;
+  void Conclude(const SteeredRun& run) override;
+
+  // Nothing if the run did not get to the end of its plan.
+  [[nodiscard]] std::optional<Course> TakeCourse();
+  // The program did not repeat what it did before.
+  [[nodiscard]] bool diverged() const { return diverged_; }
+
+ private:
+  struct Sleeper {
+    Move move;
+    explore::Footprints footprints;
+  };
+
+  [[nodiscard]] std::size_t depth() const { return turns_.size(); }
+  [[nodiscard]] const std::vector<Move>& MovesAt(std::size_t depth) const;
+  void Diverge(const Event& call, const std::string& how);
+  const Option* FollowPlan(const SteeredRun& run, std::span<const Option> options);
+  void WantWhatTheLastMoveRuledOut(const std::vector<Move>& moves, std::span<const Option> parked);
+  void Reverse(std::size_t earlier, bool if_possible);
+
+  const Tree::Plan& plan_;
+  const Channel& channel_;
+  bool searching_ = true;
+  bool redundant_ = false;
+  std::vector<Heard> calls_;
+  std::vector<Turn> turns_;  // those of the plan hold only the choice
+  std::vector<Want> wants_;
+  std::vector<Sleeper> asleep_;
+  std::set<std::size_t> stutters_;  // polls that found nothing, and came straight back
+  explore::Dependence dependence_;
+  TearingCheck tearing_;
+  bool in_doubt_ = false;
+  bool diverged_ = false;
+};
+
+}  // namespace rmacheck::steering

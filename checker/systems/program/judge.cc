@@ -1,0 +1,199 @@
+#include "checker/systems/program/judge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "checker/merge.h"
+#include "checker/systems/program/decisions.h"
+#include "checker/witness/witness.h"
+#include "sim/rma/completion.h"
+
+namespace rmacheck::steering {
+namespace {
+
+constexpr std::size_t kMostSides = 8;
+
+bool IsDeadlock(const ReportedFinding& reported) {
+  return reported.finding.kind == sim::Kind::kDeadlock;
+}
+
+class Judgement {
+ public:
+  Judgement(const Aftermath& run, const Resolver& resolve, Account& account)
+      : run_(run), resolve_(resolve), account_(account), findings_(account.result.findings) {}
+
+  void Run() {
+    // A finding tells how such a run ended, and where each other rank stood is of no interest.
+    if (run_.mishap || run_.flight.end == Flight::End::kDeadlock)
+      std::erase_if(account_.result.gaps, [](const Gap& gap) { return gap.fatal; });
+    // The ranks were stopped where the steering held them, which is no hang of theirs.
+    if (run_.flight.end == Flight::End::kDisconnected || run_.flight.end == Flight::End::kSpinning)
+      std::erase_if(findings_, IsDeadlock);
+    for (const Remark& remark : run_.flight.remarks) AddGap(remark);
+    if (run_.mishap && run_.mishap->gave_up) {
+      NoteLoss(run_.mishap->last_call, run_.mishap->what);
+    } else if (run_.failed || run_.mishap) {
+      NoteFailure();
+    } else {
+      NoteHalt();
+    }
+    for (ReportedFinding& reported : findings_) {
+      if (reported.finding.certainty != sim::Certainty::kObserved) continue;
+      reported.finding.certainty = sim::Certainty::kConfirmed;
+      AddDecisions(reported);
+    }
+  }
+
+ private:
+  SiteId SiteOf(const std::vector<RawFrame>& frames, std::vector<Site>& sites) const {
+    return Intern(ResolveSite(frames, resolve_), sites);
+  }
+
+  sim::Place PlaceOf(const Spot& spot) {
+    return {.rank = spot.rank,
+            .site = SiteOf(spot.frames, account_.info.sites),
+            .op = spot.op,
+            .form = spot.form,
+            .process = spot.rank};
+  }
+
+  void AddGap(const Remark& remark) {
+    account_.result.gaps.push_back({.what = remark.what, .fatal = remark.fatal});
+    if (remark.spot) account_.result.gaps.back().place = PlaceOf(*remark.spot);
+  }
+
+  void Add(const sim::Finding& finding) {
+    findings_.insert(findings_.begin(),
+                     {.finding = finding,
+                      .witness = StateFinding(account_.info, finding),
+                      .note_places = std::vector<std::optional<sim::Place>>(finding.notes.size())});
+  }
+
+  void NoteLoss(const Spot& spot, const std::string& reason) {
+    std::erase_if(findings_, IsDeadlock);
+    AddGap({"other schedules, as the program cannot be steered: " + reason, spot, true});
+  }
+
+  sim::Location PlaceOfEnding() {
+    if (!run_.mishap) return {{.op = Op::kFault}, "at some rank", "the job fails"};
+    const Spot& last_call = run_.mishap->last_call;
+    const sim::Place end = PlaceOf({last_call.rank, Op::kFault, {}, run_.mishap->frames});
+    // No frame of the program is left once it has returned from main.
+    const Frame& frame = UserFrame(account_.info.sites[end.site]);
+    if (frame.module.empty() || BaseName(frame.module).starts_with("libc.") ||
+        frame.function == "_start")
+      return {PlaceOf(last_call), "is its last call"};
+    return {end, "", "ends here"};
+  }
+
+  void NoteFailure() {
+    const std::string what = run_.DescribeEnding(account_.info);
+    const auto cause = std::ranges::find_if(findings_, [](const ReportedFinding& reported) {
+      return IsError(reported) && reported.finding.certainty == sim::Certainty::kObserved;
+    });
+    if (cause != findings_.end()) {
+      if (cause->finding.kind == sim::Kind::kAssertion) return;
+      cause->finding.notes.push_back({"in this schedule, " + what});
+      cause->note_places.emplace_back();
+      return;
+    }
+    Add({.kind = sim::Kind::kAssertion,
+         .message = what,
+         .advice = "rmacheck run --schedule WITNESS -- ... makes it happen again, also under a "
+                   "debugger",
+         .sides = {PlaceOfEnding()}});
+  }
+
+  void NoteHalt() {
+    const Flight& flight = run_.flight;
+    if (flight.end == Flight::End::kMisuse && !account_.HasError())
+      return NoteLoss(flight.spots.front(), "it makes a call that is not valid");
+    if (flight.end == Flight::End::kSpinning) {
+      for (const Spot& update : flight.unflushed) {
+        AddGap({fmt::format("whether a loop waits for an {} that {}",
+                            ProgramName(update.op, update.form), sim::kNeverFlushed),
+                update, true});
+      }
+      return AddGap(
+          {"whether a loop ever ends: nothing that it looks at can change, but it counts "
+           "its rounds and may yet give up",
+           flight.spots.front(), true});
+    }
+    if (flight.end != Flight::End::kDeadlock) return;
+    if (run_.threaded)
+      return NoteLoss(flight.spots.front(), "every rank waits, perhaps for another of its threads");
+    if (std::ranges::any_of(findings_, [](const ReportedFinding& reported) {
+          return IsDeadlock(reported) && IsError(reported) &&
+                 reported.finding.certainty == sim::Certainty::kObserved;
+        }))
+      return;
+    std::erase_if(findings_, IsDeadlock);
+    Add(Hang());
+  }
+
+  sim::Finding Hang() {
+    const Flight& flight = run_.flight;
+    sim::Finding finding{.kind = sim::Kind::kDeadlock,
+                         .message = flight.spinners > 0
+                                        ? "a loop waits for something that no rank will ever do"
+                                        : "every rank waits for another",
+                         .advice =
+                             "find the rank that should have gone on, and what it missed in "
+                             "this schedule"};
+    for (std::size_t number = 0; number < std::min(flight.spots.size(), kMostSides); ++number) {
+      const bool spins = number < flight.spinners;
+      (spins || flight.spinners == 0 ? finding.sides : finding.context)
+          .push_back({PlaceOf(flight.spots[number]), spins ? "is repeated in vain" : "waits"});
+    }
+    if (flight.spinners == 0) return finding;
+    for (const Spot& update :
+         std::span(flight.last_updates).last(std::min(flight.last_updates.size(), kMostSides)))
+      finding.context.push_back({PlaceOf(update), "changed what a loop looks at"});
+    for (const Spot& update :
+         std::span(flight.unflushed).first(std::min(flight.unflushed.size(), kMostSides))) {
+      finding.sides.push_back({PlaceOf(update), std::string(sim::kNeverFlushed)});
+      finding.message = "a loop waits while an operation that is not flushed stays at its origin";
+      finding.advice = sim::kFlushBeforeWaiting;
+    }
+    return finding;
+  }
+
+  void AddDecisions(ReportedFinding& reported) const {
+    std::vector<Site> sites;
+    std::map<std::pair<Rank, SiteId>, SiteId> numbers;
+    for (const auto& [key, frames] : run_.flight.sites) numbers[key] = SiteOf(frames, sites);
+    std::vector<Decision> decisions = run_.flight.decisions;
+    for (Decision& decision : decisions)
+      decision.site = numbers.at({decision.move.actor, decision.site});
+    reported.witness =
+        WithDecisions(reported.witness, Headline(reported.finding), decisions, sites);
+  }
+
+  const Aftermath& run_;
+  const Resolver& resolve_;
+  Account& account_;
+  std::vector<ReportedFinding>& findings_;
+};
+
+}  // namespace
+
+Site ResolveSite(const std::vector<RawFrame>& frames, const Resolver& resolve) {
+  Site site;
+  for (const RawFrame& frame : frames)
+    std::ranges::move(resolve(frame), std::back_inserter(site.frames));
+  return site;
+}
+
+std::string Aftermath::DescribeEnding(const TraceInfo& info) const {
+  if (mishap && !mishap->gave_up)
+    return fmt::format("rank {} {}", mishap->last_call.rank, mishap->what);
+  return failed ? info.failure : "";
+}
+
+void Judge(const Aftermath& run, const Resolver& resolve, Account& account) {
+  Judgement(run, resolve, account).Run();
+}
+
+}  // namespace rmacheck::steering

@@ -1,0 +1,251 @@
+#include "checker/witness/prefix_minimiser.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "sim/core/hash.h"
+#include "sim/messages/requests.h"
+
+namespace rmacheck {
+namespace {
+
+// clang-format off
+enum class Use : std::uint8_t {
+  kHandle, kActivation, kBlock, kRegion, kLock, kFence, kAccess, kExposure,
+  kView, kAtomicity, kSync, kSplit, kPoolBlock, kIntent,
+};
+// clang-format on
+
+std::uint64_t SlotOf(const Event& event, Use use, std::int64_t object, std::int64_t detail = 0) {
+  return sim::Hash(event.rank, use, object, detail);
+}
+
+bool FreesItsObject(Op op) {
+  return op == Op::kGroupFree || op == Op::kInfoFree || op == Op::kOpFree || op == Op::kTypeFree ||
+         op == Op::kCommFree || op == Op::kWinFree || op == Op::kFileClose ||
+         op == Op::kRequestFree || op == Op::kMrecv;
+}
+
+// These leave nothing behind, and there are millions of them.
+bool IsTransient(const Event& event) {
+  const Op op = event.op;
+  return (FamilyOf(op) == Family::kOneSided && event.form == Form::kPlain) ||
+         (IsPassiveTarget(op) && !Locks(op) && !Unlocks(op)) ||
+         IsAnyOf(op, {Op::kLoad, Op::kStore, Op::kAcquire, Op::kRelease, Op::kScopeEnd,
+                      Op::kAcquireFence, Op::kReleaseFence});
+}
+
+// The calls that are part of each bond. A standard multimap would allocate for each.
+class Members {
+ public:
+  explicit Members(std::size_t calls) : heads_(std::bit_ceil(2 * calls + 1), kNone) {}
+
+  void Add(std::uint64_t bond, std::size_t call) {
+    members_.push_back({bond, call, std::exchange(HeadOf(bond), members_.size())});
+  }
+
+  // Visits each call of the bond, the first time that it is asked.
+  template <typename Visit>
+  void Take(std::uint64_t bond, const Visit& visit) {
+    for (std::size_t* link = &HeadOf(bond); *link != kNone;) {
+      Member& member = members_[*link];
+      if (member.bond == bond) {
+        *link = member.next;
+        visit(member.call);
+      } else {
+        link = &member.next;
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t kNone = ~std::size_t{0};
+
+  struct Member {
+    std::uint64_t bond;
+    std::size_t call;
+    std::size_t next;
+  };
+
+  std::size_t& HeadOf(std::uint64_t bond) { return heads_[bond & (heads_.size() - 1)]; }
+
+  std::vector<std::size_t> heads_;
+  std::vector<Member> members_;
+};
+
+}  // namespace
+
+void Abridger::Open(Call& call, Slot slot) {
+  call.part_of.push_back(slots_[slot] = sim::Hash(slot, call.serial));
+}
+
+void Abridger::Join(Call& call, Slot slot, bool closes) {
+  const auto found = slots_.find(slot);
+  if (found == slots_.end()) return;
+  call.part_of.push_back(found->second);
+  if (closes) slots_.erase(found);
+}
+
+void Abridger::Need(Call& call, Slot slot) {
+  if (const auto found = slots_.find(slot); found != slots_.end())
+    call.needs.push_back(found->second);
+}
+
+void Abridger::BindHandles(Call& call) {
+  const Event& event = call.event;
+  const auto handle = [&](Handle which) { return SlotOf(event, Use::kHandle, which); };
+  for (const Handle used : {event.object, event.type, event.result_type, event.target_type}) {
+    if (used >= kFirstUserHandle) Need(call, handle(used));
+  }
+  for (const Handle used : event.more().handles) Need(call, handle(used));
+  for (const Part& part : event.more().sends) Need(call, handle(part.type));
+  for (const Part& part : event.more().receives) Need(call, handle(part.type));
+  for (const Handle created : {event.created, event.request}) {
+    if (created != kNullHandle) Open(call, handle(created));
+  }
+  if (FreesItsObject(event.op) || event.op == Op::kTypeCommit || event.op == Op::kWinSetInfo) {
+    Join(call, handle(event.object), FreesItsObject(event.op));
+  }
+  if (event.op == Op::kStart) Open(call, SlotOf(event, Use::kActivation, event.object));
+  if (FamilyOf(event.op) != Family::kCompletion) return;
+  for (const Handle request : sim::AwaitedRequests(event)) {
+    const Slot activation = SlotOf(event, Use::kActivation, request);
+    Join(call, slots_.contains(activation) ? activation : handle(request),
+         event.op != Op::kRequestGetStatus);
+  }
+}
+
+void Abridger::BindEpochs(Call& call) {
+  const Event& event = call.event;
+  const auto slot = [&](Use use, std::int64_t detail = 0) {
+    return SlotOf(event, use, event.object, detail);
+  };
+  switch (event.op) {
+    case Op::kMalloc:
+    case Op::kNew:
+    case Op::kAllocMem:
+      return Open(call, slot(Use::kBlock, event.address));
+    case Op::kFree:
+    case Op::kDelete:
+    case Op::kFreeMem:
+      return Join(call, slot(Use::kBlock, event.address), true);
+    case Op::kPoolAlloc:
+      return Open(call, slot(Use::kPoolBlock, event.address));
+    case Op::kPoolFree:
+      if (event.Has(flag::kHasMatch)) call.event.rank = static_cast<Rank>(event.peer);
+      return Join(call, slot(Use::kPoolBlock, event.address), true);
+    case Op::kIntendRaces:
+      return Open(call, slot(Use::kIntent, event.address));
+    case Op::kCheckRaces:
+      return Join(call, slot(Use::kIntent, event.address), true);
+    case Op::kWinAttach:
+      return Open(call, slot(Use::kRegion, event.address));
+    case Op::kWinDetach:
+      return Join(call, slot(Use::kRegion, event.address), true);
+    case Op::kWinLock:
+      return Open(call, slot(Use::kLock, event.peer));
+    case Op::kWinUnlock:
+      return Join(call, slot(Use::kLock, event.peer), true);
+    case Op::kWinLockAll:
+      return Open(call, slot(Use::kLock, kAny));
+    case Op::kWinUnlockAll:
+      return Join(call, slot(Use::kLock, kAny), true);
+    case Op::kWinFence:
+      return Open(call, slot(Use::kFence));
+    case Op::kWinStart:
+      return Open(call, slot(Use::kAccess));
+    case Op::kWinComplete:
+      return Join(call, slot(Use::kAccess), true);
+    case Op::kWinPost:
+      return Open(call, slot(Use::kExposure));
+    case Op::kWinWait:
+    case Op::kWinTest:
+      return Join(call, slot(Use::kExposure), true);
+    case Op::kFileSetView:
+      return Open(call, slot(Use::kView));
+    case Op::kFileSetAtomicity:
+      return Open(call, slot(Use::kAtomicity));
+    case Op::kFileSync:
+      return Open(call, slot(Use::kSync));
+    case Op::kWinFree:
+    case Op::kFileClose:
+      for (const Use use : {Use::kFence, Use::kView, Use::kAtomicity, Use::kSync})
+        slots_.erase(slot(use));
+      return;
+    default:
+      break;
+  }
+  if (event.form == Form::kSplitBegin) Open(call, slot(Use::kSplit));
+  if (event.form == Form::kSplitEnd) Join(call, slot(Use::kSplit), true);
+  if (FamilyOf(event.op) == Family::kFileAccess) {
+    for (const Use use : {Use::kView, Use::kAtomicity, Use::kSync}) Need(call, slot(use));
+  } else if (FamilyOf(event.op) == Family::kOneSided || FamilyOf(event.op) == Family::kEpoch) {
+    for (const Slot epoch : {slot(Use::kLock, event.peer), slot(Use::kLock, kAny),
+                             slot(Use::kFence), slot(Use::kAccess)}) {
+      Need(call, epoch);
+    }
+  }
+}
+
+void Abridger::Add(const Event& event, const sim::Place& place,
+                   std::span<const sim::Meeting> meetings) {
+  const std::int64_t serial = place.serial;
+  if (IsTransient(event) && !pinned_.contains(serial)) return;
+  Call& call = calls_.emplace_back(Call{.event = event, .serial = serial});
+  // Handles, blocks and epochs belong to the process, whichever thread names them.
+  call.event.rank = place.process;
+  BindHandles(call);
+  BindEpochs(call);
+  call.event.rank = event.rank;
+  for (const sim::Meeting& meeting : meetings) {
+    call.part_of.push_back(meeting.id);
+    const auto entry = absentees_.try_emplace(meeting.id, meeting.parties).first;
+    if (--entry->second == 0) absentees_.erase(entry);
+  }
+  if (calls_.size() < size_before_dropping_) return;
+  const std::vector<bool> needed = Needed(pinned_);
+  std::vector<Call> kept;
+  for (std::size_t position = 0; position < calls_.size(); ++position) {
+    if (needed[position]) kept.push_back(std::move(calls_[position]));
+  }
+  calls_ = std::move(kept);
+  size_before_dropping_ = std::max(size_before_dropping_, 2 * calls_.size());
+}
+
+std::vector<bool> Abridger::Needed(const std::set<std::int64_t>& wanted) const {
+  Members members(calls_.size());
+  std::vector<bool> needed(calls_.size());
+  std::vector<Bond> bonds;
+  const auto keep = [&](std::size_t position) {
+    if (needed[position]) return;
+    needed[position] = true;
+    const Call& call = calls_[position];
+    bonds.insert(bonds.end(), call.part_of.begin(), call.part_of.end());
+    bonds.insert(bonds.end(), call.needs.begin(), call.needs.end());
+  };
+  for (std::size_t position = 0; position < calls_.size(); ++position) {
+    const Call& call = calls_[position];
+    for (const Bond bond : call.part_of) members.Add(bond, position);
+    if (wanted.contains(call.serial) || FamilyOf(call.event.op) == Family::kProcess) keep(position);
+  }
+  for (const auto& [slot, bond] : slots_) bonds.push_back(bond);
+  for (const auto& [bond, count] : absentees_) bonds.push_back(bond);
+  while (!bonds.empty()) {
+    const Bond bond = bonds.back();
+    bonds.pop_back();
+    members.Take(bond, keep);
+  }
+  return needed;
+}
+
+std::vector<Event> Abridger::Abridge(const std::set<std::int64_t>& wanted) const {
+  const std::vector<bool> needed = Needed(wanted);
+  std::vector<Event> events;
+  for (std::size_t position = 0; position < calls_.size(); ++position) {
+    if (needed[position]) events.push_back(calls_[position].event);
+  }
+  return events;
+}
+
+}  // namespace rmacheck

@@ -1,0 +1,52 @@
+// Shortens the start of a long run to the calls that its state still rests on: the creations of
+// live objects, open epochs, and messages and collectives under way. Those calls, made again,
+// rebuild the state, so a witness needs no other form of snapshot.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/core/observer.h"
+
+namespace rmacheck {
+
+class Abridger {
+ public:
+  // `pinned` holds the serial of every call that a later Abridge may ask for.
+  explicit Abridger(std::set<std::int64_t> pinned) : pinned_(std::move(pinned)) {}
+
+  // A call that has been left, with the meetings that it arrived at.
+  void Add(const Event& event, const sim::Place& place, std::span<const sim::Meeting> meetings);
+  [[nodiscard]] std::vector<Event> Abridge(const std::set<std::int64_t>& wanted) const;
+
+ private:
+  // Names a set of calls that stand or fall together, such as a lock and its unlock.
+  using Bond = std::uint64_t;
+  // Names a place that one bond at a time is open in, such as a handle or a lock's target.
+  using Slot = std::uint64_t;
+
+  struct Call {
+    Event event;
+    std::int64_t serial = 0;
+    std::vector<Bond> part_of;
+    std::vector<Bond> needs;
+  };
+
+  void Open(Call& call, Slot slot);
+  void Join(Call& call, Slot slot, bool closes);
+  void Need(Call& call, Slot slot);
+  void BindHandles(Call& call);
+  void BindEpochs(Call& call);
+  [[nodiscard]] std::vector<bool> Needed(const std::set<std::int64_t>& wanted) const;
+
+  std::set<std::int64_t> pinned_;
+  std::vector<Call> calls_;
+  std::unordered_map<Slot, Bond> slots_;
+  std::unordered_map<Bond, std::int32_t> absentees_;  // of the meetings under way
+  std::size_t size_before_dropping_ = 1 << 12;
+};
+
+}  // namespace rmacheck

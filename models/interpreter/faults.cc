@@ -1,0 +1,201 @@
+// The findings that come from the model's own code, and the words for them.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "models/interpreter/model_state.h"
+#include "sim/core/deadlock.h"
+#include "sim/rma/completion.h"
+
+namespace rmacheck::model {
+namespace {
+
+using sim::Kind;
+
+constexpr std::size_t kMostRanksNamed = 16;
+
+// Whether the run still means something afterwards.
+bool IsSurvivable(const sim::Finding& finding) {
+  return finding.severity == sim::Severity::kWarning || finding.kind == Kind::kDoubleFree ||
+         finding.kind == Kind::kLeak || finding.kind == Kind::kUninitialisedRead ||
+         finding.kind == Kind::kCorruption;
+}
+
+}  // namespace
+
+void World::Found(const sim::Finding& finding) {
+  if (outcome_ == Outcome::kStopped) return;
+  monitor_->Found(finding, false, nullptr);
+  if (!IsSurvivable(finding)) Stop();
+}
+
+void World::Unchecked(const sim::Place& place, const std::string& what, bool fatal) {
+  if (!fatal || outcome_ == Outcome::kStopped) return;
+  monitor_->Found({.kind = Kind::kAssertion,
+                   .message = "a call cannot be carried out: " + what.substr(what.find(" as ") + 4),
+                   .advice = "check its arguments",
+                   .sides = {{place}}},
+                  true, nullptr);
+  Stop();
+}
+
+std::string World::StatementName() const {
+  switch (instruction().code) {
+    case Code::kLoad:
+      return "load";
+    case Code::kStore:
+      return "store";
+    case Code::kAlloc:
+      return "alloc";
+    case Code::kFail:
+      return "assert";
+    case Code::kAtomicBegin:
+      return "await";
+    case Code::kFork:
+      return "threads";
+    case Code::kCall:
+      break;
+    default:
+      return "expression";
+  }
+  const CallSite& call = program().calls[instruction().number];
+  if (call.action == Action::kCopy) return "copy";
+  if (call.action == Action::kExpect) return "expect";
+  if (call.action == Action::kForget) return "forget";
+  if (call.op == Op::kAcquire) return "mutex_lock";
+  return call.op == Op::kRelease ? "mutex_unlock" : ProgramName(call.op, call.form);
+}
+
+sim::Location World::Here(std::string statement, std::string detail) const {
+  sim::Place place = state().ranks[current_ == director() ? 0 : current_].place;
+  place.site = site();
+  place.op = Op::kFault;
+  place.form = Form::kPlain;
+  return {place, std::move(detail), std::move(statement)};
+}
+
+sim::Location World::Declaration(const Block& block, Rank arena) const {
+  const Variable& variable = program().variables[block.variable];
+  const bool allocated = variable.storage == Storage::kHeap;
+  sim::Place place = state().ranks[arena == director() ? 0 : arena].place;
+  place.site = variable.site;
+  place.op = Op::kFault;
+  return {place,
+          fmt::format("{} `{}`, of {} bytes", allocated ? "allocated" : "declared", variable.name,
+                      block.size),
+          allocated                                                    ? "alloc"
+          : variable.window >= 0                                       ? "window"
+          : variable.storage == Storage::kGlobal && !variable.is_local ? "global"
+                                                                       : "var"};
+}
+
+void World::Report(sim::Finding finding, const Loss* loss) {
+  if (trying_) throw Unwind();
+  if (finding.sides.empty()) finding.sides = {Here(StatementName())};
+  monitor_->Found(finding, true, loss);
+}
+
+void World::Fail(sim::Kind kind, std::string message, std::string advice) {
+  Report({.kind = kind, .message = std::move(message), .advice = std::move(advice)});
+  throw Unwind();
+}
+
+std::string World::NameBytes(int index, ByteRange bytes) const {
+  const Variable& variable = program().variables[index];
+  const std::int64_t unit = variable.element_size;
+  if (unit == 0) return variable.name;
+  const std::int64_t first = bytes.begin / unit;
+  const std::int64_t end = (bytes.end + unit - 1) / unit;
+  return end == first + 1 ? fmt::format("{}[{}]", variable.name, first)
+                          : fmt::format("{}[{}..{}]", variable.name, first, end);
+}
+
+void World::ReportUnwritten(const Span& span) {
+  if (!span.exists()) {
+    return Report({.kind = Kind::kUninitialisedRead,
+                   .message = "data is combined that nothing ever wrote",
+                   .advice = "give the buffer a value before the call"});
+  }
+  const Block& block = BlockOf(span.start);
+  const Loss loss{block.variable, {span.start.offset, span.start.offset + span.size}};
+  Report({.kind = Kind::kUninitialisedRead,
+          .message = fmt::format("`{}` is read, but nothing ever wrote it",
+                                 NameBytes(block.variable, loss.bytes)),
+          .advice = "give it a value first; a transfer from memory that was never written leaves "
+                    "its destination so too",
+          .context = {Declaration(block, span.start.arena)}},
+         &loss);
+}
+
+std::string World::Format(const Phrase& phrase) {
+  std::string text = phrase.pieces[0];
+  for (std::size_t index = 0; index < phrase.values.size(); ++index) {
+    const Value value = Get(phrase.values[index]);
+    if (value.tag == Tag::kPointer) {
+      const Pointer pointer = PointerIn(value);
+      text += fmt::format(
+          "&{} @ {}", NameBytes(BlockOf(pointer).variable, {pointer.offset, pointer.offset + 1}),
+          ProcessOf(pointer.arena));
+    } else if (phrase.scalars[index] == Scalar::kDouble) {
+      text += fmt::format("{:.5g}", std::bit_cast<double>(value.bits));
+    } else {
+      text += phrase.scalars[index] == Scalar::kPointer ? "null" : std::to_string(value.bits);
+    }
+    text += phrase.pieces[index + 1];
+  }
+  return text;
+}
+
+sim::Location World::DescribeWait(Rank number, bool spinning) {
+  const Actor& actor = actors_[number];
+  const bool past_it = actor.status == Status::kInCall || actor.status == Status::kJoining;
+  Focus(number, actor.pc - (past_it ? 1 : 0));
+  if (actor.status == Status::kYielded) return Here("loop", "goes round for ever");
+  if (actor.status == Status::kJoining) return Here("threads", "waits for its threads");
+  const bool fetching = actor.blocked_by != 0 && label_ > 0 && program().code[label_ - 1].awaits;
+  if (fetching || instruction().awaits)
+    return Here("await", "waits for a value that nothing will write");
+  return Here(StatementName(), spinning ? "waits, or is repeated, for ever" : "waits for ever");
+}
+
+void World::ReportDeadlock(bool spinning, Monitor& monitor) {
+  monitor_ = &monitor;
+  std::vector<sim::Standing> standings(director());
+  bool only_calls = !spinning;
+  for (Rank number = 0; number < director(); ++number) {
+    const Actor& actor = actors_[number];
+    standings[number] = {actor.status == Status::kInCall ? &actor.call : nullptr,
+                         !IsActive(number)};
+    only_calls &= !IsActive(number) || (actor.status == Status::kInCall && actor.blocked_by == 0);
+  }
+  if (const auto finding = only_calls ? sim::FindDeadlock(machine_, standings) : std::nullopt) {
+    return monitor.Found(*finding, false, nullptr);
+  }
+  sim::Finding finding{
+      .kind = Kind::kDeadlock,
+      .advice = spinning ? "from this state on, no schedule lets all ranks finish; make sure that "
+                           "what a loop waits for still happens"
+                         : "make sure that what each of them waits for happens on every path"};
+  std::size_t count = 0;
+  for (Rank number = 0; number <= director(); ++number) {
+    if (!IsActive(number) || actors_[number].status == Status::kJoining) continue;
+    if (++count <= kMostRanksNamed) finding.sides.push_back(DescribeWait(number, spinning));
+  }
+  finding.message = fmt::format(
+      "{} can {} for ever",
+      count == 1
+          ? finding.sides[0].place.who()
+          : fmt::format("{} {}", count, program().teams.empty() ? "ranks" : "ranks or threads"),
+      spinning ? "spin or wait" : "wait");
+  for (const Pending& pending : pending_) {
+    if (pending.unlanded == 0 || HasToLand(pending) || !pending.access.manner.writes ||
+        finding.context.size() == kMostRanksNamed)
+      continue;
+    finding.context.push_back({pending.access.place, std::string(sim::kNeverFlushed)});
+    finding.advice = sim::kFlushBeforeWaiting;
+  }
+  monitor.Found(finding, true, nullptr);
+}
+
+}  // namespace rmacheck::model

@@ -1,0 +1,80 @@
+// What a running model tells the one who explores it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "models/interpreter/assumptions.h"
+#include "sim/core/access.h"
+#include "sim/core/state.h"
+
+namespace rmacheck::model {
+
+// The block that an access lies in. Files and epochs have none, and are told apart by `variable`.
+struct Watch {
+  Rank arena = -1;
+  std::int32_t slot = 0;
+  std::int64_t base = 0;  // the block's address
+  int variable = 0;
+  Tracking tracking = Tracking::kNone;
+  sim::LockName transfer;  // where the operation goes, for the accesses of a one-sided call
+};
+
+// Part of what makes the order of two steps matter.
+struct Footprint {
+  Rank arena = 0;  // negative for what is not memory
+  std::int64_t slot = 0;
+  ByteRange bytes = {0, 1};
+  bool writes = true;
+  std::int32_t commutes = 0;  // writes that have the same number, other than 0, do
+
+  [[nodiscard]] bool Conflicts(const Footprint& other) const {
+    return arena == other.arena && slot == other.slot && (writes || other.writes) &&
+           (commutes == 0 || commutes != other.commutes) && bytes.begin < other.bytes.end &&
+           other.bytes.begin < bytes.end;
+  }
+};
+
+// The bytes behind one leak or one uninitialised read, for a report that adds them up.
+struct Loss {
+  int variable = 0;
+  ByteRange bytes;
+};
+
+class Monitor {
+ public:
+  virtual ~Monitor() = default;
+
+  virtual void Began(const sim::Access& access, const sim::Past& past, const Watch& watch) = 0;
+  virtual void Completed(sim::Channel channel, sim::Stamp when) = 0;
+  // A thread has returned from a flush of `target`, which completes the operations of its rank that
+  // it knows of, although another thread's flush may have done so first.
+  virtual void Flushed(const sim::RankState& thread, sim::LockName target, bool remotely) = 0;
+  // The block is gone for good, and its slot may be used again.
+  virtual void Forget(Rank arena, std::int32_t slot) = 0;
+
+  // The current move comes after all that `clock` has observed. The first such clock of a move
+  // holds only what had to happen for the move to be asked for.
+  virtual void Stepped(const sim::Clock& clock) = 0;
+  // Returns what comes before the current move because of this footprint, or null.
+  virtual const sim::Clock* Touched(const Footprint& footprint) = 0;
+
+  // `stated` says that no call shows it, so that a witness has to state it.
+  virtual void Found(const sim::Finding& finding, bool stated, const Loss* loss) = 0;
+};
+
+// Follows a run call by call, for a witness.
+class Journal {
+ public:
+  virtual ~Journal() = default;
+
+  virtual void Entered(const Event& event, const sim::Place& place) = 0;
+  virtual void Left(const sim::Place& place) = 0;
+  // A line that the machine does not see, after the actor's latest call.
+  virtual void Remark(const Event& event, const sim::Place& latest) = 0;
+  // Null if the call has not been kept.
+  virtual Event* Find(Rank actor, std::int64_t index) = 0;
+  virtual void Iterated(Rank process, Label loop) = 0;
+};
+
+}  // namespace rmacheck::model

@@ -1,0 +1,111 @@
+load("@mpi//:installed.bzl", "INSTALLED_MPIS")
+
+package(default_visibility = ["//tests/recorder:__pkg__"])
+
+# librmacheck.so goes in LD_PRELOAD, and loads the library for the program's ABI from beside itself.
+filegroup(
+    name = "libraries",
+    srcs = [":librmacheck.so"] + [":librmacheck_%s.so" % mpi for mpi in INSTALLED_MPIS],
+    visibility = ["//visibility:public"],
+)
+
+COPTS = [
+    "-fvisibility=hidden",
+    "-fno-plt",
+    # Wide loads of what narrow stores have just written stall, and every call pays for it.
+    "-fno-tree-vectorize",
+]
+
+cc_library(
+    name = "interface",
+    hdrs = ["preload/interface.h"],
+    textual_hdrs = ["calls.def"],
+    visibility = [
+        "//checker/systems/program:__pkg__",
+        "//tests/recorder:__pkg__",
+        "//launch:__pkg__",
+    ],
+    deps = [
+        "//traces:conventions",
+        "//recorder/instrument:hooks",
+    ],
+)
+
+# It enters every process that the launcher starts, so it needs libc alone.
+cc_binary(
+    name = "librmacheck.so",
+    srcs = glob(
+        ["preload/*"],
+        exclude = ["preload/interface.h"],
+    ),
+    copts = COPTS + [
+        "-O2",
+        "-fno-builtin-malloc",
+        "-fno-exceptions",
+        "-fasynchronous-unwind-tables",
+    ],
+    linkopts = [
+        "-ldl",
+        "-Wl,--as-needed",
+        "-Wl,-z,defs",
+    ],
+    linkshared = True,
+    deps = [":interface"],
+)
+
+cc_library(
+    name = "tuning_variables",
+    srcs = ["process/tuning_variables.cc"],
+    hdrs = ["process/tuning_variables.h"],
+    copts = COPTS,
+)
+
+cc_library(
+    name = "locks",
+    srcs = ["process/biased_lock.cc"],
+    hdrs = [
+        "process/biased_lock.h",
+        "process/spin_lock.h",
+    ],
+    copts = COPTS,
+    deps = [":interface"],
+)
+
+# The part of the recorder that is the same for every ABI.
+cc_library(
+    name = "process",
+    srcs = glob(
+        ["accesses/*.cc", "data/*.cc", "process/*.cc", "threads/*.cc"],
+        exclude = ["process/biased_lock.cc", "process/tuning_variables.cc"],
+    ),
+    hdrs = glob(["accesses/*.h", "data/*.h", "process/*.h", "threads/*.h"]),
+    copts = COPTS,
+    deps = [
+        ":interface",
+        ":locks",
+        ":tuning_variables",
+        "//traces:event",
+        "//traces/binary:rank_writer",
+        "//traces/layout",
+    ],
+    alwayslink = True,
+)
+
+[cc_binary(
+    name = "librmacheck_%s.so" % mpi,
+    srcs = glob(["mpi/**"]),
+    copts = COPTS,
+    linkopts = [
+        "-Wl,--version-script=$(location observer.lds)",
+        # The program may bring a libstdc++ of its own, older or newer.
+        "-l:libstdc++.a",
+        "-Wl,--as-needed",
+    ],
+    linkshared = True,
+    deps = [
+        "observer.lds",
+        ":process",
+        "//recorder/protocol",
+        "@mpi//:%s_headers" % mpi,
+    ],
+) for mpi in INSTALLED_MPIS]

@@ -1,0 +1,137 @@
+#include "recorder/accesses/access_buffer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "recorder/process/recording.h"
+
+namespace rmacheck::recorder {
+namespace {
+
+constexpr std::size_t kMostSpans = 1 << 16;
+constexpr std::size_t kMostPolledWords = 4;
+
+}  // namespace
+
+bool AccessBuffer::Absorb(Range access, Word key) {
+  Run& run = RunOf(key);
+  if (run.key != key || access.begin < run.floor || access.end > run.limit) return false;
+  if (run.group == nullptr) return run.generation == WatchedMemory::generation();
+  if (access.end == run.begin) {
+    run.begin = access.begin;
+    return true;
+  }
+  if (access.begin < run.begin || access.end > run.end) return false;
+  AccessGroup& group = *run.group;
+  if (group.writes()) {
+    ++stores_;
+    return true;
+  }
+  // The same word again, and it is volatile or the MPI calls in between found nothing. A loop that
+  // stores too is working, not waiting.
+  const bool waits = (group.flags & flag::kVolatile) != 0 || group.calls != calls_;
+  if (std::exchange(group.stores, stores_) == stores_ && waits) group.flags |= flag::kPolling;
+  return true;
+}
+
+void AccessBuffer::Add(Range access, Word key, std::int64_t flags) {
+  Run& run = RunOf(key);
+  if (run.key == key && run.group != nullptr && Range{run.floor, run.limit}.Contains(access)) {
+    spans_ += run.group->spans.Add(Range{run.begin, run.end}) ? 1 : 0;
+    if (run.group->writes()) ++stores_;
+    run.begin = access.begin;
+    run.end = access.end;
+    return;
+  }
+  while (access.begin < access.end) {
+    const std::uint32_t generation = WatchedMemory::generation();
+    const WatchedMemory::Stretch stretch = WatchedMemory::Find(access.begin);
+    const Range part{access.begin, std::min(access.end, stretch.range.end)};
+    const bool was_open = run.group != nullptr;
+    if (stretch.kind != WatchedMemory::Kind::kUnwatched) {
+      if (was_open) End(run);
+      if (!was_open) open_.push_back(&run);
+      Begin(run, part, key, stretch, flags);
+    } else if (!was_open) {
+      run = {.key = key,
+             .limit = stretch.range.end,
+             .floor = stretch.range.begin,
+             .generation = generation};
+    }
+    access.begin = part.end;
+  }
+}
+
+bool AccessBuffer::Add(const Span& span, Word key) {
+  const WatchedMemory::Stretch stretch = WatchedMemory::Find(span.begin);
+  if (!stretch.range.Contains(span.hull())) return false;
+  if (stretch.kind != WatchedMemory::Kind::kUnwatched)
+    spans_ += GroupOf(key, stretch, 0).spans.Add(span) ? 1 : 0;
+  return true;
+}
+
+AccessGroup& AccessBuffer::GroupOf(Word key, const WatchedMemory::Stretch& stretch,
+                                   std::int64_t flags) {
+  AccessGroup*& group = by_key_and_stretch_[{key, stretch.range.begin}];
+  if (group == nullptr) {
+    const Origin origin{key >> 1, reinterpret_cast<Word>(__builtin_frame_address(0))};
+    group = &groups_.emplace_back(AccessGroup{.key = key,
+                                              .stretch = stretch,
+                                              .stack = StackCache::OfThisThread().Capture(origin),
+                                              .flags = flags,
+                                              .calls = calls_,
+                                              .stores = stores_});
+    const Recording* recording = Recording::Current();
+    if (group->writes() && recording != nullptr) group->time = recording->log.Now();
+  }
+  if (group->writes()) ++stores_;
+  return *group;
+}
+
+void AccessBuffer::Begin(Run& run, Range access, Word key, const WatchedMemory::Stretch& stretch,
+                         std::int64_t flags) {
+  run = {.key = key,
+         .end = access.end,
+         .limit = stretch.range.end,
+         .begin = access.begin,
+         .floor = stretch.range.begin,
+         .group = &GroupOf(key, stretch, flags)};
+}
+
+void AccessBuffer::End(Run& run) {
+  spans_ += run.group->spans.Add(Range{run.begin, run.end}) ? 1 : 0;
+  run = {};
+}
+
+void AccessBuffer::EndAll() {
+  for (Run* run : open_) End(*run);
+  open_.clear();
+  spans_ = 0;
+  for (AccessGroup& group : groups_) {
+    group.spans.Compact();
+    spans_ += group.spans.all().size();
+  }
+}
+
+bool AccessBuffer::IsFull() {
+  if (spans_ < kMostSpans) return false;
+  EndAll();
+  return spans_ > kMostSpans / 2;
+}
+
+bool AccessBuffer::HasOnlyPolled() {
+  return groups_.size() <= kMostPolledWords && open_.size() == groups_.size() &&
+         std::ranges::all_of(open_, [](const Run* run) {
+           return !run->group->writes() && run->group->spans.all().empty() &&
+                  run->end - run->begin <= kMaxValueBytes;
+         });
+}
+
+std::deque<AccessGroup> AccessBuffer::Take() {
+  EndAll();
+  spans_ = 0;
+  by_key_and_stretch_.clear();
+  return std::exchange(groups_, {});
+}
+
+}  // namespace rmacheck::recorder

@@ -1,0 +1,13 @@
+// Where the code that `rmacheck cc` built enters the recorder.
+#pragma once
+
+#include "recorder/preload/interface.h"
+
+namespace rmacheck::recorder {
+
+// Null for a module that comes after MPI_Init, unless another came before it.
+const instrument::Hooks* AttachModule(Word address);
+// Whether the address lies in a module that has attached.
+bool IsInstrumented(Word address);
+
+}  // namespace rmacheck::recorder

@@ -1,0 +1,141 @@
+#include "recorder/mpi/steering/line.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include <cerrno>
+#include <cstring>
+#include <mutex>
+#include <span>
+
+#include "recorder/mpi/handles/unique_request.h"
+#include "recorder/process/modules.h"
+#include "recorder/process/settings.h"
+#include "recorder/process/spin_lock.h"
+
+namespace rmacheck::recorder {
+namespace {
+
+using steering::Farewell;
+
+// Others' operations may need this rank's progress, so it naps only briefly, at least at first.
+constexpr int kShortNaps = 2000;
+constexpr timespec kShortNap{.tv_nsec = 50'000};
+constexpr timespec kLongNap{.tv_nsec = 1'000'000};
+constexpr int kLockTries = 100'000;
+
+int line = -1;
+pid_t owner = 0;
+constinit SpinLock sending;
+
+int Connect(const char* path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::strncpy(address.sun_path, path, sizeof address.sun_path - 1);
+  const int socket = ::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  return connect(socket, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 ? socket : -1;
+}
+
+// rmacheck has gone, and nobody is left to let this rank go on.
+[[noreturn]] void Quit() { _exit(1); }
+
+// Testing an incomplete request runs the progress engine. A probe need not: MPICH answers one on a
+// communicator of one rank without it.
+void MakeProgress() {
+  MPI_Request request = PendingRequestWith({});
+  int complete = 0;
+  PMPI(Test)(&request, &complete, MPI_STATUS_IGNORE);
+  PMPI(Grequest_complete)(request);
+  PMPI(Wait)(&request, MPI_STATUS_IGNORE);
+}
+
+_Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
+  auto& farewell = *static_cast<Farewell*>(data);
+  int interrupted = 0;
+  // Frames hold return addresses, which lie just past the instruction that is meant.
+  const Word address = _Unwind_GetIPInfo(context, &interrupted);
+  farewell.frames[farewell.frame_count].offset = address + interrupted;
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, std::size_t, void* data) {
+        auto& farewell = *static_cast<Farewell*>(data);
+        Farewell::Frame& frame = farewell.frames[farewell.frame_count];
+        if (!RangeOf(*module).Contains(frame.offset)) return 0;
+        frame.offset -= module->dlpi_addr;
+        std::strncpy(frame.module, module->dlpi_name, sizeof frame.module - 1);
+        if (std::strstr(module->dlpi_name, "/librmacheck") == nullptr) ++farewell.frame_count;
+        return 1;
+      },
+      data);
+  return farewell.frame_count < Farewell::kMostFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+}  // namespace
+
+void OpenLine(const char* path, Rank rank, Rank ranks) {
+  line = Connect(path);
+  if (line < 0) {
+    ReportUnrecorded(("it cannot reach the steering channel (" + std::string(strerror(errno)) +
+                      "): every rank must run on the host, and as the user, that rmacheck does")
+                         .c_str());
+    Quit();
+  }
+  owner = getpid();
+  // Through this file rmacheck reads window memory, to tell whether a loop sees anything new.
+  const int memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
+  steering::Send(
+      line,
+      {.kind = steering::Kind::kHello,
+       .manner = settings.concurrent_calls ? steering::Manner::kThreaded : steering::Manner::kPlain,
+       .event = {.rank = rank, .count = ranks},
+       .text = FindModule(ExecutableRange().begin).value_or(Module{}).path},
+      memory);
+  close(memory);
+}
+
+void Tell(const steering::Message& message) {
+  const std::lock_guard guard(sending);
+  if (!steering::Send(line, message)) Quit();
+}
+
+steering::Message Listen() {
+  pollfd source{.fd = line, .events = POLLIN};
+  for (std::int64_t naps = 0;
+       ppoll(&source, 1, naps < kShortNaps ? &kShortNap : &kLongNap, nullptr) <= 0; ++naps) {
+    MakeProgress();
+  }
+  std::optional<steering::Message> order = steering::Receive(line);
+  if (!order) Quit();
+  return std::move(*order);
+}
+
+void GiveUp(const std::string& reason) {
+  Tell({.kind = steering::Kind::kLost, .text = reason});
+  for (pollfd source{.fd = line, .events = POLLRDHUP}; poll(&source, 1, -1) <= 0;) {
+  }
+  Quit();
+}
+
+void Require(int result, const char* function) {
+  if (result != MPI_SUCCESS) GiveUp(std::string(function) + " returned an error");
+}
+
+void SayFarewell(Ending ending, int number) {
+  static constinit std::atomic<bool> said = false;
+  if (owner != getpid() || ending == Ending::kComplaint || said.exchange(true)) return;
+  static Farewell farewell;
+  farewell.ending = static_cast<int>(ending);
+  farewell.number = number;
+  if (ending != Ending::kExit || number != 0) _Unwind_Backtrace(AddFrame, &farewell);
+  // The signal may have come while this very thread held the lock.
+  for (int tries = 0; tries < kLockTries; ++tries) {
+    if (!sending.try_lock()) continue;
+    steering::Send(line, farewell);
+    return sending.unlock();
+  }
+}
+
+}  // namespace rmacheck::recorder

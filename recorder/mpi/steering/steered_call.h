@@ -1,0 +1,34 @@
+// One call of a rank that rmacheck steers. The rank waits before each call until the call can end,
+// so a rank that is held back is never inside MPI, and can take orders.
+#pragma once
+
+#include "recorder/mpi/call.h"
+#include "recorder/mpi/steering/mailbox.h"
+#include "recorder/mpi/steering/operations.h"
+
+namespace rmacheck::recorder {
+
+// What lasts from call to call.
+struct SteeredRank {
+  DeferredOperations operations;
+  Mailbox mailbox;
+  std::int64_t last_id = 0;
+};
+
+struct SteeredCall {
+  SteeredRank& rank;
+  Call& call;
+  Invocation real;
+
+  // Tells rmacheck of the call, and carries out its orders. Returns the outcome that it has chosen.
+  std::vector<std::int64_t> Ask(steering::Message message);
+  std::vector<std::int64_t> Ask() { return Ask({.event = call.event}); }
+  int Forward() const;
+};
+
+// These make the calls of one family, and return their results.
+int MakeMessageCall(SteeredCall& steered);
+int MakeCompletion(SteeredCall& steered);
+int MakeCancel(SteeredCall& steered);
+
+}  // namespace rmacheck::recorder

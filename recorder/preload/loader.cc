@@ -1,0 +1,171 @@
+#include "recorder/preload/loader.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "recorder/preload/exec_calls.h"
+#include "recorder/preload/interface.h"
+#include "recorder/preload/job.h"
+#include "traces/launchers.h"
+#include "traces/mpi_abi.h"
+#include "traces/notes.h"
+
+namespace rmacheck::recorder {
+
+__thread ThreadState this_thread;
+std::atomic<const Observer*> observer;
+std::atomic<const ThreadObserver*> thread_observer;
+
+namespace {
+
+pthread_mutex_t attach_mutex = PTHREAD_MUTEX_INITIALIZER;
+std::atomic<bool> attached;
+// The module through which an MPI loaded with RTLD_LOCAL is reached.
+std::atomic<void*> local_scope;
+char obstacle[PATH_MAX + 512];
+
+bool IsOurs(const void* address) { return FileOfModule(address) == FileOfModule(&attached); }
+
+// Unlike dlsym, it leaves no error behind for the program's next dlerror.
+void* Lookup(void* scope, const char* name) {
+  void* address = dlsym(scope, name);
+  if (address == nullptr) dlerror();
+  return address;
+}
+
+// False past the last module. dlopen must not be called from within dl_iterate_phdr.
+bool CopyModuleName(int position, char (&name)[PATH_MAX]) {
+  struct Search {
+    int remaining;
+    char* name;
+  } search{position, name};
+  const auto visit = [](dl_phdr_info* module, std::size_t, void* data) {
+    auto* search = static_cast<Search*>(data);
+    if (search->remaining-- > 0) return 0;
+    std::snprintf(search->name, PATH_MAX, "%s", module->dlpi_name);
+    return 1;
+  };
+  return dl_iterate_phdr(visit, &search) != 0;
+}
+
+// The handle stays open, so that the definition cannot be unloaded.
+void* OpenModuleThatReaches(const char* symbol) {
+  char name[PATH_MAX];
+  for (int position = 1; CopyModuleName(position, name); ++position) {
+    void* module = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+    if (module == nullptr) {
+      dlerror();
+      continue;
+    }
+    void* address = Lookup(module, symbol);
+    if (address != nullptr && !IsOurs(address)) return module;
+    dlclose(module);
+  }
+  return nullptr;
+}
+
+// Null if there is an obstacle.
+decltype(&rmacheck_start_observer) LoadRecorder(const MpiAbi* abi) {
+  const char* const library = FileOfModule(FindNextFunction("MPI_Init"));
+  if (abi == nullptr) {
+    std::snprintf(obstacle, sizeof obstacle,
+                  "%s has neither the ABI of MPICH, nor that of Open MPI, nor the standard one; "
+                  "link the program to a library that has one of them",
+                  library);
+    return nullptr;
+  }
+  const char* self = FileOfModule(&attached);
+  const char* slash = std::strrchr(self, '/');
+  char path[PATH_MAX];
+  std::snprintf(path, sizeof path, "%.*slibrmacheck_%s.so",
+                slash ? static_cast<int>(slash + 1 - self) : 0, self, abi->name);
+  void* recorder = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  void* start = recorder ? dlsym(recorder, "rmacheck_start_observer") : nullptr;
+  if (start == nullptr) {
+    std::snprintf(obstacle, sizeof obstacle,
+                  "%s has %s, for which this rmacheck has no usable recorder (%s); add one by "
+                  "running the source bundle's build with that library's compiler wrapper",
+                  library, abi->title, dlerror());
+  }
+  return reinterpret_cast<decltype(&rmacheck_start_observer)>(start);
+}
+
+enum class Occasion { kStart, kModuleLoaded, kMpiCalled };
+
+void Attach(Occasion occasion) {
+  if (attached) return;
+  pthread_mutex_lock(&attach_mutex);
+  const MpiAbi* abi = attached ? nullptr : IdentifyAbi(FindNextFunction);
+  // What defines MPI_Init so far may be only another preloaded tool.
+  if (!attached && abi == nullptr && occasion != Occasion::kStart) {
+    local_scope = OpenModuleThatReaches("PMPI_Init");
+    if (local_scope == nullptr) local_scope = OpenModuleThatReaches("MPI_Init");
+    abi = IdentifyAbi(FindNextFunction);
+  }
+  if (!attached &&
+      (abi != nullptr || (occasion == Occasion::kMpiCalled && local_scope != nullptr))) {
+    if (ReadJobSettings()) {
+      WithdrawLaunchNote();
+      if (const auto start = LoadRecorder(abi)) observer = start();
+    }
+    attached = true;
+  }
+  pthread_mutex_unlock(&attach_mutex);
+}
+
+[[noreturn]] void AnswerProbe() {
+  const char* const library = FileOfModule(FindNextFunction("MPI_Init"));
+  const MpiAbi* abi = IdentifyAbi(FindNextFunction);
+  if (library != nullptr) LoadRecorder(abi);
+  dprintf(STDOUT_FILENO, "%s\n%s\n%s\n", abi != nullptr ? abi->title : "",
+          library != nullptr ? library : "", obstacle);
+  _exit(0);
+}
+
+// A program that links to MPI has its heap watched from the start. Others pay for a few lookups.
+[[gnu::constructor]] void AttachEarly() {
+  const int saved_errno = errno;
+  if (FindSetting(environ, kProbeVariable) != nullptr) AnswerProbe();
+  const bool recorded = ReadJobSettings();
+  Attach(Occasion::kStart);
+  if (recorded) {
+    StampIfLauncher();
+    StartGuardingSettings();
+  }
+  errno = saved_errno;
+}
+
+}  // namespace
+
+void AttachToMpi() {
+  Attach(Occasion::kMpiCalled);
+  if (attached) StopGuardingSettings();
+  if (obstacle[0] != '\0') ReportUnrecorded(obstacle);
+}
+
+void AttachIfMpiIsLoaded() { Attach(Occasion::kModuleLoaded); }
+
+void* FindInAnyModule(const char* name) {
+  void* module = OpenModuleThatReaches(name);
+  return module ? Lookup(module, name) : nullptr;
+}
+
+void* FindNextFunction(const char* name) {
+  void* address = Lookup(RTLD_NEXT, name);
+  return address == nullptr && local_scope != nullptr ? Lookup(local_scope, name) : address;
+}
+
+void* FindVariable(const char* name) {
+  void* address = Lookup(RTLD_DEFAULT, name);
+  return address == nullptr && local_scope != nullptr ? Lookup(local_scope, name) : address;
+}
+
+}  // namespace rmacheck::recorder

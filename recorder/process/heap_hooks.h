@@ -1,0 +1,15 @@
+// What the recorder does when any thread allocates or frees: the heap half of an Observer.
+#pragma once
+
+#include "recorder/preload/interface.h"
+#include "recorder/process/heap_index.h"
+
+namespace rmacheck::recorder {
+
+HeapIndex& ProgramHeap();
+
+void OnAllocated(void* block, std::size_t size, Allocator allocator, bool blank, Origin origin);
+bool OnFreeing(void* block, Allocator allocator, Disposal disposal, Origin origin);
+std::size_t KnownSize(void* block);
+
+}  // namespace rmacheck::recorder

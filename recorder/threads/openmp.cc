@@ -1,0 +1,202 @@
+#include "recorder/threads/openmp.h"
+
+#include <algorithm>
+
+#include "recorder/accesses/thread_accesses.h"
+
+namespace rmacheck::recorder::openmp {
+namespace {
+
+// With more, all memory that could be private counts as such.
+constexpr std::size_t kMostRanges = 256;
+
+Task* Current() { return this_thread.order != nullptr ? this_thread.order->task : nullptr; }
+bool IsImplicit(const Task& task) { return task.frame != 0; }
+
+Signal& BarrierOf(const Legacy& legacy) { return legacy.team->barriers[legacy.barriers % 2]; }
+
+// Unlike the addresses of mutexes and atomics, these have a top bit set.
+Word WritersOf(Word address) { return address | Word{1} << 63; }
+Word ReadersOf(Word address) { return address | Word{1} << 62; }
+
+void EndSection(Task& task) {
+  if (!task.section) return;
+  const Knowledge knows = EndStrand();
+  task.sections.Join(knows);
+  SwitchTo(*task.strand);
+  task.section.reset();
+  for (const Range range : std::exchange(task.used_by_section, {})) {
+    if (task.used_by_sections.size() < kMostRanges) task.used_by_sections.push_back(range);
+  }
+}
+
+bool AnyOverlaps(const std::vector<Range>& ranges, Range memory) {
+  return ranges.size() >= kMostRanges || std::ranges::any_of(ranges, [&](Range range) {
+           return range.begin < memory.end && memory.begin < range.end;
+         });
+}
+
+// It may run while the thread is writing its accesses, and so leaves them where they are.
+void FollowThread(Task& task) {
+  ThreadOrder& order = *this_thread.order;
+  order.strand->knows.Join(order.history);
+  order.strand->knows.Join(task.sections);
+  order.strand->learned = true;
+}
+
+}  // namespace
+
+std::shared_ptr<Team> Fork() {
+  BecomeConcurrent();
+  auto team = std::make_shared<Team>();
+  team->start = Publish();
+  return team;
+}
+
+void Join(Team& team) {
+  for (Signal& barrier : team.barriers) barrier.Acquire();
+}
+
+void BeginImplicitTask(Task& task, std::shared_ptr<Team> team, Word frame) {
+  ThreadOrder& order = ThreadOrder::OfThisThread();
+  Learn(team->start);
+  task.legacy.team = std::move(team);
+  task.strand = order.strand;
+  task.started = true;
+  task.frame = frame;
+  task.outer = std::exchange(order.task, &task);
+}
+
+void EndImplicitTask(Task& task) { this_thread.order->task = task.outer; }
+
+void ArriveAtBarrier() {
+  EndSections();
+  if (Task* task = Current()) BarrierOf(task->legacy).Release();
+}
+
+void LeaveBarrier() {
+  Task* task = Current();
+  if (task == nullptr) return;
+  BarrierOf(task->legacy).Acquire();
+  ++task->legacy.barriers;
+}
+
+void BeginOrdered() {
+  if (Task* task = Current()) task->legacy.team->ordered.Acquire();
+}
+
+void EndOrdered() {
+  if (Task* task = Current()) task->legacy.team->ordered.Release();
+}
+
+void NextSection() {
+  Task* task = Current();
+  if (task == nullptr || !IsImplicit(*task)) return;
+  EndSection(*task);
+  task->section = Strand{.knows = Publish()};
+  SwitchTo(*task->section);
+  if (task->numbered) FollowThread(*task);
+}
+
+void EndSections() {
+  Task* task = Current();
+  if (task == nullptr || !task->section) return;
+  EndSection(*task);
+  Learn(std::exchange(task->sections, {}));
+  task->used_by_sections.clear();
+}
+
+std::optional<Legacy> CreateTask(bool undeferred, bool final) {
+  Task* creator = Current();
+  if (creator == nullptr) return std::nullopt;
+  if (!creator->children) creator->children = std::make_shared<Signal>();
+  const Legacy& own = creator->legacy;
+  return Legacy{.team = own.team,
+                .barriers = own.barriers,
+                .parent = creator->children,
+                .group = creator->groups.empty() ? own.group : creator->groups.back(),
+                .knows = Publish(),
+                .strand = undeferred || own.final ? this_thread.order->strand : nullptr,
+                .final = final || own.final};
+}
+
+void Resume(Task* task) {
+  ThreadOrder& order = ThreadOrder::OfThisThread();
+  order.task = task;
+  if (task == nullptr) return SwitchTo(order.own);
+  const bool starts = !std::exchange(task->started, true);
+  if (starts && task->legacy.strand != nullptr) task->strand = task->legacy.strand;
+  SwitchTo(task->section ? *task->section : *task->strand);
+  if (!starts) return;
+  Learn(task->legacy.knows);
+  WaitFor(task->legacy.dependences);
+}
+
+void EndTask() {
+  Task& task = *Current();
+  const Legacy& legacy = task.legacy;
+  for (const auto [address, writes] : legacy.dependences)
+    Release(writes ? WritersOf(address) : ReadersOf(address));
+  legacy.parent->Release();
+  if (legacy.group) legacy.group->Release();
+  BarrierOf(legacy).Release();
+  if (legacy.strand == nullptr) this_thread.order->history.Join(EndStrand());
+}
+
+void WaitForChildren() {
+  Task* task = Current();
+  if (task != nullptr && task->children) task->children->Acquire();
+}
+
+void WaitFor(const std::vector<Dependence>& dependences) {
+  for (const auto [address, writes] : dependences) {
+    Acquire(WritersOf(address));
+    if (writes) Acquire(ReadersOf(address));
+  }
+}
+
+void BeginGroup() {
+  if (Task* task = Current()) task->groups.push_back(std::make_shared<Signal>());
+}
+
+void EndGroup() {
+  Task* task = Current();
+  if (task == nullptr || task->groups.empty()) return;
+  task->groups.back()->Acquire();
+  task->groups.pop_back();
+}
+
+void NoteThreadNumber() {
+  Task* task = Current();
+  if (task == nullptr) return;
+  if (IsImplicit(*task) && !task->section) {
+    task->numbered = true;
+  } else {
+    FollowThread(*task);
+  }
+}
+
+void NoteAllocation(Range block) {
+  Task* task = Current();
+  if (task != nullptr && IsImplicit(*task) && task->allocations.size() < kMostRanges)
+    task->allocations.push_back(block);
+}
+
+void NoteUse(Range memory) {
+  Task* task = Current();
+  if (task == nullptr || (IsImplicit(*task) && !task->section)) return;
+  ThreadAccesses& thread = ThreadAccesses::OfThisThread();
+  if (thread.IsThreadLocal(memory.begin)) return FollowThread(*task);
+  if (!task->section) return;
+  const bool in_own_frame = Range{thread.frames.stack().begin, task->frame}.Contains(memory.begin);
+  if (!in_own_frame && !AnyOverlaps(task->allocations, memory)) return;
+  if (AnyOverlaps(task->used_by_sections, memory)) FollowThread(*task);
+  if (task->used_by_section.size() < kMostRanges) task->used_by_section.push_back(memory);
+}
+
+void NoteEndOfLife(Range variables) {
+  if (Task* task = Current())
+    std::erase_if(task->used_by_section, [&](Range used) { return variables.Contains(used); });
+}
+
+}  // namespace rmacheck::recorder::openmp

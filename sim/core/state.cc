@@ -1,0 +1,36 @@
+#include "sim/core/state.h"
+
+namespace rmacheck::sim {
+
+Channel State::OpenChannel() {
+  if (channels.unused.empty()) {
+    channels.learned.emplace_back();
+    return static_cast<Channel>(channels.learned.size() - 1);
+  }
+  const Channel channel = channels.unused.back();
+  channels.unused.pop_back();
+  return channel;
+}
+
+std::vector<Tick> State::Frontier(bool from_syncs) const {
+  std::vector<const Clock*> clocks;
+  const auto lower = [&](const Clock& clock) { clocks.push_back(&clock); };
+  for (const RankState& rank : ranks) lower(rank.clock);
+  // These accesses have yet to begin, and will do so from an older clock.
+  for (const auto& [id, window] : windows) ForEachBacklogClock(window, lower);
+  for (const auto& [id, open] : files.open) {
+    for (const FileHandle& handle : open.handles) {
+      if (from_syncs && handle.opened) lower(handle.synced);
+    }
+  }
+  for (const auto& [id, window] : windows) {
+    for (const Side& side : window.sides) {
+      if (from_syncs && (window.shared() ? instrumented : separate))
+        lower(
+            (window.shared() ? processes[side.rank].shared_windows : side.private_copy).refreshed);
+    }
+  }
+  return Clock::ForcedByAll(clocks, static_cast<Rank>(ranks.size()));
+}
+
+}  // namespace rmacheck::sim

@@ -1,0 +1,67 @@
+// Blocks of memory, who owns and borrows them, and the buffers in them (rules 23, 33 and 34).
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "sim/core/access.h"
+
+namespace rmacheck::sim {
+
+struct Process;
+struct Step;
+
+struct Block {
+  std::int64_t size = 0;
+  Place allocated;  // its op says which function has to free it
+  std::optional<Place> freed;
+};
+
+// Where a rank sees part of a shared window.
+struct Alias {
+  std::int64_t end = 0;
+  Space space = 0;
+  std::int64_t shift = 0;  // from an address to an offset in the space
+};
+
+// A window that borrows a rank's memory. A dynamic one has an empty range.
+struct Loan {
+  ContextId window = kNoContext;
+  Member member = 0;
+  ByteRange range;
+};
+
+// One rank's memory.
+struct Memory {
+  using Blocks = std::map<std::int64_t, Block>;
+
+  Blocks blocks;  // freed ones too, until their addresses are used again
+  std::map<std::int64_t, Alias> aliases;
+  std::vector<Loan> loans;
+
+  // Null if the address lies in no known block.
+  [[nodiscard]] const Blocks::value_type* BlockAt(std::int64_t address) const;
+  // Turns the owner's addresses in `access.bytes` into a space and offsets in it.
+  void Locate(Rank owner, Access& access) const;
+};
+
+// Family::kMemory.
+void EnterMemoryCall(Step& step);
+
+// The rank whose memory the current call frees. Throws std::invalid_argument.
+Process& NamedOwner(Step& step);
+
+void Allocate(Step& step, std::int64_t address, std::int64_t size);
+// Frees the block at `address` on behalf of the current call, whichever function allocated it.
+void Release(Step& step, std::int64_t address);
+
+// Reports bytes that lie in a freed block or run off the end of theirs; false in the first case.
+bool CheckBlock(Step& step, const ByteSet& bytes);
+// The current call reads or writes a buffer until `channel` completes.
+void TouchBuffer(Step& step, ByteSet bytes, bool writes, Channel channel, EpochOpening epoch = {});
+
+void ReportLeakedMemory(Step& step);
+
+}  // namespace rmacheck::sim

@@ -1,0 +1,261 @@
+#include "sim/rma/one_sided.h"
+
+#include <fmt/core.h>
+
+#include "sim/calls/signatures.h"
+#include "sim/core/library_exemptions.h"
+#include "sim/rma/active_target.h"
+#include "sim/rma/copies.h"
+#include "sim/rma/locks.h"
+#include "sim/rma/reduction.h"
+
+namespace rmacheck::sim {
+namespace {
+
+struct Route {
+  Channel local = kNoChannel;  // completes the origin's buffers
+  EpochOpening epoch;
+  Link* link = nullptr;  // in a passive epoch
+};
+
+Route FindRoute(Step& step, const WindowView& view, Member target) {
+  const bool has_request = step.event.form == Form::kRequest;
+  if (const LockEpoch* epoch = view.side.passive() ? EpochFor(view.side, target) : nullptr) {
+    Link& link = view.side.links[target];
+    if (step.process.threaded) link.by_threads.push_back({.issued = step.now()});
+    Channel& local = step.process.threaded ? link.by_threads.back().local : link.local;
+    return {has_request ? step.CallChannel() : step.Ensure(local),
+            {epoch->opened.site, epoch->opened.op},
+            &link};
+  }
+  const Place& opened = RequireActiveEpoch(step, view, target);
+  if (has_request) {
+    step.Report(Kind::kEpochMisuse, step.place().name() + " is used outside a passive-target epoch",
+                "use it between MPI_Win_lock and MPI_Win_unlock, or use the form without a request",
+                {{opened, "opened this epoch"}});
+  }
+  return {step.Ensure(view.side.outgoing), {opened.site, opened.op}};
+}
+
+// Begins the accesses to the origin's buffers. Returns the bytes of the target's that are moved,
+// from displacement 0.
+ByteSet TouchOrigin(Step& step, const Route& route, const Datatype& target_type) {
+  const Event& event = step.event;
+  const TypedBuffer target{step.place(), target_type, event.target_count};
+  ByteSet moved = SelectBytes(target_type, 0, event.target_count);
+  const auto touch = [&](std::int64_t address, std::int64_t count, Handle handle, bool writes) {
+    const Datatype& type = handle == event.target_type ? target_type : UseDatatype(step, handle);
+    ByteSet bytes = SelectBytes(type, address, count);
+    if (&type != &target_type || count != event.target_count) {
+      const TypedBuffer mine{step.place(), type, count};
+      CheckTransferSignature(step, writes ? target : mine, writes ? mine : target);
+      // As with a message, the side that receives may have room to spare.
+      if (writes) bytes = bytes.Slice(0, moved.size());
+      if (!writes && event.op != Op::kGetAccumulate) moved = moved.Slice(0, bytes.size());
+    }
+    TouchBuffer(step, std::move(bytes), writes, route.local, route.epoch);
+  };
+  if (event.reduction != static_cast<std::int64_t>(Reduction::kNoOp)) {
+    touch(event.address, event.count, event.type, event.op == Op::kGet);
+  }
+  if (event.op == Op::kCompareAndSwap) touch(event.compare_address, 1, event.type, false);
+  if (IsAtomic(event.op) && Fetches(event.op)) {
+    touch(event.result_address, event.result_count, event.result_type, true);
+  }
+  return moved;
+}
+
+Manner MannerOf(const Event& event, const WindowView& view, Member target, const Datatype& type) {
+  if (!IsAtomic(event.op)) return MannerOfPutOrGet(event.op, view.id, target);
+  const auto reduction = static_cast<Reduction>(event.reduction);
+  return {.role = Role::kTarget,
+          .writes = reduction != Reduction::kNoOp,
+          .reduction = reduction,
+          .basic_type = static_cast<std::uint16_t>(type.basic),
+          .traits = static_cast<std::uint16_t>(trait::kAtomic | view.side.hints),
+          .object = view.id,
+          .target = target};
+}
+
+void ReadValues(const Event& event, Transfer& transfer) {
+  const std::int64_t size = transfer.access.bytes.size();
+  if (size > kMaxValueBytes) return;
+  if (event.Has(flag::kHasValue)) {
+    transfer.operand = LowBytes(event.value, size);
+    transfer.compare = LowBytes(event.compare, size);
+  }
+  if (event.Has(flag::kHasFetched)) transfer.fetched = LowBytes(event.fetched, size);
+}
+
+// In the target's own addresses.
+ByteSet TargetBytes(const Side& target, const Transfer& transfer) {
+  std::int64_t offset = 0;
+  if (__builtin_mul_overflow(transfer.displacement, target.unit, &offset) ||
+      offset > kLargestOffset || offset < -kLargestOffset) {
+    offset = kLargestOffset;
+  }
+  return transfer.access.bytes.Shifted(target.base + offset);
+}
+
+void ReportLateAccess(Step& step, const Access& access, const Side& target, const Location& end,
+                      std::vector<Location> context) {
+  step.observer.Found(
+      {.kind = Kind::kUseAfterFree,
+       .message = fmt::format("rank {} may access memory that rank {} has given up",
+                              access.place.process, target.rank),
+       .advice =
+           "release the memory only after every origin has completed its operations and said so",
+       .sides = {end, {access.place, "accesses it"}},
+       .context = std::move(context)});
+}
+
+// Rule 24. A transfer may span several regions, but no byte between them.
+bool FitsRegions(Step& step, const Side& target, const Access& access) {
+  const ByteSet& bytes = access.bytes;
+  auto region = target.regions.upper_bound(bytes.begin());
+  if (region != target.regions.begin()) --region;
+  std::int64_t checked = bytes.begin();
+  for (; region != target.regions.end() && region->first < bytes.end(); ++region) {
+    const auto& [begin, what] = *region;
+    if (what.end <= checked) continue;
+    if (checked < begin && FindOverlap(bytes, {checked, begin})) break;
+    if (what.detached && FindOverlap(bytes, {begin, what.end})) {
+      ReportLateAccess(step, access, target, {*what.detached, "detaches it"},
+                       {{what.lent, "attached it"}});
+      return false;
+    }
+    checked = what.end;
+  }
+  if (checked >= bytes.end()) return true;
+  Finding finding{
+      .kind = Kind::kOutOfBounds,
+      .message = fmt::format("rank {} accesses memory that rank {} may not have attached",
+                             access.place.process, target.rank),
+      .advice =
+          "attach the whole region before its address is made known; in a "
+          "dynamic window the displacement is the address",
+      .sides = {{access.place,
+                 fmt::format("accesses {} bytes from address {:#x}", bytes.size(), bytes.begin())}},
+      .context = {{*target.created, "created the window"}}};
+  if (checked > bytes.begin()) {
+    finding.context.push_back({std::prev(target.regions.lower_bound(checked))->second.lent,
+                               "attached a region that ends too soon"});
+  }
+  step.observer.Found(finding);
+  return false;
+}
+
+bool FitsWindow(Step& step, const Side& target, const Access& access) {
+  const std::int64_t begin = access.bytes.begin() - target.base;
+  const std::int64_t end = access.bytes.end() - target.base;
+  if (begin >= 0 && end <= target.size) return true;
+  step.observer.Found(
+      {.kind = Kind::kOutOfBounds,
+       .message = fmt::format("rank {} accesses memory outside rank {}'s window",
+                              access.place.process, target.rank),
+       .advice = "a window's size is in bytes, and a displacement is in the target's units",
+       .sides = {{access.place, "accesses " + DescribeBytes(begin, end)}},
+       .context = {{*target.created,
+                    fmt::format("exposed {} bytes, in units of {}", target.size, target.unit)}}});
+  return false;
+}
+
+bool IsStillAllocated(Step& step, const Side& target, const Access& access) {
+  for (const RevokedBlock& block : target.revoked) {
+    if (!FindOverlap(access.bytes, {block.range.begin, block.range.end})) continue;
+    const bool frame = block.freed.op == Op::kScopeEnd;
+    std::vector<Location> context = {{*target.created, "created the window"}};
+    if (!block.allocated.SameCall(*target.created))
+      context.insert(context.begin(), {block.allocated, frame ? "attached it" : "allocated it"});
+    ReportLateAccess(step, access, target, {block.freed, frame ? "ends its life" : "frees it"},
+                     std::move(context));
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void EnterOneSided(Step& step) {
+  const Event& event = step.event;
+  const WindowView view = UseWindow(step);
+  if (event.peer == kProcNull) return;
+  const Member target = TargetOf(step, view);
+  const Route route = FindRoute(step, view, target);
+  const Datatype& type = UseDatatype(step, event.target_type);
+  Manner manner = MannerOf(event, view, target, type);
+  if (manner.Has(trait::kAtomic)) {
+    if (step.state.habits->Has(event.site, Habit::kAccumulatesBytes))
+      manner.traits |= trait::kOrderedAcrossTypes;
+    CheckAtomicType(step, type);
+  }
+
+  Transfer transfer{.access = step.NewAccess(manner, TouchOrigin(step, route, type), kNoChannel),
+                    .displacement = event.offset};
+  const ByteSet& bytes = transfer.access.bytes;
+  if (manner.writes && !bytes.contiguous() && bytes.OverlapsItself()) {
+    step.Report(Kind::kTypeMismatch, "the target datatype selects some bytes twice",
+                "use a datatype whose blocks do not overlap");
+  }
+  transfer.access.epoch = route.epoch;
+  if (Fetches(event.op)) transfer.access.early_channel = route.local;
+  ReadValues(event, transfer);
+  if (route.link != nullptr) {
+    IssuePassive(step, view, *route.link, std::move(transfer));
+  } else if (!bytes.empty()) {
+    IssueActive(step, view, std::move(transfer));
+  }
+}
+
+void Resolve(const State& state, const Window& window, Transfer& transfer) {
+  const Side& target = window.sides[transfer.access.manner.target];
+  transfer.access.bytes = TargetBytes(target, transfer);
+  state.processes[target.rank].memory.Locate(target.rank, transfer.access);
+}
+
+bool StartTransfer(Step& step, Window& window, Transfer& transfer, const Clock& gate) {
+  Access& access = transfer.access;
+  const Side& target = window.sides[access.manner.target];
+  access.bytes = TargetBytes(target, transfer);
+  const bool fits = window.flavour == Op::kWinCreateDynamic ? FitsRegions(step, target, access)
+                                                            : FitsWindow(step, target, access);
+  if (!fits || !IsStillAllocated(step, target, access)) return false;
+  step.state.processes[target.rank].memory.Locate(target.rank, access);
+  if (!step.state.pools.empty() &&
+      !IsAllocatedInPool(step, access, {{*target.created, "created the window"}})) {
+    return false;
+  }
+  // Only a transfer that has waited, or will be in flight, carries a clock of its own.
+  const Clock& issued = transfer.issued.empty() ? step.self.clock : transfer.issued;
+  step.observer.Began(access, {issued, &gate}, step.state.ranks[access.place.rank].holds);
+  if (step.state.separate) TouchPublicCopy(step, window, access, {issued, &gate});
+  return true;
+}
+
+void CheckDeferredBounds(Step& step) {
+  for (const auto& [id, window] : step.state.windows) {
+    for (const Side& target : window.sides) {
+      if (window.flavour == Op::kWinCreateDynamic || !target.created) continue;
+      const auto check = [&](const std::vector<Transfer>& backlog) {
+        for (const Transfer& transfer : backlog) {
+          Access access = transfer.access;
+          access.bytes = TargetBytes(target, transfer);
+          FitsWindow(step, target, access);
+        }
+      };
+      check(target.fence_backlog);
+      for (const auto& [origin, visitor] : target.visitors) {
+        for (const Visit& visit : visitor.visits) check(visit.backlog);
+      }
+    }
+  }
+}
+
+void Defer(Step& step, Transfer&& transfer, std::vector<Transfer>& backlog) {
+  ++step.self.backlog;
+  step.self.latest_backlog = {transfer.access.manner.object, transfer.access.manner.target};
+  transfer.issued = step.self.clock;
+  backlog.push_back(std::move(transfer));
+}
+
+}  // namespace rmacheck::sim

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "sim/core/access.h"
+
+namespace rmacheck::sim {
+
+// Of up to kMaxValueBytes bytes, if it is known.
+using Value = std::optional<std::uint64_t>;
+
+// The target side of a one-sided operation.
+struct Transfer {
+  Access access;  // early_channel is set if it fetches
+  Clock issued;
+  Value operand;
+  Value compare;
+  Value fetched;
+  std::int64_t displacement = 0;  // until it starts, when it is added to the bytes
+  std::int64_t fence = 0;         // how many fences its origin had left
+  std::int64_t entered = 0;       // as in its Event
+  Member origin = 0;              // in a passive epoch
+  bool repeated = false;          // its origin's last operation was the same, from the same site
+
+  [[nodiscard]] bool fetches() const { return access.early_channel != kNoChannel; }
+  [[nodiscard]] bool atomic() const { return access.manner.Has(trait::kAtomic); }
+};
+
+}  // namespace rmacheck::sim

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "tests/checker/models/brute_force.h"
+
+namespace rmacheck::sample {
+
+// The sample as a model. If it has no fault, the text also asserts that each result and each final
+// state is one of those in `truth`, and that all of those are reachable.
+std::string Print(const Sample& sample, const Truth& truth);
+
+}  // namespace rmacheck::sample
