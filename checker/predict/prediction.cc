@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "checker/predict/reordering_search.h"
+#include "checker/systems/trace/trace_system.h"
 
 namespace rmacheck {
 namespace {

@@ -8,21 +8,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include "checker/races/race.h"
 #include "sim/core/access.h"
 #include "sim/core/conflict.h"
 
 namespace rmacheck {
-
-struct PastAccess {
-  sim::Access access;
-  sim::Stamp end;
-  sim::Stamp early_end;
-  sim::Holds holds;  // of its rank, when it ended
-  // It touched an object that has since made way for another. Searches may set this.
-  mutable bool obsolete = false;
-  // The latest process to have fetched or polled the result of this write, for which it is over.
-  mutable Rank seen_by = -1;
-};
 
 // A hashed grid for each size of access, so that a search meets only its neighbours, whatever the
 // sizes. Strided accesses have a second coordinate, their phase, which keeps columns apart.

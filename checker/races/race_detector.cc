@@ -4,7 +4,6 @@
 #include <tuple>
 #include <utility>
 
-#include "sim/files/file_conflict.h"
 #include "sim/memory/intent.h"
 #include "sim/order/protection.h"
 
@@ -34,46 +33,6 @@ bool EndsWith(const Access& access, const PastAccess& old) {
 }
 
 }  // namespace
-
-bool IsOver(const PastAccess& earlier, sim::Ending ending, const sim::Past& past,
-            sim::Order order) {
-  const auto precedes = [&](sim::Stamp stamp) {
-    return order == sim::Order::kForced ? past.Forces(stamp) : past.Observes(stamp);
-  };
-  switch (ending) {
-    case sim::Ending::kFull:
-      return precedes(earlier.end);
-    case sim::Ending::kEarlyOrFull:
-      return precedes(earlier.end) || precedes(earlier.early_end);
-    case sim::Ending::kEarlyInProgramOrder:
-      return static_cast<bool>(earlier.early_end);
-    case sim::Ending::kEarlyBeforeCall:
-      return IsOver(earlier, sim::Ending::kEarlyOrFull,
-                    {past.call != nullptr ? *past.call : past.issue}, order);
-  }
-  return false;
-}
-
-std::optional<sim::Severity> SeverityOf(const PastAccess& earlier, const sim::Access& later,
-                                        const sim::Conflict& conflict, const sim::Past& past) {
-  return sim::SeverityGivenOrder(
-      earlier.access, later, conflict,
-      IsOver(earlier, sim::Ending::kEarlyBeforeCall, past, sim::Order::kForced),
-      past.opened != nullptr && past.opened->Forces(earlier.end));
-}
-
-void NoteCompletion(PastAccess& access, sim::Channel channel, sim::Stamp when,
-                    const sim::Holds& holds) {
-  const bool full = access.access.channel == channel && !access.end;
-  const bool early = access.access.early_channel == channel && !access.early_end;
-  // A fetch that only reads is over at whichever end comes first.
-  const bool reads_target =
-      access.access.manner.role == sim::Role::kTarget && !access.access.manner.writes;
-  const bool over = reads_target ? (full || early) && !access.end && !access.early_end : full;
-  if (over && when.rank == access.access.place.rank) access.holds = holds;
-  if (full) access.end = when;
-  if (early) access.early_end = when;
-}
 
 RaceDetector::RaceDetector(const sim::State& state, const Share& share,
                            std::function<void(const Race&)> report)
@@ -193,23 +152,13 @@ void RaceDetector::ReportOrSuspect(const Access& later, const sim::Past& past,
 }
 
 void RaceDetector::Compare(const PastAccess& earlier, const Access& later, const sim::Past& past) {
-  const std::optional<sim::Conflict> conflict = sim::FindConflict(earlier.access, later);
-  if (!conflict || IsOver(earlier, conflict->ending, past, sim::Order::kForced)) return;
+  const auto conflict = FindUnorderedConflict(earlier, later, past, sim::Order::kForced);
+  if (!conflict) return;
   if (earlier.seen_by == later.place.process && later.manner.Has(sim::trait::kRecorded)) return;
   if (sim::IsIntended(state_, later.space, conflict->overlap)) return;
   const sim::Protection protection{earlier.access, earlier.holds.get()};
   if (sim::ExcludeEachOther(protection, {later, nullptr})) return;
-  const Rank other = earlier.access.place.rank;
-  Race race{.earlier = earlier,
-            .later = later,
-            .conflict = *conflict,
-            .observed = !IsOver(earlier, conflict->ending, past, sim::Order::kLucky),
-            .last_order =
-                std::max(past.Forced(other), past.call != nullptr ? past.call->Forced(other) : 0)};
-  const std::optional<sim::Severity> severity = SeverityOf(earlier, later, *conflict, past);
-  if (!severity) return;
-  race.conflict.severity = *severity;
-  found_.push_back(std::move(race));
+  found_.push_back(MakeRace(earlier, later, *conflict, past, sim::Order::kForced));
 }
 
 History::Id RaceDetector::Remember(const Access& access, const sim::Past& past,

@@ -15,27 +15,6 @@
 
 namespace rmacheck {
 
-struct Race {
-  PastAccess earlier;
-  sim::Access later;
-  sim::Conflict conflict;
-  // False if the lucky order of this run kept them apart. Then another schedule may not.
-  bool observed = false;
-  // The latest moment of the earlier one's rank that is forced to precede the later one.
-  sim::Tick last_order = 0;
-};
-
-// Whether `earlier` is over when an access with this past starts.
-bool IsOver(const PastAccess& earlier, sim::Ending ending, const sim::Past& past, sim::Order order);
-
-// Of a conflict whose earlier access is not over. Nothing if the order that there is will do.
-std::optional<sim::Severity> SeverityOf(const PastAccess& earlier, const sim::Access& later,
-                                        const sim::Conflict& conflict, const sim::Past& past);
-
-// Notes the end of an access, if `channel` is one of its own.
-void NoteCompletion(PastAccess& access, sim::Channel channel, sim::Stamp when,
-                    const sim::Holds& holds);
-
 class RaceDetector {
  public:
   RaceDetector(const sim::State& state, const Share& share,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/rma/atomics.h"
 #include "sim/rma/reduction.h"
 
 namespace rmacheck::replay {
@@ -26,12 +27,15 @@ bool IsCompareAndSwap(const Transfer& transfer) {
 
 Value After(const Transfer& transfer, const Value& before, bool big_endian) {
   const Manner& manner = transfer.access.manner;
-  if (!manner.writes) return before;
-  if (manner.reduction == Reduction::kReplace) return transfer.operand;
-  if (!before || !transfer.operand) return std::nullopt;
-  if (IsCompareAndSwap(transfer)) return before == transfer.compare ? transfer.operand : before;
-  return Reduce(manner.reduction, {manner.basic_type, transfer.access.bytes.size(), big_endian},
-                *before, *transfer.operand);
+  const bool known = before && transfer.operand;
+  if (IsCompareAndSwap(transfer) && !known) return std::nullopt;
+  const Elements elements{manner.basic_type, transfer.access.bytes.size(), big_endian};
+  const auto reduce = [&] {
+    return known ? Reduce(manner.reduction, elements, *before, *transfer.operand) : Value();
+  };
+  const auto matches = [&] { return before == transfer.compare; };
+  return Update(transfer.access.place.op, manner.reduction, transfer.operand, matches, reduce)
+      .value_or(before);
 }
 
 Explainer::Explainer(const Values& values, const Transfer& fetch, bool big_endian)

@@ -9,7 +9,8 @@ namespace rmacheck::replay {
 
 bool Overlap(const Transfer& a, const Transfer& b);
 bool SameOrigin(const Transfer& a, const Transfer& b);
-// By one origin, to some of the same bytes.
+// By one origin, to some of the same bytes. A replay tries that order first, whatever the hints
+// allow, as libraries keep it. No happens-before edge comes of that.
 bool IssuedBefore(const Transfer& a, const Transfer& b);
 bool IsCompareAndSwap(const Transfer& transfer);
 // What the transfer's bytes hold once it has landed.

@@ -5,7 +5,7 @@
 
 #include "checker/replay/lock_evidence.h"
 #include "checker/replay/order_inference.h"
-#include "sim/rma/completion.h"
+#include "sim/rma/pending.h"
 
 namespace rmacheck::replay {
 namespace {

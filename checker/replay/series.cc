@@ -103,7 +103,7 @@ bool FindSeries(const Replayer& machine, const Event& model, std::span<const Eve
                                    .channel = side.outgoing,
                                    .epoch = {opened.site, opened.op}};
   series.target.space = target.rank;
-  series.target.manner = MannerOfPutOrGet(model.op, id, static_cast<Member>(model.peer));
+  series.target.manner = MannerOf(model, id, side, kNullHandle);
   series.target.channel = target.incoming;
   series.target.early_channel = gets ? side.outgoing : kNoChannel;
   series.gate = side.access ? &target.exposure->clock : &target.fence_clock;

@@ -2,21 +2,7 @@
 
 #include <algorithm>
 
-namespace rmacheck::explore {
-
-using model::Footprint;
-using model::Move;
-
-bool Conflict(const Footprints& a, const Footprints& b) {
-  return std::ranges::any_of(a, [&](const Footprint& x) {
-    return std::ranges::any_of(b, [&](const Footprint& y) { return x.Conflicts(y); });
-  });
-}
-
-bool IsInProgramOrder(const Move& move) {
-  return move.kind != Move::Kind::kLand && move.kind != Move::Kind::kGrant &&
-         move.kind != Move::Kind::kMatch;
-}
+namespace rmacheck::search {
 
 void Dependence::Begin(const Move& move, const sim::State& state) {
   steps_.push_back({.move = move});
@@ -34,7 +20,7 @@ const sim::Clock& Dependence::Touched(const Footprint& footprint) {
   learned_.Clear();
   const Footprints touched = {footprint};
   for (const Step& earlier : std::span(steps_).first(steps_.size() - 1)) {
-    if (Conflict(earlier.footprints, touched)) learned_.Join(earlier.published);
+    if (AreDependent(earlier.footprints, touched)) learned_.Join(earlier.published);
   }
   steps_.back().footprints.push_back(footprint);
   steps_.back().published.Join(learned_);
@@ -73,7 +59,7 @@ std::vector<std::size_t> Dependence::End(const sim::State& state) {
   std::vector<std::size_t> races;
   for (std::size_t earlier = position; earlier-- > 0;) {
     if ((step.move.awaited ? by_program : step.after)[earlier] ||
-        !Conflict(steps_[earlier].footprints, step.footprints))
+        !AreDependent(steps_[earlier].footprints, step.footprints))
       continue;
     races.push_back(earlier);
     follow(earlier);
@@ -95,4 +81,4 @@ std::vector<Move> Dependence::Initials(std::size_t earlier) const {
   return initials;
 }
 
-}  // namespace rmacheck::explore
+}  // namespace rmacheck::search

@@ -4,33 +4,35 @@
 #include <boost/dynamic_bitset.hpp>
 #include <vector>
 
-#include "models/interpreter/model_state.h"
+#include "sim/core/move.h"
+#include "sim/core/state.h"
+namespace rmacheck::search {
 
-namespace rmacheck::explore {
-
-using Footprints = model::Few<model::Footprint, 2>;
-
-bool Conflict(const Footprints& a, const Footprints& b);
+using sim::Footprint;
+using sim::Footprints;
+using sim::Move;
 
 class Dependence {
  public:
   struct Step {
-    model::Move move;
+    Move move;
     Footprints footprints;
     sim::Clock cause;      // what had to happen for the move to be asked for
     sim::Clock published;  // what a later move that conflicts with it comes after
     bool has_cause = false;
-    model::Few<sim::Stamp, 2> effects;    // the first moment of each actor that came of it
-    model::Few<std::size_t, 1> enablers;  // earlier steps that no clock shows it to need
-    boost::dynamic_bitset<> after;        // the earlier steps that it has to follow
+    boost::container::small_vector<sim::Stamp, 2>
+        effects;  // the first moment of each actor that came of it
+    boost::container::small_vector<std::size_t, 1>
+        enablers;                   // earlier steps that no clock shows it to need
+    boost::dynamic_bitset<> after;  // the earlier steps that it has to follow
   };
 
   [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
   void Truncate(std::size_t length) { steps_.resize(length); }
 
-  void Begin(const model::Move& move, const sim::State& state);
+  void Begin(const Move& move, const sim::State& state);
   void Stepped(const sim::Clock& clock);
-  const sim::Clock& Touched(const model::Footprint& footprint);
+  const sim::Clock& Touched(const Footprint& footprint);
   void Needs(std::size_t earlier) { steps_.back().enablers.push_back(earlier); }
   // An actor has got to `moment` only because of a step that has ended.
   void AddEffect(std::size_t step, sim::Stamp moment) { steps_[step].effects.push_back(moment); }
@@ -38,7 +40,7 @@ class Dependence {
   std::vector<std::size_t> End(const sim::State& state);
 
   // The moves that can begin a run which has the latest step in place of the earlier one.
-  [[nodiscard]] std::vector<model::Move> Initials(std::size_t earlier) const;
+  [[nodiscard]] std::vector<Move> Initials(std::size_t earlier) const;
 
  private:
   std::vector<Step> steps_;
@@ -46,7 +48,4 @@ class Dependence {
   sim::Clock learned_;
 };
 
-// Whether the move's actor stands still until it is made.
-bool IsInProgramOrder(const model::Move& move);
-
-}  // namespace rmacheck::explore
+}  // namespace rmacheck::search

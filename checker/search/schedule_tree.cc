@@ -62,11 +62,8 @@ void Tree::Add(Course course) {
   }
   for (const Want& want : course.wants) {
     Node& node = *path.at(want.depth);
-    if (std::ranges::any_of(
-            want.any_of, [&](std::size_t move) { return node.marks.at(move) != Mark::kUnwanted; }))
-      continue;
-    node.marks[want.any_of.at(0)] = Mark::kWanted;
-    tasks_.insert({node.deviations + 1, next_task_++, &node, want.any_of[0]});
+    if (const std::optional<std::size_t> move = search::WantOneOf(want.any_of, node.marks))
+      tasks_.insert({node.deviations + 1, next_task_++, &node, *move});
   }
   ++runs_;
   redundant_runs_ += course.redundant ? 1 : 0;

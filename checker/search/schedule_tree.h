@@ -1,5 +1,6 @@
-// The schedules that a search has run, and those that it has yet to. It is the search of
-// checker/systems/model/stateless.cc in another order: the fewest deviations first.
+// The schedules that a search has run, and those that it has yet to. It takes the wanted moves of
+// source_sets.h with the fewest deviations first (as in delay bounding: Emmi, Qadeer and Rakamaric,
+// POPL 2011), and keeps them all, since each run starts afresh.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +9,11 @@
 #include <set>
 #include <vector>
 
-#include "models/interpreter/model_state.h"
+#include "checker/search/source_sets.h"
 
 namespace rmacheck::steering {
+
+using search::Mark;
 
 // Enough of a call to tell whether the program repeats it.
 struct Heard {
@@ -23,7 +26,7 @@ struct Heard {
 // A point at which a run chose among moves.
 struct Turn {
   std::vector<Heard> calls;  // since the turn before
-  std::vector<model::Move> moves;
+  std::vector<sim::Move> moves;
   std::vector<std::size_t> asleep;  // those that lead only to what other runs cover
   std::size_t chosen = 0;
   bool silent = false;  // as in SteeredRun::Result
@@ -54,11 +57,9 @@ class Tree {
     Node* child = nullptr;
   };
 
-  enum class Mark : std::uint8_t { kUnwanted, kWanted, kDone };
-
   struct Node {
     std::vector<Heard> calls;
-    std::vector<model::Move> moves;
+    std::vector<sim::Move> moves;
     std::vector<Mark> marks;
     std::vector<Branch> branches;  // in the order that they were run; each but the first deviates
     Node* parent = nullptr;

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace rmacheck::explore {
+namespace rmacheck::search {
 
 class Visited {
  public:
@@ -65,4 +65,4 @@ class Visited {
   std::array<Shard, 1 << kShardBits> shards_;
 };
 
-}  // namespace rmacheck::explore
+}  // namespace rmacheck::search

@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <bit>
 
-#include "models/interpreter/model_state.h"
+#include "models/interpreter/faults.h"
+#include "models/interpreter/memory.h"
+#include "models/interpreter/one_sided.h"
 #include "sim/core/deadlock.h"
-#include "sim/rma/completion.h"
+#include "sim/rma/pending.h"
 
 namespace rmacheck::model {
 namespace {
@@ -22,26 +24,8 @@ bool IsSurvivable(const sim::Finding& finding) {
          finding.kind == Kind::kCorruption;
 }
 
-}  // namespace
-
-void World::Found(const sim::Finding& finding) {
-  if (outcome_ == Outcome::kStopped) return;
-  monitor_->Found(finding, false, nullptr);
-  if (!IsSurvivable(finding)) Stop();
-}
-
-void World::Unchecked(const sim::Place& place, const std::string& what, bool fatal) {
-  if (!fatal || outcome_ == Outcome::kStopped) return;
-  monitor_->Found({.kind = Kind::kAssertion,
-                   .message = "a call cannot be carried out: " + what.substr(what.find(" as ") + 4),
-                   .advice = "check its arguments",
-                   .sides = {{place}}},
-                  true, nullptr);
-  Stop();
-}
-
-std::string World::StatementName() const {
-  switch (instruction().code) {
+std::string StatementName(Interpreter& vm) {
+  switch (vm.instruction().code) {
     case Code::kLoad:
       return "load";
     case Code::kStore:
@@ -59,7 +43,7 @@ std::string World::StatementName() const {
     default:
       return "expression";
   }
-  const CallSite& call = program().calls[instruction().number];
+  const CallSite& call = vm.program.calls[vm.instruction().number];
   if (call.action == Action::kCopy) return "copy";
   if (call.action == Action::kExpect) return "expect";
   if (call.action == Action::kForget) return "forget";
@@ -67,18 +51,50 @@ std::string World::StatementName() const {
   return call.op == Op::kRelease ? "mutex_unlock" : ProgramName(call.op, call.form);
 }
 
-sim::Location World::Here(std::string statement, std::string detail) const {
-  sim::Place place = state().ranks[current_ == director() ? 0 : current_].place;
-  place.site = site();
+sim::Location Here(Interpreter& vm, std::string statement, std::string detail = {}) {
+  sim::Place place = vm.state.ranks[vm.current == vm.director ? 0 : vm.current].place;
+  place.site = vm.site();
   place.op = Op::kFault;
   place.form = Form::kPlain;
   return {place, std::move(detail), std::move(statement)};
 }
 
-sim::Location World::Declaration(const Block& block, Rank arena) const {
-  const Variable& variable = program().variables[block.variable];
+sim::Location DescribeWait(Interpreter& vm, Rank number, bool spinning) {
+  const Actor& actor = vm.actors[number];
+  const bool past_it = actor.status == Status::kInCall || actor.status == Status::kJoining;
+  vm.Focus(number, actor.pc - (past_it ? 1 : 0));
+  if (actor.status == Status::kYielded) return Here(vm, "loop", "goes round for ever");
+  if (actor.status == Status::kJoining) return Here(vm, "threads", "waits for its threads");
+  const bool fetching =
+      actor.blocked_by != 0 && vm.label > 0 && vm.program.code[vm.label - 1].awaits;
+  if (fetching || vm.instruction().awaits)
+    return Here(vm, "await", "waits for a value that nothing will write");
+  return Here(vm, StatementName(vm),
+              spinning ? "waits, or is repeated, for ever" : "waits for ever");
+}
+
+}  // namespace
+
+void Interpreter::Found(const sim::Finding& finding) {
+  if (model.outcome == Outcome::kStopped) return;
+  monitor.Found(finding, false, nullptr);
+  if (!IsSurvivable(finding)) model.Stop();
+}
+
+void Interpreter::Unchecked(const sim::Place& place, const std::string& what, bool fatal) {
+  if (!fatal || model.outcome == Outcome::kStopped) return;
+  monitor.Found({.kind = Kind::kAssertion,
+                 .message = "a call cannot be carried out: " + what.substr(what.find(" as ") + 4),
+                 .advice = "check its arguments",
+                 .sides = {{place}}},
+                true, nullptr);
+  model.Stop();
+}
+
+sim::Location Declaration(Interpreter& vm, const Block& block, Rank arena) {
+  const Variable& variable = vm.program.variables[block.variable];
   const bool allocated = variable.storage == Storage::kHeap;
-  sim::Place place = state().ranks[arena == director() ? 0 : arena].place;
+  sim::Place place = vm.state.ranks[arena == vm.director ? 0 : arena].place;
   place.site = variable.site;
   place.op = Op::kFault;
   return {place,
@@ -90,19 +106,19 @@ sim::Location World::Declaration(const Block& block, Rank arena) const {
                                                                        : "var"};
 }
 
-void World::Report(sim::Finding finding, const Loss* loss) {
-  if (trying_) throw Unwind();
-  if (finding.sides.empty()) finding.sides = {Here(StatementName())};
-  monitor_->Found(finding, true, loss);
+void Report(Interpreter& vm, sim::Finding finding, const Loss* loss) {
+  if (vm.trying) throw Unwind();
+  if (finding.sides.empty()) finding.sides = {Here(vm, StatementName(vm))};
+  vm.monitor.Found(finding, true, loss);
 }
 
-void World::Fail(sim::Kind kind, std::string message, std::string advice) {
-  Report({.kind = kind, .message = std::move(message), .advice = std::move(advice)});
+[[noreturn]] void Fail(Interpreter& vm, sim::Kind kind, std::string message, std::string advice) {
+  Report(vm, {.kind = kind, .message = std::move(message), .advice = std::move(advice)});
   throw Unwind();
 }
 
-std::string World::NameBytes(int index, ByteRange bytes) const {
-  const Variable& variable = program().variables[index];
+std::string NameBytes(const Program& program, int index, ByteRange bytes) {
+  const Variable& variable = program.variables[index];
   const std::int64_t unit = variable.element_size;
   if (unit == 0) return variable.name;
   const std::int64_t first = bytes.begin / unit;
@@ -111,32 +127,34 @@ std::string World::NameBytes(int index, ByteRange bytes) const {
                           : fmt::format("{}[{}..{}]", variable.name, first, end);
 }
 
-void World::ReportUnwritten(const Span& span) {
+void ReportUnwritten(Interpreter& vm, const Span& span) {
   if (!span.exists()) {
-    return Report({.kind = Kind::kUninitialisedRead,
-                   .message = "data is combined that nothing ever wrote",
-                   .advice = "give the buffer a value before the call"});
+    return Report(vm, {.kind = Kind::kUninitialisedRead,
+                       .message = "data is combined that nothing ever wrote",
+                       .advice = "give the buffer a value before the call"});
   }
-  const Block& block = BlockOf(span.start);
+  const Block& block = vm.BlockOf(span.start);
   const Loss loss{block.variable, {span.start.offset, span.start.offset + span.size}};
-  Report({.kind = Kind::kUninitialisedRead,
+  Report(vm,
+         {.kind = Kind::kUninitialisedRead,
           .message = fmt::format("`{}` is read, but nothing ever wrote it",
-                                 NameBytes(block.variable, loss.bytes)),
+                                 NameBytes(vm.program, block.variable, loss.bytes)),
           .advice = "give it a value first; a transfer from memory that was never written leaves "
                     "its destination so too",
-          .context = {Declaration(block, span.start.arena)}},
+          .context = {Declaration(vm, block, span.start.arena)}},
          &loss);
 }
 
-std::string World::Format(const Phrase& phrase) {
+std::string Format(Interpreter& vm, const Phrase& phrase) {
   std::string text = phrase.pieces[0];
   for (std::size_t index = 0; index < phrase.values.size(); ++index) {
-    const Value value = Get(phrase.values[index]);
+    const Value value = vm.Get(phrase.values[index]);
     if (value.tag == Tag::kPointer) {
-      const Pointer pointer = PointerIn(value);
+      const Pointer pointer = PointerIn(vm, value);
       text += fmt::format(
-          "&{} @ {}", NameBytes(BlockOf(pointer).variable, {pointer.offset, pointer.offset + 1}),
-          ProcessOf(pointer.arena));
+          "&{} @ {}",
+          NameBytes(vm.program, vm.BlockOf(pointer).variable, {pointer.offset, pointer.offset + 1}),
+          vm.ProcessOf(pointer.arena));
     } else if (phrase.scalars[index] == Scalar::kDouble) {
       text += fmt::format("{:.5g}", std::bit_cast<double>(value.bits));
     } else {
@@ -147,30 +165,18 @@ std::string World::Format(const Phrase& phrase) {
   return text;
 }
 
-sim::Location World::DescribeWait(Rank number, bool spinning) {
-  const Actor& actor = actors_[number];
-  const bool past_it = actor.status == Status::kInCall || actor.status == Status::kJoining;
-  Focus(number, actor.pc - (past_it ? 1 : 0));
-  if (actor.status == Status::kYielded) return Here("loop", "goes round for ever");
-  if (actor.status == Status::kJoining) return Here("threads", "waits for its threads");
-  const bool fetching = actor.blocked_by != 0 && label_ > 0 && program().code[label_ - 1].awaits;
-  if (fetching || instruction().awaits)
-    return Here("await", "waits for a value that nothing will write");
-  return Here(StatementName(), spinning ? "waits, or is repeated, for ever" : "waits for ever");
-}
-
-void World::ReportDeadlock(bool spinning, Monitor& monitor) {
-  monitor_ = &monitor;
-  std::vector<sim::Standing> standings(director());
+void ReportDeadlock(Interpreter& vm, bool spinning) {
+  std::vector<sim::Standing> standings(vm.director);
   bool only_calls = !spinning;
-  for (Rank number = 0; number < director(); ++number) {
-    const Actor& actor = actors_[number];
+  for (Rank number = 0; number < vm.director; ++number) {
+    const Actor& actor = vm.actors[number];
     standings[number] = {actor.status == Status::kInCall ? &actor.call : nullptr,
-                         !IsActive(number)};
-    only_calls &= !IsActive(number) || (actor.status == Status::kInCall && actor.blocked_by == 0);
+                         !vm.model.IsActive(number)};
+    only_calls &=
+        !vm.model.IsActive(number) || (actor.status == Status::kInCall && actor.blocked_by == 0);
   }
-  if (const auto finding = only_calls ? sim::FindDeadlock(machine_, standings) : std::nullopt) {
-    return monitor.Found(*finding, false, nullptr);
+  if (const auto finding = only_calls ? sim::FindDeadlock(vm.machine, standings) : std::nullopt) {
+    return vm.monitor.Found(*finding, false, nullptr);
   }
   sim::Finding finding{
       .kind = Kind::kDeadlock,
@@ -178,24 +184,24 @@ void World::ReportDeadlock(bool spinning, Monitor& monitor) {
                            "what a loop waits for still happens"
                          : "make sure that what each of them waits for happens on every path"};
   std::size_t count = 0;
-  for (Rank number = 0; number <= director(); ++number) {
-    if (!IsActive(number) || actors_[number].status == Status::kJoining) continue;
-    if (++count <= kMostRanksNamed) finding.sides.push_back(DescribeWait(number, spinning));
+  for (Rank number = 0; number <= vm.director; ++number) {
+    if (!vm.model.IsActive(number) || vm.actors[number].status == Status::kJoining) continue;
+    if (++count <= kMostRanksNamed) finding.sides.push_back(DescribeWait(vm, number, spinning));
   }
   finding.message = fmt::format(
       "{} can {} for ever",
       count == 1
           ? finding.sides[0].place.who()
-          : fmt::format("{} {}", count, program().teams.empty() ? "ranks" : "ranks or threads"),
+          : fmt::format("{} {}", count, vm.program.teams.empty() ? "ranks" : "ranks or threads"),
       spinning ? "spin or wait" : "wait");
-  for (const Pending& pending : pending_) {
-    if (pending.unlanded == 0 || HasToLand(pending) || !pending.access.manner.writes ||
+  for (const Pending& pending : vm.pending) {
+    if (pending.unlanded == 0 || HasToLand(vm, pending) || !pending.access.manner.writes ||
         finding.context.size() == kMostRanksNamed)
       continue;
     finding.context.push_back({pending.access.place, std::string(sim::kNeverFlushed)});
     finding.advice = sim::kFlushBeforeWaiting;
   }
-  monitor.Found(finding, true, nullptr);
+  vm.monitor.Found(finding, true, nullptr);
 }
 
 }  // namespace rmacheck::model

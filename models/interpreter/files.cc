@@ -3,7 +3,11 @@
 
 #include <algorithm>
 
-#include "models/interpreter/model_state.h"
+#include "models/interpreter/calls.h"
+#include "models/interpreter/faults.h"
+#include "models/interpreter/memory.h"
+#include "models/interpreter/moves.h"
+#include "sim/memory/byte_store.h"
 #include "traces/basic_type.h"
 
 namespace rmacheck::model {
@@ -11,59 +15,71 @@ namespace {
 
 using sim::Kind;
 
-constexpr Rank kFileArena = -4;
 constexpr Handle kByte = *FindBasicType("byte");
+
+// A read stops at the end of the file.
+void MoveFileData(Interpreter& vm, const Pending& pending, const ByteSet& bytes) {
+  const int file = pending.call->object;
+  const Pointer start{vm.director, vm.program.variables[vm.program.files[file]].slot};
+  if (pending.data && bytes.end() > vm.BlockOf(start).size) ResizeFile(vm, file, bytes.end());
+  Span place{start};
+  place.pieces =
+      std::make_shared<std::vector<ByteRange>>(sim::RunsWithin(bytes, vm.BlockOf(start).size));
+  for (const ByteRange& run : *place.pieces) place.size += run.end - run.begin;
+  if (pending.data) return Write(vm, place, *pending.data);
+  Write(vm, pending.destination, *Read(vm, place));
+}
 
 }  // namespace
 
-void World::ResizeFile(int file, std::int64_t size) {
+void ResizeFile(Interpreter& vm, int file, std::int64_t size) {
   if (size < 0 || size > kLargestBlock) {
-    Fail(Kind::kOutOfBounds, fmt::format("a file cannot have {} bytes", size),
+    Fail(vm, Kind::kOutOfBounds, fmt::format("a file cannot have {} bytes", size),
          "a model's file holds up to 128 MiB");
   }
-  Block& block = actors_.back().blocks[program().variables[program().files[file]].slot];
-  Change(block);
+  Block& block = vm.actors.back().blocks[vm.program.variables[vm.program.files[file]].slot];
+  Change(vm, block);
   block.contents->Resize(size);
   block.size = static_cast<std::int32_t>(size);
 }
 
-bool World::UseFile(const CallSite& call) {
+bool UseFile(Interpreter& vm, const CallSite& call) {
   const Op op = call.op;
-  const Variable& file = program().variables[program().files[call.object]];
-  const auto& live = state().ProcessOf(current_).handles.live;
-  const auto object = live.find(FileHandle(call.object));
+  const Variable& file = vm.program.variables[vm.program.files[call.object]];
+  const auto& live = vm.state.ProcessOf(vm.current).handles.live;
+  const auto object = live.find(FileHandle(vm.program, call.object));
   const bool accesses = FamilyOf(op) == Family::kFileAccess;
   if (accesses && object != live.end()) {
     const auto [id, member] = object->second.membership;
     const bool by_shared_pointer = IsSharedAccess(op);
-    if (by_shared_pointer || state().files.open.at(id).handles[member].atomic) {
-      if (!TakeStep()) return false;
-      Depend({.arena = kFileArena,
-              .slot = call.object,
-              .writes = by_shared_pointer || call.source.kind != Operand::Kind::kNone});
+    if (by_shared_pointer || vm.state.files.open.at(id).handles[member].atomic) {
+      if (!TakeStep(vm)) return false;
+      Depend(vm, {.arena = sim::kFileArena,
+                  .slot = call.object,
+                  .writes = by_shared_pointer || call.source.kind != Operand::Kind::kNone});
     }
   }
   if (op == Op::kFileOpen && object != live.end()) {
-    Fail(Kind::kEpochMisuse, fmt::format("`{}` is open already", file.name),
+    Fail(vm, Kind::kEpochMisuse, fmt::format("`{}` is open already", file.name),
          "a file is open when the ranks start; file_open is for after a file_close");
   }
-  if (IsOrderedAccess(op)) symmetry().DissolveRanks(site());
-  Event event = NewEvent(op, call.form);
+  if (IsOrderedAccess(op)) vm.symmetry.DissolveRanks(vm.site());
+  Event event = NewEvent(vm, op, call.form);
   const auto argument = [&](std::size_t index) {
-    const std::int64_t value = Plain(call.arguments[index]);
+    const std::int64_t value = vm.Plain(call.arguments[index]);
     if (value >= 0 && value <= kLargestBlock) return value;
-    Fail(Kind::kOutOfBounds, fmt::format("{} is no place or size in a file", value),
+    Fail(vm, Kind::kOutOfBounds, fmt::format("{} is no place or size in a file", value),
          "a model's file holds up to 128 MiB");
   };
-  event.object = FileHandle(call.object);
+  event.object = FileHandle(vm.program, call.object);
   if (op == Op::kFileOpen || op == Op::kFileDelete) {
     event.details = std::make_shared<Details>(Details{.text = file.name});
     event.object = op == Op::kFileOpen ? kCommWorld : kNullHandle;
-    if (op == Op::kFileOpen) event.created = FileHandle(call.object);
-    if (op == Op::kFileOpen) event.size = actors_.back().blocks[file.slot].size;
-    if (op == Op::kFileDelete) ResizeFile(call.object, 0);
+    if (op == Op::kFileOpen) event.created = FileHandle(vm.program, call.object);
+    if (op == Op::kFileOpen) event.size = vm.actors.back().blocks[file.slot].size;
+    if (op == Op::kFileDelete) ResizeFile(vm, call.object, 0);
   } else if (op == Op::kFileSetAtomicity) {
-    if (IsTrue(Get(call.arguments[0]))) event.flags |= flag::kAtomic;
+    if (IsTrue(vm, vm.Get(call.arguments[0]))) event.flags |= flag::kAtomic;
   } else if (op == Op::kFileSetSize) {
     event.size = argument(0);
   } else if (!call.arguments.empty()) {
@@ -71,84 +87,67 @@ bool World::UseFile(const CallSite& call) {
   }
   if (op == Op::kFileSetView) {
     if (argument(1) == 0 || argument(1) > argument(2)) {
-      Fail(Kind::kTypeMismatch, "a view's block is empty, or longer than its stride",
+      Fail(vm, Kind::kTypeMismatch, "a view's block is empty, or longer than its stride",
            "give 0 < BLOCK <= STRIDE");
     }
-    Event type = NewEvent(Op::kTypeContiguous);
+    Event type = NewEvent(vm, Op::kTypeContiguous);
     type.flags = flag::kHasSize;
-    type.created = self().next_handle++;
+    type.created = vm.self().next_handle++;
     type.type = kByte;
     type.count = argument(1);
     type.size = argument(2);
-    Call(type);
-    Event commit = NewEvent(Op::kTypeCommit);
+    Call(vm, type);
+    Event commit = NewEvent(vm, Op::kTypeCommit);
     commit.object = event.target_type = type.created;
-    Call(commit);
-    self().types.push_back(type.created);
+    Call(vm, commit);
+    vm.self().types.push_back(type.created);
     event.type = kByte;
     event.details = std::make_shared<Details>(Details{.text = "native"});
   }
   if (accesses) {
     const bool writes = call.source.kind != Operand::Kind::kNone;
     const Operand& operand = writes ? call.source : call.destination;
-    const Span buffer = Resolve(operand);
-    const Parcel data = writes ? ReadSource(operand, buffer, 1) : nullptr;
-    const Argument named = NameBuffer(operand, buffer, data.get(), !writes);
+    const Span buffer = Resolve(vm, operand);
+    const Parcel data = writes ? ReadSource(vm, operand, buffer, 1) : nullptr;
+    const Argument named = NameBuffer(vm, operand, buffer, data.get(), !writes);
     event.address = named.address;
     event.count = named.count;
     event.type = named.type;
-    Pending& pending = AddPending(call, event);
+    Pending& pending = AddPending(vm, call, event);
     pending.data = data;
     if (!writes) pending.destination = buffer;
   }
-  BeginCall(std::move(event));
+  BeginCall(vm, std::move(event));
   // The machine moves the shared pointer at the return, which belongs to the same step.
-  if (self().status == Status::kInCall && (IsSharedAccess(op))) Return(current_);
+  if (vm.self().status == Status::kInCall && (IsSharedAccess(op))) Return(vm, vm.current);
   return true;
 }
 
-void World::BeginInFile(const sim::Access& access, const sim::Past& past) {
+void BeginInFile(Interpreter& vm, const sim::Access& access, const sim::Past& past) {
   int file = 0;
-  for (int index = 0; index < std::ssize(program().files); ++index) {
-    const auto known = state().files.by_path.find(program().variables[program().files[index]].name);
-    if (known != state().files.by_path.end() &&
+  for (int index = 0; index < std::ssize(vm.program.files); ++index) {
+    const auto known =
+        vm.state.files.by_path.find(vm.program.variables[vm.program.files[index]].name);
+    if (known != vm.state.files.by_path.end() &&
         (known->second.name == access.space || known->second.contents == access.space))
       file = index;
   }
   const bool by_name =
       access.manner.role == sim::Role::kFileOpen || access.manner.role == sim::Role::kFileDelete;
-  if (!by_name || std::ranges::count(program().calls, Op::kFileDelete, &CallSite::op) > 0) {
-    monitor_->Began(access, past, {.variable = program().files[file], .tracking = Tracking::kFull});
+  if (!by_name || std::ranges::count(vm.program.calls, Op::kFileDelete, &CallSite::op) > 0) {
+    vm.monitor.Began(access, past,
+                     {.variable = vm.program.files[file], .tracking = Tracking::kFull});
   }
   if (access.manner.role == sim::Role::kFileResize) {
-    ResizeFile(file,
-               state().files.by_path.at(program().variables[program().files[file]].name).size);
+    ResizeFile(vm, file,
+               vm.state.files.by_path.at(vm.program.variables[vm.program.files[file]].name).size);
   }
   if (access.manner.role != sim::Role::kFileData) return;
-  Pending& pending = *std::ranges::find_if(pending_, [&](const Pending& each) {
-    return each.actor == access.place.rank && each.index == access.place.index;
-  });
-  MoveFileData(pending, access.bytes);
+  Pending& pending = *std::ranges::find_if(
+      vm.pending, [&](const Pending& each) { return each.ComesFrom(access.place); });
+  MoveFileData(vm, pending, access.bytes);
   pending.data.reset();
   pending.destination = {};
-}
-
-// A read stops at the end of the file.
-void World::MoveFileData(const Pending& pending, const ByteSet& bytes) {
-  const int file = pending.call->object;
-  const Pointer start{director(), program().variables[program().files[file]].slot};
-  if (pending.data && bytes.end() > BlockOf(start).size) ResizeFile(file, bytes.end());
-  Span place{start};
-  auto pieces = std::make_shared<std::vector<ByteRange>>();
-  for (const ByteRange& block : bytes.Blocks(kLargestBlock).value_or(std::vector<ByteRange>())) {
-    const std::int64_t end = std::min<std::int64_t>(block.end, BlockOf(start).size);
-    if (block.begin >= end) break;
-    pieces->push_back({block.begin, end});
-    place.size += end - block.begin;
-  }
-  place.pieces = std::move(pieces);
-  if (pending.data) return Write(place, *pending.data);
-  Write(pending.destination, *Read(place));
 }
 
 }  // namespace rmacheck::model

@@ -2,7 +2,7 @@
 // handles or counts of calls.
 #include <algorithm>
 
-#include "models/interpreter/model_state.h"
+#include "models/interpreter/fingerprint.h"
 
 namespace rmacheck::model {
 namespace {
@@ -24,9 +24,7 @@ std::uint64_t HashOfShape(const Span& span) {
   return hash;
 }
 
-}  // namespace
-
-void World::AddValue(sim::Sketch& sketch, std::uint64_t what, Rank holder, Value value) const {
+void AddValue(sim::Sketch& sketch, std::uint64_t what, Rank holder, Value value) {
   if (value.tag == Tag::kPointer) {
     const Pointer pointer = Pointer::From(value.bits);
     sketch.Add(Mix(what, pointer.slot, pointer.offset), holder, pointer.arena);
@@ -37,22 +35,22 @@ void World::AddValue(sim::Sketch& sketch, std::uint64_t what, Rank holder, Value
   }
 }
 
-std::uint64_t World::AddContents(sim::Sketch& sketch, std::uint64_t name, Rank holder,
-                                 const Contents* contents) const {
+std::uint64_t AddContents(const ModelState& model, sim::Sketch& sketch, std::uint64_t name,
+                          Rank holder, const Contents* contents) {
   if (contents == nullptr) return 0;
-  const Contents::Summary& summary = contents->Summarise(program().info.big_endian);
+  const Contents::Summary& summary = contents->Summarise(model.program().info.big_endian);
   for (const auto& [position, value] : summary.references)
     AddValue(sketch, Mix(name, position), holder, value);
   return summary.hash;
 }
 
-void World::AddActor(sim::Sketch& sketch, Rank number) const {
-  const Actor& actor = actors_[number];
-  const bool active = IsActive(number);
+void AddActor(const ModelState& model, sim::Sketch& sketch, Rank number) {
+  const Actor& actor = model.actors[number];
+  const bool active = model.IsActive(number);
   std::uint64_t hash = kActor;
   if (active) {
     hash = Mix(hash, actor.pc << 8 | static_cast<int>(actor.status), actor.request);
-    for (const Register live : program().live[actor.pc]) {
+    for (const Register live : model.program().live[actor.pc]) {
       const Value value = actor.registers[live];
       if (value.tag == Tag::kPlain) {
         hash = Mix(hash, value.bits);
@@ -62,43 +60,43 @@ void World::AddActor(sim::Sketch& sketch, Rank number) const {
     }
   }
   if (actor.status == Status::kInCall && FamilyOf(actor.call.op) == Family::kEpoch) {
-    const bool has_target = NamesTarget(actor.call.op);
     sketch.Add(Mix(kCall, actor.call.object), number,
-               has_target ? static_cast<Rank>(actor.call.peer) : sim::kNobody);
+               NamesTarget(actor.call.op) ? static_cast<Rank>(actor.call.peer) : sim::kNobody);
   } else if (actor.status == Status::kInCall) {
     hash = Mix(hash, actor.call.offset, actor.call.size);
   }
   for (std::size_t slot = 0; slot < actor.requests.size(); ++slot) {
     if (actor.requests[slot] != kNullHandle)
-      machine_.AddRequestTo(sketch, Mix(kRequest, slot), number, actor.requests[slot]);
+      model.machine.AddRequestTo(sketch, Mix(kRequest, slot), number, actor.requests[slot]);
   }
-  const bool finished = !active && in_bodies() && number < program().info.ranks;
+  const bool finished = !active && model.in_bodies() && number < model.program().info.ranks;
   for (std::size_t slot = 0; slot < actor.blocks.size(); ++slot) {
     const Block& block = actor.blocks[slot];
     if (block.state == Block::State::kAbsent) continue;
-    const bool forgotten = finished && !assumptions().of(block.variable).outlives_owner;
+    const bool forgotten = finished && !model.assumptions().of(block.variable).outlives_owner;
     const std::uint64_t contents =
-        forgotten ? 0 : AddContents(sketch, kBlock + (slot << 8), number, block.contents.get());
+        forgotten ? 0
+                  : AddContents(model, sketch, kBlock + (slot << 8), number, block.contents.get());
     const std::uint64_t kind = std::uint64_t{slot} << 40 | std::uint64_t(block.variable) << 16 |
                                std::uint64_t(block.window + 1) << 3 | (block.attached ? 4 : 0) |
                                static_cast<int>(block.state);
     hash = Mix(hash, kind, contents + block.size);
   }
-  if (number >= program().info.ranks && number < director())
-    sketch.Add(kThread, number, ProcessOf(number));
+  if (number >= model.program().info.ranks && number < model.director())
+    sketch.Add(kThread, number, model.ProcessOf(number));
   sketch.Add(hash, number);
 }
 
-void World::AddPendingTo(sim::Sketch& sketch, std::size_t position) const {
-  const Pending& pending = pending_[position];
-  const Rank actor = pending.actor;
+void AddPendingTo(const ModelState& model, sim::Sketch& sketch, std::size_t position) {
+  const Pending& pending = model.pending[position];
+  const Rank actor = pending.origin();
   const Family family = FamilyOf(pending.call->op);
   // The order of a rank's messages counts across its threads.
   const auto seniors =
-      std::ranges::count_if(std::span(pending_).first(position), [&](const Pending& other) {
-        return other.actor == actor ||
+      std::ranges::count_if(std::span(model.pending).first(position), [&](const Pending& other) {
+        return other.origin() == actor ||
                (family == Family::kMessage && FamilyOf(other.call->op) == family &&
-                ProcessOf(other.actor) == ProcessOf(actor));
+                model.ProcessOf(other.origin()) == model.ProcessOf(actor));
       });
   const std::uint64_t name =
       Mix(kPending, seniors, pending.label << 1 | (pending.receives ? 1 : 0));
@@ -106,11 +104,12 @@ void World::AddPendingTo(sim::Sketch& sketch, std::size_t position) const {
                            pending.request << 10 | pending.unlanded << 2 |
                                (pending.enabled ? 2 : 0) | (pending.begun ? 1 : 0),
                            HashOfShape(pending.target));
-  if (actor >= program().info.ranks && pending.target.exists())
-    hash = Mix(hash, sketch.OrdinalOf({actor, sim::EnterTick(pending.index)}));
-  if (pending.data) hash = Mix(hash, AddContents(sketch, name + 1, actor, pending.data.get()));
+  if (actor >= model.program().info.ranks && pending.target.exists())
+    hash = Mix(hash, sketch.OrdinalOf(sim::EntryOf(pending.access.place)));
+  if (pending.data)
+    hash = Mix(hash, AddContents(model, sketch, name + 1, actor, pending.data.get()));
   if (pending.comparand)
-    hash = Mix(hash, AddContents(sketch, name + 2, actor, pending.comparand.get()));
+    hash = Mix(hash, AddContents(model, sketch, name + 2, actor, pending.comparand.get()));
   if (pending.destination.exists())
     sketch.Add(Mix(name + 3, HashOfShape(pending.destination)), actor,
                pending.destination.start.arena);
@@ -122,35 +121,64 @@ void World::AddPendingTo(sim::Sketch& sketch, std::size_t position) const {
   if (pending.unlanded != 0) sketch.AddClock(name, pending.past, actor);
 }
 
-void World::MarkMoments(sim::Sketch& sketch) const {
-  machine_.MarkMoments(sketch);
-  for (const Pending& pending : pending_) {
-    if (pending.actor >= program().info.ranks && pending.target.exists())
-      sketch.Mark({pending.actor, sim::EnterTick(pending.index)});
+}  // namespace
+
+int RequestOf(const ModelState& model, Rank actor, sim::Channel channel) {
+  const auto& live = model.state().ProcessOf(actor).handles.live;
+  const std::vector<Handle>& requests = model.actors[actor].requests;
+  for (int slot = 0; slot < std::ssize(requests) && channel != sim::kNoChannel; ++slot) {
+    const auto object = live.find(requests[slot]);
+    if (object != live.end() && object->second.operation.channel == channel) return slot + 1;
+  }
+  return 0;
+}
+
+void MarkMoments(const ModelState& model, sim::Sketch& sketch) {
+  model.machine.MarkMoments(sketch);
+  for (const Pending& pending : model.pending) {
+    if (pending.origin() >= model.program().info.ranks && pending.target.exists())
+      sketch.Mark(sim::EntryOf(pending.access.place));
   }
 }
 
-void World::AddTo(sim::Sketch& sketch) const {
-  sketch.Add(Mix(kWorld, stage_, outcome_, pruned_), sim::kNobody);
-  for (Rank actor = 0; actor <= director(); ++actor) AddActor(sketch, actor);
-  for (std::size_t position = 0; position < pending_.size(); ++position)
-    AddPendingTo(sketch, position);
-  for (const Gathering& gathering : gatherings_) {
-    const auto context = state().contexts.live.find(gathering.context);
+void AddTo(const ModelState& model, sim::Sketch& sketch) {
+  sketch.Add(Mix(kWorld, model.stage, model.outcome, model.pruned), sim::kNobody);
+  for (Rank actor = 0; actor <= model.director(); ++actor) AddActor(model, sketch, actor);
+  for (std::size_t position = 0; position < model.pending.size(); ++position)
+    AddPendingTo(model, sketch, position);
+  for (const Gathering& gathering : model.gatherings) {
+    const auto context = model.state().contexts.live.find(gathering.context);
     const std::int64_t first =
-        context != state().contexts.live.end() ? context->second.first_number : 0;
+        context != model.state().contexts.live.end() ? context->second.first_number : 0;
     const std::uint64_t name = Mix(kGathering, gathering.context, gathering.number - first,
                                    gathering.reduction, gathering.scalar);
     for (Rank member = 0; member < std::ssize(gathering.parts); ++member) {
-      sketch.Add(Mix(name, AddContents(sketch, name, member, gathering.parts[member].get())),
+      sketch.Add(Mix(name, AddContents(model, sketch, name, member, gathering.parts[member].get())),
                  member);
     }
   }
-  for (const auto& [id, clock] : state().signals) {
+  for (const auto& [id, clock] : model.state().signals) {
     const Pointer pointer = Pointer::From(id);
     sketch.AddClock(Mix(kSignal, pointer.slot, pointer.offset), clock, pointer.arena);
   }
-  machine_.AddTo(sketch);
+  model.machine.AddTo(sketch);
+}
+
+bool IsBehindAll(const ModelState& model, sim::Stamp moment, bool in_file) {
+  for (Rank actor = 0; actor < model.director(); ++actor) {
+    if (model.IsActive(actor) && !model.ClockOf(actor).Observes(moment)) return false;
+  }
+  bool behind = true;
+  const auto check = [&](const sim::Clock& clock) { behind &= clock.Observes(moment); };
+  for (const auto& [id, window] : model.state().windows) {
+    if (!in_file && !model.pending.empty()) sim::ForEachBacklogClock(window, check);
+  }
+  for (const auto& [id, open] : model.state().files.open) {
+    for (const sim::FileHandle& handle : open.handles) {
+      if (in_file && handle.opened) check(handle.synced);
+    }
+  }
+  return behind;
 }
 
 }  // namespace rmacheck::model

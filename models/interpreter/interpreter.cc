@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <bit>
 
-#include "models/interpreter/model_state.h"
+#include "models/interpreter/calls.h"
+#include "models/interpreter/faults.h"
+#include "models/interpreter/memory.h"
+#include "models/interpreter/moves.h"
 
 namespace rmacheck::model {
 namespace {
@@ -18,65 +21,16 @@ constexpr std::int64_t kMostChoices = 1 << 20;
 // The signals of a fork and of a join, in the arena of the rank.
 constexpr std::int32_t kSignalSlot = (1 << Pointer::kSlotBits) - 1;
 
-}  // namespace
-
-void World::Run(Rank number) {
-  Actor& actor = actors_[number];
-  const std::vector<Instruction>& code = program().code;
-  Context& context = *context_;
-  while (actor.status == Status::kRunning) {
-    Focus(number, actor.pc);
-    const Instruction& next = code[label_];
-    context.reached[label_] = 1;
-    if (++context.instructions % kInstructionsBetweenChecks == 0) {
-      context.ReadClock();
-      if (context.instructions > context.last_instruction) {
-        throw Overrun{fmt::format("a loop at {} does not seem to end",
-                                  Describe(program().info.sites[site()].frames[0]))};
-      }
-    }
-    if (next.code < Code::kLoopBack) {
-      Evaluate(next, actor.registers, actor.pc);
-      continue;
-    }
-    context.Work(kWorkOfAStatement);
-    const Label label = actor.pc++;
-    if (!Execute(next)) actor.pc = label;
-    if (actor.atomic_depth == 0) in_step_ = false;
-  }
-}
-
-bool World::IsTrue(Value value) {
-  if (value.tag != Tag::kActor) return value.bits != 0;
-  return symmetry().Compare(Operation::kUnequal, value, {}, site());
-}
-
-Value World::Compute(const Instruction& instruction, Value a, Value b) {
-  const Operation operation = instruction.operation;
-  if (a.tag == Tag::kActor || b.tag == Tag::kActor) {
-    if (IsComparison(operation)) return {symmetry().Compare(operation, a, b, site()) ? 1 : 0};
-    if (operation == Operation::kWrap && Wrap(director(), instruction.scalar) == director())
-      return a;
-    symmetry().Plain(a.tag == Tag::kActor ? a : b, site());
-  }
-  if (const auto result = model::Compute(operation, instruction.scalar, a.bits, b.bits))
-    return {*result};
-  const bool divides = operation == Operation::kDivide || operation == Operation::kRemainder;
-  Fail(Kind::kAssertion,
-       divides ? "a number is divided by zero" : "a shift or a conversion is out of range",
-       "guard the operation with `if` or `assume`");
-}
-
-Value World::Offset(const Instruction& instruction, const std::vector<Value>& registers) {
-  Pointer pointer = PointerIn(registers[instruction.a]);
+Value Offset(Interpreter& vm, const Instruction& instruction, const std::vector<Value>& registers) {
+  Pointer pointer = PointerIn(vm, registers[instruction.a]);
   const std::int64_t index =
-      instruction.b == kNoRegister ? 1 : symmetry().Plain(registers[instruction.b], site());
+      instruction.b == kNoRegister ? 1 : vm.symmetry.Plain(registers[instruction.b], vm.site());
   std::int64_t distance = 0;
   const bool too_far = __builtin_mul_overflow(index, instruction.number, &distance) ||
                        distance < -pointer.offset || distance > kLargestBlock - pointer.offset;
   if (too_far || (instruction.limit >= 0 && (index < 0 || index >= instruction.limit))) {
-    const std::string& name = program().variables[BlockOf(pointer).variable].name;
-    Fail(Kind::kOutOfBounds,
+    const std::string& name = vm.program.variables[vm.BlockOf(pointer).variable].name;
+    Fail(vm, Kind::kOutOfBounds,
          instruction.limit >= 0 ? fmt::format("index {} is outside `{}`, which has {} elements",
                                               index, name, instruction.limit)
                                 : fmt::format("index {} is outside `{}`", index, name),
@@ -86,23 +40,24 @@ Value World::Offset(const Instruction& instruction, const std::vector<Value>& re
   return pointer.value();
 }
 
-Value World::Ask(const Instruction& instruction, const std::vector<Value>& registers) {
-  const Phrase& phrase = program().phrases[instruction.number];
+Value Ask(Interpreter& vm, const Instruction& instruction, const std::vector<Value>& registers) {
+  const Phrase& phrase = vm.program.phrases[instruction.number];
   Few<std::int64_t, 3> numbers;
   for (const Register each : phrase.values)
-    numbers.push_back(symmetry().Plain(registers[each], site()));
+    numbers.push_back(vm.symmetry.Plain(registers[each], vm.site()));
   try {
     return {
-        program().input->Answer(phrase.query, {numbers.data(), numbers.size()}, phrase.pieces[0])};
+        vm.program.input->Answer(phrase.query, {numbers.data(), numbers.size()}, phrase.pieces[0])};
   } catch (const std::logic_error& error) {
-    if (trying_) throw Unwind();
+    if (vm.trying) throw Unwind();
     throw Overrun{
-        fmt::format("{}: {}", Describe(program().info.sites[site()].frames[0]), error.what())};
+        fmt::format("{}: {}", Describe(vm.program.info.sites[vm.site()].frames[0]), error.what())};
   }
 }
 
 // The instructions that use nothing but registers.
-void World::Evaluate(const Instruction& instruction, std::vector<Value>& registers, Label& pc) {
+void Evaluate(Interpreter& vm, const Instruction& instruction, std::vector<Value>& registers,
+              Label& pc) {
   ++pc;
   const auto set = [&](Value value) { registers[instruction.result] = value; };
   switch (instruction.code) {
@@ -111,162 +66,64 @@ void World::Evaluate(const Instruction& instruction, std::vector<Value>& registe
     case Code::kMove:
       return set(registers[instruction.a]);
     case Code::kMe:
-      return set(symmetry().NumberOf(ProcessOf(current_)));
+      return set(vm.symmetry.NumberOf(vm.ProcessOf(vm.current)));
     case Code::kThread:
-      return set(symmetry().NumberOf(current_));
+      return set(vm.symmetry.NumberOf(vm.current));
     case Code::kCompute:
-      return set(Compute(instruction, registers[instruction.a], registers[instruction.b]));
+      return set(Compute(vm, instruction, registers[instruction.a], registers[instruction.b]));
     case Code::kAddress:
-      return set(AddressOf(static_cast<int>(instruction.number)).value());
+      return set(AddressOf(vm, static_cast<int>(instruction.number)).value());
     case Code::kAt: {
-      Pointer pointer = PointerIn(registers[instruction.a]);
-      if (program().variables[BlockOf(pointer).variable].storage != Storage::kRank) {
-        Fail(Kind::kOutOfBounds, "'@' is applied to memory that exists only once",
+      Pointer pointer = PointerIn(vm, registers[instruction.a]);
+      if (vm.program.variables[vm.BlockOf(pointer).variable].storage != Storage::kRank) {
+        Fail(vm, Kind::kOutOfBounds, "'@' is applied to memory that exists only once",
              "a pointer to an allocated block knows its rank; leave the '@' out");
       }
-      pointer.arena = RankIn(registers[instruction.b], program().info.ranks);
+      pointer.arena = RankIn(vm, registers[instruction.b], vm.program.info.ranks);
       return set(pointer.value());
     }
     case Code::kElement:
-      return set(Offset(instruction, registers));
+      return set(Offset(vm, instruction, registers));
     case Code::kSliceSize: {
-      const std::int64_t first = symmetry().Plain(registers[instruction.a], site());
-      const std::int64_t end = symmetry().Plain(registers[instruction.b], site());
+      const std::int64_t first = vm.symmetry.Plain(registers[instruction.a], vm.site());
+      const std::int64_t end = vm.symmetry.Plain(registers[instruction.b], vm.site());
       const std::int64_t limit = instruction.limit >= 0 ? instruction.limit : kLargestBlock;
       if (first > end || end > limit || first < (instruction.limit >= 0 ? 0 : -limit)) {
-        Fail(Kind::kOutOfBounds,
+        Fail(vm, Kind::kOutOfBounds,
              fmt::format("the slice {}..{} is not within 0..{}", first, end, limit),
              "a slice includes its first index, and not its end");
       }
       return set({end - first});
     }
     case Code::kOwner:
-      return set(symmetry().NumberOf(ProcessOf(PointerIn(registers[instruction.a]).arena)));
+      return set(vm.symmetry.NumberOf(vm.ProcessOf(PointerIn(vm, registers[instruction.a]).arena)));
     case Code::kQuery:
-      return set(Ask(instruction, registers));
+      return set(Ask(vm, instruction, registers));
     case Code::kJumpIf:
     case Code::kJumpUnless:
-      if (IsTrue(registers[instruction.a]) != (instruction.code == Code::kJumpIf)) return;
+      if (IsTrue(vm, registers[instruction.a]) != (instruction.code == Code::kJumpIf)) return;
       [[fallthrough]];
     default:
       pc = static_cast<Label>(instruction.number);
   }
 }
 
-// False if the instruction has to wait for a move.
-bool World::Execute(const Instruction& instruction) {
-  Actor& actor = self();
-  const auto number = static_cast<int>(instruction.number);
-  switch (instruction.code) {
-    case Code::kGuard:
-      if (IsTrue(Get(instruction.a))) return true;
-      [[fallthrough]];
-    case Code::kLoopBack:
-      actor.pc = number;
-      if (IsSpinning()) actor.status = Status::kYielded;
-      return true;
-    case Code::kIterate:
-      if (context_->journal != nullptr) context_->journal->Iterated(ProcessOf(current_), label_);
-      return true;
-    case Code::kLoad:
-    case Code::kStore: {
-      const bool writes = instruction.code == Code::kStore;
-      const Span place = ScalarAt(Get(instruction.a), instruction.scalar);
-      if (!writes && instruction.awaits) NotePoll(place);
-      if (NeedsStep(place, writes) && !TakeStep()) return false;
-      Access(place, writes, writes ? std::optional(Get(instruction.b)) : std::nullopt);
-      if (writes) {
-        Poke(place, Get(instruction.b));
-      } else {
-        actor.registers[instruction.result] = Checked(Peek(place), place);
-      }
-      return true;
-    }
-    case Code::kLength:
-      actor.registers[instruction.result] = {BlockOf(PointerIn(Get(instruction.a))).size};
-      return true;
-    case Code::kBirth:
-      Birth(AddressOf(number).arena, number);
-      return true;
-    case Code::kDeath:
-      Death(number);
-      return true;
-    case Code::kAlloc: {
-      const std::int64_t count = Plain(instruction.a);
-      if (count < 0 || count > kLargestBlock / std::max<std::int64_t>(instruction.limit, 1)) {
-        Fail(Kind::kAssertion, fmt::format("a block of {} elements cannot be allocated", count),
-             "a block holds up to 128 MiB");
-      }
-      actor.registers[instruction.result] = Allocate(number, count * instruction.limit);
-      return true;
-    }
-    case Code::kChoose:
-      if (const std::int64_t count = CountChoices(); count > 1) {
-        actor.status = Status::kAtStep;
-      } else if (count == 1) {
-        Choose(0);
-        return true;
-      } else {
-        actor.status = Status::kPruned;
-        pruned_ = true;
-      }
-      return false;
-    case Code::kAtomicBegin:
-      if (!TakeStep()) return false;
-      if (actor.atomic_depth++ == 0) RemarkOnOrder(Op::kAcquire);
-      return true;
-    case Code::kAtomicEnd:
-      if (--actor.atomic_depth > 0 || !in_bodies()) return true;
-      monitor_->Stepped(ClockOf(current_));
-      RemarkOnOrder(Op::kRelease);
-      return true;
-    case Code::kFail:
-      Fail(Kind::kAssertion, Format(program().phrases[number]),
-           "the witness shows the choices and the schedule that lead here");
-    case Code::kAssume:
-      if (IsTrue(Get(instruction.a))) return true;
-      pruned_ = true;
-      // The others must not see half of an atomic block.
-      if (actor.atomic_depth > 0) throw Unwind();
-      actor.status = Status::kPruned;
-      return true;
-    case Code::kNote:
-      if (context_->journal != nullptr) {
-        Event event = NewEvent(Op::kNote);
-        event.details =
-            std::make_shared<Details>(Details{.text = Format(program().phrases[number])});
-        context_->journal->Remark(event, state().ranks[event.rank].place);
-      }
-      return true;
-    case Code::kCall:
-      return ExecuteCall(program().calls[number]);
-    case Code::kFork:
-      Fork(number);
-      return true;
-    case Code::kEnd:
-      End();
-      return true;
-    default:
-      return true;
-  }
-}
-
 // Brent's test for a loop that has come back to where it was. The actor then yields, so that the
 // search meets the cycle as one of states.
-bool World::IsSpinning() {
-  Actor& actor = self();
+bool IsSpinning(Interpreter& vm) {
+  Actor& actor = vm.self();
   if (actor.atomic_depth > 0) return false;
-  Context::Spin& spin = context_->spins[current_];
-  if (spin.move != context_->moves) spin = {.move = context_->moves};
+  Context::Spin& spin = vm.context.spins[vm.current];
+  if (spin.move != vm.context.moves) spin = {.move = vm.context.moves};
   std::uint64_t registers = actor.pc;
-  for (const Register live : program().live[actor.pc])
-    registers = sim::Mix(registers, Get(live).bits);
+  for (const Register live : vm.program.live[actor.pc])
+    registers = sim::Mix(registers, vm.Get(live).bits);
   const auto memory = [&] {
     std::uint64_t hash = 0;
-    for (const Rank arena : {current_, ProcessOf(current_)}) {
-      for (const Block& block : actors_[arena].blocks) {
+    for (const Rank arena : {vm.current, vm.ProcessOf(vm.current)}) {
+      for (const Block& block : vm.actors[arena].blocks) {
         if (!block.contents) continue;
-        const Contents::Summary& summary = block.contents->Summarise(program().info.big_endian);
+        const Contents::Summary& summary = block.contents->Summarise(vm.program.info.big_endian);
         hash = sim::Mix(hash, summary.hash);
         for (const auto& reference : summary.references)
           hash = sim::Mix(hash, reference.value.bits);
@@ -282,99 +139,247 @@ bool World::IsSpinning() {
   return false;
 }
 
+void Fork(Interpreter& vm, int team) {
+  if (vm.program.teams[team].size == 0) return;
+  const Rank parent = vm.current;
+  Event event = NewEvent(vm, Op::kRelease);
+  event.address = Pointer{parent, kSignalSlot, 0}.value().bits;
+  Call(vm, event);
+  vm.actors[parent].status = Status::kJoining;
+  event.op = Op::kAcquire;
+  for (event.rank = vm.program.info.ranks; event.rank < vm.director; ++event.rank) {
+    const Role& role = vm.symmetry.RoleOf(event.rank);
+    if (role.process != parent || role.team != team) continue;
+    Actor& thread = vm.actors[event.rank];
+    thread.registers = vm.actors[parent].registers;
+    thread.pc = vm.program.teams[team].entry;
+    thread.status = Status::kRunning;
+    Call(vm, event);
+  }
+}
+
+void End(Interpreter& vm) {
+  vm.self().status = Status::kIdle;
+  if (vm.current < vm.program.info.ranks || vm.current == vm.director) return;
+  const Rank parent = vm.ProcessOf(vm.current);
+  Event event = NewEvent(vm, Op::kRelease);
+  event.address = Pointer{parent, kSignalSlot, 1}.value().bits;
+  Call(vm, event);
+  for (Rank thread = vm.program.info.ranks; thread < vm.director; ++thread) {
+    if (vm.ProcessOf(thread) == parent && vm.model.IsActive(thread)) return;
+  }
+  event.op = Op::kAcquire;
+  event.rank = parent;
+  Call(vm, event);
+  vm.actors[parent].status = Status::kRunning;
+}
+
+// False if the instruction has to wait for a move.
+bool Execute(Interpreter& vm, const Instruction& instruction) {
+  Actor& actor = vm.self();
+  const auto number = static_cast<int>(instruction.number);
+  switch (instruction.code) {
+    case Code::kGuard:
+      if (IsTrue(vm, vm.Get(instruction.a))) return true;
+      [[fallthrough]];
+    case Code::kLoopBack:
+      actor.pc = number;
+      if (IsSpinning(vm)) actor.status = Status::kYielded;
+      return true;
+    case Code::kIterate:
+      if (vm.context.journal != nullptr)
+        vm.context.journal->Iterated(vm.ProcessOf(vm.current), vm.label);
+      return true;
+    case Code::kLoad:
+    case Code::kStore: {
+      const bool writes = instruction.code == Code::kStore;
+      const Span place = ScalarAt(vm, vm.Get(instruction.a), instruction.scalar);
+      if (!writes && instruction.awaits) NotePoll(vm, place);
+      if (NeedsStep(vm, place, writes) && !TakeStep(vm)) return false;
+      Access(vm, place, writes, writes ? std::optional(vm.Get(instruction.b)) : std::nullopt);
+      if (writes) {
+        Poke(vm, place, vm.Get(instruction.b));
+      } else {
+        actor.registers[instruction.result] = Checked(vm, Peek(vm, place), place);
+      }
+      return true;
+    }
+    case Code::kLength:
+      actor.registers[instruction.result] = {vm.BlockOf(PointerIn(vm, vm.Get(instruction.a))).size};
+      return true;
+    case Code::kBirth:
+      Birth(vm, AddressOf(vm, number).arena, number);
+      return true;
+    case Code::kDeath:
+      Death(vm, number);
+      return true;
+    case Code::kAlloc: {
+      const std::int64_t count = vm.Plain(instruction.a);
+      if (count < 0 || count > kLargestBlock / std::max<std::int64_t>(instruction.limit, 1)) {
+        Fail(vm, Kind::kAssertion, fmt::format("a block of {} elements cannot be allocated", count),
+             "a block holds up to 128 MiB");
+      }
+      actor.registers[instruction.result] = Allocate(vm, number, count * instruction.limit);
+      return true;
+    }
+    case Code::kChoose:
+      if (const std::int64_t count = CountChoices(vm); count > 1) {
+        actor.status = Status::kAtStep;
+      } else if (count == 1) {
+        Choose(vm, 0);
+        return true;
+      } else {
+        actor.status = Status::kPruned;
+        vm.model.pruned = true;
+      }
+      return false;
+    case Code::kAtomicBegin:
+      if (!TakeStep(vm)) return false;
+      if (actor.atomic_depth++ == 0) RemarkOnOrder(vm, Op::kAcquire);
+      return true;
+    case Code::kAtomicEnd:
+      if (--actor.atomic_depth > 0 || !vm.model.in_bodies()) return true;
+      vm.monitor.Stepped(vm.model.ClockOf(vm.current));
+      RemarkOnOrder(vm, Op::kRelease);
+      return true;
+    case Code::kFail:
+      Fail(vm, Kind::kAssertion, Format(vm, vm.program.phrases[number]),
+           "the witness shows the choices and the schedule that lead here");
+    case Code::kAssume:
+      if (IsTrue(vm, vm.Get(instruction.a))) return true;
+      vm.model.pruned = true;
+      // The others must not see half of an atomic block.
+      if (actor.atomic_depth > 0) throw Unwind();
+      actor.status = Status::kPruned;
+      return true;
+    case Code::kNote:
+      if (vm.context.journal != nullptr) {
+        Event event = NewEvent(vm, Op::kNote);
+        event.details =
+            std::make_shared<Details>(Details{.text = Format(vm, vm.program.phrases[number])});
+        vm.context.journal->Remark(event, vm.state.ranks[event.rank].place);
+      }
+      return true;
+    case Code::kCall:
+      return ExecuteCall(vm, vm.program.calls[number]);
+    case Code::kFork:
+      Fork(vm, number);
+      return true;
+    case Code::kEnd:
+      End(vm);
+      return true;
+    default:
+      return true;
+  }
+}
+
+}  // namespace
+
+void Run(Interpreter& vm, Rank number) {
+  Actor& actor = vm.actors[number];
+  const std::vector<Instruction>& code = vm.program.code;
+  Context& context = vm.context;
+  while (actor.status == Status::kRunning) {
+    vm.Focus(number, actor.pc);
+    const Instruction& next = code[vm.label];
+    context.reached[vm.label] = 1;
+    if (++context.instructions % kInstructionsBetweenChecks == 0) {
+      context.ReadClock();
+      if (context.instructions > context.last_instruction) {
+        throw Overrun{fmt::format("a loop at {} does not seem to end",
+                                  Describe(vm.program.info.sites[vm.site()].frames[0]))};
+      }
+    }
+    if (next.code < Code::kLoopBack) {
+      Evaluate(vm, next, actor.registers, actor.pc);
+      continue;
+    }
+    context.Work(kWorkOfAStatement);
+    const Label label = actor.pc++;
+    if (!Execute(vm, next)) actor.pc = label;
+    if (actor.atomic_depth == 0) vm.in_step = false;
+  }
+}
+
+bool IsTrue(Interpreter& vm, Value value) {
+  if (value.tag != Tag::kActor) return value.bits != 0;
+  return vm.symmetry.Compare(Operation::kUnequal, value, {}, vm.site());
+}
+
+Value Compute(Interpreter& vm, const Instruction& instruction, Value a, Value b) {
+  const Operation operation = instruction.operation;
+  if (a.tag == Tag::kActor || b.tag == Tag::kActor) {
+    if (IsComparison(operation)) return {vm.symmetry.Compare(operation, a, b, vm.site()) ? 1 : 0};
+    if (operation == Operation::kWrap && Wrap(vm.director, instruction.scalar) == vm.director)
+      return a;
+    vm.symmetry.Plain(a.tag == Tag::kActor ? a : b, vm.site());
+  }
+  if (const auto result = model::Compute(operation, instruction.scalar, a.bits, b.bits))
+    return {*result};
+  const bool divides = operation == Operation::kDivide || operation == Operation::kRemainder;
+  Fail(vm, Kind::kAssertion,
+       divides ? "a number is divided by zero" : "a shift or a conversion is out of range",
+       "guard the operation with `if` or `assume`");
+}
+
 // Tries the code up to the next guard without any effect. A fault counts as holding, so that the
 // step is taken and the fault reported.
-bool World::GuardHolds(Rank actor, Label pc, Register fetched, Value value) {
-  std::vector<Value>& registers = context_->trial_registers = actors_[actor].registers;
+bool GuardHolds(Interpreter& vm, Rank actor, Label pc, Register fetched, Value value) {
+  std::vector<Value>& registers = vm.context.trial_registers = vm.actors[actor].registers;
   if (fetched != kNoRegister) registers[fetched] = value;
-  trying_ = true;
+  vm.trying = true;
   bool holds = true;
   try {
     for (int patience = kLongestTrial; patience > 0; --patience) {
-      Focus(actor, pc);
-      const Instruction& next = instruction();
+      vm.Focus(actor, pc);
+      const Instruction& next = vm.instruction();
       if (next.code <= Code::kLoopBack) {
-        Evaluate(next, registers, pc);
+        Evaluate(vm, next, registers, pc);
       } else if (next.code == Code::kLoad) {
-        const Span place = ScalarAt(registers[next.a], next.scalar);
-        NotePoll(place);
-        registers[next.result] = Checked(Peek(place), place);
+        const Span place = ScalarAt(vm, registers[next.a], next.scalar);
+        NotePoll(vm, place);
+        registers[next.result] = Checked(vm, Peek(vm, place), place);
         ++pc;
       } else if (next.code == Code::kNothing || next.code == Code::kIterate) {
         ++pc;
       } else {
-        holds = next.code != Code::kGuard || IsTrue(registers[next.a]);
+        holds = next.code != Code::kGuard || IsTrue(vm, registers[next.a]);
         break;
       }
     }
   } catch (const Unwind&) {
     holds = true;
   }
-  trying_ = false;
+  vm.trying = false;
   return holds;
 }
 
-std::int64_t World::CountChoices() {
-  if (instruction().a == kNoRegister)
-    return std::ssize(program().phrases[instruction().number].values);
-  const std::int64_t first = Plain(instruction().a);
-  const std::int64_t end = Plain(instruction().b);
+std::int64_t CountChoices(Interpreter& vm) {
+  if (vm.instruction().a == kNoRegister)
+    return std::ssize(vm.program.phrases[vm.instruction().number].values);
+  const std::int64_t first = vm.Plain(vm.instruction().a);
+  const std::int64_t end = vm.Plain(vm.instruction().b);
   if (end <= first) return 0;
   if (std::int64_t count = 0; !__builtin_sub_overflow(end, first, &count) && count <= kMostChoices)
     return count;
   throw Overrun{fmt::format("the choice at {} has more than {} alternatives",
-                            Describe(program().info.sites[site()].frames[0]), kMostChoices)};
+                            Describe(vm.program.info.sites[vm.site()].frames[0]), kMostChoices)};
 }
 
-void World::Choose(std::int64_t option) {
-  const Instruction& choice = instruction();
-  const Phrase& phrase = program().phrases[choice.number];
-  Actor& actor = self();
+void Choose(Interpreter& vm, std::int64_t option) {
+  const Instruction& choice = vm.instruction();
+  const Phrase& phrase = vm.program.phrases[choice.number];
+  Actor& actor = vm.self();
   const Value value =
-      choice.a == kNoRegister ? Get(phrase.values[option]) : Value{Plain(choice.a) + option};
+      choice.a == kNoRegister ? vm.Get(phrase.values[option]) : Value{vm.Plain(choice.a) + option};
   actor.registers[choice.result] = value;
   actor.status = Status::kRunning;
-  actor.pc = label_ + 1;
-  if (context_->journal == nullptr) return;
-  Event event = NewEvent(Op::kChoose);
+  actor.pc = vm.label + 1;
+  if (vm.context.journal == nullptr) return;
+  Event event = NewEvent(vm, Op::kChoose);
   event.value = value.bits;
   event.details = std::make_shared<Details>(Details{.text = phrase.pieces[0]});
-  context_->journal->Remark(event, state().ranks[event.rank].place);
-}
-
-void World::Fork(int team) {
-  if (program().teams[team].size == 0) return;
-  const Rank parent = current_;
-  Event event = NewEvent(Op::kRelease);
-  event.address = Pointer{parent, kSignalSlot, 0}.value().bits;
-  Call(event);
-  actors_[parent].status = Status::kJoining;
-  event.op = Op::kAcquire;
-  for (event.rank = program().info.ranks; event.rank < director(); ++event.rank) {
-    const Role& role = symmetry().RoleOf(event.rank);
-    if (role.process != parent || role.team != team) continue;
-    Actor& thread = actors_[event.rank];
-    thread.registers = actors_[parent].registers;
-    thread.pc = program().teams[team].entry;
-    thread.status = Status::kRunning;
-    Call(event);
-  }
-}
-
-void World::End() {
-  self().status = Status::kIdle;
-  if (current_ < program().info.ranks || current_ == director()) return;
-  const Rank parent = ProcessOf(current_);
-  Event event = NewEvent(Op::kRelease);
-  event.address = Pointer{parent, kSignalSlot, 1}.value().bits;
-  Call(event);
-  for (Rank thread = program().info.ranks; thread < director(); ++thread) {
-    if (ProcessOf(thread) == parent && IsActive(thread)) return;
-  }
-  event.op = Op::kAcquire;
-  event.rank = parent;
-  Call(event);
-  actors_[parent].status = Status::kRunning;
+  vm.context.journal->Remark(event, vm.state.ranks[event.rank].place);
 }
 
 }  // namespace rmacheck::model

@@ -4,22 +4,25 @@
 #include <algorithm>
 #include <bit>
 
-#include "models/interpreter/model_state.h"
+#include "models/interpreter/calls.h"
+#include "models/interpreter/faults.h"
+#include "models/interpreter/memory.h"
+#include "models/interpreter/messages.h"
+#include "models/interpreter/moves.h"
+#include "models/interpreter/one_sided.h"
 
 namespace rmacheck::model {
 namespace {
 
 using sim::Kind;
 
-constexpr Rank kProcessArena = -2;
 constexpr std::int64_t kElementsShown = 48;
 constexpr std::int64_t kNumbersShown = 8;
 
 // Whether two threads of a rank get the same from such calls in either order.
 bool CommutesAmongThreads(Op op) {
-  return FamilyOf(op) == Family::kOneSided ||
-         IsAnyOf(op, {Op::kWinFlush, Op::kWinFlushAll, Op::kWinFlushLocal, Op::kWinFlushLocalAll,
-                      Op::kWinSync, Op::kWait, Op::kTest});
+  return FamilyOf(op) == Family::kOneSided || (IsPassiveTarget(op) && !Locks(op) && !Unlocks(op)) ||
+         IsAnyOf(op, {Op::kWait, Op::kTest});
 }
 
 // Elements `first` to `end`, with '?' for those that were never written.
@@ -46,88 +49,10 @@ std::string Show(const Contents& data, Scalar scalar, std::int64_t first, std::i
                      bytes ? '"' : ']', end < count ? "..." : "");
 }
 
-}  // namespace
-
-bool World::ExecuteCall(const CallSite& call) {
-  if (call.op == Op::kStore) return Copy(call);
-  if (call.op == Op::kAcquire || call.op == Op::kRelease) return UseMutex(call);
-  if (current_ == director()) {
-    ResizeFile(call.object, Plain(call.arguments[0]));
-    return true;
-  }
-  const Family family = FamilyOf(call.op);
-  const bool in_thread = current_ >= program().info.ranks;
-  const bool local = family == Family::kMemory || family == Family::kWindow;
-  if (in_thread && !local && !CommutesAmongThreads(call.op)) assumptions().NoteThreadsSynchronise();
-  if (call.action == Action::kPoll) {
-    if (call.op == Op::kProbe) MessageEvent(call);
-    self().status = Status::kAtStep;
-    return false;
-  }
-  const bool among_threads = in_thread && !local && assumptions().threads_synchronise();
-  if ((among_threads || !context_->partial_order) && !TakeStep()) return false;
-  if (among_threads) Depend({.arena = kProcessArena, .slot = ProcessOf(current_)});
-  switch (family) {
-    case Family::kMemory:
-      Free(Get(call.arguments[0]));
-      return true;
-    case Family::kWindow:
-      Attach(Get(call.arguments[0]), call.object, call.op == Op::kWinAttach);
-      return true;
-    case Family::kOneSided:
-      Issue(call);
-      return true;
-    case Family::kEpoch:
-      Synchronise(call);
-      return true;
-    case Family::kCollective:
-      Contribute(call);
-      return true;
-    case Family::kMessage:
-    case Family::kCompletion:
-      Communicate(call);
-      return true;
-    default:
-      return UseFile(call);
-  }
-}
-
-bool World::Copy(const CallSite& call) {
-  const bool checks = call.action == Action::kExpect;
-  const Span destination = Resolve(call.destination);
-  const Span source = Resolve(call.source);
-  RequireOwnMemory(destination);
-  if (source.exists()) RequireOwnMemory(source);
-  const bool reads_shared = source.exists() && NeedsStep(source, false);
-  if ((NeedsStep(destination, !checks) || reads_shared) && !TakeStep()) return false;
-  if (source.exists()) Access(source, false);
-  Access(destination, !checks);
-  Parcel data = ReadSource(call.source, source, destination.size / SizeOf(call.source.scalar));
-  if (checks) {
-    Expect(destination, *data);
-    return true;
-  }
-  if (call.action == Action::kForget) {
-    data = Read(destination);
-    for (Cell& cell : data->Change()) {
-      if (cell.tag > Tag::kPlain) cell.byte = 0;
-      cell.tag = Tag::kUnwritten;
-    }
-  }
-  if (data->size() > destination.size) {
-    Fail(Kind::kOutOfBounds,
-         fmt::format("{} bytes are copied into `{}`, which has room for {}", data->size(),
-                     call.destination.text, destination.size),
-         "give both sides the same length");
-  }
-  Write(destination, *data);
-  return true;
-}
-
 // Bytes of `expected` that were never written match anything.
-void World::Expect(const Span& place, const Contents& expected) {
-  const Parcel actual = Read(place);
-  const bool big_endian = program().info.big_endian;
+void Expect(Interpreter& vm, const Span& place, const Contents& expected) {
+  const Parcel actual = Read(vm, place);
+  const bool big_endian = vm.program.info.big_endian;
   const int size = SizeOf(place.scalar);
   const std::int64_t common = std::min(actual->size(), expected.size());
   std::int64_t wrong = std::max(actual->size(), expected.size()) - common;
@@ -136,7 +61,7 @@ void World::Expect(const Span& place, const Contents& expected) {
     const Cell is = actual->cells()[at];
     const Cell wanted = expected.cells()[at];
     if (wanted.tag == Tag::kUnwritten || (is.byte == wanted.byte && is.tag == wanted.tag)) continue;
-    if (is.tag != wanted.tag && is.tag != Tag::kUnwritten) symmetry().DissolveAll(site());
+    if (is.tag != wanted.tag && is.tag != Tag::kUnwritten) vm.symmetry.DissolveAll(vm.site());
     ++wrong;
     first = at;
   }
@@ -145,43 +70,122 @@ void World::Expect(const Span& place, const Contents& expected) {
   const std::int64_t from = first / size < shown / 2 ? 0 : first / size - shown / 4;
   const std::string is = Show(*actual, place.scalar, from, from + shown, big_endian);
   const std::string wanted = Show(expected, place.scalar, from, from + shown, big_endian);
-  sim::Finding finding{
-      .kind = Kind::kCorruption,
-      .message = fmt::format("`{}` holds {} where {} is expected",
-                             program().calls[instruction().number].destination.text, is, wanted),
-      .advice = "the witness shows the choices and the calls that wrote it",
-      .notes = {{"expected: " + wanted},
-                {"actual:   " + is},
-                {fmt::format("{} of {} bytes differ, from byte {} on", wrong,
-                             std::max(actual->size(), expected.size()), first)}}};
-  Report(std::move(finding));
+  sim::Finding finding{.kind = Kind::kCorruption,
+                       .message = fmt::format(
+                           "`{}` holds {} where {} is expected",
+                           vm.program.calls[vm.instruction().number].destination.text, is, wanted),
+                       .advice = "the witness shows the choices and the calls that wrote it",
+                       .notes = {{"expected: " + wanted},
+                                 {"actual:   " + is},
+                                 {fmt::format("{} of {} bytes differ, from byte {} on", wrong,
+                                              std::max(actual->size(), expected.size()), first)}}};
+  Report(vm, std::move(finding));
+}
+
+bool Copy(Interpreter& vm, const CallSite& call) {
+  const bool checks = call.action == Action::kExpect;
+  const Span destination = Resolve(vm, call.destination);
+  const Span source = Resolve(vm, call.source);
+  RequireOwnMemory(vm, destination);
+  if (source.exists()) RequireOwnMemory(vm, source);
+  const bool reads_shared = source.exists() && NeedsStep(vm, source, false);
+  if ((NeedsStep(vm, destination, !checks) || reads_shared) && !TakeStep(vm)) return false;
+  if (source.exists()) Access(vm, source, false);
+  Access(vm, destination, !checks);
+  Parcel data = ReadSource(vm, call.source, source, destination.size / SizeOf(call.source.scalar));
+  if (checks) {
+    Expect(vm, destination, *data);
+    return true;
+  }
+  if (call.action == Action::kForget) {
+    data = Read(vm, destination);
+    for (Cell& cell : data->Change()) {
+      if (cell.tag > Tag::kPlain) cell.byte = 0;
+      cell.tag = Tag::kUnwritten;
+    }
+  }
+  if (data->size() > destination.size) {
+    Fail(vm, Kind::kOutOfBounds,
+         fmt::format("{} bytes are copied into `{}`, which has room for {}", data->size(),
+                     call.destination.text, destination.size),
+         "give both sides the same length");
+  }
+  Write(vm, destination, *data);
+  return true;
 }
 
 // A mutex's first byte says whether it is held, and the rest of it by whom.
-bool World::UseMutex(const CallSite& call) {
-  const Value pointer = Get(call.arguments[0]);
-  const Span held = ScalarAt(pointer, Scalar::kByte);
-  const Span holder = ScalarAt({pointer.bits + 2, Tag::kPointer}, Scalar::kShort);
+bool UseMutex(Interpreter& vm, const CallSite& call) {
+  const Value pointer = vm.Get(call.arguments[0]);
+  const Span held = ScalarAt(vm, pointer, Scalar::kByte);
+  const Span holder = ScalarAt(vm, {pointer.bits + 2, Tag::kPointer}, Scalar::kShort);
   const bool locks = call.op == Op::kAcquire;
-  if ((locks || !context_->partial_order) && !TakeStep()) return false;
+  if ((locks || !vm.context.partial_order) && !TakeStep(vm)) return false;
   const Value me =
-      symmetry().colours()[current_] == 0 ? Value{current_} : Value{current_, Tag::kActor};
+      vm.symmetry.colours()[vm.current] == 0 ? Value{vm.current} : Value{vm.current, Tag::kActor};
   if (locks) {
-    monitor_->Touched(
+    vm.monitor.Touched(
         {held.start.arena, held.start.slot, {held.start.offset, held.start.offset + 1}});
-  } else if (Peek(held).bits == 0 || Peek(holder).bits != me.bits) {
-    Fail(Kind::kAssertion, "a mutex is unlocked by one that does not hold it",
+  } else if (Peek(vm, held).bits == 0 || Peek(vm, holder).bits != me.bits) {
+    Fail(vm, Kind::kAssertion, "a mutex is unlocked by one that does not hold it",
          "pair each mutex_unlock with a mutex_lock of the same thread");
   }
-  Poke(held, {locks ? 1 : 0});
-  Poke(holder, locks ? me : Value{});
-  const std::int64_t bit = program().variables[BlockOf(held.start).variable].mutex_bit;
-  self().mutexes = locks ? self().mutexes | bit : self().mutexes & ~bit;
-  Event event = NewEvent(call.op);
+  Poke(vm, held, {locks ? 1 : 0});
+  Poke(vm, holder, locks ? me : Value{});
+  const std::int64_t bit = vm.program.variables[vm.BlockOf(held.start).variable].mutex_bit;
+  vm.self().mutexes = locks ? vm.self().mutexes | bit : vm.self().mutexes & ~bit;
+  Event event = NewEvent(vm, call.op);
   event.address = pointer.bits;
-  Call(event);
-  if (locks) monitor_->Stepped(ClockOf(current_));
+  Call(vm, event);
+  if (locks) vm.monitor.Stepped(vm.model.ClockOf(vm.current));
   return true;
+}
+
+}  // namespace
+
+bool ExecuteCall(Interpreter& vm, const CallSite& call) {
+  if (call.op == Op::kStore) return Copy(vm, call);
+  if (call.op == Op::kAcquire || call.op == Op::kRelease) return UseMutex(vm, call);
+  if (vm.current == vm.director) {
+    ResizeFile(vm, call.object, vm.Plain(call.arguments[0]));
+    return true;
+  }
+  const Family family = FamilyOf(call.op);
+  const bool in_thread = vm.current >= vm.program.info.ranks;
+  const bool local = family == Family::kMemory || family == Family::kWindow;
+  if (in_thread && !local && !CommutesAmongThreads(call.op))
+    vm.assumptions.NoteThreadsSynchronise();
+  if (call.action == Action::kPoll) {
+    if (call.op == Op::kProbe) MessageEvent(vm, call);
+    vm.self().status = Status::kAtStep;
+    return false;
+  }
+  const bool among_threads = in_thread && !local && vm.assumptions.threads_synchronise();
+  if ((among_threads || !vm.context.partial_order) && !TakeStep(vm)) return false;
+  if (among_threads) Depend(vm, {.arena = sim::kProcessArena, .slot = vm.ProcessOf(vm.current)});
+  switch (family) {
+    case Family::kMemory:
+      Free(vm, vm.Get(call.arguments[0]));
+      return true;
+    case Family::kWindow:
+      Attach(vm, vm.Get(call.arguments[0]), call.object, call.op == Op::kWinAttach);
+      return true;
+    case Family::kOneSided:
+      Issue(vm, call);
+      return true;
+    case Family::kEpoch:
+      Synchronise(vm, call);
+      return true;
+    case Family::kCollective:
+      Contribute(vm, call);
+      return true;
+    case Family::kMessage:
+    case Family::kCompletion:
+      Communicate(vm, call);
+      return true;
+    default:
+      return UseFile(vm, call);
+  }
 }
 
 }  // namespace rmacheck::model

@@ -3,7 +3,10 @@
 
 #include <algorithm>
 
-#include "models/interpreter/model_state.h"
+#include "models/interpreter/calls.h"
+#include "models/interpreter/faults.h"
+#include "models/interpreter/memory.h"
+#include "models/interpreter/moves.h"
 #include "sim/rma/reduction.h"
 
 namespace rmacheck::model {
@@ -12,6 +15,14 @@ namespace {
 using sim::Kind;
 
 constexpr std::int64_t kMostPieces = 1 << 20;
+
+// Half of an actor's number or of a pointer can no longer be renamed.
+void RequireWhole(Interpreter& vm, const Contents& contents, ByteRange range) {
+  for (const std::int64_t edge : {range.begin, range.end}) {
+    if (edge < contents.size() && contents.cells()[edge].tag == Tag::kTail)
+      vm.symmetry.DissolveAll(vm.site());
+  }
+}
 
 }  // namespace
 
@@ -47,100 +58,104 @@ bool Span::Overlaps(const Span& other) const {
   return found;
 }
 
-Pointer World::PointerIn(Value value) {
+Pointer PointerIn(Interpreter& vm, Value value) {
   const Pointer pointer = Pointer::From(value.bits);
-  if (value.tag == Tag::kPointer && pointer.arena >= 0 && pointer.arena <= director() &&
-      pointer.slot < std::ssize(actors_[pointer.arena].blocks)) {
+  if (value.tag == Tag::kPointer && pointer.arena >= 0 && pointer.arena <= vm.director &&
+      pointer.slot < std::ssize(vm.actors[pointer.arena].blocks)) {
     return pointer;
   }
-  Fail(Kind::kOutOfBounds,
+  Fail(vm, Kind::kOutOfBounds,
        value.bits == 0 ? "a null pointer is followed"
                        : "bytes that are no pointer are followed as one",
        "test the pointer first");
 }
 
-Pointer World::AddressOf(int index) {
-  const Variable& variable = program().variables[index];
-  const Rank arena = variable.storage == Storage::kGlobal   ? director()
-                     : variable.storage == Storage::kThread ? current_
+Pointer AddressOf(Interpreter& vm, int index) {
+  const Variable& variable = vm.program.variables[index];
+  const Rank arena = variable.storage == Storage::kGlobal   ? vm.director
+                     : variable.storage == Storage::kThread ? vm.current
                      : variable.home >= 0                   ? variable.home
-                                                            : ProcessOf(current_);
+                                                            : vm.ProcessOf(vm.current);
   return {arena, variable.slot};
 }
 
-Rank World::RankIn(Value value, std::int64_t ranks) {
-  const std::int64_t rank = symmetry().AsRank(value, site());
+Rank RankIn(Interpreter& vm, Value value, std::int64_t ranks) {
+  const std::int64_t rank = vm.symmetry.AsRank(value, vm.site());
   if (rank >= 0 && rank < ranks) return static_cast<Rank>(rank);
-  Fail(Kind::kOutOfBounds, fmt::format("there is no rank {}", rank),
+  Fail(vm, Kind::kOutOfBounds, fmt::format("there is no rank {}", rank),
        fmt::format("the ranks are 0 to {}", ranks - 1));
 }
 
-void World::RequireInside(const Span& span) {
-  const Block& block = BlockOf(span.start);
-  const Variable& variable = program().variables[block.variable];
+void RequireInside(Interpreter& vm, const Span& span) {
+  const Block& block = vm.BlockOf(span.start);
+  const Variable& variable = vm.program.variables[block.variable];
   if (block.state == Block::State::kAbsent && variable.is_local) {
-    Fail(Kind::kUseAfterFree, fmt::format("`{}` is used after the end of its block", variable.name),
+    Fail(vm, Kind::kUseAfterFree,
+         fmt::format("`{}` is used after the end of its block", variable.name),
          "declare it further out");
   }
   if (block.state == Block::State::kAbsent) {
-    Fail(Kind::kOutOfBounds, fmt::format("rank {} has no `{}`", span.start.arena, variable.name),
+    Fail(vm, Kind::kOutOfBounds,
+         fmt::format("rank {} has no `{}`", span.start.arena, variable.name),
          fmt::format("it is only on rank {}", variable.home));
   }
   span.ForEachPiece([&](ByteRange piece, std::int64_t) {
     if (piece.begin >= 0 && piece.end <= block.size) return;
-    Fail(Kind::kOutOfBounds,
+    Fail(vm, Kind::kOutOfBounds,
          fmt::format("`{}` has {} bytes, but {} of it are used", variable.name, block.size,
                      sim::DescribeBytes(piece.begin, piece.end)),
          "check the index, the count and the layout against its size");
   });
 }
 
-void World::RequireOwnMemory(const Span& span) {
+void RequireOwnMemory(Interpreter& vm, const Span& span) {
   const Rank arena = span.start.arena;
-  if (current_ == director() || arena == director() || ProcessOf(arena) == ProcessOf(current_))
+  if (vm.current == vm.director || arena == vm.director ||
+      vm.ProcessOf(arena) == vm.ProcessOf(vm.current))
     return;
-  Fail(Kind::kOutOfBounds,
-       fmt::format("rank {} directly uses `{}`, which is in rank {}'s memory", ProcessOf(current_),
-                   program().variables[BlockOf(span.start).variable].name, ProcessOf(arena)),
+  Fail(vm, Kind::kOutOfBounds,
+       fmt::format("rank {} directly uses `{}`, which is in rank {}'s memory",
+                   vm.ProcessOf(vm.current),
+                   vm.program.variables[vm.BlockOf(span.start).variable].name, vm.ProcessOf(arena)),
        "reach another rank's memory with get, put or an atomic such as fetch()");
 }
 
-Span World::ScalarAt(Value pointer, Scalar scalar) {
-  Span span{PointerIn(pointer), scalar, SizeOf(scalar)};
-  RequireInside(span);
-  RequireOwnMemory(span);
+Span ScalarAt(Interpreter& vm, Value pointer, Scalar scalar) {
+  Span span{PointerIn(vm, pointer), scalar, SizeOf(scalar)};
+  RequireInside(vm, span);
+  RequireOwnMemory(vm, span);
   return span;
 }
 
-Span World::Resolve(const Operand& operand) {
+Span Resolve(Interpreter& vm, const Operand& operand) {
   if (operand.kind != Operand::Kind::kMemory) return {.scalar = operand.scalar};
   const std::int64_t element = operand.scalars_per_element * SizeOf(operand.scalar);
-  const std::int64_t count = operand.count == kNoRegister ? 1 : Plain(operand.count);
-  Span span{PointerIn(Get(operand.where)), operand.scalar};
+  const std::int64_t count = operand.count == kNoRegister ? 1 : vm.Plain(operand.count);
+  Span span{PointerIn(vm, vm.Get(operand.where)), operand.scalar};
   if (operand.layout == Operand::Layout::kContiguous) {
     span.size = count * element;
-    RequireInside(span);
+    RequireInside(vm, span);
     return span;
   }
   const auto refuse = [&] {
-    Fail(Kind::kOutOfBounds,
+    Fail(vm, Kind::kOutOfBounds,
          fmt::format("the layout of `{}` is negative or too large", operand.text),
          "its count and lengths must be 0 or more, and stay within the block");
   };
   if (count < 0 || count > kMostPieces) refuse();
   const auto shape = [&](int side, std::int64_t block) {
-    if (operand.layout == Operand::Layout::kVector) return Plain(operand.shape[side]);
-    Value pointer = Get(operand.shape[side]);
+    if (operand.layout == Operand::Layout::kVector) return vm.Plain(operand.shape[side]);
+    Value pointer = vm.Get(operand.shape[side]);
     pointer.bits += block * SizeOf(operand.shape_scalars[side]);
-    const Span place = ScalarAt(pointer, operand.shape_scalars[side]);
-    if (NeedsStep(place, false) && place.start.arena == director()) {
-      Fail(Kind::kOutOfBounds, "a layout is read from a global that ranks change",
+    const Span place = ScalarAt(vm, pointer, operand.shape_scalars[side]);
+    if (NeedsStep(vm, place, false) && place.start.arena == vm.director) {
+      Fail(vm, Kind::kOutOfBounds, "a layout is read from a global that ranks change",
            "copy it to a `var` first");
     }
-    Access(place, false);
-    return symmetry().Plain(Checked(Peek(place), place), site());
+    Access(vm, place, false);
+    return vm.symmetry.Plain(Checked(vm, Peek(vm, place), place), vm.site());
   };
-  context_->Work(count);
+  vm.context.Work(count);
   auto pieces = std::make_shared<std::vector<ByteRange>>();
   for (std::int64_t block = 0; block < count; ++block) {
     const std::int64_t length = shape(0, block);
@@ -154,25 +169,17 @@ Span World::Resolve(const Operand& operand) {
     if (length > 0) pieces->push_back({begin * element, (begin + length) * element});
   }
   span.pieces = std::move(pieces);
-  RequireInside(span);
+  RequireInside(vm, span);
   return span;
 }
 
-// Half of an actor's number or of a pointer can no longer be renamed.
-void World::RequireWhole(const Contents& contents, ByteRange range) {
-  for (const std::int64_t edge : {range.begin, range.end}) {
-    if (edge < contents.size() && contents.cells()[edge].tag == Tag::kTail)
-      symmetry().DissolveAll(site());
-  }
-}
-
-Parcel World::Read(const Span& span) {
-  context_->Work(span.size);
+Parcel Read(Interpreter& vm, const Span& span) {
+  vm.context.Work(span.size);
   Parcel data = std::make_shared<Contents>(span.size);
-  const Contents* contents = BlockOf(span.start).contents.get();
+  const Contents* contents = vm.BlockOf(span.start).contents.get();
   if (contents == nullptr) return data;
   span.ForEachPiece([&](ByteRange piece, std::int64_t position) {
-    RequireWhole(*contents, piece);
+    RequireWhole(vm, *contents, piece);
     std::ranges::copy(contents->cells().subspan(piece.begin, piece.end - piece.begin),
                       data->Change().begin() + position);
   });
@@ -180,9 +187,9 @@ Parcel World::Read(const Span& span) {
 }
 
 // A lone value stands for `count` copies.
-Parcel World::ReadSource(const Operand& operand, const Span& span, std::int64_t count) {
+Parcel ReadSource(Interpreter& vm, const Operand& operand, const Span& span, std::int64_t count) {
   if (operand.kind == Operand::Kind::kNone) return nullptr;
-  if (operand.kind == Operand::Kind::kMemory) return Read(span);
+  if (operand.kind == Operand::Kind::kMemory) return Read(vm, span);
   if (operand.kind == Operand::Kind::kText) {
     Parcel data = std::make_shared<Contents>(std::ssize(operand.text));
     std::ranges::transform(operand.text, data->Change().begin(), [](char byte) {
@@ -191,146 +198,149 @@ Parcel World::ReadSource(const Operand& operand, const Span& span, std::int64_t 
     return data;
   }
   const int size = SizeOf(operand.scalar);
-  context_->Work(count * size);
+  vm.context.Work(count * size);
   Parcel data = std::make_shared<Contents>(count * size);
   for (std::int64_t element = 0; element < count; ++element) {
-    EncodeInto(Get(operand.where), data->Change().subspan(element * size, size));
+    EncodeInto(vm, vm.Get(operand.where), data->Change().subspan(element * size, size));
   }
   return data;
 }
 
-std::span<Cell> World::Change(Block& block) {
+std::span<Cell> Change(Interpreter& vm, Block& block) {
   if (block.contents.use_count() > 1) {
-    context_->Work(block.size);
+    vm.context.Work(block.size);
     block.contents = std::make_shared<Contents>(*block.contents);
   }
   return block.contents->Change();
 }
 
 // As much of the data from `from` as there is room for.
-void World::Write(const Span& span, const Contents& data, std::int64_t from) {
-  Block& block = BlockOf(span.start);
+void Write(Interpreter& vm, const Span& span, const Contents& data, std::int64_t from) {
+  Block& block = vm.BlockOf(span.start);
   if (!block.contents) return;
   span.ForEachPiece([&](ByteRange piece, std::int64_t position) {
     const std::int64_t length = std::min(piece.end - piece.begin, data.size() - from - position);
     if (length <= 0) return;
-    RequireWhole(*block.contents, {piece.begin, piece.begin + length});
-    RequireWhole(data, {from + position, from + position + length});
+    RequireWhole(vm, *block.contents, {piece.begin, piece.begin + length});
+    RequireWhole(vm, data, {from + position, from + position + length});
     std::ranges::copy(data.cells().subspan(from + position, length),
-                      Change(block).begin() + piece.begin);
+                      Change(vm, block).begin() + piece.begin);
   });
 }
 
-Value World::Peek(const Span& scalar) {
-  const Contents* contents = BlockOf(scalar.start).contents.get();
+void EncodeInto(Interpreter& vm, Value value, std::span<Cell> cells) {
+  if (cells.size() == 1 && vm.director > UINT8_MAX) vm.symmetry.Plain(value, vm.site());
+  Encode(value, cells, vm.program.info.big_endian);
+}
+
+Value Peek(Interpreter& vm, const Span& scalar) {
+  const Contents* contents = vm.BlockOf(scalar.start).contents.get();
   if (contents == nullptr) return {0, Tag::kUnwritten};
   const std::int64_t offset = scalar.start.offset;
-  RequireWhole(*contents, {offset, offset + scalar.size});
+  RequireWhole(vm, *contents, {offset, offset + scalar.size});
   return Decode(contents->cells().subspan(offset, scalar.size), scalar.scalar,
-                program().info.big_endian);
+                vm.program.info.big_endian);
 }
 
 // For a value that is about to be computed with.
-Value World::Checked(Value value, const Span& scalar) {
+Value Checked(Interpreter& vm, Value value, const Span& scalar) {
   if (value.tag != Tag::kUnwritten && value.tag != Tag::kTail) return value;
-  if (value.tag == Tag::kUnwritten) ReportUnwritten(scalar);
-  if (value.tag == Tag::kTail) symmetry().DissolveAll(site());
+  if (value.tag == Tag::kUnwritten) ReportUnwritten(vm, scalar);
+  if (value.tag == Tag::kTail) vm.symmetry.DissolveAll(vm.site());
   return {value.bits};
 }
 
-void World::EncodeInto(Value value, std::span<Cell> cells) {
-  if (cells.size() == 1 && director() > UINT8_MAX) symmetry().Plain(value, site());
-  Encode(value, cells, program().info.big_endian);
-}
-
-void World::Poke(const Span& scalar, Value value) {
-  Block& block = BlockOf(scalar.start);
+void Poke(Interpreter& vm, const Span& scalar, Value value) {
+  Block& block = vm.BlockOf(scalar.start);
   if (!block.contents) return;
-  RequireWhole(*block.contents, {scalar.start.offset, scalar.start.offset + scalar.size});
-  EncodeInto(value, Change(block).subspan(scalar.start.offset, scalar.size));
+  RequireWhole(vm, *block.contents, {scalar.start.offset, scalar.start.offset + scalar.size});
+  EncodeInto(vm, value, Change(vm, block).subspan(scalar.start.offset, scalar.size));
 }
 
-Watch World::WatchOf(Pointer pointer) {
-  const Block& block = BlockOf(pointer);
+Watch WatchOf(Interpreter& vm, Pointer pointer) {
+  const Block& block = vm.BlockOf(pointer);
   return {pointer.arena, pointer.slot, block.address, block.variable,
-          assumptions().of(block.variable).tracking};
+          vm.assumptions.of(block.variable).tracking};
 }
 
 // The call about to be entered reads or writes it.
-void World::NoteBuffer(const Span& span, bool writes) {
-  RequireOwnMemory(span);
-  const Block& block = BlockOf(span.start);
-  if (span.start.arena == director()) {
-    Fail(Kind::kOutOfBounds,
+void NoteBuffer(Interpreter& vm, const Span& span, bool writes) {
+  RequireOwnMemory(vm, span);
+  const Block& block = vm.BlockOf(span.start);
+  if (span.start.arena == vm.director) {
+    Fail(vm, Kind::kOutOfBounds,
          fmt::format("the global `{}` is no rank's memory",
-                     program().variables[block.variable].name),
+                     vm.program.variables[block.variable].name),
          "copy between it and a `var`, and give the call the `var`");
   }
-  const bool own = span.start.arena == current_;
-  assumptions().NoteUse(block.variable, writes ? (own ? use::kOwnDestination : use::kOtherWrite)
-                                               : (own ? use::kOwnSource : use::kOtherRead));
-  watched_.push_back({ProcessOf(current_), block.address + block.size, WatchOf(span.start)});
+  const bool own = span.start.arena == vm.current;
+  vm.assumptions.NoteUse(block.variable, writes ? (own ? use::kOwnDestination : use::kOtherWrite)
+                                                : (own ? use::kOwnSource : use::kOtherRead));
+  vm.watched.push_back(
+      {vm.ProcessOf(vm.current), block.address + block.size, WatchOf(vm, span.start)});
 }
 
-void World::NotePoll(const Span& span) {
-  if (BlockOf(span.start).window >= 0)
-    assumptions().NoteUse(BlockOf(span.start).variable, use::kPoll, -1);
+void NotePoll(Interpreter& vm, const Span& span) {
+  if (vm.BlockOf(span.start).window >= 0)
+    vm.assumptions.NoteUse(vm.BlockOf(span.start).variable, use::kPoll, -1);
 }
 
 // Notes a direct access that is about to be made, and says whether its order among others matters.
-bool World::NeedsStep(const Span& span, bool writes) {
-  const int variable = BlockOf(span.start).variable;
-  if (!in_bodies()) {
-    if (stage_ == Stage::kFinally && span.start.arena != director())
-      assumptions().NoteUse(variable, use::kSeenByOthers, -1);
+bool NeedsStep(Interpreter& vm, const Span& span, bool writes) {
+  const int variable = vm.BlockOf(span.start).variable;
+  if (!vm.model.in_bodies()) {
+    if (vm.model.stage == Stage::kFinally && span.start.arena != vm.director)
+      vm.assumptions.NoteUse(variable, use::kSeenByOthers, -1);
     return false;
   }
-  const bool own = span.start.arena == current_;
-  assumptions().NoteUse(
+  const bool own = span.start.arena == vm.current;
+  vm.assumptions.NoteUse(
       variable,
       writes ? (own ? use::kOwnStore : use::kPeerStore) : (own ? use::kOwnLoad : use::kPeerLoad),
-      self().mutexes | (self().atomic_depth > 0 ? kAtomicGuard : 0));
-  return span.start.arena == director() ? assumptions().of(variable).written
-                                        : !context_->partial_order;
+      vm.self().mutexes | (vm.self().atomic_depth > 0 ? kAtomicGuard : 0));
+  return span.start.arena == vm.director ? vm.assumptions.of(variable).written
+                                         : !vm.context.partial_order;
 }
 
-void World::Access(const Span& span, bool writes, std::optional<Value> stored) {
-  const Block& block = BlockOf(span.start);
+void Access(Interpreter& vm, const Span& span, bool writes, std::optional<Value> stored) {
+  const Block& block = vm.BlockOf(span.start);
   const bool freed = block.state == Block::State::kFreed;
-  if (!in_bodies()) {
+  if (!vm.model.in_bodies()) {
     if (!freed) return;
-    Fail(Kind::kUseAfterFree,
-         fmt::format("`{}` is used after it was freed", program().variables[block.variable].name),
+    Fail(vm, Kind::kUseAfterFree,
+         fmt::format("`{}` is used after it was freed", vm.program.variables[block.variable].name),
          "check it before it is freed");
   }
-  const Watch watch = WatchOf(span.start);
-  const bool global = span.start.arena == director();
-  if (global && in_step_ && self().atomic_depth == 0) {
-    RemarkOnOrder(Op::kAcquire);
-    RemarkOnOrder(Op::kRelease);
+  const Watch watch = WatchOf(vm, span.start);
+  const bool global = span.start.arena == vm.director;
+  if (global && vm.in_step && vm.self().atomic_depth == 0) {
+    RemarkOnOrder(vm, Op::kAcquire);
+    RemarkOnOrder(vm, Op::kRelease);
   }
   span.ForEachPiece([&](ByteRange piece, std::int64_t) {
-    if (in_step_) Depend({span.start.arena, span.start.slot, piece, writes});
+    if (vm.in_step) Depend(vm, {span.start.arena, span.start.slot, piece, writes});
     if (global || (watch.tracking == Tracking::kNone && !freed) || piece.begin == piece.end) return;
-    Event event = NewEvent(writes ? Op::kStore : Op::kLoad);
+    Event event = NewEvent(vm, writes ? Op::kStore : Op::kLoad);
     event.address = watch.base + piece.begin;
     event.size = piece.end - piece.begin;
-    if (instruction().code == Code::kLoad && instruction().awaits) event.flags |= flag::kPolling;
-    if (stored && !program().info.big_endian) {
+    if (vm.instruction().code == Code::kLoad && vm.instruction().awaits)
+      event.flags |= flag::kPolling;
+    if (stored && !vm.program.info.big_endian) {
       event.flags |= flag::kHasValue;
       event.value = static_cast<std::int64_t>(sim::LowBytes(stored->bits, span.size));
     }
-    watched_.push_back({ProcessOf(current_), event.address + event.size, watch});
-    Call(event);
+    vm.watched.push_back({vm.ProcessOf(vm.current), event.address + event.size, watch});
+    Call(vm, event);
   });
-  if (global && writes && stored && context_->journal != nullptr) {
-    Event event = NewEvent(Op::kNote);
+  if (global && writes && stored && vm.context.journal != nullptr) {
+    Event event = NewEvent(vm, Op::kNote);
     event.details = std::make_shared<Details>(
         Details{.text = fmt::format(
                     "{} = {}",
-                    NameBytes(block.variable, {span.start.offset, span.start.offset + span.size}),
+                    NameBytes(vm.program, block.variable,
+                              {span.start.offset, span.start.offset + span.size}),
                     stored->tag == Tag::kPointer ? "a pointer" : std::to_string(stored->bits))});
-    context_->journal->Remark(event, state().ranks[current_].place);
+    vm.context.journal->Remark(event, vm.state.ranks[vm.current].place);
   }
 }
 

@@ -6,9 +6,13 @@
 
 #include "models/interpreter/assumptions.h"
 #include "sim/core/access.h"
+#include "sim/core/move.h"
 #include "sim/core/state.h"
 
 namespace rmacheck::model {
+
+using sim::Footprint;
+using sim::Move;
 
 // The block that an access lies in. Files and epochs have none, and are told apart by `variable`.
 struct Watch {
@@ -18,21 +22,6 @@ struct Watch {
   int variable = 0;
   Tracking tracking = Tracking::kNone;
   sim::LockName transfer;  // where the operation goes, for the accesses of a one-sided call
-};
-
-// Part of what makes the order of two steps matter.
-struct Footprint {
-  Rank arena = 0;  // negative for what is not memory
-  std::int64_t slot = 0;
-  ByteRange bytes = {0, 1};
-  bool writes = true;
-  std::int32_t commutes = 0;  // writes that have the same number, other than 0, do
-
-  [[nodiscard]] bool Conflicts(const Footprint& other) const {
-    return arena == other.arena && slot == other.slot && (writes || other.writes) &&
-           (commutes == 0 || commutes != other.commutes) && bytes.begin < other.bytes.end &&
-           other.bytes.begin < bytes.end;
-  }
 };
 
 // The bytes behind one leak or one uninitialised read, for a report that adds them up.

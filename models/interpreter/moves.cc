@@ -1,82 +1,125 @@
 // What can happen next, and making it happen.
 #include <algorithm>
 
-#include "models/interpreter/model_state.h"
+#include "models/interpreter/calls.h"
+#include "models/interpreter/memory.h"
+#include "models/interpreter/messages.h"
+#include "models/interpreter/moves.h"
+#include "models/interpreter/one_sided.h"
 
 namespace rmacheck::model {
 namespace {
 
-constexpr Rank kLockArena = -1;
+// Between two moves. It ends a loop that counts for ever, after some seconds.
+constexpr std::int64_t kMostInstructions = 2'000'000'000;
 
-}  // namespace
-
-// A choice commutes with all else, so it can be made first. In a cycle that could starve the rest.
-bool World::ListChoices(std::vector<Move>& moves) {
-  for (Rank actor = 0; actor <= director(); ++actor) {
-    if (actors_[actor].status != Status::kAtStep) continue;
-    const Instruction& next = program().code[actors_[actor].pc];
-    if (next.code != Code::kChoose || next.awaits) continue;
-    ListStep(actor, moves);
-    return true;
-  }
-  return false;
-}
-
-void World::ListStep(Rank actor, std::vector<Move>& moves) {
-  Focus(actor, actors_[actor].pc);
-  const Instruction& next = instruction();
+void ListStep(Interpreter& vm, Rank actor, std::vector<Move>& moves) {
+  vm.Focus(actor, vm.actors[actor].pc);
+  const Instruction& next = vm.instruction();
   if (next.code == Code::kChoose) {
-    for (std::int64_t option = 0, count = CountChoices(); option < count; ++option) {
+    for (std::int64_t option = 0, count = CountChoices(vm); option < count; ++option) {
       moves.push_back({.kind = Move::Kind::kChoose, .actor = actor, .option = option});
     }
     return;
   }
   const bool awaits = next.code == Code::kAtomicBegin && next.awaits;
-  if (awaits && !GuardHolds(actor, label_ + 1, kNoRegister, {})) return;
+  if (awaits && !GuardHolds(vm, actor, vm.label + 1, kNoRegister, {})) return;
   if (next.code == Code::kCall) {
-    const CallSite& call = program().calls[next.number];
-    if (call.action == Action::kPoll) return ListPolls(actor, moves);
-    if (call.op == Op::kAcquire && Peek(ScalarAt(Get(call.arguments[0]), Scalar::kByte)).bits != 0)
+    const CallSite& call = vm.program.calls[next.number];
+    if (call.action == Action::kPoll) return ListPolls(vm, actor, moves);
+    if (call.op == Op::kAcquire &&
+        Peek(vm, ScalarAt(vm, vm.Get(call.arguments[0]), Scalar::kByte)).bits != 0)
       return;
   }
   moves.push_back({.kind = Move::Kind::kStep, .awaited = awaits, .actor = actor});
 }
 
-void World::ListGrants(std::vector<Move>& moves) {
-  std::vector<sim::LockRequest>& requests = context_->lock_requests;
-  requests.clear();
-  for (Rank rank = 0; rank < program().info.ranks; ++rank)
-    machine_.ListLockRequests(rank, requests);
-  for (const sim::LockRequest& request : requests) {
-    if (!request.grantable || (!request.needed && !context_->thorough)) continue;
-    moves.push_back({.kind = Move::Kind::kGrant,
-                     .actor = request.opened.rank,
-                     .which = request.window,
-                     .option = request.target});
+// A choice commutes with all else, so it can be made first. In a cycle that could starve the rest.
+bool ListChoices(Interpreter& vm, std::vector<Move>& moves) {
+  for (Rank actor = 0; actor <= vm.director; ++actor) {
+    if (vm.actors[actor].status != Status::kAtStep) continue;
+    const Instruction& next = vm.program.code[vm.actors[actor].pc];
+    if (next.code != Code::kChoose || next.awaits) continue;
+    ListStep(vm, actor, moves);
+    return true;
+  }
+  return false;
+}
+
+void ListGrants(Interpreter& vm, std::vector<Move>& moves) {
+  vm.context.choices.clear();
+  for (Rank rank = 0; rank < vm.program.info.ranks; ++rank)
+    vm.machine.ListGrants(rank, vm.context.choices);
+  for (const sim::Choice& grant : vm.context.choices) {
+    if (grant.possible && (grant.needed || vm.context.thorough)) moves.push_back(grant.move);
   }
 }
 
-void World::ListMoves(std::vector<Move>& moves) {
+void Grant(Interpreter& vm, const Move& move) {
+  vm.context.choices.clear();
+  vm.machine.ListGrants(vm.ProcessOf(move.actor), vm.context.choices);
+  const sim::Choice grant = *std::ranges::find(vm.context.choices, move, &sim::Choice::move);
+  sim::Clock asked;
+  asked.Observe(sim::EntryOf(grant.call));
+  vm.monitor.Stepped(asked);
+  vm.monitor.Touched(grant.footprint);
+  vm.monitor.Stepped(vm.machine.Make(grant, vm));
+}
+
+void Apply(Interpreter& vm, const Move& move) {
+  Actor& actor = vm.actors[move.actor];
+  vm.Focus(move.actor, actor.pc);
+  switch (move.kind) {
+    case Move::Kind::kGrant:
+      return Grant(vm, move);
+    case Move::Kind::kMatch:
+      return Match(vm, move);
+    case Move::Kind::kChoose:
+      return Choose(vm, move.option);
+    case Move::Kind::kPoll:
+      return Poll(vm, move.option);
+    case Move::Kind::kLand: {
+      const auto pending = std::ranges::find_if(vm.pending, [&](const Pending& each) {
+        return each.origin() == move.actor && each.serial == move.which;
+      });
+      return Land(vm, pending - vm.pending.begin(), static_cast<int>(move.option), true);
+    }
+    case Move::Kind::kReturn:
+      vm.monitor.Stepped(vm.model.ClockOf(move.actor));
+      return Return(vm, move.actor);
+    case Move::Kind::kStep:
+      actor.stepping = actor.status == Status::kAtStep;
+      actor.status = Status::kRunning;
+      // It goes first, since nothing may come between a step's start and its end.
+      if (actor.stepping) Run(vm, move.actor);
+  }
+}
+
+}  // namespace
+
+void ListMoves(Interpreter& vm, std::vector<Move>& moves) {
   moves.clear();
-  if (outcome_ != Outcome::kRunning || (context_->partial_order && ListChoices(moves))) return;
-  ListLandings(moves);
-  for (Rank number = 0; number <= director(); ++number) {
-    const Actor& actor = actors_[number];
-    if (actor.status == Status::kAtStep) ListStep(number, moves);
+  if (vm.model.outcome != Outcome::kRunning || (vm.context.partial_order && ListChoices(vm, moves)))
+    return;
+  ListLandings(vm, moves);
+  for (Rank number = 0; number <= vm.director; ++number) {
+    const Actor& actor = vm.actors[number];
+    if (actor.status == Status::kAtStep) ListStep(vm, number, moves);
     if (actor.status == Status::kYielded) moves.push_back({.actor = number});
-    if (actor.status == Status::kInCall && context_->thorough && actor.blocked_by == 0 &&
-        CanReturn(number, actor.call, sim::Buffering::kUnlimited)) {
-      moves.push_back({.kind = Move::Kind::kReturn,
-                       .optional = !CanReturn(number, actor.call, CautiousBuffering(actor.call)),
-                       .actor = number});
+    if (actor.status == Status::kInCall && vm.context.thorough && actor.blocked_by == 0 &&
+        CanReturn(vm, number, actor.call, sim::Buffering::kUnlimited)) {
+      moves.push_back(
+          {.kind = Move::Kind::kReturn,
+           .optional = !CanReturn(vm, number, actor.call, CautiousBuffering(vm, actor.call)),
+           .actor = number});
     }
   }
-  for (int window = 0; window < std::ssize(program().windows); ++window) {
-    if (!assumptions().contended(window)) continue;
-    ListGrants(moves);
+  for (int window = 0; window < std::ssize(vm.program.windows); ++window) {
+    if (!vm.assumptions.contended(window)) continue;
+    ListGrants(vm, moves);
     break;
   }
-  ListMatches(moves);
+  ListMatches(vm, moves);
   // So that a search without states comes first to where only these are left.
   const auto is_due = [](const Move& move) {
     return move.kind != Move::Kind::kLand || !move.optional;
@@ -85,74 +128,39 @@ void World::ListMoves(std::vector<Move>& moves) {
     std::stable_partition(moves.begin(), moves.end(), is_due);
 }
 
-void World::Grant(const Move& move) {
-  std::vector<sim::LockRequest>& requests = context_->lock_requests;
-  requests.clear();
-  machine_.ListLockRequests(ProcessOf(move.actor), requests);
-  const sim::LockRequest request =
-      *std::ranges::find_if(requests, [&](const sim::LockRequest& each) {
-        return each.window == move.which && each.target == move.option;
-      });
-  sim::Clock asked;
-  asked.Observe(sim::EntryOf(request.opened));
-  monitor_->Stepped(asked);
-  monitor_->Touched({.arena = kLockArena,
-                     .slot = request.window,
-                     .bytes = {request.target, request.target + 1},
-                     .writes = request.mode == sim::LockMode::kExclusive});
-  monitor_->Stepped(machine_.Grant(request, *this));
-}
-
-void World::Apply(const Move& move) {
-  Actor& actor = actors_[move.actor];
-  Focus(move.actor, actor.pc);
-  switch (move.kind) {
-    case Move::Kind::kGrant:
-      return Grant(move);
-    case Move::Kind::kMatch:
-      return Match(move);
-    case Move::Kind::kChoose:
-      return Choose(move.option);
-    case Move::Kind::kPoll:
-      return Poll(move.option);
-    case Move::Kind::kLand: {
-      const auto pending = std::ranges::find_if(pending_, [&](const Pending& each) {
-        return each.actor == move.actor && each.serial == move.which;
-      });
-      return Land(pending - pending_.begin(), static_cast<int>(move.option), true);
-    }
-    case Move::Kind::kReturn:
-      monitor_->Stepped(ClockOf(move.actor));
-      return Return(move.actor);
-    case Move::Kind::kStep:
-      actor.stepping = actor.status == Status::kAtStep;
-      actor.status = Status::kRunning;
-      // It goes first, since nothing may come between a step's start and its end.
-      if (actor.stepping) Run(move.actor);
-  }
-}
-
-bool World::TakeStep() {
-  Actor& actor = self();
-  if (!in_bodies() || in_step_) return true;
+bool TakeStep(Interpreter& vm) {
+  Actor& actor = vm.self();
+  if (!vm.model.in_bodies() || vm.in_step) return true;
   if (!std::exchange(actor.stepping, false)) {
     actor.status = Status::kAtStep;
     return false;
   }
-  in_step_ = true;
-  NoteUngrantedLocks(0);
-  monitor_->Stepped(ClockOf(current_));
+  vm.in_step = true;
+  NoteUngrantedLocks(vm, 0);
+  vm.monitor.Stepped(vm.model.ClockOf(vm.current));
   return true;
 }
 
 // A trace has no globals, so a witness has to say that steps on them come one after another.
-void World::RemarkOnOrder(Op op) {
-  if (context_->journal == nullptr || !in_bodies()) return;
-  context_->journal->Remark(NewEvent(op), state().ranks[current_].place);
+void RemarkOnOrder(Interpreter& vm, Op op) {
+  if (vm.context.journal == nullptr || !vm.model.in_bodies()) return;
+  vm.context.journal->Remark(NewEvent(vm, op), vm.state.ranks[vm.current].place);
 }
 
-void World::Depend(const Footprint& footprint) {
-  if (const sim::Clock* before = monitor_->Touched(footprint)) machine_.Observe(current_, *before);
+void Depend(Interpreter& vm, const Footprint& footprint) {
+  if (const sim::Clock* before = vm.monitor.Touched(footprint))
+    vm.machine.Observe(vm.current, *before);
+}
+
+void Make(Interpreter& vm, const Move& move) {
+  ++vm.context.moves;
+  vm.context.last_instruction = vm.context.instructions + kMostInstructions;
+  try {
+    if (move.actor >= 0) Apply(vm, move);
+    Settle(vm);
+  } catch (const Unwind&) {
+    vm.model.Stop();
+  }
 }
 
 }  // namespace rmacheck::model

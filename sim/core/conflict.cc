@@ -1,6 +1,7 @@
 #include "sim/core/conflict.h"
 
 #include "sim/files/file_conflict.h"
+#include "sim/rma/atomics.h"
 #include "traces/basic_type.h"
 
 namespace rmacheck::sim {
@@ -12,32 +13,21 @@ bool SameElements(const Access& a, const Access& b, std::int64_t shared_byte) {
   return a.bytes.PositionOf(shared_byte) % size == b.bytes.PositionOf(shared_byte) % size;
 }
 
-// Rule 20.
-bool AppliedInProgramOrder(const Access& earlier, const Access& later) {
-  if (earlier.place.rank != later.place.rank) return false;
-  if (!earlier.manner.writes) return later.manner.Has(trait::kWriteAfterRead);
-  return later.manner.Has(later.manner.writes ? trait::kWriteAfterWrite : trait::kReadAfterWrite);
-}
-
-// Rule 19.
-bool AreAtomicTogether(Reduction earlier, const Manner& later) {
-  const bool one_only_reads = earlier == Reduction::kNoOp || later.reduction == Reduction::kNoOp;
-  return earlier == later.reduction || (one_only_reads && !later.Has(trait::kSameOpOnly));
-}
-
 // Rule 19 and A5.
 std::optional<Conflict> AtomicConflict(const Access& earlier, const Access& later,
                                        ByteRange overlap) {
   Conflict conflict{.ending = Ending::kEarlyOrFull, .overlap = overlap};
+  const bool in_order =
+      earlier.place.rank == later.place.rank &&
+      AreAppliedInOrder(earlier.place.op, earlier.manner, later.place.op, later.manner);
   if (earlier.manner.object != later.manner.object) return conflict;
-  if (later.manner.Has(trait::kOrderedAcrossTypes) && AppliedInProgramOrder(earlier, later))
-    return std::nullopt;
+  if (later.manner.Has(trait::kOrderedAcrossTypes) && in_order) return std::nullopt;
   if (!SameElements(earlier, later, overlap.begin)) return conflict;
   const auto either = [&](Reduction reduction) {
     return earlier.manner.reduction == reduction || later.manner.reduction == reduction;
   };
   if (AreAtomicTogether(earlier.manner.reduction, later.manner)) return std::nullopt;
-  if (AppliedInProgramOrder(earlier, later)) return std::nullopt;
+  if (in_order) return std::nullopt;
   if (!either(Reduction::kNoOp) && (either(Reduction::kNone) || either(Reduction::kReplace)))
     conflict.severity = Severity::kWarning;
   return conflict;

@@ -18,7 +18,7 @@ void SteeredMachine::PromiseSharedLocks(Handle window) {
   state_.windows.at(id).uncontended = true;
 }
 
-void SteeredMachine::ListLockRequests(Rank process, std::vector<LockRequest>& requests) const {
+void SteeredMachine::ListGrants(Rank process, std::vector<Choice>& choices) const {
   for (const OpenLock& open : state_.processes[process].open_locks) {
     const Window& window = state_.windows.at(open.lock.window);
     if (window.uncontended) continue;
@@ -30,28 +30,66 @@ void SteeredMachine::ListLockRequests(Rank process, std::vector<LockRequest>& re
       const auto link = side.links.find(target);
       const bool used = link != side.links.end();
       if (used && link->second.granted != 0) continue;
-      requests.push_back({.window = open.lock.window,
-                          .origin = origin,
-                          .target = target,
-                          .opened = EpochFor(side, target)->opened,
-                          .mode = open.mode,
-                          .needed = (used && link->second.busy) || IsDirect(window, origin, target),
-                          .grantable = !Excludes(open.mode, window.sides[target].lock.mode)});
+      const Place& opened = EpochFor(side, target)->opened;
+      choices.push_back({.move = {.kind = Move::Kind::kGrant,
+                                  .actor = opened.rank,
+                                  .which = open.lock.window,
+                                  .option = target},
+                         .call = opened,
+                         .footprint = {kLockArena,
+                                       open.lock.window,
+                                       {target, target + 1},
+                                       open.mode == LockMode::kExclusive},
+                         .needed = (used && link->second.busy) || IsDirect(window, origin, target),
+                         .possible = !Excludes(open.mode, window.sides[target].lock.mode)});
     }
   }
 }
 
-Clock SteeredMachine::Grant(const LockRequest& request, Observer& observer) {
-  const Event none{.rank = request.opened.rank};
-  Step step = StepOf(none, observer);
-  sim::Grant(step, request.window, request.origin, request.target);
-  return state_.windows.at(request.window).sides[request.origin].links.at(request.target).gate;
+void SteeredMachine::ListMatches(Rank process, std::vector<Choice>& choices) const {
+  ForEachPairing(state_, state_.processes[process], [&](Pairing pairing) {
+    const Place& receive = state_.messages.live.at(pairing.receive).receive->place;
+    const Member source = state_.messages.live.at(pairing.send).send->envelope.source;
+    choices.push_back({.move = {.kind = Move::Kind::kMatch,
+                                .actor = receive.rank,
+                                .which = receive.index,
+                                .option = source},
+                       .call = receive,
+                       .footprint = {kMailboxArena, process},
+                       .pairing = pairing});
+  });
 }
 
-void SteeredMachine::Pair(Rank process, Pairing pairing, Observer& observer) {
-  const Event none{.rank = process};
+Clock SteeredMachine::CauseOf(const Choice& match) const {
+  Clock cause = state_.messages.live.at(match.pairing.send).send->clock;
+  cause.Join(state_.messages.live.at(match.pairing.receive).posted);
+  return cause;
+}
+
+Clock SteeredMachine::Make(const Choice& choice, Observer& observer) {
+  const bool grants = choice.move.kind == Move::Kind::kGrant;
+  const Event none{.rank = grants ? choice.call.rank : choice.call.process};
   Step step = StepOf(none, observer);
-  sim::Pair(step, pairing);
+  if (!grants) {
+    Pair(step, choice.pairing);
+    return {};
+  }
+  const auto window = static_cast<ContextId>(choice.move.which);
+  const auto target = static_cast<Member>(choice.move.option);
+  const Member origin = state_.context(window).group->MemberOf(choice.call.process);
+  Grant(step, window, origin, target);
+  return state_.windows.at(window).sides[origin].links.at(target).gate;
+}
+
+bool SteeredMachine::MakeForcedMatch(Rank process, Observer& observer) {
+  if (state_.messages.unreceived.empty()) return false;
+  std::vector<Choice> matches;
+  ListMatches(process, matches);
+  const auto forced = std::ranges::find_if(matches, [&](const Choice& match) {
+    return state_.messages.live.at(match.pairing.receive).receive->pattern.source != kAny;
+  });
+  if (forced != matches.end()) Make(*forced, observer);
+  return forced != matches.end();
 }
 
 void SteeredMachine::Withdraw(Rank process, Handle request) {
@@ -67,57 +105,6 @@ void SteeredMachine::ForgetBlock(Rank process, std::int64_t address) {
   memory.blocks.erase(address);
   for (const Loan& loan : memory.loans) {
     state_.windows.at(loan.window).sides[loan.member].regions.erase(address);
-  }
-}
-
-// Rules 5 and 6.
-bool SteeredMachine::Completes(const Event& call, const Access& access) const {
-  const RankState& self = state_.ranks[call.rank];
-  if (self.refused && self.tick == EnterTick(self.place.index)) return false;
-  const auto& live = state_.ProcessOf(call.rank).handles.live;
-  const bool own = access.place.process == self.place.process;
-  const bool own_fetch = own && access.early_channel != kNoChannel;
-  if (FamilyOf(call.op) == Family::kCompletion) {
-    return own_fetch && std::ranges::any_of(AwaitedRequests(call), [&](Handle request) {
-             return live.at(request).operation.channel == access.early_channel;
-           });
-  }
-  if (FamilyOf(call.op) != Family::kEpoch && call.op != Op::kWinFree) return false;
-  const bool at_target = access.manner.target == self.place.process;
-  if (!own && (!at_target ||
-               !IsAnyOf(call.op, {Op::kWinFence, Op::kWinWait, Op::kWinTest, Op::kWinFree}))) {
-    return false;
-  }
-  const auto [id, member] = live.at(call.object).membership;
-  if (access.manner.object != id) return false;
-  const bool named = call.peer == access.manner.target;
-  const bool known = self.clock.Observes(EntryOf(access.place));
-  const auto incoming = [&, id = id, member = member] {
-    return access.channel == state_.windows.at(id).sides[member].incoming;
-  };
-  switch (call.op) {
-    case Op::kWinUnlock:
-      return named;
-    case Op::kWinUnlockAll:
-    case Op::kWinFree:
-      return true;
-    case Op::kWinFlush:
-      return named && known;
-    case Op::kWinFlushAll:
-      return known;
-    case Op::kWinFlushLocal:
-      return named && known && own_fetch;
-    case Op::kWinFlushLocalAll:
-      return known && own_fetch;
-    case Op::kWinFence:
-      return own_fetch || incoming();
-    case Op::kWinComplete:
-      return own_fetch;
-    case Op::kWinWait:
-    case Op::kWinTest:
-      return incoming();
-    default:
-      return false;
   }
 }
 

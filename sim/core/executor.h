@@ -6,18 +6,20 @@
 #include <vector>
 
 #include "sim/core/machine.h"
+#include "sim/core/move.h"
 #include "sim/order/symmetric_hash.h"
 
 namespace rmacheck::sim {
 
-struct LockRequest {
-  ContextId window = kNoContext;
-  Member origin = 0;
-  Member target = 0;
-  Place opened;
-  LockMode mode = LockMode::kNone;
-  bool needed = false;     // an operation or a call waits for it
-  bool grantable = false;  // nobody is in the way
+// A move that is MPI's to make. For kGrant, `which` is the window and `option` the target. For
+// kMatch they are the index of the receiving call and the member that sends.
+struct Choice {
+  Move move;
+  Place call;  // that asked for the lock, or posted the receive
+  Footprint footprint;
+  bool needed = true;    // an operation or a call waits for it
+  bool possible = true;  // no other holder of the lock is in the way
+  Pairing pairing;
 };
 
 class SteeredMachine : public Machine {
@@ -27,17 +29,18 @@ class SteeredMachine : public Machine {
   // No lock on the window will be exclusive, so its locks are granted without asking.
   void PromiseSharedLocks(Handle window);
 
-  // Appends the locks that `process` has asked for and not been granted.
-  void ListLockRequests(Rank process, std::vector<LockRequest>& requests) const;
-  // Returns what has to precede the grant.
-  Clock Grant(const LockRequest& request, Observer& observer);
-
-  void Pair(Rank process, Pairing pairing, Observer& observer);
+  // These append the locks that `process` has yet to be granted, and the messages that its open
+  // receives can take.
+  void ListGrants(Rank process, std::vector<Choice>& choices) const;
+  void ListMatches(Rank process, std::vector<Choice>& choices) const;
+  // All that has to precede a match.
+  [[nodiscard]] Clock CauseOf(const Choice& match) const;
+  // For a grant, it returns what precedes the operations that it lets in.
+  Clock Make(const Choice& choice, Observer& observer);
+  // A receive that names its source has no choice. False if the process has none that can match.
+  bool MakeForcedMatch(Rank process, Observer& observer);
   // Cancels the request's receive, which has not been matched.
   void Withdraw(Rank process, Handle request);
-
-  // Whether leaving `call` completes the target access, which has to have landed by then.
-  [[nodiscard]] bool Completes(const Event& call, const Access& access) const;
 
   // Nothing can refer to the block any more.
   void ForgetBlock(Rank process, std::int64_t address);

@@ -80,7 +80,6 @@ std::optional<Conflict> FileConflict(const Access& earlier, const Access& later,
 std::optional<Severity> SeverityGivenOrder(const Access& earlier, const Access& later,
                                            const Conflict& conflict, bool is_finished,
                                            bool is_gathered) {
-  if (conflict.kind != Kind::kFileRace) return conflict.severity;
   // ROMIO and ompio wait for all ranks in a collective open, though MPI does not ask them to.
   // Nor does it call a seek or a close an access, so there is nothing to warn of for those.
   const auto is_implicit = [](const Access& access) {

@@ -48,33 +48,16 @@ ByteSet TakeOwnBlock(ByteSet& all, Member member, Member members) {
   return own;
 }
 
-Flow FlowToReceiver(Op op) {
-  if (SendsFromRoot(op)) return Flow::kRoot;
-  return IsPrefixReduction(op) ? Flow::kLowerRanks : Flow::kAll;
-}
-
 // Calls `visit` for each member whose entry the rank needs, until it returns false.
 template <typename Visit>
 void ForEachSource(const Group& group, const Attendance& attendance, const Visit& visit) {
-  MemberRange range;
-  switch (attendance.flow) {
-    case Flow::kNone:
-      return;
-    case Flow::kAll:
-      range = group.PeersOf(attendance.member);
-      break;
-    case Flow::kRoot:
-      range = {attendance.root, attendance.root + 1};
-      break;
-    case Flow::kLowerRanks:
-      range = {0, attendance.member};
-      break;
-    case Flow::kListed:
-      for (const Part& part : attendance.parts->receives) {
-        if (part.count != 0 && !visit(group.Peer(attendance.member, part.peer))) return;
-      }
-      return;
+  if (attendance.flow == Flow::kListed) {
+    for (const Part& part : attendance.parts->receives) {
+      if (part.count != 0 && !visit(group.Peer(attendance.member, part.peer))) return;
+    }
+    return;
   }
+  const MemberRange range = SourcesOf(attendance, group.PeersOf(attendance.member));
   // From the top: ranks tend to arrive in order, so the last is the one worth waiting for.
   for (Member member = range.end; member-- > range.begin && visit(member);) {
   }

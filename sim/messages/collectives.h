@@ -5,6 +5,18 @@
 
 namespace rmacheck::sim {
 
+inline Flow FlowToReceiver(Op op) {
+  if (SendsFromRoot(op)) return Flow::kRoot;
+  return IsPrefixReduction(op) ? Flow::kLowerRanks : Flow::kAll;
+}
+
+// The members among `peers` whose data comes to this one, unless they are listed.
+inline MemberRange SourcesOf(const Attendance& attendance, MemberRange peers) {
+  if (attendance.flow == Flow::kRoot) return {attendance.root, attendance.root + 1};
+  if (attendance.flow == Flow::kLowerRanks) return {0, attendance.member};
+  return attendance.flow == Flow::kAll ? peers : MemberRange();
+}
+
 // The same for the calls that match as one collective.
 Op MatchingOp(Op op);
 

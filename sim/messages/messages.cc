@@ -343,12 +343,13 @@ void FinishProbe(Step& step) {
   step.self.clock.Join(messages.live.at(id).send->clock);
 }
 
-void ListPairings(const State& state, const Process& process, std::vector<Pairing>& pairings) {
+void ForEachPairing(const State& state, const Process& process,
+                    const std::function<void(Pairing)>& visit) {
   for (const MessageId id : process.open_wildcards) {
     const Message& open = state.messages.live.at(id);
     ForEachOldestSend(state.messages, open.receive->pattern, [&](MessageId send) {
       const Envelope& envelope = state.messages.live.at(send).send->envelope;
-      if (OpenWildcardFor(state, process.rank, envelope) == &open) pairings.push_back({id, send});
+      if (OpenWildcardFor(state, process.rank, envelope) == &open) visit({id, send});
     });
   }
 }

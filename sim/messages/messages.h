@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -65,8 +66,9 @@ struct Pairing {
   MessageId receive = 0;
   MessageId send = 0;
 };
-// Appends those of one process, in the order that its receives were posted.
-void ListPairings(const State& state, const Process& process, std::vector<Pairing>& pairings);
+// In the order that the receives were posted (MPI 4.1, 3.5, "Order").
+void ForEachPairing(const State& state, const Process& process,
+                    const std::function<void(Pairing)>& visit);
 void Pair(Step& step, Pairing pairing);
 // The sends that a probe may find now, one for each source at most.
 std::vector<Envelope> ListProbeable(const State& state, const Event& probe);

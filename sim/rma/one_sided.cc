@@ -65,18 +65,6 @@ ByteSet TouchOrigin(Step& step, const Route& route, const Datatype& target_type)
   return moved;
 }
 
-Manner MannerOf(const Event& event, const WindowView& view, Member target, const Datatype& type) {
-  if (!IsAtomic(event.op)) return MannerOfPutOrGet(event.op, view.id, target);
-  const auto reduction = static_cast<Reduction>(event.reduction);
-  return {.role = Role::kTarget,
-          .writes = reduction != Reduction::kNoOp,
-          .reduction = reduction,
-          .basic_type = static_cast<std::uint16_t>(type.basic),
-          .traits = static_cast<std::uint16_t>(trait::kAtomic | view.side.hints),
-          .object = view.id,
-          .target = target};
-}
-
 void ReadValues(const Event& event, Transfer& transfer) {
   const std::int64_t size = transfer.access.bytes.size();
   if (size > kMaxValueBytes) return;
@@ -176,6 +164,21 @@ bool IsStillAllocated(Step& step, const Side& target, const Access& access) {
 
 }  // namespace
 
+Manner MannerOf(const Event& call, ContextId window, const Side& origin, Handle basic_type) {
+  Manner manner{.role = Role::kTarget,
+                .reduction = static_cast<Reduction>(call.reduction),
+                .object = window,
+                .target = static_cast<Member>(call.peer)};
+  if (IsAtomic(call.op)) {
+    manner.basic_type = static_cast<std::uint16_t>(basic_type);
+    manner.traits = trait::kAtomic | origin.hints;
+  } else {
+    manner.reduction = call.op == Op::kPut ? Reduction::kReplace : Reduction::kNoOp;
+  }
+  manner.writes = manner.reduction != Reduction::kNoOp;
+  return manner;
+}
+
 void EnterOneSided(Step& step) {
   const Event& event = step.event;
   const WindowView view = UseWindow(step);
@@ -183,7 +186,7 @@ void EnterOneSided(Step& step) {
   const Member target = TargetOf(step, view);
   const Route route = FindRoute(step, view, target);
   const Datatype& type = UseDatatype(step, event.target_type);
-  Manner manner = MannerOf(event, view, target, type);
+  Manner manner = MannerOf(event, view.id, view.side, type.basic);
   if (manner.Has(trait::kAtomic)) {
     if (step.state.habits->Has(event.site, Habit::kAccumulatesBytes))
       manner.traits |= trait::kOrderedAcrossTypes;

@@ -8,13 +8,8 @@ namespace rmacheck::sim {
 // A displacement beyond this, in bytes, is outside any window.
 inline constexpr std::int64_t kLargestOffset = std::int64_t{1} << 60;
 
-inline Manner MannerOfPutOrGet(Op op, ContextId window, Member target) {
-  return {.role = Role::kTarget,
-          .writes = op == Op::kPut,
-          .reduction = op == Op::kPut ? Reduction::kReplace : Reduction::kNoOp,
-          .object = window,
-          .target = target};
-}
+// Of the call's access at its target.
+Manner MannerOf(const Event& call, ContextId window, const Side& origin, Handle basic_type);
 
 // Family::kOneSided.
 void EnterOneSided(Step& step);

@@ -84,14 +84,11 @@ void Contents::Land(const Write& write) {
       old += store.bytes.Read(run);
       known += store.known.Read(run);
     });
-    const bool swaps = write.access.place.op == Op::kCompareAndSwap;
-    if (known.find('\0') != std::string::npos || !IsBasicType(manner.basic_type) ||
-        set.size() % BasicTypeOf(manner.basic_type).size != 0 ||
-        (!swaps && !sim::Combine(manner.reduction, manner.basic_type, old, value))) {
-      value.clear();
-    } else if (!swaps || old != write.cargo.compare.At(0, set.size())) {
-      value = std::move(old);
-    }
+    const bool computed =
+        known.find('\0') == std::string::npos && IsBasicType(manner.basic_type) &&
+        set.size() % BasicTypeOf(manner.basic_type).size == 0 &&
+        Apply(write.access.place.op, manner, value, write.cargo.compare.At(0, set.size()), old);
+    value = computed ? std::move(old) : "";
   }
   if (value.empty()) return store.Forget(set);
   std::size_t position = 0;

@@ -1,4 +1,6 @@
 #include "checker/library/data/data_access.h"
+#include "sim/rma/atomics.h"
+#include "sim/rma/elements.h"
 
 #include <algorithm>
 
@@ -8,16 +10,6 @@ namespace {
 constexpr std::int64_t kLargestOffset = std::int64_t{1} << 61;
 
 bool IsSane(std::int64_t offset) { return offset >= 0 && offset < kLargestOffset; }
-
-// Rule 20.
-bool IsInAccumulateOrder(const Touch& a, const Touch& b) {
-  namespace trait = sim::trait;
-  if (a.manner.basic_type != b.manner.basic_type) return false;
-  if (!a.writes()) return b.manner.Has(trait::kWriteAfterRead);
-  const std::uint16_t needed = (b.writes() ? trait::kWriteAfterWrite : 0) |
-                               (b.cargo.got.empty() ? 0 : trait::kReadAfterWrite);
-  return (b.manner.traits & needed) == needed;
-}
 
 }  // namespace
 
@@ -73,7 +65,22 @@ bool Precedes(const Touch& a, const Touch& b) {
   const bool atomics = a.manner.Has(sim::trait::kAtomic) && b.manner.Has(sim::trait::kAtomic) &&
                        a.manner.object == b.manner.object;
   if ((atomics || !a.writes()) && b.past().Forces(a.completed_early)) return true;
-  return atomics && in_order && IsInAccumulateOrder(a, b);
+  return in_order && a.manner.basic_type == b.manner.basic_type &&
+         sim::AreAppliedInOrder(a.place.op, a.manner, b.place.op, b.manner);
+}
+
+bool Apply(Op op, const sim::Manner& manner, std::string_view operand, std::string_view compare,
+           std::string& value) {
+  bool computed = true;
+  const auto reduce = [&]() -> std::string_view {
+    computed = sim::Combine(manner.reduction, manner.basic_type, value, operand);
+    return value;
+  };
+  const Op applied = manner.role == sim::Role::kTarget ? op : Op::kPut;
+  if (const auto updated = sim::Update(
+          applied, manner.reduction, operand, [&] { return value == compare; }, reduce))
+    value = *updated;
+  return computed;
 }
 
 Completions::Waiting& Completions::On(sim::Channel channel) {

@@ -84,6 +84,10 @@ struct Touch {
 // Whether `a` takes effect before `b` in every execution.
 bool Precedes(const Touch& a, const Touch& b);
 
+// Applies a write to `value`, which is whole elements. False if the result cannot be computed.
+bool Apply(Op op, const sim::Manner& manner, std::string_view operand, std::string_view compare,
+           std::string& value);
+
 // Tells touches of their completion.
 class Completions {
  public:

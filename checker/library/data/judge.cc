@@ -144,11 +144,8 @@ class Updates {
   bool Apply(const Share& share, std::int64_t at, std::string& value) const {
     const Touch& touch = *share.touch;
     const std::string_view operand = share.Sent(writes_.length).substr(at, value.size());
-    if (!touch.replaces() && !touch.swaps()) {
-      return sim::Combine(touch.manner.reduction, type_, value, operand);
-    }
-    if (touch.replaces() || touch.cargo.compare.At(0, size_) == value) value = operand;
-    return true;
+    const Op op = touch.replaces() ? Op::kPut : touch.place.op;
+    return bytes::Apply(op, touch.manner, operand, touch.cargo.compare.At(0, size_), value);
   }
 
   [[nodiscard]] bool Matches(std::int64_t at, std::string_view computed,

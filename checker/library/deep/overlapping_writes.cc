@@ -7,6 +7,7 @@
 
 #include "checker/folding.h"
 #include "checker/library/data/corruption.h"
+#include "checker/races/race.h"
 #include "checker/replay/scheduler.h"
 #include "checker/witness/witness.h"
 
@@ -46,11 +47,12 @@ class Clocks final : sim::Observer, replay::Listener {
 
   // False too where the run could not be followed that far.
   [[nodiscard]] bool AreConcurrent(const FileWrite& a, const FileWrite& b) const {
-    const sim::Clock& first = clocks_.at(KeyOf(a));
-    const sim::Clock& second = clocks_.at(KeyOf(b));
-    return !first.empty() && !second.empty() &&
-           !second.Observes({a.place.rank, first.Forced(a.place.rank)}) &&
-           !first.Observes({b.place.rank, second.Forced(b.place.rank)});
+    const auto overtakes = [&](const FileWrite& later, const FileWrite& earlier) {
+      const sim::Clock& clock = clocks_.at(KeyOf(later));
+      return !clock.empty() && FindUnorderedConflict(AccessOf(earlier), AccessOf(later).access,
+                                                     {clock}, sim::Order::kLucky);
+    };
+    return !clocks_.at(KeyOf(a)).empty() && overtakes(b, a) && overtakes(a, b);
   }
 
   [[nodiscard]] FileWrite Placed(FileWrite write) const {
@@ -59,6 +61,14 @@ class Clocks final : sim::Observer, replay::Listener {
   }
 
  private:
+  [[nodiscard]] PastAccess AccessOf(const FileWrite& write) const {
+    const sim::Place& place = places_.at(KeyOf(write));
+    return {{.place = place,
+             .bytes = {write.begin, write.end},
+             .manner = {.role = sim::Role::kTarget, .writes = true}},
+            {place.rank, sim::LeaveTick(place.index)}};
+  }
+
   void Left(const Event& event) override {
     if (event.op != Op::kPwrite) return;
     const auto wanted = clocks_.find({event.rank, counts_[event.rank]++});

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "checker/systems/model/transcript.h"
+#include "models/interpreter/faults.h"
 
 namespace rmacheck::explore {
 namespace {
@@ -40,10 +41,9 @@ class Explainer {
                             .dependence = with_dependence ? &dependence_ : nullptr};
     try {
       state_.Start(onlooker);
-      std::vector<model::Move> moves;
-      for (const model::Move& move : lead_.path) {
-        if (state_.world().outcome() == model::World::Outcome::kRunning)
-          state_.Make(move, onlooker);
+      std::vector<sim::Move> moves;
+      for (const sim::Move& move : lead_.path) {
+        if (state_.snapshot().outcome == model::Outcome::kRunning) state_.Make(move, onlooker);
       }
       state_.ListMoves(moves);
       if (!reported_ && (lead_.trap || state_.IsStuck(moves)))
@@ -82,7 +82,7 @@ class Explainer {
   void Finish() {
     const Onlooker onlooker{.found = [this](const Sighting& sighting) { Consider(sighting); }};
     std::mt19937_64 random(1);
-    std::vector<model::Move> moves;
+    std::vector<sim::Move> moves;
     state_.ListMoves(moves);
     for (int made = 0; !moves.empty() && made < kMostMovesToFinish; ++made) {
       state_.Make(moves[random() % moves.size()], onlooker);
@@ -99,9 +99,10 @@ class Explainer {
   void AddTotals() {
     for (const auto& [rank, tally] : tallies_) {
       if (tally.count < 2 || reported_->finding.notes.size() > kMostRanksNamed) continue;
-      AddNote(*reported_,
-              fmt::format("rank {} reads {} never-written bytes here, within `{}`", rank,
-                          tally.bytes, state_.world().NameBytes(tally.variable, tally.extent)));
+      AddNote(
+          *reported_,
+          fmt::format("rank {} reads {} never-written bytes here, within `{}`", rank, tally.bytes,
+                      model::NameBytes(state_.snapshot().program(), tally.variable, tally.extent)));
     }
     if (freeing_twice_.size() < 2) return;
     AddNote(*reported_, std::ssize(freeing_twice_) == problem_.program.info.ranks
@@ -138,7 +139,7 @@ class Explainer {
       AddNote(reported, fmt::format("chosen: {}", fmt::join(choices, ", ")));
       comment += "\n" + reported.finding.notes.back().before;
     }
-    reported.witness = transcript_.Witness(sighting, state_.world(), comment);
+    reported.witness = transcript_.Witness(sighting, state_.snapshot(), comment);
     transcript_.Close();
   }
 
@@ -202,7 +203,7 @@ class Explainer {
   const Lead& lead_;
   model::Context context_;
   Transcript transcript_;
-  Dependence dependence_;
+  search::Dependence dependence_;
   std::optional<ReportedFinding> reported_;
   Execution state_;
   std::map<Rank, Tally> tallies_;

@@ -5,6 +5,9 @@
 #include <algorithm>
 
 #include "checker/races/race_wording.h"
+#include "models/interpreter/faults.h"
+#include "models/interpreter/fingerprint.h"
+#include "models/interpreter/moves.h"
 
 namespace rmacheck::explore {
 namespace {
@@ -26,56 +29,66 @@ bool HasTransfersOfThreads(const sim::State& state) {
 
 void Execution::Start(const Onlooker& onlooker) {
   onlooker_ = &onlooker;
-  world_.Start(*this);
+  model::Interpreter vm(model_, *this);
+  model::Start(vm);
 }
 
-void Execution::Make(const model::Move& move, const Onlooker& onlooker) {
+void Execution::ListMoves(std::vector<sim::Move>& moves) {
+  model::Interpreter vm(model_, *this);
+  model::ListMoves(vm, moves);
+}
+
+void Execution::Make(const sim::Move& move, const Onlooker& onlooker) {
   onlooker_ = &onlooker;
-  if (onlooker.dependence != nullptr) onlooker.dependence->Begin(move, world_.state());
-  world_.Make(move, *this);
+  if (onlooker.dependence != nullptr) onlooker.dependence->Begin(move, model_.state());
+  model::Interpreter vm(model_, *this);
+  model::Make(vm, move);
 }
 
-bool Execution::IsStuck(const std::vector<model::Move>& moves) const {
-  return world_.outcome() == model::World::Outcome::kRunning && !world_.pruned() &&
-         std::ranges::all_of(moves, &model::Move::optional);
+bool Execution::IsStuck(const std::vector<sim::Move>& moves) const {
+  return model_.outcome == model::Outcome::kRunning && !model_.pruned &&
+         std::ranges::all_of(moves, &sim::Move::optional);
 }
 
 void Execution::ReportDeadlock(bool spinning, const Onlooker& onlooker) {
   onlooker_ = &onlooker;
-  world_.ReportDeadlock(spinning, *this);
+  model::Interpreter vm(model_, *this);
+  model::ReportDeadlock(vm, spinning);
 }
 
 std::uint64_t Execution::Fingerprint(sim::Sketch& sketch) {
-  accesses_.Tidy(world_);
-  sketch.Reset(context_->assumptions.symmetry.colours());
+  accesses_.Tidy(model_);
+  sketch.Reset(model_.assumptions().symmetry.colours());
   accesses_.MarkMoments(sketch);
-  world_.MarkMoments(sketch);
-  accesses_.AddTo(world_, sketch);
-  world_.AddTo(sketch);
+  model::MarkMoments(model_, sketch);
+  accesses_.AddTo(model_, sketch);
+  model::AddTo(model_, sketch);
   return sketch.Digest();
 }
 
 // In the model's own names for the memory, where a trace has only addresses.
 sim::Finding Execution::Describe(const Race& race, const model::Watch& watch) const {
-  sim::Finding finding = DescribeRace(world_.state(), race);
+  sim::Finding finding = DescribeRace(model_.state(), race);
   if (watch.arena < 0) return finding;
-  const Rank owner = world_.state().ranks[watch.arena].place.process;
+  const Rank owner = model_.state().ranks[watch.arena].place.process;
   const sim::Access* accesses[] = {&race.earlier.access, &race.later};
   for (const int side : {0, 1}) {
     const sim::Access& access = *accesses[side];
     std::string& detail = finding.sides[side].detail;
-    detail = fmt::format("{} {}`{}` of rank {}", detail.substr(0, detail.find(' ')),
-                         access.bytes.contiguous() ? "" : "parts of ",
-                         world_.NameBytes(watch.variable, {access.bytes.begin() - watch.base,
-                                                           access.bytes.end() - watch.base}),
-                         owner);
+    detail = fmt::format(
+        "{} {}`{}` of rank {}", detail.substr(0, detail.find(' ')),
+        access.bytes.contiguous() ? "" : "parts of ",
+        model::NameBytes(model_.program(), watch.variable,
+                         {access.bytes.begin() - watch.base, access.bytes.end() - watch.base}),
+        owner);
   }
   const ByteRange overlap = race.conflict.overlap;
   for (sim::Note& note : finding.notes) {
     if (!note.before.starts_with("both touch")) continue;
-    note.before = fmt::format(
-        "both touch `{}`",
-        world_.NameBytes(watch.variable, {overlap.begin - watch.base, overlap.end - watch.base}));
+    note.before =
+        fmt::format("both touch `{}`",
+                    model::NameBytes(model_.program(), watch.variable,
+                                     {overlap.begin - watch.base, overlap.end - watch.base}));
   }
   return finding;
 }
@@ -83,17 +96,10 @@ sim::Finding Execution::Describe(const Race& race, const model::Watch& watch) co
 void Execution::Began(const sim::Access& access, const sim::Past& past, const model::Watch& watch) {
   const bool keeps_past = onlooker_->dependence != nullptr;
   accesses_.Began(
-      world_, access, past, watch, keeps_past,
+      model_, access, past, watch, keeps_past,
       [&](const OpenAccesses::Entry& earlier, const sim::Conflict& conflict) {
-        if (world_.outcome() == model::World::Outcome::kStopped) return;
-        const Rank other = earlier.past.access.place.rank;
-        const Race race{
-            .earlier = earlier.past,
-            .later = access,
-            .conflict = conflict,
-            .observed = true,
-            .last_order = std::max(past.issue.Observed(other),
-                                   past.gate != nullptr ? past.gate->Observed(other) : 0)};
+        if (model_.outcome == model::Outcome::kStopped) return;
+        const Race race = MakeRace(earlier.past, access, conflict, past, sim::Order::kLucky);
         sim::Clock before;
         before.Join(earlier.before, sim::Order::kLucky);
         before.Join(past.issue, sim::Order::kLucky);
@@ -101,19 +107,19 @@ void Execution::Began(const sim::Access& access, const sim::Past& past, const mo
         onlooker_->found(
             {.finding = Describe(race, watch), .race = &race, .before_race = std::move(before)});
         // What was freed is gone, and all that follows from that would be noise.
-        if (conflict.kind == sim::Kind::kUseAfterFree) world_.Stop();
+        if (conflict.kind == sim::Kind::kUseAfterFree) model_.Stop();
       });
 }
 
 void Execution::Stepped(const sim::Clock& clock) {
   accesses_.EndRun();
   if (onlooker_->dependence != nullptr) return onlooker_->dependence->Stepped(clock);
-  if (!accesses_.Retire(clock) && !HasTransfersOfThreads(world_.state())) return;
-  for (Rank actor = 0; actor < std::ssize(world_.state().ranks); ++actor)
-    world_.Observe(actor, sim::Clock(clock));
+  if (!accesses_.Retire(clock) && !HasTransfersOfThreads(model_.state())) return;
+  for (Rank actor = 0; actor < std::ssize(model_.state().ranks); ++actor)
+    model_.machine.Observe(actor, sim::Clock(clock));
 }
 
-const sim::Clock* Execution::Touched(const model::Footprint& footprint) {
+const sim::Clock* Execution::Touched(const sim::Footprint& footprint) {
   return onlooker_->dependence != nullptr ? &onlooker_->dependence->Touched(footprint) : nullptr;
 }
 

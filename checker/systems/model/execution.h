@@ -24,24 +24,23 @@ struct Onlooker {
   std::function<void(const Sighting&)> found;
   // Without one, a move counts as coming after all earlier ones. That needs no record of them, but
   // finds every race only in a search that tries all orders of moves.
-  Dependence* dependence = nullptr;
+  search::Dependence* dependence = nullptr;
 };
 
 class Execution final : model::Monitor {
  public:
-  explicit Execution(model::Context& context) : world_(context), context_(&context) {}
+  explicit Execution(model::Context& context) : model_(context) {}
 
-  // These throw what model::World's do.
+  // These throw model::Restart and model::Overrun.
   void Start(const Onlooker& onlooker);
-  void ListMoves(std::vector<model::Move>& moves) { world_.ListMoves(moves); }
-  void Make(const model::Move& move, const Onlooker& onlooker);
+  void ListMoves(std::vector<sim::Move>& moves);
+  void Make(const sim::Move& move, const Onlooker& onlooker);
 
-  [[nodiscard]] const model::World& world() const { return world_; }
-  [[nodiscard]] bool finished() const {
-    return world_.outcome() == model::World::Outcome::kFinished;
-  }
+  [[nodiscard]] const model::ModelState& snapshot() const { return model_; }
+  [[nodiscard]] const sim::State& machine_state() const { return model_.state(); }
+  [[nodiscard]] bool finished() const { return model_.outcome == model::Outcome::kFinished; }
   // Whether ranks are left that only MPI's goodwill could help, given the moves that there are.
-  [[nodiscard]] bool IsStuck(const std::vector<model::Move>& moves) const;
+  [[nodiscard]] bool IsStuck(const std::vector<sim::Move>& moves) const;
   void ReportDeadlock(bool spinning, const Onlooker& onlooker);
 
   std::uint64_t Fingerprint(sim::Sketch& sketch);
@@ -56,14 +55,14 @@ class Execution final : model::Monitor {
   }
   void Forget(Rank arena, std::int32_t slot) override { accesses_.Forget(arena, slot); }
   void Stepped(const sim::Clock& clock) override;
-  const sim::Clock* Touched(const model::Footprint& footprint) override;
+  const sim::Clock* Touched(const sim::Footprint& footprint) override;
   void Found(const sim::Finding& finding, bool stated, const model::Loss* loss) override;
 
   sim::Finding Describe(const Race& race, const model::Watch& watch) const;
 
-  model::World world_;
+  model::ModelState model_;
   OpenAccesses accesses_;
-  model::Context* context_;
+
   const Onlooker* onlooker_ = nullptr;
 };
 

@@ -1,4 +1,5 @@
 #include "checker/systems/model/open_accesses.h"
+#include "models/interpreter/fingerprint.h"
 
 #include <algorithm>
 
@@ -25,10 +26,11 @@ bool IsRepeat(const sim::Access& a, const sim::Access& b) {
 
 // For an access and its repeat. Among threads each transfer has a channel of its own, but whatever
 // completes one at its target completes those that its thread issued before.
-bool EndsNoLater(const model::World& world, const sim::Access& earlier, const sim::Access& later) {
+bool EndsNoLater(const model::ModelState& snapshot, const sim::Access& earlier,
+                 const sim::Access& later) {
   return earlier.channel == later.channel ||
          (later.manner.role == sim::Role::kTarget && later.manner.lock != sim::LockMode::kNone &&
-          world.state().ProcessOf(later.place.rank).threaded);
+          snapshot.state().ProcessOf(later.place.rank).threaded);
 }
 
 // A fetch that only reads is over at whichever end comes first.
@@ -82,7 +84,7 @@ bool OpenAccesses::Extends(const Entry& old, const sim::Access& access) const {
          earlier.bytes.begin() <= access.bytes.end() && access.bytes.begin() <= earlier.bytes.end();
 }
 
-void OpenAccesses::Began(const model::World& world, const sim::Access& access,
+void OpenAccesses::Began(const model::ModelState& snapshot, const sim::Access& access,
                          const sim::Past& past, const model::Watch& watch, bool keep_past,
                          const std::function<void(const Entry&, const sim::Conflict&)>& race) {
   if (IsLoadOrStore(access)) {
@@ -92,7 +94,7 @@ void OpenAccesses::Began(const model::World& world, const sim::Access& access,
   }
   // No transfer is half-way out of a backlog while a call's own buffer begins.
   if (entries_.size() >= size_before_tidying_ && access.manner.role == sim::Role::kBuffer) {
-    Tidy(world);
+    Tidy(snapshot);
     size_before_tidying_ = std::max(size_before_tidying_, 2 * entries_.size());
   }
   const auto touches = [&](const Summary& some) {
@@ -106,17 +108,13 @@ void OpenAccesses::Began(const model::World& world, const sim::Access& access,
         old.watch.arena != watch.arena)
       return;
     const bool over = past.Observes(old.past.end) || HasOtherEndBefore(old, past, false);
-    if (const auto conflict = over ? std::nullopt : sim::FindConflict(earlier, access)) {
-      const bool early = conflict->ending == sim::Ending::kEarlyOrFull &&
-                         (old.early_end_is_known || HasOtherEndBefore(old, past, true));
-      const std::optional<sim::Severity> severity =
-          early || IsOver(old.past, conflict->ending, past, sim::Order::kLucky)
-              ? std::nullopt
-              : SeverityOf(old.past, access, *conflict, past);
-      if (severity) race(old, {conflict->kind, *severity, conflict->ending, conflict->overlap});
-    }
+    const auto conflict =
+        over ? std::nullopt : FindUnorderedConflict(old.past, access, past, sim::Order::kLucky);
+    if (conflict && (conflict->ending != sim::Ending::kEarlyOrFull ||
+                     !(old.early_end_is_known || HasOtherEndBefore(old, past, true))))
+      race(old, *conflict);
     if (!IsRepeat(earlier, access)) return;
-    const bool ends_alike = !old.past.end && EndsNoLater(world, earlier, access) &&
+    const bool ends_alike = !old.past.end && EndsNoLater(snapshot, earlier, access) &&
                             (old.past.early_end || earlier.early_channel == access.early_channel);
     if (((over || ends_alike) && earlier.bytes == access.bytes) || (over && Extends(old, access)))
       twin = position;
@@ -143,10 +141,9 @@ void OpenAccesses::Completed(sim::Channel channel, sim::Stamp when) {
   });
   entries_.Scan(unfinished, [&](std::size_t position) {
     const PastAccess& past = entries_[position].past;
-    if (past.access.channel == channel && !past.end)
-      entries_.Change(position, [&](Entry& entry) { entry.past.end = when; });
-    if (past.access.early_channel == channel && !past.early_end)
-      entries_.Change(position, [&](Entry& entry) { entry.past.early_end = when; });
+    if (past.access.channel == channel || past.access.early_channel == channel)
+      entries_.Change(position,
+                      [&](Entry& entry) { NoteCompletion(entry.past, channel, when, nullptr); });
   });
 }
 
@@ -196,10 +193,10 @@ bool OpenAccesses::Retire(const sim::Clock& clock) {
   return in_file;
 }
 
-void OpenAccesses::Tidy(const model::World& world) {
+void OpenAccesses::Tidy(const model::ModelState& snapshot) {
   entries_.Erase(kEvery, [&](const Entry& entry) {
     const sim::Stamp end = EndOf(entry.past);
-    return end && world.IsBehindAll(end, IsFileData(entry.past.access));
+    return end && model::IsBehindAll(snapshot, end, IsFileData(entry.past.access));
   });
 }
 
@@ -214,7 +211,7 @@ void OpenAccesses::MarkMoments(sim::Sketch& sketch) const {
   }
 }
 
-void OpenAccesses::AddTo(const model::World& world, sim::Sketch& sketch) const {
+void OpenAccesses::AddTo(const model::ModelState& snapshot, sim::Sketch& sketch) const {
   for (const Entry& entry : entries_) {
     const sim::Access& access = entry.past.access;
     const sim::Manner& manner = access.manner;
@@ -232,18 +229,18 @@ void OpenAccesses::AddTo(const model::World& world, sim::Sketch& sketch) const {
                  IsTransferOfThread(entry) ? sketch.OrdinalOf(sim::EntryOf(access.place)) : 0);
     } else {
       const sim::Stamp early = entry.past.early_end;
-      what =
-          Mix(what, world.RequestOf(actor, access.channel),
-              world.RequestOf(actor, access.early_channel),
-              entry.early_end_is_known ? -1
-              : !early                 ? -2
-              : IsFileData(access)     ? -3
-                                       : sketch.OrdinalOf(early),
-              world.state().ProcessOf(actor).threaded ? sketch.OrdinalOf(sim::EntryOf(access.place))
-                                                      : 0);
+      what = Mix(what, model::RequestOf(snapshot, actor, access.channel),
+                 model::RequestOf(snapshot, actor, access.early_channel),
+                 entry.early_end_is_known ? -1
+                 : !early                 ? -2
+                 : IsFileData(access)     ? -3
+                                          : sketch.OrdinalOf(early),
+                 snapshot.state().ProcessOf(actor).threaded
+                     ? sketch.OrdinalOf(sim::EntryOf(access.place))
+                     : 0);
     }
     if (IsFileData(access))
-      what = Mix(what, manner.size_calls, world.state().files.open.contains(manner.object));
+      what = Mix(what, manner.size_calls, snapshot.state().files.open.contains(manner.object));
     sketch.Add(what, actor,
                one_target ? static_cast<Rank>(access.bytes.begin()) : entry.watch.arena,
                end ? end.rank : sim::kNobody);

@@ -28,7 +28,7 @@ class OpenAccesses {
   };
 
   // Calls race(earlier, conflict) for each access that this one races with.
-  void Began(const model::World& world, const sim::Access& access, const sim::Past& past,
+  void Began(const model::ModelState& snapshot, const sim::Access& access, const sim::Past& past,
              const model::Watch& watch, bool keep_past,
              const std::function<void(const Entry&, const sim::Conflict&)>& race);
   void Completed(sim::Channel channel, sim::Stamp when);
@@ -42,10 +42,10 @@ class OpenAccesses {
   // Returns whether an access to a file is among them, which only a sync can retire.
   bool Retire(const sim::Clock& clock);
   // Drops those that every actor knows to be over.
-  void Tidy(const model::World& world);
+  void Tidy(const model::ModelState& snapshot);
 
   void MarkMoments(sim::Sketch& sketch) const;
-  void AddTo(const model::World& world, sim::Sketch& sketch) const;
+  void AddTo(const model::ModelState& snapshot, sim::Sketch& sketch) const;
 
  private:
   // Consecutive calls of one actor that are all loads and stores.

@@ -4,9 +4,9 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
-#include <random>
 
-#include "checker/systems/model/search.h"
+#include "checker/search/random_search.h"
+#include "checker/systems/model/model_system.h"
 #include "sim/core/hash.h"
 
 namespace rmacheck::explore {
@@ -15,34 +15,6 @@ namespace {
 constexpr std::int64_t kRunsInABatch = 128;
 constexpr std::size_t kLongestRun = 200'000;
 
-// Uniform choice seldom keeps one actor waiting for long, which many bugs need. So most runs give
-// the actors priorities, and now and then send the one that moved to the back.
-class Scheduler {
- public:
-  Scheduler(std::uint64_t seed, Rank actors) : random_(seed), priorities_(actors + 1) {
-    for (std::uint64_t& priority : priorities_) priority = random_() >> 1;
-    patience_ = 1 << (random_() % 7);
-  }
-
-  const model::Move& Pick(const std::vector<model::Move>& moves) {
-    const model::Move* picked = &moves[random_() % moves.size()];
-    if (patience_ == 1) return *picked;
-    std::uint64_t equals = 0;
-    for (const model::Move& move : moves) {
-      if (priorities_[move.actor] > priorities_[picked->actor]) equals = 0;
-      if (priorities_[move.actor] >= priorities_[picked->actor] && random_() % ++equals == 0)
-        picked = &move;
-    }
-    if (random_() % patience_ == 0) priorities_[picked->actor] = random_() >> 1;
-    return *picked;
-  }
-
- private:
-  std::mt19937_64 random_;
-  std::vector<std::uint64_t> priorities_;
-  std::uint64_t patience_;
-};
-
 struct Run {
   Outcome outcome;
   bool learned = false;
@@ -50,36 +22,17 @@ struct Run {
 
 Run MakeRun(Problem problem, const model::Assumptions& assumptions, std::int64_t number) {
   problem.thorough = number % 2 == 1;
-  model::Context context = problem.NewContext(assumptions);
-  Run run{Outcome(assumptions)};
+  ModelSystem system(problem, assumptions);
+  search::PriorityScheduler scheduler(sim::Hash(problem.options.seed, number),
+                                      problem.program.info.actors());
   Path path;
-  const Onlooker onlooker{.found = [&](const Sighting& sighting) {
-    run.outcome.Note(problem, sighting.finding, [&] { return path; });
-  }};
-  Scheduler scheduler(sim::Hash(problem.options.seed, number), problem.program.info.actors());
-  try {
-    Execution state(context);
-    state.Start(onlooker);
-    std::vector<model::Move> moves;
-    for (state.ListMoves(moves);
-         !state.IsStuck(moves) && !moves.empty() && path.size() < kLongestRun;
-         state.ListMoves(moves)) {
-      path.push_back(scheduler.Pick(moves));
-      state.Make(path.back(), onlooker);
-    }
-    if (state.IsStuck(moves)) state.ReportDeadlock(false, onlooker);
-    run.outcome.coverage.executions = state.finished() ? 1 : 0;
-    run.learned = context.assumptions.refuted();
-  } catch (const model::Restart&) {
-    run.learned = true;
-  } catch (const model::Overrun& overrun) {
-    run.outcome.obstacle = overrun.reason;
-  }
-  run.outcome.assumptions = context.assumptions;
-  run.outcome.coverage.moves = std::ssize(path);
-  run.outcome.coverage.Add(context);
+  const bool restarts = system.Guard([&] {
+    Execution state = system.Start();
+    search::RunAtRandom(system, state, path, kLongestRun,
+                        [&](const std::vector<sim::Move>& moves) { return scheduler.Pick(moves); });
+  });
   problem.budget.Spend(0, std::ssize(path));
-  return run;
+  return {system.TakeOutcome(), restarts || system.context().assumptions.refuted()};
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <fstream>
-#include <random>
 
 #include "sim/core/hash.h"
 
@@ -15,7 +14,7 @@ namespace {
 
 constexpr double kSecondsBetweenReadings = 0.02;
 constexpr std::int64_t kWorkOfAMove = 200;
-constexpr int kLongestLearningRun = 2000;
+
 constexpr std::int64_t kMegabyte = 1'000'000;
 
 std::int64_t ResidentBytes() {
@@ -106,32 +105,6 @@ bool Outcome::HasError() const {
 
 std::int64_t WorkOf(const model::Context& context) {
   return context.instructions + kWorkOfAMove * context.moves;
-}
-
-void LearnFromRuns(const Problem& problem, model::Assumptions& assumptions, std::uint64_t seed) {
-  const Onlooker ignore{.found = [](const Sighting&) {}};
-  std::mt19937_64 random(sim::Hash(seed));
-  for (bool learned = true; learned && !problem.budget.spent();) {
-    model::Context context = problem.NewContext(assumptions);
-    try {
-      Execution run(context);
-      run.Start(ignore);
-      std::vector<model::Move> moves;
-      run.ListMoves(moves);
-      // A run without moves is the whole search, which has to be made anyway.
-      const bool branches = !moves.empty();
-      for (int made = 0; !moves.empty() && made < kLongestLearningRun; ++made) {
-        run.Make(moves[random() % moves.size()], ignore);
-        run.ListMoves(moves);
-      }
-      learned = branches && context.assumptions.widened();
-    } catch (const model::Restart&) {
-      learned = true;
-    } catch (const model::Overrun&) {
-      learned = false;
-    }
-    assumptions = context.assumptions;
-  }
 }
 
 }  // namespace rmacheck::explore

@@ -8,18 +8,20 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <unordered_set>
+
 #include <vector>
 
 #include "checker/deadline.h"
 #include "checker/folding.h"
+#include "checker/search/livelock.h"
+#include "checker/search/system.h"
 #include "checker/systems/model/execution.h"
 #include "checker/systems/model/options.h"
 
 namespace rmacheck::explore {
 
-using Path = std::vector<model::Move>;
-using StateSet = std::unordered_set<std::uint64_t>;
+using search::Path;
+using search::StateSet;
 
 // How to come to a finding.
 struct Lead {
@@ -97,8 +99,6 @@ struct Outcome {
   [[nodiscard]] bool HasError() const;
 };
 
-// After an error a search goes on for this much more work, to find what else is wrong.
-inline constexpr std::int64_t kWorkAfterAnError = 10'000'000;
 // A measure of time that is the same on every machine.
 std::int64_t WorkOf(const model::Context& context);
 

@@ -5,7 +5,7 @@
 namespace rmacheck::explore {
 namespace {
 
-using model::Move;
+using sim::Move;
 
 constexpr std::int64_t kWork = 5'000'000;
 constexpr std::int64_t kEarlierChoicesTried = 8;

@@ -8,20 +8,100 @@
 #include <algorithm>
 #include <limits>
 
-#include "checker/systems/model/search.h"
-#include "checker/systems/model/walker.h"
-
+#include "checker/search/stateful_search.h"
+#include "checker/systems/model/model_system.h"
 namespace rmacheck::explore {
 namespace {
 
 // A small search is over before threads would have paid for themselves.
 constexpr std::int64_t kWorkBeforeThreads = 1'500'000;
+constexpr std::int64_t kMovesBetweenReports = 64;
+
+using search::Branch;
+using search::StateGraph;
+using search::Visited;
 
 int Threads() {
   const std::size_t allowed =
       tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
   return static_cast<int>(std::min<std::size_t>(allowed, tbb::this_task_arena::max_concurrency()));
 }
+
+class CachedModel : public ModelSystem {
+ public:
+  // It notes a livelock on coming to a state of `trap`, if that is given.
+  CachedModel(const Problem& problem, const model::Assumptions& assumptions,
+              std::shared_ptr<const StateSet> trap)
+      : ModelSystem(problem, assumptions), trap_(std::move(trap)) {}
+
+  // The moves that lead to a branch have been counted by the thread that gave it up.
+  void Uncount(const Path& path) { outcome_.coverage.moves -= std::ssize(path); }
+
+  std::optional<std::uint64_t> Fingerprint(Execution& state) {
+    RequireAssumptions();
+    if (outcome_.coverage.moves >= reported_.moves + kMovesBetweenReports) {
+      const Coverage& now = outcome_.coverage;
+      problem_.budget.Spend(now.states - reported_.states, now.moves - reported_.moves);
+      reported_ = {now.states, now.moves};
+    }
+    return fingerprint_ = state.Fingerprint(sketch_);
+  }
+
+  bool ListMoves(Execution& state, const Path& path, std::vector<sim::Move>& moves) {
+    ++outcome_.coverage.states;
+    const bool ends = ModelSystem::ListMoves(state, path, moves);
+    RequireAssumptions();
+    if (trap_ && trap_->contains(fingerprint_)) {
+      outcome_.leads.clear();
+      state.ReportDeadlock(true, onlooker_);
+      outcome_.leads.back().trap = trap_;
+    }
+    DropSymmetricMoves(moves);
+    return ends || state.snapshot().pruned;
+  }
+
+ private:
+  // Of actors that could swap names without changing the state, one's moves stand for all (Ip and
+  // Dill, "Better verification through symmetry", 1996).
+  void DropSymmetricMoves(std::vector<sim::Move>& moves) {
+    representatives_.clear();
+    std::erase_if(moves, [&](const sim::Move& move) {
+      for (const Rank other : representatives_) {
+        if (other == move.actor) return false;
+        if (sketch_.AreTwins(other, move.actor)) return true;
+      }
+      representatives_.push_back(move.actor);
+      return false;
+    });
+  }
+
+  std::shared_ptr<const StateSet> trap_;
+
+  std::uint64_t fingerprint_ = 0;
+  std::vector<Rank> representatives_;
+  Progress reported_;
+};
+
+// One thread's search.
+struct Walker {
+  Walker(const Problem& problem, const model::Assumptions& assumptions, Visited& visited,
+         std::shared_ptr<const StateSet> trap = nullptr)
+      : system(problem, assumptions, std::move(trap)),
+        search(system, visited,
+               problem.program.can_cycle && !problem.program.endless_loop ? &graph : nullptr) {}
+
+  void StartAt(const std::optional<Branch>& branch) {
+    if (!root) root = system.Start();
+    if (!branch) return search.Start(*root);
+    system.Uncount(branch->path);
+    search.StartAt(*root, *branch);
+  }
+
+  CachedModel system;
+  StateGraph graph;
+  search::StatefulSearch<CachedModel> search;
+  std::optional<Execution> root;
+};
 
 class ParallelSearch {
  public:
@@ -35,8 +115,8 @@ class ParallelSearch {
     Outcome outcome(assumptions_);
     StateGraph graph;
     for (const std::unique_ptr<Walker>& walker : walkers_) {
-      graph.Append(std::move(walker->graph()));
-      Outcome part = walker->TakeOutcome();
+      graph.Append(std::move(walker->graph));
+      Outcome part = walker->system.TakeOutcome();
       assumptions.Merge(part.assumptions);
       outcome.coverage.Add(part.coverage);
       if (outcome.leads.empty() && !part.assumptions.refuted())
@@ -66,14 +146,14 @@ class ParallelSearch {
   }
 
   void Walk(Walker& walker, const std::optional<Branch>& branch) {
-    branch ? walker.StartAt(*branch) : walker.StartAtRoot();
+    walker.StartAt(branch);
     do {
-      if (walker.context().assumptions.widened()) throw model::Restart();
-      if (!walker.outcome().leads.empty() || problem_.budget.spent()) stopped_ = true;
+      if (walker.system.context().assumptions.widened()) throw model::Restart();
+      if (!walker.system.outcome().leads.empty() || problem_.budget.spent()) stopped_ = true;
       if (stopped_.load(std::memory_order_relaxed)) return;
       if (busy_.load(std::memory_order_relaxed) >= threads_) continue;
-      if (std::optional<Branch> spare = walker.Share()) Spawn(std::move(spare));
-    } while (walker.Step());
+      if (std::optional<Branch> spare = walker.search.Share()) Spawn(std::move(spare));
+    } while (walker.search.Step());
   }
 
   const Problem& problem_;
@@ -102,17 +182,17 @@ void AddLivelock(const Problem& problem, StateGraph graph, Outcome& outcome) {
   auto trap = std::make_shared<const StateSet>(FindTraps(std::move(graph)));
   if (trap->empty()) return;
   Visited visited;
-  Walker walker(problem, outcome.assumptions, visited);
-  walker.Seek(trap);
+  Walker walker(problem, outcome.assumptions, visited, trap);
+  const std::vector<Lead>& leads = walker.system.outcome().leads;
+  const auto is_trapped = [&] { return !leads.empty() && leads.back().trap; };
   try {
-    walker.StartAtRoot();
-    while (!problem.budget.spent() && walker.Step()) {
+    walker.StartAt(std::nullopt);
+    while (!is_trapped() && !problem.budget.spent() && walker.search.Step()) {
     }
   } catch (const model::Overrun&) {
     outcome.exhaustive = false;
   }
-  const std::vector<Lead>& leads = walker.outcome().leads;
-  if (!leads.empty() && leads.back().trap) {
+  if (is_trapped()) {
     outcome.leads.push_back(leads.back());
   } else {
     outcome.obstacle =
@@ -129,25 +209,20 @@ class SequentialSearch {
   std::optional<Outcome> Run(model::Assumptions& assumptions) {
     problem_.budget.Reset();
     Walker walker(problem_, assumptions, visited_);
-    std::string obstacle;
     bool exhaustive = false;
-    try {
-      exhaustive = Walk(walker);
-    } catch (const model::Restart&) {
-      assumptions = walker.context().assumptions;
-      branches_ = walker.outcome().coverage.moves > 0;
+    if (walker.system.Guard([&] { exhaustive = Walk(walker); })) {
+      assumptions = walker.system.context().assumptions;
+      branches_ = walker.system.outcome().coverage.moves > 0;
       return std::nullopt;
-    } catch (const model::Overrun& overrun) {
-      obstacle = overrun.reason;
     }
     const bool parallel_says_more =
         parallel_ &&
-        (parallel_->exhaustive || (problem_.budget.spent() && !walker.outcome().HasError()));
+        (parallel_->exhaustive || (problem_.budget.spent() && !walker.system.outcome().HasError()));
     if (parallel_says_more) return std::move(parallel_);
-    Outcome outcome = walker.TakeOutcome();
+    Outcome outcome = walker.system.TakeOutcome();
     outcome.exhaustive = exhaustive;
-    outcome.obstacle = obstacle;
-    if (exhaustive) AddLivelock(problem_, std::move(walker.graph()), outcome);
+
+    if (exhaustive) AddLivelock(problem_, std::move(walker.graph), outcome);
     return outcome;
   }
 
@@ -156,19 +231,17 @@ class SequentialSearch {
  private:
   // Returns whether it saw every state.
   bool Walk(Walker& walker) {
-    std::int64_t last_work = std::numeric_limits<std::int64_t>::max();
-    walker.StartAtRoot();
-    while (walker.Step()) {
-      const std::int64_t work = WorkOf(walker.context());
-      const bool has_leads = !walker.outcome().leads.empty();
-      if (has_leads && walker.outcome().HasError())
-        last_work = std::min(last_work, work + kWorkAfterAnError);
+    walker.StartAt(std::nullopt);
+    while (walker.search.Step()) {
+      const std::int64_t work = WorkOf(walker.system.context());
+      const bool has_leads = !walker.system.outcome().leads.empty();
+
       if (work > kWorkBeforeThreads && !has_leads && !parallel_ && has_threads()) {
-        parallel_ = SearchInParallel(problem_, walker.context().assumptions);
+        parallel_ = SearchInParallel(problem_, walker.system.context().assumptions);
         if (parallel_->exhaustive) return false;
         problem_.budget.Reset();
       }
-      if (work > last_work || problem_.budget.spent()) return false;
+      if (!walker.system.HasWorkLeft()) return false;
     }
     return true;
   }

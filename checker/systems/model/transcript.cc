@@ -111,7 +111,7 @@ std::int64_t Transcript::Iterations(Rank process, model::Label loop) const {
   return found == iterations_.end() ? 0 : found->second;
 }
 
-std::vector<Event> Transcript::Select(const Sighting& sighting, const model::World& world,
+std::vector<Event> Transcript::Select(const Sighting& sighting, const model::ModelState& snapshot,
                                       Selection selection) const {
   const sim::Finding& finding = sighting.finding;
   const sim::Place& culprit = finding.sides.front().place;
@@ -119,8 +119,8 @@ std::vector<Event> Transcript::Select(const Sighting& sighting, const model::Wor
   std::vector<Event> unfinished;
   std::vector<char> is_cut(calls_.size());
   for (Rank actor = 0; actor < std::ssize(calls_); ++actor)
-    is_cut[actor] = !world.state().ranks[actor].finalized &&
-                            (world.IsActive(actor) || finding.kind != sim::Kind::kDeadlock)
+    is_cut[actor] = !snapshot.state().ranks[actor].finalized &&
+                            (snapshot.IsActive(actor) || finding.kind != sim::Kind::kDeadlock)
                         ? 1
                         : 0;
   std::size_t remarks = 0;
@@ -164,7 +164,7 @@ std::vector<Event> Transcript::Select(const Sighting& sighting, const model::Wor
   events.reserve(over.size());
   for (auto& [order, event] : over) events.push_back(std::move(event));
   for (Rank actor = 0; actor < std::ssize(calls_); ++actor) {
-    if (finding.kind == sim::Kind::kDeadlock && world.state().ranks[actor].backlog > 0)
+    if (finding.kind == sim::Kind::kDeadlock && snapshot.state().ranks[actor].backlog > 0)
       DelayLastEpoch(actor, events);
   }
   if (selection.state_fault) {
@@ -182,7 +182,7 @@ std::vector<Event> Transcript::Select(const Sighting& sighting, const model::Wor
   return events;
 }
 
-std::string Transcript::Witness(const Sighting& sighting, const model::World& world,
+std::string Transcript::Witness(const Sighting& sighting, const model::ModelState& snapshot,
                                 const std::string& comment) const {
   const sim::Finding& finding = sighting.finding;
   const auto write = [&](const std::vector<Event>& events) {
@@ -192,10 +192,11 @@ std::string Transcript::Witness(const Sighting& sighting, const model::World& wo
   };
   // All of the run lies behind a deadlock, and behind what is found at its end.
   sim::Clock limit = sighting.before_race;
-  const bool whole = finding.kind == sim::Kind::kDeadlock || world.state().ranks.front().finalized;
+  const bool whole =
+      finding.kind == sim::Kind::kDeadlock || snapshot.state().ranks.front().finalized;
   for (const sim::Location& side : finding.sides) {
     if (sighting.race == nullptr)
-      limit.Join(world.state().ranks[side.place.rank].clock, sim::Order::kLucky);
+      limit.Join(snapshot.state().ranks[side.place.rank].clock, sim::Order::kLucky);
     limit.Observe(sim::EntryOf(side.place));
   }
   std::optional<std::vector<Event>> noisy;
@@ -203,7 +204,7 @@ std::string Transcript::Witness(const Sighting& sighting, const model::World& wo
                               Selection{nullptr, false}, Selection{nullptr, true}}) {
     if (whole && selection.limit != nullptr) continue;
     selection.state_fault = sighting.stated || overflowed_;
-    std::vector<Event> events = Select(sighting, world, selection);
+    std::vector<Event> events = Select(sighting, snapshot, selection);
     const Survey survey = SurveyTrace(*MakeTrace(program_.info, events), lines_, {});
     const auto is_it = [&](const auto& entry) {
       return selection.state_fault ? entry.first.kind == finding.kind
@@ -219,10 +220,10 @@ std::string Transcript::Witness(const Sighting& sighting, const model::World& wo
   }
   // A replay may grant a lock to a rank that waits for it here. The first side's past has no such.
   if (!noisy && finding.kind == sim::Kind::kDeadlock) {
-    const sim::Clock& past = world.state().ranks[finding.sides.front().place.rank].clock;
-    noisy = Select(sighting, world, {.limit = &past, .signals = true, .state_fault = true});
+    const sim::Clock& past = snapshot.state().ranks[finding.sides.front().place.rank].clock;
+    noisy = Select(sighting, snapshot, {.limit = &past, .signals = true, .state_fault = true});
   }
-  return write(noisy ? *noisy : Select(sighting, world, {.signals = true, .state_fault = true}));
+  return write(noisy ? *noisy : Select(sighting, snapshot, {.signals = true, .state_fault = true}));
 }
 
 }  // namespace rmacheck::explore

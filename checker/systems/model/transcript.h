@@ -27,7 +27,7 @@ class Transcript final : public model::Journal {
   void Close() { closed_ = true; }
 
   // A text trace of the calls that lead to the finding, which is being made just now.
-  [[nodiscard]] std::string Witness(const Sighting& sighting, const model::World& world,
+  [[nodiscard]] std::string Witness(const Sighting& sighting, const model::ModelState& snapshot,
                                     const std::string& comment) const;
   // "name = value", in the order made.
   [[nodiscard]] std::vector<std::string> Choices() const;
@@ -50,7 +50,8 @@ class Transcript final : public model::Journal {
     bool state_fault = false;
   };
 
-  [[nodiscard]] std::vector<Event> Select(const Sighting& sighting, const model::World& world,
+  [[nodiscard]] std::vector<Event> Select(const Sighting& sighting,
+                                          const model::ModelState& snapshot,
                                           Selection selection) const;
 
   const model::Program& program_;

@@ -7,9 +7,6 @@
 namespace rmacheck::steering {
 namespace {
 
-// Finding the races of a run takes time and memory as the square of this.
-constexpr std::size_t kLongestRun = 20'000;
-
 std::vector<Move> MovesOf(std::span<const Option> options) {
   std::vector<Move> moves;
   moves.reserve(options.size());
@@ -19,9 +16,12 @@ std::vector<Move> MovesOf(std::span<const Option> options) {
 
 }  // namespace
 
-const std::vector<Move>& Navigator::MovesAt(std::size_t depth) const {
-  return depth < plan_.size() ? plan_[depth].node->moves : turns_[depth].moves;
-}
+Navigator::Navigator(const Tree::Plan& plan, const Channel& channel)
+    : plan_(plan),
+      channel_(channel),
+      reduction_([this](std::size_t level, std::span<const std::size_t> any_of) {
+        wants_.push_back({level, {any_of.begin(), any_of.end()}});
+      }) {}
 
 void Navigator::Diverge(const Event& call, const std::string& how) {
   searching_ = false;
@@ -58,11 +58,9 @@ const Option* Navigator::FollowPlan(const SteeredRun& run, std::span<const Optio
     return options.empty() ? nullptr : options.data();
   }
   for (const Tree::Branch& branch : std::span(leg.node->branches).first(leg.earlier_branches)) {
-    const Option& option = options[branch.move];
-    Sleeper& sleeper = asleep_.emplace_back();
-    sleeper.move = option.move;
-    sleeper.footprints = option.footprints;
-    if (branch.silent) Silence(sleeper.footprints);
+    sim::Footprints footprints = options[branch.move].footprints;
+    if (branch.silent) Silence(footprints);
+    reduction_.Sleep(options[branch.move].move, std::move(footprints));
   }
   turns_.push_back({.chosen = leg.move});
   calls_.clear();
@@ -73,20 +71,18 @@ void Navigator::WantWhatTheLastMoveRuledOut(const std::vector<Move>& moves,
                                             std::span<const Option> parked) {
   if (depth() == 0) return;
   const std::size_t last = depth() - 1;
-  const std::vector<Move>& before = MovesAt(last);
-  const Move& made = before[turns_[last].chosen];
+  const Move& made = reduction_.MovesAt(last)[turns_[last].chosen];
   // All that such a poll could have found, the next one can.
   if (made.kind == Move::Kind::kPoll && std::ranges::any_of(parked, [&](const Option& again) {
         return again.move.kind == made.kind && again.move.actor == made.actor &&
                again.move.which == made.which + 1 && again.round_length == 1;
       }))
     stutters_.insert(last);
-  for (std::size_t move = 0; move < before.size() && depth() >= plan_.size(); ++move) {
-    const bool covered = stutters_.contains(last) && before[move].kind == made.kind &&
-                         before[move].actor == made.actor;
-    if (!covered && before[move] != made && std::ranges::find(moves, before[move]) == moves.end())
-      wants_.push_back({last, {move}});
-  }
+  if (depth() < plan_.size()) return;
+  reduction_.WantDisabled(last, moves, [&](const Move& move) {
+    return move == made ||
+           (stutters_.contains(last) && move.kind == made.kind && move.actor == made.actor);
+  });
 }
 
 const Option* Navigator::Choose(const SteeredRun& run, std::span<const Option> options,
@@ -95,22 +91,23 @@ const Option* Navigator::Choose(const SteeredRun& run, std::span<const Option> o
   if (!searching_) return best;
   Turn turn{.moves = MovesOf(options)};
   WantWhatTheLastMoveRuledOut(turn.moves, parked);
+  reduction_.Open(turn.moves);
   if (depth() < plan_.size()) return FollowPlan(run, options);
   std::optional<std::size_t> awake;
   for (std::size_t move = 0; move < options.size(); ++move) {
-    if (std::ranges::find(asleep_, turn.moves[move], &Sleeper::move) != asleep_.end()) {
+    if (reduction_.IsAsleep(turn.moves[move])) {
       turn.asleep.push_back(move);
     } else if (!awake) {
       awake = move;
     }
   }
-  if (!awake || depth() == kLongestRun) {
+  if (!awake || depth() == search::kLongestReducedRun) {
     searching_ = false;
     redundant_ = best != nullptr && !awake;
     if (awake) {
-      remarks.push_back(
-          {fmt::format("the schedules that differ only after a run's first {} steps", kLongestRun),
-           channel_.SpotOf(best->call), true});
+      remarks.push_back({fmt::format("the schedules that differ only after a run's first {} steps",
+                                     search::kLongestReducedRun),
+                         channel_.SpotOf(best->call), true});
     }
     return best;
   }
@@ -122,13 +119,10 @@ const Option* Navigator::Choose(const SteeredRun& run, std::span<const Option> o
 
 void Navigator::Make(SteeredRun& run, const Option& chosen) {
   if (!searching_) return Driver::Make(run, chosen);
-  const SteeredRun::Result result = run.Make(chosen, &dependence_);
+  const SteeredRun::Result result = run.Make(chosen, &reduction_.dependence());
   const std::size_t step = depth() - 1;
   turns_.back().silent = result.silent;
-  std::erase_if(asleep_, [&](const Sleeper& sleeper) {
-    return chosen.cancels || explore::Conflict(sleeper.footprints, result.footprints);
-  });
-  const std::vector<std::size_t> races = dependence_.End(run.state());
+  const std::vector<std::size_t> races = reduction_.EndStep(run.state(), chosen.cancels);
   const auto doubt = in_doubt_ ? std::nullopt : tearing_.Add(chosen, result.footprints, races);
   if (doubt) {
     in_doubt_ = true;
@@ -136,24 +130,14 @@ void Navigator::Make(SteeredRun& run, const Option& chosen) {
   }
   if (depth() < plan_.size()) return;
   // A loop that waits cannot go on before the write that it waits for.
-  for (const std::size_t earlier : races) Reverse(earlier, chosen.move.awaited);
+  for (const std::size_t earlier : races) {
+    if (!reduction_.Reverse(earlier) && !chosen.move.awaited) reduction_.WantAll(earlier);
+  }
   for (const std::size_t earlier : result.reopened) {
-    if (earlier < step && !dependence_.steps().back().after[earlier] &&
-        !stutters_.contains(earlier))
-      Reverse(earlier, false);
+    if (earlier < step && !reduction_.dependence().steps().back().after[earlier] &&
+        !stutters_.contains(earlier) && !reduction_.Reverse(earlier))
+      reduction_.WantAll(earlier);
   }
-}
-
-void Navigator::Reverse(std::size_t earlier, bool if_possible) {
-  const std::vector<Move>& moves = MovesAt(earlier);
-  Want want{earlier};
-  for (const Move& initial : dependence_.Initials(earlier)) {
-    const auto move = std::ranges::find(moves, initial);
-    if (move != moves.end()) want.any_of.push_back(move - moves.begin());
-  }
-  if (!want.any_of.empty()) return wants_.push_back(std::move(want));
-  for (std::size_t move = 0; move < moves.size() && !if_possible; ++move)
-    wants_.push_back({earlier, {move}});
 }
 
 void Navigator::Conclude(const SteeredRun& run) {

@@ -11,7 +11,7 @@ namespace rmacheck::steering {
 class Navigator : public Driver {
  public:
   // Both have to outlive it.
-  Navigator(const Tree::Plan& plan, const Channel& channel) : plan_(plan), channel_(channel) {}
+  Navigator(const Tree::Plan& plan, const Channel& channel);
 
   bool Hear(const Event& call, std::int64_t number, std::uint64_t hash) override;
   const Option* Choose(const SteeredRun& run, std::span<const Option> options,
@@ -25,17 +25,11 @@ class Navigator : public Driver {
   [[nodiscard]] bool diverged() const { return diverged_; }
 
  private:
-  struct Sleeper {
-    Move move;
-    explore::Footprints footprints;
-  };
-
   [[nodiscard]] std::size_t depth() const { return turns_.size(); }
-  [[nodiscard]] const std::vector<Move>& MovesAt(std::size_t depth) const;
+
   void Diverge(const Event& call, const std::string& how);
   const Option* FollowPlan(const SteeredRun& run, std::span<const Option> options);
   void WantWhatTheLastMoveRuledOut(const std::vector<Move>& moves, std::span<const Option> parked);
-  void Reverse(std::size_t earlier, bool if_possible);
 
   const Tree::Plan& plan_;
   const Channel& channel_;
@@ -44,9 +38,9 @@ class Navigator : public Driver {
   std::vector<Heard> calls_;
   std::vector<Turn> turns_;  // those of the plan hold only the choice
   std::vector<Want> wants_;
-  std::vector<Sleeper> asleep_;
+
   std::set<std::size_t> stutters_;  // polls that found nothing, and came straight back
-  explore::Dependence dependence_;
+  search::SourceSets reduction_;
   TearingCheck tearing_;
   bool in_doubt_ = false;
   bool diverged_ = false;

@@ -8,7 +8,7 @@
 #include "checker/merge.h"
 #include "checker/systems/program/decisions.h"
 #include "checker/witness/witness.h"
-#include "sim/rma/completion.h"
+#include "sim/rma/pending.h"
 
 namespace rmacheck::steering {
 namespace {

@@ -3,16 +3,15 @@
 
 #include <algorithm>
 
+#include "checker/systems/program/polls.h"
 #include "checker/systems/program/steered_run.h"
 #include "sim/rma/grants.h"
 
 namespace rmacheck::steering {
 namespace {
 
-using model::Footprint;
+using sim::Footprint;
 
-constexpr Rank kLockArena = -1;
-constexpr Rank kFileArena = -2;
 // A move that lands more operations touches all between those at one target.
 constexpr std::size_t kMostFootprints = 32;
 // A loop that works between its tests could find nothing for ever.
@@ -22,8 +21,8 @@ Event CallAt(Rank rank, Op op, SiteId site) { return {.op = op, .rank = rank, .s
 
 Footprint Read(const Stretch& memory) { return {memory.rank, 0, memory.bytes, false}; }
 
-explore::Footprints FootprintsOf(const std::vector<const Transfer*>& transfers) {
-  explore::Footprints footprints;
+sim::Footprints FootprintsOf(const std::vector<const Transfer*>& transfers) {
+  sim::Footprints footprints;
   for (const Transfer* transfer : transfers) {
     const Footprint& next = transfer->footprint;
     const auto like = std::ranges::find_if(footprints, [&](const Footprint& other) {
@@ -65,93 +64,67 @@ std::vector<const Transfer*> WithoutAtomics(std::vector<const Transfer*> transfe
 
 }  // namespace
 
-void Silence(explore::Footprints& footprints) {
+void Silence(sim::Footprints& footprints) {
   // Whether one of several updates that commute changes anything depends on their order.
   for (Footprint& footprint : footprints) footprint.writes &= footprint.commutes != 0;
 }
 
-std::vector<sim::LockRequest> SteeredRun::LockRequests(Rank rank) const {
-  std::vector<sim::LockRequest> requests;
-  mirror_.machine().ListLockRequests(rank, requests);
-  return requests;
+std::vector<sim::Choice> SteeredRun::Grants(Rank rank) const {
+  std::vector<sim::Choice> grants;
+  mirror_.machine().ListGrants(rank, grants);
+  return grants;
 }
 
-std::vector<sim::Pairing> SteeredRun::Pairings(Rank rank) const {
-  std::vector<sim::Pairing> pairings;
-  sim::ListPairings(state(), state().processes[rank], pairings);
-  return pairings;
+std::vector<sim::Choice> SteeredRun::Matches(Rank rank) const {
+  std::vector<sim::Choice> matches;
+  mirror_.machine().ListMatches(rank, matches);
+  return matches;
 }
 
-SteeredRun::Lock SteeredRun::LockOf(const sim::LockRequest& request) const {
-  const bool all = request.opened.op == Op::kWinLockAll;
-  return ranks_[request.opened.rank].locks.at(
-      {request.window, all ? sim::kAllMembers : request.target});
+SteeredRun::Lock SteeredRun::LockOf(const sim::Choice& grant) const {
+  const auto target =
+      NamesTarget(grant.call.op) ? static_cast<sim::Member>(grant.move.option) : sim::kAllMembers;
+  return ranks_[grant.move.actor].locks.at({static_cast<sim::ContextId>(grant.move.which), target});
 }
 
-// A round is in vain if it changed nothing, and all that it saw is still the same.
-void SteeredRun::CountRounds(Option& option, std::int64_t call) {
-  Actor& actor = ranks_[option.move.actor];
-  const std::optional<std::int64_t> start = actor.trail.RoundBefore(call);
-  if (!start || !actor.trail.at(*start).moved) return;
-  // It must not be held back inside a lock that it takes in each round.
-  if (std::ranges::any_of(actor.locks, [&](const auto& lock) {
-        return *start < lock.second.call && lock.second.call < call;
-      }))
-    return;
-  bool looked = false;
-  bool same = true;
-  explore::Footprints watched;
-  for (std::int64_t earlier = *start; earlier < call; ++earlier) {
-    const Trail::Entry& entry = actor.trail.at(earlier);
-    if (entry.pending) return;
-    looked |= entry.looked;
-    for (const Trail::Sight& sight : entry.sights) {
-      same &= ValueOf(sight.memory) == sight.value;
-      watched.push_back(Read(sight.memory));
-    }
-    if (entry.failed_poll && earlier != *start)
-      same &= Poll(mirror_, *entry.failed_poll).Findings().empty();
+// In the program's own numbers of calls and ranks, which witnesses hold.
+Move SteeredRun::MoveOf(const sim::Choice& choice) const {
+  Move move = choice.move;
+  if (move.kind == Move::Kind::kGrant) {
+    move.which = LockOf(choice).call;
+  } else {
+    move.which = ranks_[move.actor].receives.at(choice.call.index).call;
+    move.option -= state().messages.live.at(choice.pairing.receive).receive->first_peer;
   }
-  if (!looked) return;
-  option.move.awaited = true;
-  option.footprints.insert(option.footprints.end(), watched.begin(), watched.end());
-  const bool declines_again =
-      option.move.kind == Move::Kind::kPoll && !Poll(mirror_, actor.message).Findings().empty();
-  if (!same && !declines_again) return;
-  option.rounds = actor.trail.CountRoundsBefore(call);
-  option.round_length = call - *start;
+  return move;
+}
+
+void SteeredRun::CountRounds(Option& option, std::int64_t call) {
+  const Actor& actor = ranks_[option.move.actor];
+  const std::int64_t start = memory_.of(option.move.actor).RoundBefore(call).value_or(call);
+  // It must not be held back inside a lock that it takes in each round.
+  const auto is_in_round = [&](const auto& lock) {
+    return start < lock.second.call && lock.second.call < call;
+  };
+  if (std::ranges::none_of(actor.locks, is_in_round))
+    memory_.CountRounds(option, call, actor.message);
 }
 
 void SteeredRun::ListGrants(Rank rank, std::vector<Option>& options) {
   const Actor& actor = ranks_[rank];
-  for (const sim::LockRequest& request : LockRequests(rank)) {
-    const Lock lock = LockOf(request);
+  for (const sim::Choice& grant : Grants(rank)) {
+    const Lock lock = LockOf(grant);
     const bool waits_in_call = actor.unbuffered && actor.call == lock.call;
-    if (!request.grantable || (!request.needed && !waits_in_call)) continue;
-    options.push_back({.move = {.kind = Move::Kind::kGrant,
-                                .actor = rank,
-                                .which = lock.call,
-                                .option = request.target},
-                       .footprints = {{kLockArena,
-                                       request.window,
-                                       {request.target, request.target + 1},
-                                       request.mode == sim::LockMode::kExclusive}},
-                       .call = CallAt(rank, request.opened.op, lock.site)});
+    if (!grant.possible || (!grant.needed && !waits_in_call)) continue;
+    options.push_back({MoveOf(grant), {grant.footprint}, CallAt(rank, grant.call.op, lock.site)});
     CountRounds(options.back(), lock.call);
   }
 }
 
 void SteeredRun::ListMatches(Rank rank, std::vector<Option>& options) {
-  for (const sim::Pairing pairing : Pairings(rank)) {
-    const auto& messages = state().messages.live;
-    const sim::Receive& open = *messages.at(pairing.receive).receive;
-    const Receive& receive = ranks_[rank].receives.at(open.place.index);
-    options.push_back(
-        {.move = {.kind = Move::Kind::kMatch,
-                  .actor = rank,
-                  .which = receive.call,
-                  .option = messages.at(pairing.send).send->envelope.source - open.first_peer},
-         .call = CallAt(rank, open.place.op, receive.site)});
+  for (const sim::Choice& match : Matches(rank)) {
+    const SiteId site = ranks_[rank].receives.at(match.call.index).site;
+    options.push_back({.move = MoveOf(match), .call = CallAt(rank, match.call.op, site)});
   }
 }
 
@@ -166,31 +139,33 @@ void SteeredRun::ListPolls(Rank rank, std::vector<Option>& options) {
   option.call.form = call.form;
   option.cancels = poll.Cancels();
   if (findings.empty() ? poll.Tests() || poll.Cancels() : poll.MayOverlook()) {
-    const std::uint64_t signature = actor.trail.at(actor.call).signature;
-    const bool repeats = actor.trail.RoundBefore(actor.call).has_value();
+    const std::uint64_t signature = memory_.of(rank).at(actor.call).signature;
+    const bool repeats = memory_.of(rank).RoundBefore(actor.call).has_value();
     const Declines& declines = actor.declines[signature];
     actor.could_cancel = true;
     if (findings.empty() || repeats || declines.in_all < kMostDeclines) {
       options.push_back(option);
       CountRounds(options.back(), actor.call);
     } else if (declines.in_a_row >= kMostDeclines) {
-      RemarkOn(call,
-               fmt::format("the schedules in which a test overlooks what is there more than {} "
-                           "times in a row, although the program does other work each time",
-                           kMostDeclines),
-               true);
+      remarks_.Add(call,
+                   fmt::format("the schedules in which a test overlooks what is there more than {} "
+                               "times in a row, although the program does other work each time",
+                               kMostDeclines),
+                   true);
     } else {
-      RemarkOn(call,
-               fmt::format("a test that overlooks what is there more than {} times", kMostDeclines),
-               false);
+      remarks_.Add(
+          call,
+          fmt::format("a test that overlooks what is there more than {} times", kMostDeclines),
+          false);
     }
   }
   if (poll.OmitsSubsets(actor.unbuffered)) {
-    RemarkOn(call,
-             fmt::format("the schedules in which a wait or test returns some but not all of more "
-                         "than {} complete requests",
-                         Poll::kMostInSubsets),
-             true);
+    remarks_.Add(
+        call,
+        fmt::format("the schedules in which a wait or test returns some but not all of more "
+                    "than {} complete requests",
+                    Poll::kMostInSubsets),
+        true);
   }
   for (const std::int64_t finding : findings) {
     option.move.option = finding;
@@ -214,7 +189,7 @@ void SteeredRun::ListStep(Rank rank, std::vector<Option>& options) {
   } else if (FamilyOf(call.op) == Family::kFileAccess) {
     const bool moves_pointer = IsSharedAccess(call.op);
     const bool writes = WritesFile(call.op);
-    option.footprints = {{.arena = kFileArena,
+    option.footprints = {{.arena = sim::kFileArena,
                           .slot = ContextOf(call),
                           .writes = moves_pointer || writes,
                           .commutes = writes && !moves_pointer ? 1 : 0}};
@@ -274,106 +249,59 @@ std::vector<Event> SteeredRun::UnflushedUpdates() const {
     for (const Transfer* update : transfers_.Unflushed(rank)) {
       if (!sites.insert(update->site).second) continue;
       calls.push_back(CallAt(rank, update->op, update->site));
-      calls.back().form = update->place.form;
+      calls.back().form = update->access.place.form;
     }
   }
   return calls;
-}
-
-std::vector<Event> SteeredRun::UpdatesSeenBy(Rank rank) const {
-  const Actor& actor = ranks_[rank];
-  std::map<std::int64_t, Event> seen;
-  for (std::int64_t call = std::max(actor.trail.first(), actor.call - Trail::kLongestRound);
-       call <= actor.call; ++call) {
-    for (const auto& [memory, value] : actor.trail.at(call).sights) {
-      for (const auto& [bytes, updates] : ranks_[memory.rank].updates) {
-        if (bytes.begin >= memory.bytes.end || memory.bytes.begin >= bytes.end) continue;
-        for (const Update& update : updates) seen.emplace(update.number, update.call);
-      }
-    }
-  }
-  std::vector<Event> calls;
-  calls.reserve(seen.size());
-  for (const auto& [number, call] : seen) calls.push_back(call);
-  return calls;
-}
-
-void SteeredRun::Follow(const sim::Clock& cause) {
-  if (dependence_ != nullptr) dependence_->Stepped(cause);
-}
-
-void SteeredRun::NoteMoved(Rank rank, std::int64_t call) {
-  if (Trail::Entry* entry = ranks_[rank].trail.Find(call)) entry->moved = true;
 }
 
 void SteeredRun::Grant(const Move& move) {
-  for (const sim::LockRequest& request : LockRequests(move.actor)) {
-    const Lock lock = LockOf(request);
-    if (lock.call != move.which || request.target != move.option) continue;
-    Follow(lock.asked);
-    NoteMoved(move.actor, move.which);
-    if (sim::IsDirect(state().windows.at(request.window), request.origin, request.target))
-      Look(move.actor, move.which, mirror_.InReachOf(move.actor, request.window));
-    mirror_.machine().Grant(request, *this);
+  for (const sim::Choice& grant : Grants(move.actor)) {
+    if (MoveOf(grant) != move) continue;
+    order_.Follow(LockOf(grant).asked);
+    memory_.NoteMoved(move.actor, move.which);
+    const auto window = static_cast<sim::ContextId>(grant.move.which);
+    const sim::Member origin = state().context(window).group->MemberOf(move.actor);
+    if (sim::IsDirect(state().windows.at(window), origin, static_cast<sim::Member>(move.option)))
+      Look(move.actor, move.which, mirror_.InReachOf(move.actor, window));
+    mirror_.machine().Make(grant, *this);
   }
 }
 
+void SteeredRun::Match(const Move& move) {
+  Question question;
+  std::optional<sim::Choice> chosen;
+  for (const sim::Choice& match : Matches(move.actor)) {
+    if (MoveOf(match).which != move.which) continue;
+    question.pattern = state().messages.live.at(match.pairing.receive).receive->pattern;
+    question.known.insert(match.move.option);
+    if (MoveOf(match) == move) chosen = match;
+  }
+  order_.Ask(std::move(question));
+  if (!chosen) return;
+  order_.Follow(mirror_.machine().CauseOf(*chosen));
+  order_.Matching(move.actor, ranks_[move.actor].receives.at(chosen->call.index).request);
+  mirror_.machine().Make(*chosen, *this);
+}
+
 bool SteeredRun::LandAll(const std::vector<const Transfer*>& transfers) {
-  NoteMoved(transfers.front()->origin, transfers.front()->call);
+  memory_.NoteMoved(transfers.front()->origin(), transfers.front()->call);
   bool changed = false;
   for (const Transfer* transfer : transfers) {
-    Actor& actor = ranks_[transfer->origin];
+    Actor& actor = ranks_[transfer->origin()];
     if (actor.prepared && transfer->atomic() && transfer->passive &&
-        mirror_.machine().Completes(mirror_.Current(transfer->origin), *transfer->access))
+        sim::Completes(mirror_.state(), mirror_.Current(transfer->origin()), transfer->access))
       --actor.awaited_atomics;
-    if (dependence_ != nullptr) {
-      if (transfer->admitted_by) dependence_->Needs(*transfer->admitted_by);
-      for (const Debt& debt : actor.debts) {
-        if (transfer->atomic() && debt.transfer && transfer->MustFollow(*debt.transfer))
-          dependence_->Needs(debt.step);
-      }
-      if (transfer->access && transfer->atomic())
-        actor.debts.push_back({.step = dependence_->steps().size() - 1, .transfer = *transfer});
-    }
-    changed |= Land(transfer->origin, transfer->call);
+    order_.Landing(*transfer);
+    changed |= Land(transfer->origin(), transfer->call);
   }
   return changed;
 }
 
 bool SteeredRun::LandAtomic(const Move& move) {
   const Transfer& atomic = transfers_.at(move.actor, move.which);
-  Follow(atomic.issued);
+  order_.Follow(atomic.past);
   return LandAll({&atomic});
-}
-
-void SteeredRun::Match(const Move& move) {
-  Actor& actor = ranks_[move.actor];
-  const auto& messages = state().messages.live;
-  Question question;
-  std::optional<sim::Pairing> chosen;
-  for (const sim::Pairing pairing : Pairings(move.actor)) {
-    const sim::Receive& open = *messages.at(pairing.receive).receive;
-    const Receive& receive = actor.receives.at(open.place.index);
-    if (receive.call != move.which) continue;
-    const sim::Send& send = *messages.at(pairing.send).send;
-    question.pattern = open.pattern;
-    question.known.insert(send.envelope.source);
-    if (send.envelope.source - open.first_peer != move.option) continue;
-    chosen = pairing;
-    sim::Clock cause = messages.at(pairing.receive).posted;
-    cause.Join(send.clock);
-    Follow(cause);
-    if (dependence_ != nullptr && receive.request != kNullHandle)
-      actor.debts.push_back({.step = dependence_->steps().size() - 1, .request = receive.request});
-  }
-  Ask(std::move(question));
-  if (chosen) mirror_.machine().Pair(move.actor, *chosen, *this);
-}
-
-void SteeredRun::Ask(Question question) {
-  if (dependence_ == nullptr) return;
-  question.step = dependence_->steps().size() - 1;
-  questions_.push_back(std::move(question));
 }
 
 void SteeredRun::Answer(const Move& move) {
@@ -384,18 +312,19 @@ void SteeredRun::Answer(const Move& move) {
   Question question{.pattern = poll.Pattern(), .poll = message};
   for (const std::int64_t finding : findings)
     question.known.insert(finding + (question.pattern ? poll.FirstPeer() : 0));
-  Ask(std::move(question));
+  order_.Ask(std::move(question));
   if (poll.Cancels() && move.option != kNothing && !actor.could_cancel &&
       !poll.IsKnownToBeComplete(message->event.object)) {
-    RemarkOn(message->event,
-             "the schedules in which an MPI_Cancel overtakes a message that is on its way", true);
+    remarks_.Add(message->event,
+                 "the schedules in which an MPI_Cancel overtakes a message that is on its way",
+                 true);
   }
   sim::Clock cause = state().ranks[move.actor].clock;
   cause.Join(poll.CauseOf(move.option));
-  Follow(cause);
-  Trail::Entry& entry = *actor.trail.Find(actor.call);
+  order_.Follow(cause);
+  Trail::Entry& entry = *memory_.of(move.actor).Find(actor.call);
   Declines& declines = actor.declines[entry.signature];
-  if (move.option != kNothing || actor.trail.RoundBefore(actor.call)) {
+  if (move.option != kNothing || memory_.of(move.actor).RoundBefore(actor.call)) {
     declines.in_a_row = 0;
   } else if (!findings.empty()) {
     ++declines.in_a_row;
@@ -414,19 +343,18 @@ bool SteeredRun::TakeStep(const Move& move) {
   Actor& actor = ranks_[move.actor];
   const Event& call = actor.message.event;
   actor.needs_step = false;
-  Follow(state().ranks[move.actor].clock);
+  order_.Follow(state().ranks[move.actor].clock);
   const std::vector<const Transfer*> due = WithoutAtomics(transfers_.Due(move.actor));
   if (!due.empty()) return LandAll(due);
   if (call.op == Op::kWinComplete || FamilyOf(call.op) == Family::kFileAccess) return true;
-  NoteMoved(move.actor, actor.call);
+  memory_.NoteMoved(move.actor, actor.call);
   Look(move.actor, actor.call, mirror_.InReachOf(move.actor, ContextOf(call)));
   return true;
 }
 
-SteeredRun::Result SteeredRun::Make(const Option& option, explore::Dependence* dependence) {
-  dependence_ = dependence;
+SteeredRun::Result SteeredRun::Make(const Option& option, search::Dependence* dependence) {
   const Move& move = option.move;
-  if (dependence != nullptr) dependence->Begin(move, state());
+  order_.Begin(move, dependence);
   Result result;
   switch (move.kind) {
     case Move::Kind::kGrant:
@@ -443,8 +371,7 @@ SteeredRun::Result SteeredRun::Make(const Option& option, explore::Dependence* d
       break;
     case Move::Kind::kReturn:
       // It happens only because all else has.
-      for (std::size_t step = 0; dependence != nullptr && step < dependence->steps().size(); ++step)
-        dependence->Needs(step);
+      order_.FollowAll();
       LandAll(
           OnlyEnabled(transfers_.Idle(move.actor, ranks_[move.actor].prepared), !move.optional));
       break;
@@ -453,16 +380,9 @@ SteeredRun::Result SteeredRun::Make(const Option& option, explore::Dependence* d
   }
   result.footprints = option.footprints;
   if (result.silent) Silence(result.footprints);
-  if (dependence != nullptr) {
-    for (const Footprint& footprint : result.footprints) dependence->Touched(footprint);
-    for (std::size_t step = 0;
-         ranks_[move.actor].needless_wait && step + 1 < dependence->steps().size(); ++step) {
-      if (explore::Conflict(dependence->steps()[step].footprints, result.footprints))
-        CheckOvertaking(move.actor, step);
-    }
-  }
+  order_.Touch(move.actor, result.footprints);
   Settle();
-  result.reopened = std::exchange(reopened_, {});
+  result.reopened = order_.TakeReopened();
   return result;
 }
 

@@ -1,14 +1,12 @@
 // Taking the ranks' calls, and letting them go on where that decides nothing.
 #include <algorithm>
 
+#include "checker/systems/program/polls.h"
 #include "checker/systems/program/steered_run.h"
 #include "sim/core/hash.h"
 
 namespace rmacheck::steering {
 namespace {
-
-// Of more memory, only the landings are counted.
-constexpr std::int64_t kMostBytesCompared = 256 << 10;
 
 // Without addresses and data, which may differ between runs that take the same path.
 std::uint64_t HashOfCall(const Event& call, std::uint64_t site, bool names_address) {
@@ -27,40 +25,21 @@ std::uint64_t SignatureOf(const Mirror& mirror, const Message& message, std::uin
   return hash;
 }
 
-// Rule 11, for a member of an intracommunicator.
-bool OnlyContributes(const Event& call, sim::Member member) {
-  if (call.form != Form::kPlain) return false;
-  if (SendsFromRoot(call.op)) return member == call.peer;
-  if (SendsToRoot(call.op)) return member != call.peer;
-  return IsPrefixReduction(call.op) && member == 0;
-}
-
-bool MayBringOrder(const Event& call) {
-  return FamilyOf(call.op) != Family::kOneSided && !IsAnyOf(call.op, {Op::kSend, Op::kBsend});
-}
-
 }  // namespace
 
 SteeredRun::SteeredRun(Channel& channel, Listener listener)
     : channel_(channel),
       listener_(std::move(listener)),
       ranks_(channel.ranks()),
+      remarks_{channel},
       mirror_(channel.ranks(), *this),
-      transfers_(mirror_) {}
+      transfers_(mirror_),
+      order_(mirror_, remarks_),
+      memory_(channel, mirror_) {}
 
 bool SteeredRun::finished() const {
   return std::ranges::all_of(ranks_,
                              [](const Actor& each) { return each.status == Status::kFinished; });
-}
-
-std::int64_t SteeredRun::Progress() const {
-  std::int64_t progress = 0;
-  for (const Actor& actor : ranks_) progress += actor.trail.first();
-  return progress;
-}
-
-std::optional<std::size_t> SteeredRun::CurrentStep() const {
-  return dependence_ != nullptr ? std::optional(dependence_->steps().size() - 1) : std::nullopt;
 }
 
 sim::ContextId SteeredRun::ContextOf(const Event& call) const {
@@ -69,13 +48,8 @@ sim::ContextId SteeredRun::ContextOf(const Event& call) const {
 }
 
 sim::LockName SteeredRun::LockNamedBy(const Event& call) const {
-  const bool all = call.op == Op::kWinLockAll || call.op == Op::kWinUnlockAll;
-  return {ContextOf(call), all ? sim::kAllMembers : static_cast<sim::Member>(call.peer)};
-}
-
-void SteeredRun::RemarkOn(const Event& call, std::string what, bool fatal) {
-  if (std::ranges::count(remarks_, what, &Remark::what) == 0)
-    remarks_.push_back({std::move(what), channel_.SpotOf(call), fatal});
+  return {ContextOf(call),
+          NamesTarget(call.op) ? static_cast<sim::Member>(call.peer) : sim::kAllMembers};
 }
 
 // The ranks go in step, so that the order in which they are heard depends on nothing else.
@@ -89,7 +63,7 @@ void SteeredRun::Settle() {
     for (const Rank rank : ranks) Enter(rank);
     while (mirror_.Advance() || MakeForcedChoices()) {
     }
-    ReopenQuestions();
+    order_.ReopenQuestions();
     ranks.clear();
     for (Rank rank = 0; rank < channel_.ranks(); ++rank) {
       if (CanGo(rank)) ranks.push_back(rank);
@@ -107,7 +81,7 @@ void SteeredRun::TakeCall(Rank rank) {
   const Event& call = actor.message.event;
   const std::uint64_t hash =
       HashOfCall(call, channel_.HashOfSite(call), mirror_.NamesAddress(call));
-  actor.call = actor.trail.Add(SignatureOf(mirror_, actor.message, hash));
+  actor.call = memory_.of(rank).Add(SignatureOf(mirror_, actor.message, hash));
   actor.status = Status::kUndecided;
   actor.prepared = actor.needs_step = actor.could_cancel = false;
   actor.outcome.clear();
@@ -148,9 +122,9 @@ void SteeredRun::Enter(Rank rank) {
   const bool transfers = FamilyOf(call.op) == Family::kOneSided;
   const Transfer* transfer = transfers ? transfers_.Add(actor.message, actor.call) : nullptr;
   if (transfer != nullptr && transfer->passive) {
-    actor.trail.Find(actor.call)->pending = true;
+    memory_.of(rank).Find(actor.call)->pending = true;
   } else if (!IsPassiveTarget(call.op)) {
-    actor.trail.Acted(actor.call);
+    memory_.of(rank).Acted(actor.call);
   }
   actor.status = Status::kEntered;
   mirror_.Enter(actor.message);
@@ -160,11 +134,7 @@ void SteeredRun::Enter(Rank rank) {
 
 bool SteeredRun::MakeForcedChoices() {
   for (Rank rank = 0; rank < channel_.ranks(); ++rank) {
-    for (const sim::Pairing pairing : Pairings(rank)) {
-      if (state().messages.live.at(pairing.receive).receive->pattern.source == kAny) continue;
-      mirror_.machine().Pair(rank, pairing, *this);
-      return true;
-    }
+    if (mirror_.machine().MakeForcedMatch(rank, *this)) return true;
     if (ranks_[rank].status != Status::kUndecided) continue;
     const Poll poll(mirror_, ranks_[rank].message);
     if (!poll.IsForced()) continue;
@@ -187,27 +157,11 @@ void SteeredRun::Decide(Rank rank, std::int64_t finding) {
     mirror_.machine().Withdraw(rank, call.object);
   }
   if (poll.Cancels() || (finding != kNothing && !poll.IsOnOwnOperations()))
-    actor.trail.Acted(actor.call);
+    memory_.of(rank).Acted(actor.call);
   Poll::Outcome outcome = poll.OutcomeOf(finding);
   actor.outcome = std::move(outcome.numbers);
   actor.status = Status::kEntered;
   mirror_.Enter(call, outcome.stand_in);
-}
-
-// Whether the rank may be about to look at window memory, for what others have put there.
-bool SteeredRun::Glances(Rank rank) {
-  Actor& actor = ranks_[rank];
-  const Op op = mirror_.Current(rank).op;
-  if (op == Op::kWinSync) return true;
-  const std::optional<std::int64_t> start = actor.trail.RoundBefore(actor.call);
-  if (!IsPassiveTarget(op) || !start || actor.trail.at(actor.call).moved) return false;
-  // So may any loop that does nothing else, such as one of empty flushes.
-  const bool did_before = actor.trail.at(*start).looked;
-  for (std::int64_t call = *start + (did_before ? 1 : 0); call < actor.call; ++call) {
-    const Trail::Entry& entry = actor.trail.at(call);
-    if (entry.looked || entry.pending || !entry.sights.empty()) return false;
-  }
-  return true;
 }
 
 void SteeredRun::Prepare(Rank rank) {
@@ -236,7 +190,7 @@ void SteeredRun::Prepare(Rank rank) {
   const bool shares_file = IsSharedAccess(call.op) || (FamilyOf(call.op) == Family::kFileAccess &&
                                                        !IsCollectiveAccess(call.op) &&
                                                        actor.atomic_files.contains(call.object));
-  actor.needs_step = actor.needs_step || shares_file || Glances(rank);
+  actor.needs_step = actor.needs_step || shares_file || memory_.Glances(rank, actor.call);
 }
 
 bool SteeredRun::CanGo(Rank rank) {
@@ -255,53 +209,10 @@ bool SteeredRun::CanGo(Rank rank) {
   return true;
 }
 
-void SteeredRun::PayDebts(Rank rank) {
-  const Event& call = mirror_.Current(rank);
-  const Family family = FamilyOf(call.op);
-  if (dependence_ == nullptr || (family != Family::kEpoch && family != Family::kCompletion)) return;
-  const sim::Stamp now{rank, state().ranks[rank].tick + 1};
-  std::erase_if(ranks_[rank].debts, [&](const Debt& debt) {
-    const bool completed = debt.transfer
-                               ? mirror_.machine().Completes(call, *debt.transfer->access)
-                               : std::ranges::count(call.more().handles, debt.request) > 0;
-    if (completed) dependence_->AddEffect(debt.step, now);
-    return completed;
-  });
-}
-
-void SteeredRun::NoteOrder(Rank rank) {
-  if (dependence_ == nullptr) return;
-  Actor& actor = ranks_[rank];
-  const Event& call = actor.message.event;
-  const sim::Object* comm =
-      FamilyOf(call.op) == Family::kCollective ? mirror_.Find(rank, call.object) : nullptr;
-  if (comm != nullptr && !state().context(comm->membership.context).group->inter() &&
-      OnlyContributes(call, comm->membership.member)) {
-    actor.needless_wait = {call, actor.steps_heard_of, dependence_->steps().size()};
-  } else if (MayBringOrder(call) && (!IsPassiveTarget(call.op) || actor.has_looked)) {
-    actor.steps_heard_of = dependence_->steps().size();
-    actor.needless_wait.reset();
-    actor.has_looked = false;
-  }
-}
-
-// What the rank does now would have changed the outcome of another rank's earlier step.
-void SteeredRun::CheckOvertaking(Rank rank, std::size_t step) {
-  const std::optional<NeedlessWait>& wait = ranks_[rank].needless_wait;
-  if (!wait || step < wait->first || step >= wait->end ||
-      dependence_->steps()[step].move.actor == rank)
-    return;
-  RemarkOn(wait->call,
-           "the schedules in which a rank leaves " + ProgramName(wait->call.op, wait->call.form) +
-               " before the others enter it, and overtakes what they do before it",
-           true);
-}
-
 void SteeredRun::Release(Rank rank) {
   Actor& actor = ranks_[rank];
   const Event& call = actor.message.event;
-  PayDebts(rank);
-  NoteOrder(rank);
+  order_.Leaving(call);
   if (Unlocks(call.op)) actor.locks.erase(LockNamedBy(call));
   mirror_.Leave(rank);
   actor.status = call.op == Op::kFinalize ? Status::kFinished : Status::kRunning;
@@ -309,55 +220,28 @@ void SteeredRun::Release(Rank rank) {
   channel_.Tell(rank, {.numbers = actor.outcome, .arrivals = std::exchange(actor.arrivals, {})});
 }
 
-std::uint64_t SteeredRun::ValueOf(const Stretch& memory) const {
-  const std::int64_t size = memory.bytes.end - memory.bytes.begin;
-  const std::uint64_t changes = ranks_[memory.rank].changes;
-  if (size < 0 || size > kMostBytesCompared) return changes;
-  return channel_.HashOfMemory(memory.rank, memory.bytes).value_or(changes);
+bool SteeredRun::Land(Rank origin, std::int64_t call) {
+  const Transfer transfer = transfers_.Take(origin, call);
+  if (transfer.fetches()) order_.Looked(origin);
+  return memory_.WatchLanding(transfer, [&] {
+    channel_.Order(origin,
+                   {.kind = transfer.passive ? Kind::kLand : Kind::kIssue, .id = transfer.id});
+    if (!transfer.contested) return;
+    // Only a fence completes it, and that takes every member.
+    const std::vector<sim::Side>& sides = state().windows.at(transfer.lock().window).sides;
+    for (const sim::Side& side : sides) channel_.Tell(side.rank, {.kind = Kind::kFence});
+    for (const sim::Side& side : sides) channel_.Next(side.rank);
+  });
 }
 
 void SteeredRun::Look(Rank rank, std::int64_t call, const std::vector<Stretch>& memory) {
-  ranks_[rank].has_looked = true;
-  Trail& trail = ranks_[rank].trail;
-  if (trail.Find(call) == nullptr) return;
-  trail.Find(call)->looked = true;
-  for (const Stretch& stretch : memory) trail.Saw(call, {stretch, ValueOf(stretch)});
-}
-
-bool SteeredRun::Land(Rank origin, std::int64_t call) {
-  const Transfer transfer = transfers_.Take(origin, call);
-  Actor& actor = ranks_[origin];
-  actor.has_looked |= transfer.fetches();
-  const std::uint64_t before = ValueOf(transfer.target);
-  if (Trail::Entry* entry = actor.trail.Find(call)) {
-    entry->pending = false;
-    entry->looked = transfer.fetches();
-    actor.trail.Saw(call, {transfer.target, before});
-  }
-  channel_.Order(origin,
-                 {.kind = transfer.passive ? Kind::kLand : Kind::kIssue, .id = transfer.id});
-  if (transfer.contested) {
-    // Only a fence completes it, and that takes every member.
-    const std::vector<sim::Side>& sides = state().windows.at(transfer.window).sides;
-    for (const sim::Side& side : sides) channel_.Tell(side.rank, {.kind = Kind::kFence});
-    for (const sim::Side& side : sides) channel_.Next(side.rank);
-  }
-  if (!transfer.footprint.writes) return false;
-  std::uint64_t& changes = ranks_[transfer.target.rank].changes;
-  ++changes;
-  if (ValueOf(transfer.target) == before) {
-    --changes;
-    return false;
-  }
-  std::vector<Update>& updates = ranks_[transfer.target.rank].updates[transfer.target.bytes];
-  if (updates.size() == 2) updates.erase(updates.begin());
-  updates.push_back({updates_++, {.op = transfer.op, .rank = origin, .site = transfer.site}});
-  actor.trail.Acted(call);
-  return true;
+  order_.Looked(rank);
+  memory_.Look(rank, call, memory);
 }
 
 void SteeredRun::Began(const sim::Access& access, const sim::Past& past, const sim::Holds&) {
-  if (access.manner.role == sim::Role::kTarget) transfers_.Admit(access, past.issue, CurrentStep());
+  if (access.manner.role == sim::Role::kTarget)
+    transfers_.Admit(access, past, order_.CurrentStep());
 }
 
 void SteeredRun::Matched(const sim::Send& send, const sim::Receive& receive) {
@@ -366,31 +250,6 @@ void SteeredRun::Matched(const sim::Send& send, const sim::Receive& receive) {
   if (posted.empty()) return;
   actor.arrivals.push_back(
       {posted.mapped().id, send.envelope.source - receive.first_peer, send.envelope.tag});
-}
-
-void SteeredRun::Sent(const sim::Send& send) {
-  if (dependence_ == nullptr) return;
-  for (Question& question : questions_) {
-    if (!question.pattern || !send.envelope.Fits(*question.pattern) ||
-        !question.known.insert(send.envelope.source).second)
-      continue;
-    CheckOvertaking(send.place.rank, question.step);
-    if (std::ranges::none_of(dependence_->steps()[question.step].effects,
-                             [&](sim::Stamp effect) { return send.clock.Observes(effect); }))
-      reopened_.push_back(question.step);
-  }
-}
-
-void SteeredRun::ReopenQuestions() {
-  if (dependence_ == nullptr) return;
-  std::erase_if(questions_, [&](Question& question) {
-    if (question.pattern) return false;
-    const Poll poll(mirror_, *question.poll);
-    const std::size_t known = question.known.size();
-    std::ranges::copy(poll.Findings(), std::inserter(question.known, question.known.end()));
-    if (question.known.size() > known) reopened_.push_back(question.step);
-    return !poll.CanFindMore();
-  });
 }
 
 }  // namespace rmacheck::steering

@@ -6,8 +6,7 @@
 
 namespace rmacheck::steering {
 
-std::optional<TearingCheck::Doubt> TearingCheck::Add(const Option& made,
-                                                     explore::Footprints footprints,
+std::optional<TearingCheck::Doubt> TearingCheck::Add(const Option& made, sim::Footprints footprints,
                                                      const std::vector<std::size_t>& races) {
   Step& step = steps_.emplace_back(Step{made.call, made.grain, std::move(footprints)});
   for (const std::size_t earlier : races) {
@@ -28,8 +27,8 @@ std::optional<TearingCheck::Doubt> TearingCheck::Meet(Step& step, const Step& ri
   }
   if (!step.grain.divisible) return std::nullopt;
   bool in_several = false;
-  for (const model::Footprint& own : step.footprints) {
-    for (const model::Footprint& other : rival.footprints) {
+  for (const sim::Footprint& own : step.footprints) {
+    for (const sim::Footprint& other : rival.footprints) {
       if (!own.Conflicts(other)) continue;
       const ByteRange bytes{std::max(own.bytes.begin, other.bytes.begin),
                             std::min(own.bytes.end, other.bytes.end)};

@@ -19,14 +19,14 @@ class TearingCheck {
   };
 
   // Takes each step of the run in turn, with the earlier ones that it races with.
-  std::optional<Doubt> Add(const Option& made, explore::Footprints footprints,
+  std::optional<Doubt> Add(const Option& made, sim::Footprints footprints,
                            const std::vector<std::size_t>& races);
 
  private:
   struct Step {
     Event call;
     Grain grain;
-    explore::Footprints footprints;
+    sim::Footprints footprints;
     std::set<std::pair<Rank, ByteRange>> contested;
   };
 

@@ -1,10 +1,11 @@
 #include "checker/systems/program/transfers.h"
 
 #include <algorithm>
+#include <boost/iterator/indirect_iterator.hpp>
 #include <tuple>
 
-#include "sim/rma/completion.h"
 #include "sim/rma/locks.h"
+#include "sim/rma/pending.h"
 #include "traces/basic_type.h"
 
 namespace rmacheck::steering {
@@ -28,18 +29,18 @@ Grain GrainOf(const Event& call, std::int64_t size) {
 
 bool AnyConflict(std::vector<const Transfer*> atomics) {
   const auto key = [](const Transfer* transfer) {
-    const model::Footprint& print = transfer->footprint;
-    return std::tuple(print.arena, print.bytes, print.writes, print.commutes, transfer->origin);
+    const sim::Footprint& print = transfer->footprint;
+    return std::tuple(print.arena, print.bytes, print.writes, print.commutes, transfer->origin());
   };
   std::ranges::sort(atomics, {}, key);
   const auto alike = [&](const Transfer* a, const Transfer* b) { return key(a) == key(b); };
   atomics.erase(std::unique(atomics.begin(), atomics.end(), alike), atomics.end());
   for (auto first = atomics.begin(); first != atomics.end(); ++first) {
-    const model::Footprint& print = (*first)->footprint;
+    const sim::Footprint& print = (*first)->footprint;
     for (auto second = first + 1; second != atomics.end(); ++second) {
-      const model::Footprint& other = (*second)->footprint;
+      const sim::Footprint& other = (*second)->footprint;
       if (other.arena != print.arena || other.bytes.begin >= print.bytes.end) break;
-      if ((*first)->origin != (*second)->origin && print.Conflicts(other)) return true;
+      if ((*first)->origin() != (*second)->origin() && print.Conflicts(other)) return true;
     }
   }
   return false;
@@ -47,101 +48,66 @@ bool AnyConflict(std::vector<const Transfer*> atomics) {
 
 }  // namespace
 
-bool Transfer::MustFollow(const Transfer& earlier) const {
-  if (origin != earlier.origin || window != earlier.window || !atomic() || !earlier.atomic() ||
-      !access)
-    return false;
-  model::Footprint touched = footprint;
-  touched.writes = true;
-  touched.commutes = 0;
-  if (!touched.Conflicts(earlier.footprint)) return false;
-  const bool writes = footprint.writes;
-  const bool wrote = earlier.footprint.writes;
-  return access->manner.Has((fetches() && earlier.fetches() ? sim::trait::kReadAfterRead : 0) |
-                            (fetches() && wrote ? sim::trait::kReadAfterWrite : 0) |
-                            (writes && earlier.fetches() ? sim::trait::kWriteAfterRead : 0) |
-                            (writes && wrote ? sim::trait::kWriteAfterWrite : 0));
-}
-
 Transfer* Transfers::Add(const Message& message, std::int64_t number) {
   const Event& call = message.event;
   const sim::Object* handle = mirror_.Find(call.rank, call.object);
   if (handle == nullptr || message.numbers.at(0) == message.numbers.at(1)) return nullptr;
-  const auto [id, member] = handle->membership;
-  const sim::Window& window = mirror_.state().windows.at(id);
+  const sim::Window& window = mirror_.state().windows.at(handle->membership.context);
   if (call.peer < 0 || call.peer >= std::ssize(window.sides)) return nullptr;
   const Stretch target = mirror_.TargetOf(message);
-  const bool reads =
-      call.op == Op::kGet ||
-      (call.op != Op::kPut && static_cast<Reduction>(call.reduction) == Reduction::kNoOp);
   OfRank& rank = ranks_[call.rank];
-  sim::Place place = mirror_.state().ranks[call.rank].place;
-  place.form = call.form;
-  rank.unadmitted[++place.index] = number;
-  const auto peer = static_cast<sim::Member>(call.peer);
-  const bool passive = sim::EpochFor(window.sides[member], peer) != nullptr;
-  if (passive) rank.unflushed.insert(number);
-  return &(rank.by_call[number] = {
-               .origin = call.rank,
-               .id = message.id,
-               .call = number,
-               .op = call.op,
-               .site = call.site,
-               .window = id,
-               .target = target,
-               .footprint = {target.rank, 0, target.bytes, !reads, CommutingClassOf(call)},
-               .place = place,
-               .member = peer,
-               .grain = GrainOf(call, target.bytes.end - target.bytes.begin),
-               .passive = passive,
-               .enabled = !passive});
+  Transfer& transfer =
+      rank.by_call[number] = {.id = message.id,
+                              .call = number,
+                              .op = call.op,
+                              .site = call.site,
+                              .target = target,
+                              .grain = GrainOf(call, target.bytes.end - target.bytes.begin)};
+  transfer.Issue(mirror_.state(), call);
+  transfer.footprint = {target.rank, 0, target.bytes, transfer.access.manner.writes,
+                        CommutingClassOf(call)};
+  transfer.passive = !transfer.enabled;
+  rank.unadmitted[transfer.access.place.index] = number;
+  if (transfer.passive) rank.unflushed.push_back(&transfer);
+  return &transfer;
 }
 
-void Transfers::Admit(const sim::Access& access, const sim::Clock& issued,
+void Transfers::Admit(const sim::Access& access, const sim::Past& past,
                       std::optional<std::size_t> step) {
   OfRank& rank = ranks_[access.place.rank];
   const auto call = rank.unadmitted.extract(access.place.index);
   if (call.empty()) return;
   Transfer& transfer = rank.by_call.at(call.mapped());
-  transfer.access = access;
-  transfer.issued = issued;
+  transfer.Begin(access, past);
   transfer.admitted_by = step;
   if (transfer.atomic() && transfer.passive && !transfer.secluded()) AddAtomic(transfer);
 }
 
 void Transfers::AddAtomic(Transfer& atomic) {
-  std::set<std::int64_t>& atomics = ranks_[atomic.origin].atomics;
+  std::set<std::int64_t>& atomics = ranks_[atomic.origin()].atomics;
   const auto position = atomics.insert(atomic.call).first;
   atomic.grain.held_back = atomics.size() > kMostInFlight &&
                            (std::next(position) != atomics.end() ||
-                            !atomic.MustFollow(at(atomic.origin, *std::prev(position))));
+                            !atomic.MustFollow(at(atomic.origin(), *std::prev(position))));
 }
 
 void Transfers::Enable(const Event& call) {
   OfRank& rank = ranks_[call.rank];
   if (FamilyOf(call.op) == Family::kOneSided) return;
-  // An atomic whose request is waited for takes with it those that it has to follow.
-  std::vector<const Transfer*> followers;
-  for (auto number = rank.unflushed.rbegin(); number != rank.unflushed.rend(); ++number) {
-    Transfer& transfer = rank.by_call.at(*number);
-    transfer.enabled =
-        sim::Enables(mirror_.state(), call, transfer.place, {transfer.window, transfer.member}) ||
-        std::ranges::any_of(followers,
-                            [&](const Transfer* one) { return one->MustFollow(transfer); });
-    if (transfer.enabled && FamilyOf(call.op) == Family::kCompletion)
-      followers.push_back(&transfer);
-  }
-  std::erase_if(rank.unflushed, [&](std::int64_t number) { return at(call.rank, number).enabled; });
+  sim::Enable(mirror_.state(), call, boost::make_indirect_iterator(rank.unflushed.rbegin()),
+              boost::make_indirect_iterator(rank.unflushed.rend()), [](const Transfer&) {});
+  std::erase_if(rank.unflushed, [](const Transfer* each) { return each->enabled; });
 }
 
 Transfer Transfers::Take(Rank origin, std::int64_t call) {
   OfRank& rank = ranks_[origin];
   rank.atomics.erase(call);
-  rank.unflushed.erase(call);
+  if (const Transfer* taken = &at(origin, call); !taken->enabled) std::erase(rank.unflushed, taken);
   Transfer transfer = std::move(rank.by_call.extract(call).mapped());
-  if (!transfer.access)
+  if (!transfer.begun())
     std::erase_if(rank.unadmitted, [&](const auto& each) { return each.second == call; });
-  if (transfer.contested && --contested_[transfer.window] == 0) contested_.erase(transfer.window);
+  if (transfer.contested && --contested_[transfer.lock().window] == 0)
+    contested_.erase(transfer.lock().window);
   return transfer;
 }
 
@@ -178,15 +144,15 @@ std::vector<const Transfer*> Transfers::Due(Rank origin) const {
   if (family != Family::kEpoch && family != Family::kCompletion && call.op != Op::kWinFree)
     return {};
   return Select(origin, [&](const Transfer& transfer) {
-    return transfer.passive && transfer.access &&
-           mirror_.machine().Completes(call, *transfer.access);
+    return transfer.passive && transfer.begun() &&
+           sim::Completes(mirror_.state(), call, transfer.access);
   });
 }
 
 std::vector<const Transfer*> Transfers::Idle(Rank origin, bool in_call) const {
   return Select(origin, [&](const Transfer& each) {
-    return each.passive && each.access && !ranks_[origin].atomics.contains(each.call) &&
-           !(in_call && mirror_.machine().Completes(mirror_.Current(origin), *each.access));
+    return each.passive && each.begun() && !ranks_[origin].atomics.contains(each.call) &&
+           !(in_call && sim::Completes(mirror_.state(), mirror_.Current(origin), each.access));
   });
 }
 
@@ -199,8 +165,8 @@ std::vector<const Transfer*> Transfers::Closed(Rank origin) const {
   const Event& call = mirror_.Current(origin);
   if (!IsAnyOf(call.op, {Op::kWinFence, Op::kWinComplete, Op::kWinFree})) return {};
   const sim::ContextId window = mirror_.Find(origin, call.object)->membership.context;
-  return Select(origin,
-                [&](const Transfer& each) { return !each.passive && each.window == window; });
+  return Select(
+      origin, [&](const Transfer& each) { return !each.passive && each.lock().window == window; });
 }
 
 void Transfers::MarkContested(sim::ContextId window) {
@@ -211,7 +177,7 @@ void Transfers::MarkContested(sim::ContextId window) {
   if (!AnyConflict(atomics)) return;
   contested_[window] = std::ssize(atomics);
   for (const Transfer* atomic : atomics) {
-    Transfer& transfer = ranks_[atomic->origin].by_call.at(atomic->call);
+    Transfer& transfer = ranks_[atomic->origin()].by_call.at(atomic->call);
     transfer.contested = true;
     AddAtomic(transfer);
   }

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "checker/systems/program/shadow_machine.h"
-#include "models/interpreter/monitor.h"
+#include "sim/core/move.h"
+#include "sim/rma/pending.h"
 
 namespace rmacheck::steering {
 
@@ -18,33 +19,32 @@ struct Grain {
   std::int64_t element = 0;  // the size of an atomic element, if that is known
 };
 
-struct Transfer {
-  Rank origin = 0;
+struct Transfer : sim::PendingOperation {
   std::int64_t id = 0;    // as its rank knows it
   std::int64_t call = 0;  // its number among its rank's calls
   Op op = Op::kPut;
   SiteId site = 0;
-  sim::ContextId window = sim::kNoContext;
   Stretch target;
-  model::Footprint footprint;
-  sim::Clock issued;
-  sim::Place place;        // in the mirror
-  sim::Member member = 0;  // the target
+  sim::Footprint footprint;
+
   Grain grain;
   bool passive = false;
-  bool enabled = false;               // MPI has to carry it out: see sim/rma/completion.h
-  bool contested = false;             // an atomic between fences, whose place among others matters
-  std::optional<sim::Access> access;  // once its lock is granted, or its target exposed
-  std::optional<std::size_t> admitted_by;  // the step that did that
+
+  bool contested = false;  // an atomic between fences, whose place among others matters
+  std::optional<std::size_t> admitted_by;  // the step that granted its lock, or exposed its target
 
   [[nodiscard]] bool atomic() const { return IsAtomic(op); }
   [[nodiscard]] bool fetches() const { return Fetches(op); }
   // Nobody else can tell when it lands.
-  [[nodiscard]] bool secluded() const {
-    return access && access->manner.lock == sim::LockMode::kExclusive;
+  [[nodiscard]] bool secluded() const { return access.manner.lock == sim::LockMode::kExclusive; }
+  [[nodiscard]] bool begun() const { return unlanded != 0; }
+  [[nodiscard]] bool Overlaps(const Transfer& other) const {
+    return target.bytes.begin < other.target.bytes.end &&
+           other.target.bytes.begin < target.bytes.end && target.rank == other.target.rank;
   }
-  // Rule 20.
-  [[nodiscard]] bool MustFollow(const Transfer& earlier) const;
+  [[nodiscard]] bool MustFollow(const Transfer& earlier) const {
+    return Overlaps(earlier) && IsOrderedAfter(earlier);
+  }
 };
 
 class Transfers {
@@ -56,7 +56,7 @@ class Transfers {
 
   // Before the mirror enters the call. Null if it moves nothing, or is not valid.
   Transfer* Add(const Message& call, std::int64_t number);
-  void Admit(const sim::Access& access, const sim::Clock& issued, std::optional<std::size_t> step);
+  void Admit(const sim::Access& access, const sim::Past& past, std::optional<std::size_t> step);
   // The origin makes this call, which may enable some of its transfers.
   void Enable(const Event& call);
   Transfer Take(Rank origin, std::int64_t call);
@@ -85,7 +85,7 @@ class Transfers {
   struct OfRank {
     std::map<std::int64_t, Transfer> by_call;
     std::map<std::int64_t, std::int64_t> unadmitted;  // calls, by the simulator's index
-    std::set<std::int64_t> unflushed;                 // passive, and not enabled
+    std::vector<Transfer*> unflushed;                 // passive, and not enabled
     std::set<std::int64_t> atomics;                   // that land by moves of their own
   };
 

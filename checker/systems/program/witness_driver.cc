@@ -4,6 +4,7 @@
 
 #include "checker/check.h"
 #include "checker/systems/program/decisions.h"
+#include "checker/systems/program/polls.h"
 #include "traces/views.h"
 
 namespace rmacheck::steering {

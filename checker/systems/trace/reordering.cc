@@ -138,7 +138,7 @@ std::int64_t Reordering::Settle() {
         if (cursors_[rank].entered ? ReturnIsChoice(*call) || !CanReturn(*call)
                                    : EntryIsChoice(*call) || !CanEnter(*call))
           break;
-        Make({rank, std::nullopt});
+        Make({.actor = rank});
         ++steps;
       }
     }
@@ -157,22 +157,27 @@ std::vector<Move> Reordering::Moves() const {
       std::vector<const sim::Send*> sends = script_->rematcher.Choices(*receive, claims_);
       std::stable_partition(sends.begin(), sends.end(),
                             [&](const sim::Send* send) { return !IsTooLate(*send); });
-      for (const sim::Send* send : sends) moves.push_back({rank, send->envelope});
+      for (const sim::Send* send : sends) {
+        moves.push_back({.kind = Move::Kind::kMatch,
+                         .actor = rank,
+                         .which = send->envelope.tag,
+                         .option = send->envelope.source});
+      }
     } else if (!cursors_[rank].entered || CanReturn(*call)) {
-      moves.push_back({rank, std::nullopt});
+      moves.push_back({.actor = rank});
     }
   }
   const std::span<const RecordedCall> recorded = script_->excerpt.calls;
   std::ranges::stable_sort(moves, {}, [&](const Move& move) {
-    const RecordedCall* call = script_->calls[move.rank][cursors_[move.rank].next];
+    const RecordedCall* call = script_->calls[move.actor][cursors_[move.actor].next];
     return call->left.empty() ? std::ssize(recorded) : call - recorded.data();
   });
   return moves;
 }
 
 void Reordering::Make(const Move& move) {
-  Cursor& cursor = cursors_[move.rank];
-  const RecordedCall* call = Current(move.rank);
+  Cursor& cursor = cursors_[move.actor];
+  const RecordedCall* call = Current(move.actor);
   if (cursor.entered) {
     machine_.Leave(call->event, *this);
     trail_.calls.push_back(call);
@@ -180,15 +185,16 @@ void Reordering::Make(const Move& move) {
     cursor = {.next = cursor.next + 1};
     return;
   }
-  if (move.match) {
+  if (move.kind == Move::Kind::kMatch) {
+    const sim::Receive& receive = *script_->rematcher.Ambiguous(call->place);
     auto rematched = std::make_shared<RecordedCall>(*call);
     rematched->event.flags |= flag::kHasMatch;
-    rematched->event.matched_source =
-        move.match->source - script_->rematcher.Ambiguous(call->place)->first_peer;
-    rematched->event.matched_tag = move.match->tag;
+    rematched->event.matched_source = move.option - receive.first_peer;
+    rematched->event.matched_tag = move.which;
     cursor.rematched = std::move(rematched);
-    ++claims_[*move.match];
-  } else if (IsNeverReceived(move.rank)) {
+    ++claims_[{receive.pattern.context, receive.pattern.destination,
+               static_cast<sim::Member>(move.option), move.which}];
+  } else if (IsNeverReceived(move.actor)) {
     auto blind = std::make_shared<RecordedCall>(*call);
     blind->event.flags &= ~flag::kHasFetched;
     cursor.rematched = std::move(blind);
@@ -196,7 +202,7 @@ void Reordering::Make(const Move& move) {
     script_->rematcher.ClaimAsRecorded(call->place, claims_);
   }
   cursor.entered = true;
-  machine_.Enter(Current(move.rank)->event, *this);
+  machine_.Enter(Current(move.actor)->event, *this);
 }
 
 bool Reordering::ShowsRace() const {
@@ -285,8 +291,7 @@ void Reordering::Began(const sim::Access& access, const sim::Past& past,
     sides_[side] = {.access = access};
     const std::optional<PastAccess>& other = sides_[1 - side];
     if (!other || other->access.space != access.space) continue;
-    const std::optional<sim::Conflict> conflict = sim::FindConflict(other->access, access);
-    raced_ |= conflict && !IsOver(*other, conflict->ending, past, sim::Order::kLucky) &&
+    raced_ |= FindUnorderedConflict(*other, access, past, sim::Order::kLucky) &&
               !sim::ExcludeEachOther({other->access, nullptr}, {access, nullptr});
   }
 }

@@ -12,6 +12,7 @@
 #include "checker/witness/trace_slice.h"
 #include "checker/witness/witness.h"
 #include "sim/core/deadlock.h"
+#include "sim/core/move.h"
 
 namespace rmacheck {
 
@@ -25,11 +26,9 @@ struct Script {
   std::vector<std::vector<const RecordedCall*>> calls;  // by rank
 };
 
-// A rank's next step, where the order of such steps matters.
-struct Move {
-  Rank rank = 0;
-  std::optional<sim::Envelope> match;  // for an ambiguous receive
-};
+// A move is a rank's next step, where the order of such steps matters. For an ambiguous receive it
+// is a kMatch, with the tag in `which` and the source in `option`.
+using sim::Move;
 
 class Reordering final : sim::Observer {
  public:

@@ -1,7 +1,6 @@
-// A budgeted search of an excerpt's other schedules.
+// A budgeted search of a recorded run's other schedules.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 
 #include "checker/deadline.h"
@@ -18,7 +17,7 @@ struct Budget {
   std::int64_t states = 0;  // visited so far
 };
 
-// Visits each state once, depth first, until `is_goal` accepts one.
+// Visits each state once until `is_goal` accepts one.
 SearchResult Search(Reordering start, Budget& budget,
                     const std::function<bool(const Reordering&)>& is_goal);
 

@@ -4,12 +4,13 @@
 
 #include <cstdint>
 #include <deque>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
-#include "checker/systems/model/search.h"
+namespace rmacheck::search {
 
-namespace rmacheck::explore {
+using StateSet = std::unordered_set<std::uint64_t>;
 
 // The moves between states, by their fingerprints.
 struct StateGraph {
@@ -22,4 +23,4 @@ struct StateGraph {
 // The states that such a run finally goes round in.
 StateSet FindTraps(StateGraph graph);
 
-}  // namespace rmacheck::explore
+}  // namespace rmacheck::search

@@ -1,4 +1,4 @@
-#include "checker/systems/model/livelock.h"
+#include "checker/search/livelock.h"
 
 #include <tbb/parallel_sort.h>
 
@@ -9,7 +9,7 @@
 
 #include "checker/search/visited.h"
 
-namespace rmacheck::explore {
+namespace rmacheck::search {
 namespace {
 
 using Graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS>;
@@ -58,4 +58,4 @@ StateSet FindTraps(StateGraph graph) {
   return graph.edges.empty() ? StateSet() : BottomComponents(graph);
 }
 
-}  // namespace rmacheck::explore
+}  // namespace rmacheck::search

@@ -1,0 +1,18 @@
+// The findings that come from the model's own code, and the words for them.
+#pragma once
+
+#include "models/interpreter/interpreter.h"
+
+namespace rmacheck::model {
+
+sim::Location Declaration(Interpreter& vm, const Block& block, Rank arena);
+void Report(Interpreter& vm, sim::Finding finding, const Loss* loss = nullptr);
+[[noreturn]] void Fail(Interpreter& vm, sim::Kind kind, std::string message, std::string advice);
+// "x[2..4]".
+std::string NameBytes(const Program& program, int index, ByteRange bytes);
+void ReportUnwritten(Interpreter& vm, const Span& span);
+std::string Format(Interpreter& vm, const Phrase& phrase);
+// For a state from which the ranks cannot all finish.
+void ReportDeadlock(Interpreter& vm, bool spinning);
+
+}  // namespace rmacheck::model

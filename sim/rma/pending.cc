@@ -1,0 +1,117 @@
+#include "sim/rma/pending.h"
+
+#include <algorithm>
+
+#include "sim/messages/requests.h"
+#include "sim/rma/atomics.h"
+#include "sim/rma/locks.h"
+#include "sim/rma/one_sided.h"
+
+namespace rmacheck::sim {
+
+namespace {
+
+bool Covers(const Event& call, Member target) {
+  return !NamesTarget(call.op) || call.peer == target;
+}
+
+}  // namespace
+
+void PendingOperation::Issue(const State& state, const Event& call) {
+  Place& place = access.place = state.ranks[call.rank].place;
+  place = {place.index + 1, state.calls, call.rank,    call.site,
+           call.op,         call.form,   place.thread, place.process};
+  const auto& live = state.ProcessOf(call.rank).handles.live;
+  const auto window = FamilyOf(call.op) == Family::kOneSided ? live.find(call.object) : live.end();
+  if (window == live.end()) return;
+  const auto [id, member] = window->second.membership;
+  const Side& side = state.windows.at(id).sides[member];
+  access.manner = MannerOf(call, id, side, kNullHandle);
+  enabled = EpochFor(side, access.manner.target) == nullptr;
+}
+
+void PendingOperation::Begin(const Access& begun, const Past& before, int parts) {
+  access = begun;
+  past = before.issue;
+  // A grant is a move of its own, which need not come before the issue in other schedules.
+  if (before.gate != nullptr && access.manner.lock == LockMode::kNone) past.Join(*before.gate);
+  unlanded = static_cast<std::uint8_t>((1 << parts) - 1);
+}
+
+bool PendingOperation::IsOrderedAfter(const PendingOperation& earlier) const {
+  const Place& first = earlier.access.place;
+  const Place& second = access.place;
+  const bool issued_later = first.rank == second.rank
+                                ? first.index < second.index
+                                : first.process == second.process && past.Observes(EntryOf(first));
+  return issued_later &&
+         AreAppliedInOrder(first.op, earlier.access.manner, second.op, access.manner);
+}
+
+bool Completes(const State& state, const Event& call, const Access& access) {
+  const RankState& self = state.ranks[call.rank];
+  if (self.refused && self.tick == EnterTick(self.place.index)) return false;
+  const auto& live = state.ProcessOf(call.rank).handles.live;
+  const bool own = access.place.process == self.place.process;
+  const bool own_fetch = own && access.early_channel != kNoChannel;
+  if (FamilyOf(call.op) == Family::kCompletion) {
+    return own_fetch && std::ranges::any_of(AwaitedRequests(call), [&](Handle request) {
+             return live.at(request).operation.channel == access.early_channel;
+           });
+  }
+  const bool frees = call.op == Op::kWinFree;
+  const bool outgoing = own && (CompletesAtOrigin(call.op) || frees);
+  const bool incoming =
+      access.manner.target == self.place.process && (CompletesIncoming(call.op) || frees);
+  if (!outgoing && !incoming) return false;
+  const auto [id, member] = live.at(call.object).membership;
+  if (access.manner.object != id || frees) return access.manner.object == id;
+  if (CompletesIncoming(call.op) && access.channel == state.windows.at(id).sides[member].incoming)
+    return true;
+  // A flush completes another thread's operation only if that operation happens before it.
+  const bool known =
+      !IsPassiveTarget(call.op) || Unlocks(call.op) || self.clock.Observes(EntryOf(access.place));
+  return outgoing && known && Covers(call, access.manner.target) &&
+         (own_fetch || CompletesAtTarget(call.op));
+}
+
+bool Enables(const State& state, const Event& call, const Place& issue, LockName target) {
+  const Process& process = state.ProcessOf(call.rank);
+  if (issue.process != process.rank) return false;
+  const auto& live = process.handles.live;
+  if (FamilyOf(call.op) == Family::kCompletion) {
+    return std::ranges::any_of(AwaitedRequests(call), [&](Handle handle) {
+      const auto request = live.find(handle);
+      return request != live.end() && request->second.created.SameCall(issue);
+    });
+  }
+  const bool covers =
+      (IsPassiveTarget(call.op) && CompletesAtOrigin(call.op) && Covers(call, target.target)) ||
+      call.op == Op::kWinFree;
+  const auto window = covers ? live.find(call.object) : live.end();
+  return window != live.end() && window->second.membership.context == target.window;
+}
+
+std::vector<Place> UnflushedUpdates(const State& state, Rank process, const Event* call) {
+  std::vector<Place> updates;
+  const auto add = [&](const Place& issue, LockName target) {
+    // A rank that was stopped right after the issue may have been about to flush.
+    if (issue.SameCall(state.ranks[issue.rank].place)) return;
+    if (call == nullptr || !Enables(state, *call, issue, target)) updates.push_back(issue);
+  };
+  for (const Loan& loan : state.processes[process].memory.loans) {
+    for (const auto& [target, link] : state.windows.at(loan.window).sides[loan.member].links) {
+      if (link.unflushed) add(*link.unflushed, {loan.window, target});
+      for (const Handle handle : link.requests) {
+        const auto request = state.processes[process].handles.live.find(handle);
+        if (request != state.processes[process].handles.live.end() &&
+            request->second.created.op != Op::kGet)
+          add(request->second.created, {loan.window, target});
+      }
+    }
+  }
+  std::ranges::sort(updates, {}, &Place::serial);
+  return updates;
+}
+
+}  // namespace rmacheck::sim
