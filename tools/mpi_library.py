@@ -1,9 +1,11 @@
 """The MPI libraries that the tests and the benchmarks build and run programs with."""
 
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 
@@ -14,6 +16,14 @@ class MpiLibrary:
     @property
     def installed(self) -> bool:
         return shutil.which(f"mpicc.{self.name}") is not None
+
+    @cached_property
+    def version(self) -> str:
+        """Such as "4.0.2", as the launcher gives it. The library must be installed."""
+        banner = subprocess.run([f"mpiexec.{self.name}", "--version"], capture_output=True,
+                                text=True).stdout
+        found = re.search(r"\d+\.\d+[\w.]*", banner)
+        return found[0] if found else "of an unknown version"
 
     def build(self, source: Path, program: Path, *flags: str, rmacheck: Path | None = None) -> None:
         """With `rmacheck`, the program is instrumented."""

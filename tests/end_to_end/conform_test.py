@@ -62,6 +62,7 @@ class Mpich(EndToEndTest):
 
     def setUp(self):
         super().setUp()
+        self.require_fault("4.0.2", "an unaligned window is written too low")
         del self.environment["UCX_RCACHE_ENABLE"]
 
     def test_finds_the_unaligned_window(self):
@@ -92,6 +93,7 @@ class OpenMpi(EndToEndTest):
     library = OPEN_MPI
 
     def test_finds_the_crash_in_a_wide_swap(self):
+        self.require_fault("4.1.4", "a 64-bit MPI_Compare_and_swap crashes")
         working = self.environment.pop("OMPI_MCA_osc")
         verdict = self.conform(*FEW_WINDOWS)
         finding = self.finding_with(verdict, "call=MPI_Compare_and_swap, type=MPI_LONG")
@@ -102,6 +104,7 @@ class OpenMpi(EndToEndTest):
         self.assertEqual(self.reproduce(finding), 0)
 
     def test_finds_the_leak_of_intercommunicators(self):
+        self.require_fault("4.1.4", "MPI_Intercomm_create leaks")
         verdict = self.conform("--deep", "--only", "loops")
         finding = self.finding_with(verdict, "object=intercommunicator")
         self.assertEqual(finding["kind"], "leak")

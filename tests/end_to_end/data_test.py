@@ -73,6 +73,7 @@ class Mpich(EndToEndTest):
     library = MPICH
 
     def test_an_unaligned_window_is_the_librarys_fault(self):
+        self.require_fault("4.0.2", "an unaligned window is written too low")
         del self.environment["UCX_RCACHE_ENABLE"]
         source = PROGRAMS / "unaligned_window.c"
         verdict = self.run_job(self.build(source, 2), options=("--data",))
@@ -94,6 +95,7 @@ class OpenMpi(EndToEndTest):
     library = OPEN_MPI
 
     def test_intercommunicators_leak(self):
+        self.require_fault("4.1.4", "MPI_Intercomm_create leaks")
         source = PROGRAMS / "intercomm_loop.c"
         verdict = self.run_job(self.build(source, 2), options=("--deep",))
         self.assertEqual(verdict.status, FINDINGS, verdict.output)

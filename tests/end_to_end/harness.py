@@ -61,6 +61,12 @@ class EndToEndTest(unittest.TestCase):
         self.environment = mpi_environment() | {"HOME": scratch.name, "TMPDIR": scratch.name}
         self.binary = Path(os.environ.get("RMACHECK", BUILT / "cli/rmacheck"))
 
+    def require_fault(self, version, fault):
+        """Skips a test that needs a fault of one version of its library."""
+        if self.library.version != version:
+            self.skipTest(f"it needs {self.library.name} {version}, where {fault}; "
+                          f"this is {self.library.version}")
+
     def execute(self, *command, stdin=""):
         return subprocess.run(
             list(map(str, command)), cwd=self.folder, env=self.environment, input=stdin,

@@ -1,6 +1,6 @@
 """Each of the five defects of the library in striped/ is caught, and without them it is clean."""
 
-from tests.end_to_end.harness import FINDINGS, PROGRAMS, ROOT, under_each_library
+from tests.end_to_end.harness import FINDINGS, MPICH, PROGRAMS, ROOT, under_each_library
 
 FEW_FILES = ("--only", "files", "--programs", 150)
 
@@ -61,6 +61,7 @@ class Striped:
         self.assert_clean(self.conform(*FEW_FILES, wrapper=self.preload("")))
         verdict = self.conform(*FEW_FILES, "--deep", wrapper=self.preload(""))
         # In half of its processes, MPICH 4.0.2 itself leaks each datatype that is committed.
+        leaks = self.library == MPICH and MPICH.version == "4.0.2"
         own = [finding for finding in verdict.findings
-               if "ucs_posix_memalign" not in " ".join(finding["notes"])]
+               if not (leaks and "ucs_posix_memalign" in " ".join(finding["notes"]))]
         self.assertEqual((own, verdict.report["verdict"] != "inconclusive"), ([], True))
