@@ -14,7 +14,7 @@ filegroup(
     ],
 )
 
-# The scripts that install and pack, and all that they take.
+# The scripts that install and pack, and all that they take but the manual.
 filegroup(
     name = "installation",
     srcs = [
@@ -22,13 +22,10 @@ filegroup(
         "install",
         "package.py",
         "source_bundle.py",
-        "//:CHANGELOG.md",
         "//:LICENSE",
-        "//:README.md",
         "//api:check.h",
         "//api:librmacheck_check.so",
         "//cli:rmacheck",
-        "//docs",
         "//examples",
         "//models:library",
         "//share",
@@ -36,5 +33,14 @@ filegroup(
         "//recorder/instrument",
         "//launch/player",
         "//recorder:libraries",
+    ],
+)
+
+filegroup(
+    name = "manual",
+    srcs = [
+        "//:CHANGELOG.md",
+        "//:README.md",
+        "//docs",
     ],
 )

@@ -13,6 +13,22 @@ filegroup(
     visibility = ["//tests:__subpackages__"],
 )
 
+# What each module reads, beside itself and the command.
+DATA = {
+    "call_paths_test": [":fixture_files"],
+    "check_test": [],
+    "dump_test": [],
+    "left_out_test": [],
+    "limits_test": [],
+    "replay_test": [],
+    "terminal_test": ["//bench:generate"],
+    "triage_test": [":fixture_files"],
+    "user_files_test": [
+        ":fixture_files",
+        "//bench:generate",
+    ],
+}
+
 [sh_test(
     name = name,
     srcs = ["//tests:run_module.py"],
@@ -20,17 +36,5 @@ filegroup(
     data = [
         name + ".py",
         ":command",
-        "//bench:generate",
-        ":fixture_files",
-    ],
-) for name in [
-    "call_paths_test",
-    "check_test",
-    "dump_test",
-    "left_out_test",
-    "limits_test",
-    "replay_test",
-    "terminal_test",
-    "triage_test",
-    "user_files_test",
-]]
+    ] + data,
+) for name, data in DATA.items()]

@@ -1,3 +1,179 @@
+filegroup(
+    name = "case_files",
+    srcs = glob(["cases/*.c"]),
+)
+
+filegroup(
+    name = "library_programs",
+    srcs = glob(["programs/libraries/*"]),
+)
+
+filegroup(
+    name = "outside_project_files",
+    srcs = glob(["outside_project/*"]),
+)
+
+filegroup(
+    name = "site_programs",
+    srcs = glob(["programs/sites/*"]),
+)
+
+filegroup(
+    name = "striped_library",
+    srcs = glob(["striped/*"]),
+)
+
+filegroup(
+    name = "three_ways_cases",
+    srcs = glob(["cases/three_ways/*"]),
+)
+
+filegroup(
+    name = "verdict_cases",
+    srcs = glob(["cases/verdicts/*"]),
+)
+
+filegroup(
+    name = "scenarios",
+    srcs = [
+        "scenarios.py",
+        "//recorder/instrument:sources",
+    ] + glob(["programs/instrumented/*"]),
+)
+
+# What each module reads, beside itself, the harness and the product.
+DATA = {
+    "accesses_test": [
+        ":scenarios",
+        "//bench:workloads",
+    ],
+    "call_paths_test": ["programs/two_races_one_helper.c"],
+    "calls_test": [
+        "programs/illegal_calls.c",
+        "//recorder/instrument:sources",
+    ],
+    "cases_test": [":case_files"],
+    "conform_test": [
+        "programs/unaligned_window.c",
+        "programs/write_with_holes.c",
+        ":case_files",
+    ],
+    "damage_test": [":case_files"],
+    "data_test": [
+        "programs/dies_inside.c",
+        "programs/hdf5_columns.c",
+        "programs/intercomm_loop.c",
+        "programs/unaligned_window.c",
+        "programs/unseen_stores.c",
+        "programs/write_with_holes.c",
+        "//bench:workloads",
+    ],
+    "device_test": [
+        ":case_files",
+        ":site_programs",
+    ],
+    "distributed_test": [
+        ":case_files",
+        "//bench:generate",
+        "//bench:workloads",
+    ],
+    "docs_test": [
+        "programs/documented.c",
+        "//examples",
+        "//models:library",
+        "//tools:installation",
+        "//tools:manual",
+    ],
+    "doctor_test": [":site_programs"],
+    "explore_test": [
+        "programs/progress.c",
+        "programs/schedules.c",
+        "//examples",
+    ],
+    "file_systems_test": [
+        ":case_files",
+        ":site_programs",
+        "//bench:workloads",
+    ],
+    "footprint_test": ["programs/footprint.c"],
+    "forcing_test": [
+        "programs/schedules.c",
+        ":case_files",
+        "//tests/traces:fixtures/version1-steered.rmt",
+    ],
+    "full_disk_test": [
+        ":case_files",
+        "//bench:workloads",
+    ],
+    "installation_test": [
+        ":case_files",
+        ":outside_project_files",
+        "//tools:installation",
+    ],
+    "large_jobs_test": ["//bench:generate"],
+    "launch_test": [":case_files"],
+    "libraries_test": [":library_programs"],
+    "loop_ranges_test": [
+        ":scenarios",
+        "//bench:workloads",
+    ],
+    "model_input_test": [
+        "programs/write_with_holes.c",
+        "//models:library",
+    ],
+    "neighbours_test": [
+        "renamed_mpich.py",
+        ":case_files",
+        ":site_programs",
+    ],
+    "per_rank_test": [
+        ":case_files",
+        ":site_programs",
+    ],
+    "random_schedules_test": ["programs/scripted.c"],
+    "remote_test": [":case_files"],
+    "search_test": [
+        "programs/oracles.c",
+        "programs/schedules.c",
+    ],
+    "striped_test": [
+        "programs/write_with_holes.c",
+        ":striped_library",
+    ],
+    "suite_test": [
+        ":case_files",
+        ":site_programs",
+    ],
+    "threads_test": [":scenarios"],
+    "three_ways_test": [":three_ways_cases"],
+    "two_hosts_test": [
+        "hosts.py",
+        "programs/skewed_host.c",
+        "//bench:workloads",
+    ],
+    "verdicts_test": [":verdict_cases"],
+    "workloads_test": [
+        "programs/armci_strided.c",
+        "//bench:workloads",
+        "//examples",
+    ],
+}
+
+# A busy machine only makes these slower: their jobs are short, and no verdict of theirs rests on a
+# timer or on which rank comes first. Each of the others has the machine to itself.
+SIDE_BY_SIDE = [
+    "call_paths_test",
+    "damage_test",
+    "doctor_test",
+    "footprint_test",
+    "installation_test",
+    "large_jobs_test",
+    "loop_ranges_test",
+    "model_input_test",
+    "remote_test",
+    "three_ways_test",
+]
+
 [sh_test(
     name = name,
     size = "large",
@@ -6,70 +182,14 @@
     data = [
         name + ".py",
         "harness.py",
-        "hosts.py",
-        "renamed_mpich.py",
-        "scenarios.py",
-        "//bench:generate",
-        "//bench:workloads",
         "//cli:rmacheck",
-        "//:README.md",
-        "//docs",
-        "//examples",
-        "//models:library",
-        "//tests/traces:fixtures/version1-steered.rmt",
-        "//tools:installation",
-        "//tools:test_support",
-        "//recorder/instrument",
-        "//recorder/instrument:sources",
         "//launch/player",
         "//recorder:libraries",
-    ] + glob([
-        "cases/*.c",
-        "cases/verdicts/*",
-        "programs/*.c",
-        "programs/instrumented/*",
-        "programs/libraries/*",
-        "programs/sites/*",
-        "outside_project/*",
-        "striped/*",
-    ]),
-    # Ranks spin, and several cases need one of them to be slow: each job has the machine to itself.
-    tags = ["exclusive"],
-) for name in [
-    "accesses_test",
-    "call_paths_test",
-    "calls_test",
-    "cases_test",
-    "conform_test",
-    "damage_test",
-    "data_test",
-    "device_test",
-    "distributed_test",
-    "docs_test",
-    "doctor_test",
-    "explore_test",
-    "file_systems_test",
-    "footprint_test",
-    "forcing_test",
-    "full_disk_test",
-    "installation_test",
-    "large_jobs_test",
-    "launch_test",
-    "libraries_test",
-    "loop_ranges_test",
-    "model_input_test",
-    "neighbours_test",
-    "per_rank_test",
-    "random_schedules_test",
-    "remote_test",
-    "search_test",
-    "striped_test",
-    "suite_test",
-    "threads_test",
-    "two_hosts_test",
-    "verdicts_test",
-    "workloads_test",
-]]
+        "//recorder/instrument",
+        "//tools:test_support",
+    ] + data,
+    tags = [] if name in SIDE_BY_SIDE else ["exclusive"],
+) for name, data in DATA.items()]
 
 exports_files(
     ["harness.py"],

@@ -5,7 +5,7 @@ import shlex
 import shutil
 import unittest
 
-from tests.end_to_end.harness import (CLEAN, EXAMPLES, FINDINGS, OPEN_MPI, PROGRAMS, ROOT,
+from tests.end_to_end.harness import (BUILT, CLEAN, EXAMPLES, FINDINGS, OPEN_MPI, PROGRAMS, ROOT,
                                       EndToEndTest)
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -89,3 +89,12 @@ class Manual(EndToEndTest):
         self.shell(build)
         shown = re.search(r"^```text\n(.*?)^```$", PAGES[0].read_text(), re.M | re.S)[1]
         self.assertIn(shown, self.shell(run, FINDINGS).stderr)
+
+
+class Installed(EndToEndTest):
+    def test_an_installation_has_the_whole_manual(self):
+        installed = self.execute(ROOT / "tools/install", BUILT, "prefix")
+        self.assertEqual(installed.returncode, 0, installed.stderr)
+        for file in *PAGES, *ROOT.glob("docs/*.png"), ROOT / "CHANGELOG.md":
+            copy = self.folder / "prefix/share/doc/rmacheck" / file.relative_to(ROOT)
+            self.assertEqual(copy.read_bytes(), file.read_bytes(), file)

@@ -60,6 +60,13 @@ class EndToEndTest(unittest.TestCase):
         self.folder = Path(scratch.name).resolve()
         self.environment = mpi_environment() | {"HOME": scratch.name, "TMPDIR": scratch.name}
         self.binary = Path(os.environ.get("RMACHECK", BUILT / "cli/rmacheck"))
+        # Open MPI names its segments by the launcher's process id. Tests that run side by side in
+        # Bazel's sandboxes can have the same ids, and have one /dev/shm.
+        if os.access("/dev/shm", os.W_OK):
+            segments = tempfile.TemporaryDirectory(prefix="rmacheck-test-", dir="/dev/shm")
+            self.addCleanup(segments.cleanup)
+            for part in "btl_vader", "osc_sm", "osc_rdma":
+                self.environment[f"OMPI_MCA_{part}_backing_directory"] = segments.name
 
     def require_fault(self, version, fault):
         """Skips a test that needs a fault of one version of its library."""

@@ -1,11 +1,12 @@
 """The packages, and a project outside that uses an installation from CMake and from Bazel."""
 
+import contextlib
 import shutil
 import tarfile
 import tempfile
 from pathlib import Path
 
-from tests.end_to_end.harness import BUILT, CASES, ROOT, EndToEndTest
+from tests.end_to_end.harness import BUILT, CASES, ROOT, EndToEndTest, under_each_library
 from tools.package import write_binaries
 
 RACY = CASES / "strided-puts.bad.c"
@@ -13,12 +14,37 @@ RACY = CASES / "strided-puts.bad.c"
 OFFLINE = (ROOT / "tools/install").resolve().with_name("offline")
 
 
+def sources_with_blank_manual(folder):
+    """What tools/install takes. The real manual is left to docs_test.py, so that a change to it
+    does not rerun these tests."""
+    for name in "tools", "docs":
+        (folder / name).mkdir(parents=True)
+    for name in "tools/install", "LICENSE", "api", "examples", "models", "share", "traces":
+        (folder / name).symlink_to(ROOT / name)
+    for name in "CHANGELOG.md", "README.md", "docs/page.md", "docs/picture.png":
+        (folder / name).touch()
+    return folder
+
+
+@under_each_library
+class Moving:
+    def test_installation_works_after_a_move_to_an_awkward_path(self):
+        sources = sources_with_blank_manual(self.folder / "sources")
+        installed = self.execute(sources / "tools/install", BUILT, "prefix")
+        self.assertEqual(installed.returncode, 0, installed.stderr)
+        moved = (self.folder / "prefix").rename(self.folder / "my tools: new")
+        self.binary = moved / "bin/rmacheck"
+        self.assert_found(self.run_job(self.build(RACY, 3)), ["rma-race"], RACY)
+        self.assertEqual(list(self.folder.rglob(".rmacheck-*")), [])
+
+
 class Installation(EndToEndTest):
     @classmethod
     def setUpClass(cls):
         scratch = tempfile.TemporaryDirectory(prefix="rmacheck-packages-")
         cls.addClassCleanup(scratch.cleanup)
-        cls.deb, cls.tarball = write_binaries(BUILT, Path(scratch.name))
+        with contextlib.chdir(sources_with_blank_manual(Path(scratch.name, "sources"))):
+            cls.deb, cls.tarball = write_binaries(BUILT, Path(scratch.name))
 
     def unpack(self):
         with tarfile.open(self.tarball) as archive:

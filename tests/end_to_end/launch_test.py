@@ -5,8 +5,7 @@ import shutil
 from pathlib import Path
 
 from tests.end_to_end.harness import (
-    BAD_INPUT, BUILT, CASES, FINDINGS, HANG_SECONDS, INCONCLUSIVE, ROOT, EndToEndTest,
-    under_each_library)
+    BAD_INPUT, CASES, FINDINGS, HANG_SECONDS, INCONCLUSIVE, EndToEndTest, under_each_library)
 
 RACY = CASES / "strided-puts.bad.c"
 CORRECT = CASES / "strided-puts.ok.c"
@@ -55,14 +54,6 @@ class MpiJobs:
         verdict = self.run_job(["sh", "-c", shlex.join(self.build(CORRECT, 3)) + "; exit 7"])
         self.assertEqual(verdict.status, INCONCLUSIVE, verdict.output)
         self.assertIn("status 7", verdict.output)
-
-    def test_installation_works_after_a_move_to_an_awkward_path(self):
-        installed = self.execute(ROOT / "tools/install", BUILT, "prefix")
-        self.assertEqual(installed.returncode, 0, installed.stderr)
-        moved = (self.folder / "prefix").rename(self.folder / "my tools: new")
-        self.binary = moved / "bin/rmacheck"
-        self.assert_found(self.run_job(self.build(RACY, 3)), ["rma-race"], RACY)
-        self.assertEqual(list(self.folder.rglob(".rmacheck-*")), [])
 
 
 class OtherCommands(EndToEndTest):

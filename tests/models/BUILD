@@ -16,28 +16,32 @@ sh_test(
     ],
 )
 
+# What each module reads, beside itself and the command.
+DATA = {
+    "docs_test": [
+        "language_test.py",
+        "protocols_test.py",
+        ":language_files",
+        "//docs:model-language.md",
+        "//docs:model-tutorial.md",
+    ],
+    "errors_test": ["compile_errors.txt"],
+    "language_test": [":language_files"],
+    "mutation_test": [":language_files"],
+    "protocols_test": ["//models:library"],
+    "verdicts_test": [],
+}
+
 [sh_test(
     name = name,
     srcs = ["//tests:run_module.py"],
     args = ["tests.models." + name],
     data = [
-        ":language_files",
         name + ".py",
-        "compile_errors.txt",
         "model_case.py",
-        "//docs:model-language.md",
-        "//docs:model-tutorial.md",
-        "//models:library",
         "//tests/cli:command",
-    ],
-) for name in [
-    "docs_test",
-    "errors_test",
-    "language_test",
-    "mutation_test",
-    "protocols_test",
-    "verdicts_test",
-]]
+    ] + data,
+) for name, data in DATA.items()]
 
 sh_test(
     name = "long_runs_test",

@@ -8,7 +8,9 @@ import re
 import shlex
 from pathlib import Path
 
+from tests.models.language_test import MODELS
 from tests.models.model_case import ModelTest
+from tests.models.protocols_test import TWINS
 
 
 def without_stats(output):
@@ -35,3 +37,18 @@ class DocsTest(ModelTest):
 
     def test_tutorial(self):
         self.follow("docs/model-tutorial.md")
+
+    def test_each_call_of_the_reference_is_used(self):
+        page = Path("docs/model-language.md").read_text()
+        calls = page[page.index("## One-sided"):page.index("## Reading a recorded run")]
+        tables = "\n".join(line.split(" | ")[0] for line in calls.splitlines()
+                           if line.startswith(("| `", "- `", "  `")))
+        code = re.sub("#.*", "", "".join(path.read_text() for path in MODELS))
+        named = set(re.findall(r"(?<![^ ])`([a-z_]+)", tables))
+        self.assertGreater(len(named), 80)
+        self.assertEqual(named - set(re.findall(r"\w+", code)), set())
+
+    def test_the_tutorial_names_the_findings_of_the_library(self):
+        page = Path("docs/model-tutorial.md").read_text()
+        for name, kind in TWINS.items():
+            self.assertRegex(page, rf"\| `{name}.rma` \|.*\| `{kind}` \|")

@@ -11,7 +11,6 @@ from pathlib import Path
 from tests.models.model_case import ModelTest, label
 
 MODELS = sorted(Path("tests/models/language").glob("*.rma"))
-REFERENCE = Path("docs/model-language.md")
 
 
 def expectations(path):
@@ -46,13 +45,3 @@ class LanguageTest(ModelTest):
             with self.subTest(path.name):
                 self.assertEqual(set(re.findall(r"BUG [=!]= (\d+)", path.read_text())),
                                  {bug for bug, _, _ in expectations(path)})
-
-    def test_each_call_of_the_reference_is_used(self):
-        page = REFERENCE.read_text()
-        calls = page[page.index("## One-sided"):page.index("## Reading a recorded run")]
-        tables = "\n".join(line.split(" | ")[0] for line in calls.splitlines()
-                           if line.startswith(("| `", "- `", "  `")))
-        code = re.sub("#.*", "", "".join(path.read_text() for path in MODELS))
-        named = set(re.findall(r"(?<![^ ])`([a-z_]+)", tables))
-        self.assertGreater(len(named), 80)
-        self.assertEqual(named - set(re.findall(r"\w+", code)), set())

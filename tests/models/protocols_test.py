@@ -37,8 +37,3 @@ class ProtocolsTest(ModelTest):
                     report = self.check(path_of(name), "-D", f"N={size}", "-D", "BUG=1")
                     self.assertEqual({label(each) for each in report["findings"]}, {kind})
                     self.assert_witnesses_replay(report)
-
-    def test_the_tutorial_names_these_findings(self):
-        page = Path("docs/model-tutorial.md").read_text()
-        for name, kind in TWINS.items():
-            self.assertRegex(page, rf"\| `{name}.rma` \|.*\| `{kind}` \|")

@@ -1,16 +1,18 @@
+# What each module reads, beside itself and the command.
+DATA = {
+    "ci_formats_test": [],
+    "docs_test": ["//docs:reports.md"],
+    "html_test": ["//bench:generate"],
+    "json_test": [],
+    "text_test": [],
+}
+
 [sh_test(
     name = name,
     srcs = ["//tests:run_module.py"],
     args = ["tests.report." + name],
     data = [
         name + ".py",
-        "//bench:generate",
-        "//docs:reports.md",
         "//tests/cli:command",
-    ],
-) for name in [
-    "ci_formats_test",
-    "html_test",
-    "json_test",
-    "text_test",
-]]
+    ] + data,
+) for name, data in DATA.items()]

@@ -1,7 +1,5 @@
 """The JSON report, which other programs rely on."""
 
-from pathlib import Path
-
 from tests.cli.command import CLEAN, HEADER, INCONCLUSIVE, LEAK, PREDICTED, RACE, CommandTest
 
 
@@ -23,13 +21,6 @@ class JsonReport(CommandTest):
                 (finding["locations"][0], dict(rank=int, file=str, line=int, what=str, role=str,
                                                detail=str, function=str, stack=list))):
             self.assertLessEqual(promised.items(), shape(value).items())
-
-    def test_every_key_is_in_the_manual(self):
-        report = self.report(RACE)
-        [finding] = report["findings"]
-        manual = Path("docs/reports.md").read_text()
-        for key in *report, *report["stats"], *finding, *finding["locations"][0]:
-            self.assertTrue(f"`{key}`" in manual, key)
 
     def test_locations_hold_both_sides_then_the_window_and_the_epochs(self):
         [finding] = self.report(RACE)["findings"]

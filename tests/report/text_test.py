@@ -1,7 +1,5 @@
 """The report for people."""
 
-from pathlib import Path
-
 from tests.cli.command import (CLEAN, HEADER, INCONCLUSIVE, LEAK, PREDICTED, RACE, WARNING,
                                CommandTest)
 
@@ -15,9 +13,6 @@ class TextReport(CommandTest):
     def with_site(self, *frames):
         sites = "".join(f"site 1 {frame}\n" for frame in frames)
         return self.text(RACE.replace(HEADER, HEADER + sites).replace("at=app.c:21", "site=1"))
-
-    def test_a_race_reads_as_in_the_manual(self):
-        self.assertEqual(self.text(RACE), Path("docs/reports.md").read_text().split("```\n")[1])
 
     def test_the_summary_counts_errors_and_warnings(self):
         for trace, options, summary in (
