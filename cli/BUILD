@@ -1,28 +1,22 @@
-RECORDING = [
-    "cc.cc",
-    "commands.h",
-    "compiler_options.cc",
-    "compiler_options.h",
-    "compiler_probe.cc",
-    "compiler_probe.h",
-    "completion.cc",
-    "completion.h",
-    "doctor.cc",
-    "files.cc",
-    "files.h",
-    "inputs.cc",
-    "inputs.h",
-    "merge.cc",
-    "record.cc",
-    "recording.cc",
-    "recording.h",
-]
+SITE = glob([
+    "command.h",
+    "command_line.*",
+    "commands/cc.cc",
+    "commands/commands.h",
+    "commands/doctor.cc",
+    "commands/merge.cc",
+    "commands/record.cc",
+    "files/files.*",
+    "files/inputs.*",
+    "options.*",
+    "recording/*",
+])
 
 # The commands that go into the source bundle.
 cc_library(
-    name = "recording",
-    srcs = [name for name in RECORDING if name.endswith(".cc")],
-    hdrs = [name for name in RECORDING if name.endswith(".h")] + ["command_line.h"],
+    name = "site_commands",
+    srcs = [name for name in SITE if name.endswith(".cc")],
+    hdrs = [name for name in SITE if name.endswith(".h")],
     deps = [
         "//traces:conventions",
         "//traces:event",
@@ -38,7 +32,7 @@ cc_binary(
     name = "rmacheck-site",
     srcs = ["site_main.cc"],
     deps = [
-        ":recording",
+        ":site_commands",
         "//traces/symbols:addr2line",
     ],
 )
@@ -47,13 +41,10 @@ cc_binary(
     name = "rmacheck",
     srcs = glob(
         [
-            "*.cc",
-            "*.h",
+            "**/*.cc",
+            "**/*.h",
         ],
-        exclude = RECORDING + [
-            "command_line.h",
-            "site_main.cc",
-        ],
+        exclude = SITE + ["site_main.cc"],
     ),
     data = select({
         "//tools:sanitized": [],  # a sanitizer cannot be preloaded into a user's program
@@ -65,7 +56,7 @@ cc_binary(
     }),
     visibility = ["//visibility:public"],
     deps = [
-        ":recording",
+        ":site_commands",
         "//checker",
         "//checker/library/conform",
         "//checker/systems/model",

@@ -69,10 +69,10 @@ std::optional<double> ParseSeconds(std::string_view text, double absent) {
 
 }  // namespace
 
-Selection::Selection(const Options& options, const Trace& trace) : info_(trace.info()) {
-  ChooseRanks(options.chosen_ranks);
-  if (options.chosen_window > 0) ChooseWindow(trace, options.chosen_window);
-  if (!options.chosen_times.empty()) ChooseTimes(trace, options.chosen_times);
+Selection::Selection(const SelectionOptions& options, const Trace& trace) : info_(trace.info()) {
+  ChooseRanks(options.ranks);
+  if (options.window > 0) ChooseWindow(trace, options.window);
+  if (!options.times.empty()) ChooseTimes(trace, options.times);
 }
 
 Selection Selection::Of(Rank actor) const {

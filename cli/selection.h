@@ -4,17 +4,23 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "cli/commands.h"
 #include "traces/trace.h"
 
 namespace rmacheck {
 
+struct SelectionOptions {
+  std::string ranks;
+  std::int64_t window = 0;  // 0 for all
+  std::string times;
+};
+
 class Selection {
  public:
   // Throws InputError. `trace` must outlive it.
-  Selection(const Options& options, const Trace& trace);
+  Selection(const SelectionOptions& options, const Trace& trace);
 
   // The ranks and their threads, in order.
   [[nodiscard]] const std::vector<Rank>& actors() const { return actors_; }

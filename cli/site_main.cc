@@ -1,5 +1,7 @@
 // The rmacheck of the source bundle, which records and leaves the checking to a full installation.
 #include "cli/command_line.h"
+#include "cli/commands/commands.h"
+#include "traces/trace.h"
 
 namespace rmacheck {
 namespace {
@@ -11,11 +13,8 @@ int RunAtSite(int argc, char** argv) {
         "this rmacheck is built from the source bundle, and only records: use rmacheck record -o "
         "DIR here, and copy DIR to a full installation");
   }
-  RecordingCommandLine command_line;
-  command_line.AddRecord();
-  command_line.AddTools();
-  const std::optional<int> status = command_line.Parse(argc, argv);
-  return status ? *status : command_line.Execute();
+  return RunCommandLine({DeclareRecord(), DeclareMerge(), DeclareCc(), DeclareDoctor()}, argc,
+                        argv);
 }
 
 }  // namespace

@@ -1,0 +1,153 @@
+#include "cli/checking/steered_launch.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "checker/merge.h"
+#include "checker/systems/program/decisions.h"
+#include "checker/systems/program/witness_driver.h"
+#include "cli/checking/check_recording.h"
+#include "cli/files/files.h"
+#include "cli/recording/completion.h"
+#include "cli/recording/recording.h"
+#include "report/report.h"
+#include "traces/text/text.h"
+
+namespace rmacheck {
+namespace {
+
+using steering::Flight;
+
+// After a rank has died, its launcher gets this long to end the job.
+constexpr double kSecondsOfGrace = 5;
+
+void TellOfSilence(const steering::Spot& spot) {
+  const Site site = steering::ResolveSite(spot.frames, ResolveFrame);
+  std::cerr
+      << Printable(fmt::format(
+             "rmacheck: waiting for rank {}, which has made no MPI call since {} at {}. If it "
+             "spins on memory there, put MPI_Win_sync into the loop.",
+             spot.rank, ProgramName(spot.op, spot.form), Where(UserFrame(site))))
+      << '\n';
+}
+
+// Returns why it has stopped the job, if it has.
+std::string AwaitOrStop(const Flight& flight, steering::Channel& channel, const RunningJob& job) {
+  const bool gave_up = channel.mishap() && channel.mishap()->gave_up;
+  if (flight.end == Flight::End::kFinished) {
+    channel.Linger(0);
+    return "";
+  }
+  if (flight.end == Flight::End::kDisconnected && !gave_up) {
+    // Without its channel each rank exits, and the launcher has no choice.
+    if (channel.Linger(kSecondsOfGrace)) return "";
+    channel.HangUp();
+    if (channel.Linger(kSecondsOfGrace)) return "";
+  } else if (isatty(STDIN_FILENO) != 0 && channel.debugged()) {
+    std::cerr << "rmacheck: no rank can go on. The job is left to the debugger.\n";
+    if (channel.Linger(0)) return "the job was ended where no rank could go on";
+  }
+  job.Stop();
+  return gave_up ? "rmacheck ended a run that it could not steer"
+                 : "rmacheck ended the job, as no rank could go on";
+}
+
+}  // namespace
+
+Launched LaunchSteered(const ProgramOptions& options, const LaunchRequest& request,
+                       steering::Channel& channel, steering::Driver& driver) {
+  steering::Aftermath run;
+  bool gathered = false;
+  bool stopped = false;
+  channel.on_silence = TellOfSilence;
+  const SteeringHook hook{channel.path(), [&](const RunningJob& job) {
+                            try {
+                              channel.Gather(job.end());
+                              gathered = true;
+                              run.flight = steering::Fly(channel, driver, request.loops);
+                            } catch (const steering::Disconnected&) {
+                              run.flight.end = Flight::End::kDisconnected;
+                            }
+                            std::string stop = AwaitOrStop(run.flight, channel, job);
+                            stopped = !stop.empty();
+                            return stop;
+                          }};
+  if (!request.output.empty()) WriteWholeFile(request.output, "");
+  const Recording recording =
+      RecordJob({options.launcher, CurrentEnvironment(), request.timeout_seconds, request.output},
+                request.trace_folder, DepthOf(options), &hook);
+  Launched launched{
+      .executables = channel.executables(),
+      .cut_short = recording.outcome.timed_out || (recording.outcome.interrupt != 0 && !stopped),
+      .lost = run.flight.end == Flight::End::kMisuse ||
+              (channel.mishap() && channel.mishap()->gave_up)};
+  if (!run.flight.scouted) {
+    launched.account = CheckRecording(options, recording, request.trace_folder);
+    if (!launched.cut_short && recording.complete) {
+      run.mishap = channel.mishap();
+      if (!gathered && !run.mishap) run.mishap = steering::Unreached();
+      run.failed = gathered && !stopped && !recording.failure.empty();
+    }
+    run.threaded = channel.threaded();
+    launched.ending = run.DescribeEnding(launched.account.info);
+    if (launched.account.info.ranks > 0) steering::Judge(run, ResolveFrame, launched.account);
+  }
+  launched.flight = std::move(run.flight);
+  return launched;
+}
+
+Launched LaunchForced(const ProgramOptions& options, const LaunchRequest& request,
+                      const Trace& witness, const std::string& name) {
+  std::vector<steering::Move> moves = steering::DecisionsOf(witness, name);
+  std::unique_ptr<steering::Driver> driver;
+  if (moves.empty()) {
+    driver = std::make_unique<steering::Guide>(witness);
+  } else {
+    driver = std::make_unique<steering::Playback>(std::move(moves));
+  }
+  steering::Channel channel;
+  Launched launched = LaunchSteered(options, request, channel, *driver);
+  const Rank ranks = launched.account.info.ranks;
+  if (ranks != 0 && ranks != witness.info().ranks) {
+    launched.account.result.gaps.push_back(
+        {.what = fmt::format("the witness's schedule, which is of {} and not of {}",
+                             Count(witness.info().ranks, "rank"), ranks),
+         .fatal = true});
+  }
+  return launched;
+}
+
+void Confirm(const ProgramOptions& options, const std::filesystem::path& output, Account& account) {
+  if (!account.result.jobs.empty()) {
+    account.result.gaps.push_back({.what = "--confirm, which needs a command that starts one job"});
+    return;
+  }
+  const InterruptRelay interrupts;
+  for (ReportedFinding& reported : account.result.findings) {
+    sim::Finding& finding = reported.finding;
+    if (finding.certainty != sim::Certainty::kPredicted || InterruptRelay::Latest() != 0) continue;
+    const ScratchFolder scratch(output, "confirm-");
+    const LaunchRequest request{scratch.path() / "trace", scratch.path() / "output.txt",
+                                options.timeout_seconds};
+    const Launched rerun =
+        LaunchForced(options, request, *ParseText(reported.witness, "witness"), "witness");
+    const std::vector<ReportedFinding>& seen = rerun.account.result.findings;
+    const auto same = std::ranges::find_if(seen, [&](const ReportedFinding& other) {
+      // A rank may hang in a later call than the one that asked for the lock.
+      const bool hangs = finding.kind == sim::Kind::kDeadlock && other.finding.kind == finding.kind;
+      return other.finding.certainty == sim::Certainty::kConfirmed &&
+             (hangs || KeyOf(rerun.account.info, other.finding) == KeyOf(account.info, finding));
+    });
+    if (same == seen.end()) {
+      finding.notes.push_back({"it did not happen when the program was steered towards it"});
+    } else {
+      finding.certainty = sim::Certainty::kConfirmed;
+      if (!rerun.ending.empty()) finding.notes.push_back({"in this schedule, " + rerun.ending});
+    }
+    reported.note_places.resize(finding.notes.size());
+  }
+}
+
+}  // namespace rmacheck

@@ -1,0 +1,40 @@
+// One steered run of the command after "--": recorded, checked and judged.
+#pragma once
+
+#include <filesystem>
+
+#include "checker/systems/program/judge.h"
+#include "cli/options.h"
+
+namespace rmacheck {
+
+// Of a command that both records a program and checks it.
+struct ProgramOptions : LaunchOptions, CheckingOptions {};
+
+struct LaunchRequest {
+  std::filesystem::path trace_folder;
+  std::filesystem::path output;  // in a ScratchFolder, for what the program prints; may be empty
+  double timeout_seconds = 0;
+  steering::Loops* loops = nullptr;
+};
+
+struct Launched {
+  Account account;  // empty for a run that only scouted a loop
+  steering::Flight flight;
+  std::vector<std::string> executables;
+  std::string ending;      // such as "rank 2 exits with status 1"; empty if it ended well
+  bool cut_short = false;  // by the timeout or an interrupt
+  bool lost = false;       // a rank gave up, or made a call that cannot be steered
+};
+
+Launched LaunchSteered(const ProgramOptions& options, const LaunchRequest& request,
+                       steering::Channel& channel, steering::Driver& driver);
+
+// Forces the schedule of a witness, which messages call `name`.
+Launched LaunchForced(const ProgramOptions& options, const LaunchRequest& request,
+                      const Trace& witness, const std::string& name);
+
+// Forces the schedule of each predicted finding, and marks those that happen.
+void Confirm(const ProgramOptions& options, const std::filesystem::path& output, Account& account);
+
+}  // namespace rmacheck

@@ -1,0 +1,162 @@
+#include <fmt/core.h>
+
+#include <iostream>
+#include <optional>
+
+#include "checker/races/sharded_scan.h"
+#include "cli/checking/check_model.h"
+#include "cli/checking/check_recording.h"
+#include "cli/checking/team.h"
+#include "cli/checking/verdict.h"
+#include "cli/commands/commands.h"
+#include "cli/files/files.h"
+#include "traces/binary/bytes.h"
+#include "traces/views.h"
+
+namespace rmacheck {
+namespace {
+
+struct CheckCommandOptions : CheckingOptions, ModelOptions, ReportOptions {
+  std::string subject;  // IsModel tells a model from a trace
+  bool distributed = false;
+  std::string library;
+};
+
+Inputs InputsOf(const CheckCommandOptions& options) {
+  return {.subject = options.subject,
+          .other_traces = {options.model_input},
+          .other_files = {options.library}};
+}
+
+// A trace's folder holds nothing else, or it could not be recorded into again.
+bool SavesWitnesses(const CheckCommandOptions& options) {
+  std::error_code unrelated;
+  return !std::filesystem::equivalent(options.subject, options.output, unrelated);
+}
+
+ExitStatus CheckAndReport(const CheckCommandOptions& options, const Reporter& reporter,
+                          const Trace& trace, Helpers helpers) {
+  Result result =
+      CheckJob(options, trace, options.subject,
+               {.timeout_seconds = options.timeout_seconds, .helpers = std::move(helpers)});
+  return reporter.Conclude(trace.info(), std::move(result), SavesWitnesses(options), std::cout);
+}
+
+std::string Encode(const std::string& error, const Screening& screening) {
+  binary::ByteWriter out;
+  out.String(error);
+  out.Byte(screening.finished ? 1 : 0);
+  out.Varint(screening.events);
+  out.Varint(screening.contests.latest_call);
+  out.Varint(screening.contests.stripes.size());
+  for (const Stripe& stripe : screening.contests.stripes) {
+    out.Varint(stripe.space);
+    out.Varint(stripe.number);
+  }
+  return std::move(out.bytes);
+}
+
+Screening Decode(const std::string& answer, std::size_t member) {
+  binary::ByteReader in(answer);
+  if (const std::string error = in.String(); !error.empty())
+    throw InputError(fmt::format("--distributed: process {}: {}", member, error));
+  const auto number = [&] { return static_cast<std::int64_t>(in.Varint()); };
+  Screening screening{.finished = in.Byte() != 0, .events = number()};
+  screening.contests.latest_call = number();
+  for (std::size_t left = in.Count(); left > 0; --left)
+    screening.contests.stripes.insert({static_cast<sim::Space>(number()), number()});
+  return screening;
+}
+
+// The work of a process other than 0. What goes wrong is left to process 0 to report.
+void HelpToCheck(Team& team, const CheckCommandOptions& options) {
+  auto opening = std::async(std::launch::async, OpenJob, std::cref(options), options.subject);
+  if (!team.Start(false)) return;
+  team.Answer(std::async(std::launch::async, [&] {
+    try {
+      const std::unique_ptr<Trace> trace = opening.get();
+      return Encode("", Screen(*View(*trace, Layer::kCalls), Share(team.member(), team.size()),
+                               Deadline(options.timeout_seconds)));
+    } catch (const std::bad_alloc&) {
+      return Encode("out of memory", {});
+    } catch (const std::exception& error) {
+      return Encode(error.what(), {});
+    }
+  }));
+}
+
+// The other processes, as process 0 sees them.
+Helpers HelpersIn(Team& team) {
+  return {team.size() - 1, [&team] {
+            std::vector<Screening> screenings;
+            for (const std::string& answer : team.Collect())
+              screenings.push_back(Decode(answer, screenings.size() + 1));
+            return screenings;
+          }};
+}
+
+// With --distributed, process 0 checks and reports as ever, and the others screen their shares.
+ExitStatus CheckAsTeam(const CheckCommandOptions& options) {
+  Team team(options.library);
+  if (team.member() != 0) {
+    HelpToCheck(team, options);
+    return kExitClean;
+  }
+  std::unique_ptr<Trace> trace;
+  std::optional<Reporter> reporter;
+  try {
+    reporter.emplace(options, InputsOf(options));
+    trace = OpenJob(options, options.subject);
+  } catch (const InputError&) {
+    team.Start(false);
+    throw;
+  }
+  team.Start(team.size() > 1);
+  return CheckAndReport(options, *reporter, *trace, HelpersIn(team));
+}
+
+ExitStatus CheckCommand(CheckCommandOptions& options) {
+  const auto threads = LimitThreads(options);
+  options.shows_seconds = !options.distributed;
+  if (!options.distributed) EndChecksOnInterrupt();
+  if (IsModel(options.subject) && options.separate)
+    throw InputError(options.subject + ": --separate is for traces; a model's windows are unified");
+  if (IsModel(options.subject) && options.distributed)
+    throw InputError(options.subject +
+                     ": --distributed is for traces; a model is shared out by -j");
+  if (IsModel(options.subject))
+    return CheckModelFile(options.subject, options, options.timeout_seconds,
+                          Reporter(options, InputsOf(options)));
+  if (options.has_model_option) {
+    throw InputError(options.subject + ": these options are for a model, whose name ends in .rma");
+  }
+  if (options.distributed) return CheckAsTeam(options);
+  const Reporter reporter(options, InputsOf(options));
+  if (!IsSuite(options.subject))
+    return CheckAndReport(options, reporter, *OpenJob(options, options.subject), {});
+  Account suite = CheckSuite(options, options.subject);
+  return reporter.Conclude(suite.info, std::move(suite.result), SavesWitnesses(options), std::cout);
+}
+
+}  // namespace
+
+Command DeclareCheck() {
+  Command command{"check", "Check a trace in its own schedule and in others, or a model in all",
+                  "check app.trace"};
+  CheckCommandOptions& options = command.Bind(CheckCommand);
+  AddOutput(command, options, "Where to keep the witnesses");
+  AddReportOptions(command, options);
+  AddLimitOptions(command, options);
+  command.Add("TRACE|MODEL", &options.subject, "A recorded folder, a .rmt trace or a .rma model",
+              {.required = true});
+  AddSeparate(command, options);
+  AddExpectAbort(command, options);
+  command.Add("--distributed", &options.distributed,
+              "Share the trace out among the processes that mpiexec or srun has started");
+  AddLibrary(command, options.library, {.needs = "--distributed"});
+  AddModelOptions(command, options);
+  AddTriageOptions(command, options);
+  return command;
+}
+
+}  // namespace rmacheck
