@@ -12,9 +12,9 @@
 #include "traces/trace.h"
 
 namespace rmacheck {
-namespace model {
+namespace sim {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Move, kind, actor, which, option)
-}  // namespace model
+}  // namespace sim
 
 namespace steering {
 
