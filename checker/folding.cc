@@ -56,7 +56,8 @@ FindingKey Lines::KeyOf(const sim::Finding& finding) const {
   return key;
 }
 
-FindingKey Lines::KeyOf(sim::Kind kind, const sim::Place& a, const sim::Place& b) const {
+FindingKey Lines::KeyOf(sim::Kind kind, const sim::CallInstance& a,
+                        const sim::CallInstance& b) const {
   return {kind, SortedPair(Of(a), Of(b)), SortedPair(path_by_site_[a.site], path_by_site_[b.site])};
 }
 
@@ -88,7 +89,8 @@ bool FindingSet::Repeat(const FindingKey& key, sim::Severity severity) {
   return true;
 }
 
-void FindingSet::Continue(const sim::Place& side, const sim::Location& sequel, std::int64_t now) {
+void FindingSet::Continue(const sim::CallInstance& side, const sim::Location& sequel,
+                          std::int64_t now) {
   const auto is_side = [&](const sim::Location& other) { return other.place.SameCall(side); };
   for (auto& [key, folded] : findings_) {
     if (std::ranges::none_of(folded.finding.sides, is_side)) continue;

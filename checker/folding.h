@@ -30,9 +30,12 @@ class Lines {
  public:
   explicit Lines(const TraceInfo& info);
 
-  [[nodiscard]] std::uint32_t Of(const sim::Place& place) const { return by_site_[place.site]; }
+  [[nodiscard]] std::uint32_t Of(const sim::CallInstance& place) const {
+    return by_site_[place.site];
+  }
   [[nodiscard]] FindingKey KeyOf(const sim::Finding& finding) const;
-  [[nodiscard]] FindingKey KeyOf(sim::Kind kind, const sim::Place& a, const sim::Place& b) const;
+  [[nodiscard]] FindingKey KeyOf(sim::Kind kind, const sim::CallInstance& a,
+                                 const sim::CallInstance& b) const;
 
  private:
   std::vector<std::uint32_t> by_site_;
@@ -70,7 +73,7 @@ class FindingSet {
   bool Repeat(const FindingKey& key, sim::Severity severity);
   void Add(const FindingKey& key, sim::Finding finding, std::int64_t found_at);
   // Adds to the story of the findings that have `side` as one of theirs.
-  void Continue(const sim::Place& side, const sim::Location& sequel, std::int64_t now);
+  void Continue(const sim::CallInstance& side, const sim::Location& sequel, std::int64_t now);
   [[nodiscard]] bool Covers(const FindingKey& key, sim::Severity severity) const;
   [[nodiscard]] const std::map<FindingKey, FoldedFinding>& all() const { return findings_; }
 

@@ -44,7 +44,7 @@ std::string KeyOf(const TraceInfo& info, const sim::Finding& finding) {
 bool Merge(Account run, Account& total) {
   const std::vector<Site> sites = std::exchange(run.info.sites, total.info.sites);
   if (run.info.ranks > 0) total.info = std::move(run.info);
-  const auto move = [&](sim::Place& place) {
+  const auto move = [&](sim::CallInstance& place) {
     place.site = Intern(sites[place.site], total.info.sites);
   };
   AddUp(run.result.coverage, total.result.coverage);
@@ -59,7 +59,7 @@ bool Merge(Account run, Account& total) {
     sim::Finding& finding = reported.finding;
     for (sim::Location& location : finding.sides) move(location.place);
     for (sim::Location& location : finding.context) move(location.place);
-    for (std::optional<sim::Place>& place : reported.note_places) {
+    for (std::optional<sim::CallInstance>& place : reported.note_places) {
       if (place) move(*place);
     }
     const auto known =

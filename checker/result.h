@@ -21,10 +21,10 @@ struct ReportedFinding {
   sim::Finding finding;
   std::int64_t count = 1;
   std::string witness;
-  std::vector<std::optional<sim::Place>> note_places;  // the call at each note's moment
-  std::string reproducer;                              // a C program, from conform
-  std::vector<std::size_t> jobs;                       // those of Result::jobs that have it
-  std::optional<WrongBytes> wrong_bytes;               // of a corruption in a recording
+  std::vector<std::optional<sim::CallInstance>> note_places;  // the call at each note's moment
+  std::string reproducer;                                     // a C program, from conform
+  std::vector<std::size_t> jobs;                              // those of Result::jobs that have it
+  std::optional<WrongBytes> wrong_bytes;                      // of a corruption in a recording
 };
 
 inline bool IsError(const ReportedFinding& reported) {
@@ -34,7 +34,7 @@ inline bool IsError(const ReportedFinding& reported) {
 // Something that the verdict does not cover.
 struct Gap {
   std::string what;
-  std::optional<sim::Place> place;
+  std::optional<sim::CallInstance> place;
   bool fatal = false;  // it rules out a clean verdict
   std::int64_t count = 1;
   bool of_early_end = false;  // a rank has aborted, or has not reached MPI_Finalize

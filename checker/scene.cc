@@ -29,9 +29,10 @@ bool PassesOwnership(Op op) {
 }
 
 // The witness numbers its calls in its own way, so it is checked again.
-std::vector<sim::Place> SidesIn(const Trace& witness, const std::string& key, sim::Kind kind) {
+std::vector<sim::CallInstance> SidesIn(const Trace& witness, const std::string& key,
+                                       sim::Kind kind) {
   const Result result = Check(witness, {.other_schedules = false});
-  std::vector<sim::Place> places;
+  std::vector<sim::CallInstance> places;
   for (const ReportedFinding& reported : result.findings) {
     const bool is_same = KeyOf(witness.info(), reported.finding) == key;
     if (reported.finding.kind != kind || (!is_same && !places.empty())) continue;
@@ -45,7 +46,7 @@ std::vector<sim::Place> SidesIn(const Trace& witness, const std::string& key, si
 
 class Stage {
  public:
-  Stage(const Trace& trace, std::vector<sim::Place> sides)
+  Stage(const Trace& trace, std::vector<sim::CallInstance> sides)
       : trace_(trace), sides_(std::move(sides)), scene_{.info = trace.info()} {}
 
   Scene Run(const sim::Finding& finding) && {
@@ -55,7 +56,7 @@ class Stage {
         BuildTimeline(trace_, {lanes_.begin(), lanes_.end()}, [&](const Event& event) {
           return IsNear(event.rank, seen[event.rank]++) || PassesOwnership(event.op);
         });
-    for (const sim::Place& side : sides_) {
+    for (const sim::CallInstance& side : sides_) {
       const auto call = std::ranges::find_if(calls(), [&](const Timeline::Call& each) {
         return each.place.SameCall(side) && each.event.op == side.op;
       });
@@ -72,7 +73,7 @@ class Stage {
     const auto add = [&](Rank rank) {
       if (lanes_.size() < kMostLanes && rank < trace_.info().actors()) lanes_.insert(rank);
     };
-    for (const sim::Place& side : sides_) add(side.rank);
+    for (const sim::CallInstance& side : sides_) add(side.rank);
     for (const sim::Location& location : finding.context) add(location.place.rank);
     if (static_cast<std::size_t>(trace_.info().actors()) <= kMostLanes || lanes_.empty()) {
       for (Rank rank = 0; rank < static_cast<Rank>(kMostLanes); ++rank) add(rank);
@@ -84,7 +85,7 @@ class Stage {
   // A witness ends where its fault shows.
   [[nodiscard]] bool IsNear(Rank rank, std::int64_t index) const {
     return index >= lengths_.at(rank) - kCallsAroundASide ||
-           std::ranges::any_of(sides_, [&](const sim::Place& side) {
+           std::ranges::any_of(sides_, [&](const sim::CallInstance& side) {
              return side.rank == rank && std::abs(side.index - index) <= kCallsAroundASide;
            });
   }
@@ -159,7 +160,7 @@ class Stage {
   }
 
   const Trace& trace_;
-  std::vector<sim::Place> sides_;
+  std::vector<sim::CallInstance> sides_;
   std::set<Rank> lanes_;
   std::map<Rank, std::int64_t> lengths_;
   Scene scene_;

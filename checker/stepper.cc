@@ -23,14 +23,14 @@ class Replayer final : sim::Observer, replay::Listener {
     end_.stopped = !scheduler_.Run();
     if (going_) TakeContents();
     end_.facts = SettledFacts();
-    for (const auto& [channel, accesses] : pending_) {
+    for (const auto& [completion, accesses] : pending_) {
       for (const sim::Access& access : accesses) {
         if (HasReturned(access.place)) end_.facts.push_back(sim::DescribePending(state(), access));
       }
     }
     std::sort(end_.facts.begin(), end_.facts.end());
-    for (const sim::Standing& standing : scheduler_.Standings()) {
-      if (standing.call != nullptr && !end_.stopped) end_.unfinished.push_back(*standing.call);
+    for (const sim::RankStatus& status : scheduler_.Statuses()) {
+      if (status.call != nullptr && !end_.stopped) end_.unfinished.push_back(*status.call);
     }
     return std::move(end_);
   }
@@ -40,7 +40,7 @@ class Replayer final : sim::Observer, replay::Listener {
   [[nodiscard]] bool showing() const { return end_.steps + 1 >= options_.first_step; }
 
   // Calls are entered as early as they can be, but a reader expects a call's effects at its line.
-  [[nodiscard]] bool HasReturned(const sim::Place& call) const {
+  [[nodiscard]] bool HasReturned(const sim::CallInstance& call) const {
     return state().ranks[call.rank].tick >= sim::LeaveTick(call.index);
   }
 
@@ -79,23 +79,24 @@ class Replayer final : sim::Observer, replay::Listener {
     if (!going_) TakeContents();
   }
 
-  void Began(const sim::Access& access, const sim::Past& /*past*/,
+  void Began(const sim::Access& access, const sim::StartClocks& /*past*/,
              const sim::Holds& /*holds*/) override {
     if (options_.contents) contents_.Began(access);
-    const sim::Role role = access.manner.role;
+    const sim::Role role = access.kind.role;
     if (role != sim::Role::kBuffer && role != sim::Role::kTarget && role != sim::Role::kFileData)
       return;
-    pending_[access.channel].push_back(access);
+    pending_[access.completion].push_back(access);
     if (showing()) begun_.push_back(access);
   }
 
-  void Completed(sim::Channel channel, sim::Stamp /*when*/, const sim::Holds& /*holds*/) override {
-    contents_.Completed(channel);
-    const auto node = pending_.extract(channel);
+  void Completed(sim::CompletionGroup completion, sim::Stamp /*when*/,
+                 const sim::Holds& /*holds*/) override {
+    contents_.Completed(completion);
+    const auto node = pending_.extract(completion);
     if (!node || !showing()) return;
-    // Those that have not been shown to begin are the channel's last.
-    const auto unseen =
-        std::erase_if(begun_, [&](const sim::Access& access) { return access.channel == channel; });
+    // Those that have not been shown to begin are the completion group's last.
+    const auto unseen = std::erase_if(
+        begun_, [&](const sim::Access& access) { return access.completion == completion; });
     for (const sim::Access& access :
          std::span(node.mapped()).first(node.mapped().size() - unseen)) {
       ended_.push_back(sim::DescribePending(state(), access));
@@ -107,7 +108,7 @@ class Replayer final : sim::Observer, replay::Listener {
   replay::Replayer machine_;
   bytes::Contents contents_;
   replay::Scheduler scheduler_;
-  std::map<sim::Channel, std::vector<sim::Access>> pending_;
+  std::map<sim::CompletionGroup, std::vector<sim::Access>> pending_;
   std::vector<sim::Access> begun_;
   std::vector<sim::Fact> ended_;
   std::vector<sim::Fact> facts_;

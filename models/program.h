@@ -49,9 +49,9 @@ enum class Code : std::uint8_t {
   kLoad,    // r = the `scalar` at a
   kLength,  // r = the bytes in a's block
   // All above are free of effects.
-  kStore,  // b into the `scalar` at a
-  kBirth,  // of the variable n
-  kDeath,
+  kStore,       // b into the `scalar` at a
+  kEnterScope,  // of the variable n
+  kLeaveScope,
   kAlloc,   // r = a elements of `limit` bytes from the allocation site n
   kChoose,  // r = one of a up to b, or one of phrase n's values
   kAtomicBegin,

@@ -13,7 +13,7 @@ constexpr const char* kFairness = "fairness: whether a rank can lose a lock or a
 
 std::string DescribeGap(const Report& report, const Gap& gap) {
   if (!gap.place) return gap.what;
-  const sim::Place& place = *gap.place;
+  const sim::CallInstance& place = *gap.place;
   std::string where = place.who();
   if (place.site != 0) where += ", " + Where(report.FrameOf(place));
   if (gap.count > 1) where += fmt::format(", and {} more like it", gap.count - 1);
@@ -111,7 +111,7 @@ std::vector<std::string> Report::Notes(const ReportedFinding& reported) const {
     const sim::Note& note = reported.finding.notes[number];
     if (!note.moment) {
       lines.push_back(note.before);
-    } else if (const std::optional<sim::Place>& call = reported.note_places[number]) {
+    } else if (const std::optional<sim::CallInstance>& call = reported.note_places[number]) {
       lines.push_back(fmt::format("{}{} at {}{}", note.before, call->name(), Where(FrameOf(*call)),
                                   note.after));
     }

@@ -22,7 +22,7 @@ struct Report {
   Sources sources;
 
   [[nodiscard]] Verdict verdict() const { return result.verdict(strict); }
-  [[nodiscard]] const Frame& FrameOf(const sim::Place& place) const {
+  [[nodiscard]] const Frame& FrameOf(const sim::CallInstance& place) const {
     return UserFrame(info.sites[place.site]);
   }
 

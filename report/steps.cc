@@ -45,14 +45,14 @@ void WriteFacts(const TraceInfo& info, const std::vector<sim::Fact>& facts, cons
 void WriteCall(const TraceInfo& info, const std::string& label, const Event& event,
                std::ostream& out) {
   out << Printable(fmt::format("{:>6}  rank {}  {}{}  [{}]", label, info.Label(event.rank),
-                               BelongsToLibrary(event) ? "    " : "", Abridged(event),
+                               BelongsToLibrary(event) ? "    " : "", Minimised(event),
                                At(info, event.site)))
       << '\n';
 }
 
 }  // namespace
 
-std::string Abridged(Event event) {
+std::string Minimised(Event event) {
   if (event.more().data.size() + event.more().result.size() <= kMostBytes) return FormatCall(event);
   Details details = event.more();
   for (std::string* bytes : {&details.data, &details.result}) {

@@ -8,7 +8,7 @@
 namespace rmacheck {
 
 // As in a text trace, but with only the first of its bytes.
-std::string Abridged(Event event);
+std::string Minimised(Event event);
 
 void WriteStep(const TraceInfo& info, const ReplayStep& step, std::ostream& out);
 void WriteReplayEnd(const TraceInfo& info, const ReplayEnd& end, std::ostream& out);

@@ -61,13 +61,13 @@ void WriteLocations(const Report& report, const sim::Finding& finding, std::ostr
       width = std::max(width, Where(report.FrameOf(location.place)).size());
   }
   const auto write = [&](const char* mark, const sim::Location& location) {
-    const sim::Place& place = location.place;
+    const sim::CallInstance& place = location.place;
     WriteLine(out, fmt::format("  {} {:{}}  {}  {} {}", mark, Where(report.FrameOf(place)), width,
                                place.who(), location.name(), location.detail));
   };
   for (const sim::Location& side : finding.sides) {
     write("-->", side);
-    for (SourceLine& line : report.sources.Excerpt(report.FrameOf(side.place), 0)) {
+    for (SourceLine& line : report.sources.TraceSlice(report.FrameOf(side.place), 0)) {
       std::ranges::replace(line.text, '\t', ' ');
       line.text.erase(0, line.text.find_first_not_of(' '));
       WriteLine(out, "        | " + line.text);

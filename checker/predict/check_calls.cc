@@ -24,20 +24,20 @@ bool IsErrorOfOrder(const sim::Finding& finding) {
          (finding.sides.size() > 1 || finding.kind == sim::Kind::kDeadlock);
 }
 
-bool HasSuspects(const Survey& survey) {
-  return !survey.races.empty() || !survey.deadlocks.kept.empty() ||
-         std::ranges::any_of(survey.findings.all(), [](const auto& entry) {
+bool HasSuspects(const RaceScan& scan) {
+  return !scan.races.empty() || !scan.deadlocks.kept.empty() ||
+         std::ranges::any_of(scan.findings.all(), [](const auto& entry) {
            return IsErrorOfOrder(entry.second.finding);
          });
 }
 
-// What a survey has learned holds from the start of the run. Nothing if that is no news.
-std::optional<replay::Premises> Revise(const Survey& survey) {
-  const replay::Premises& old = survey.premises;
-  if (survey.evidence == old.evidence && survey.late_unlocks.empty()) return std::nullopt;
-  auto late_unlocks = std::make_shared<CallSet>(survey.late_unlocks);
+// What a scan has learned holds from the start of the run. Nothing if that is no news.
+std::optional<replay::Premises> Revise(const RaceScan& scan) {
+  const replay::Premises& old = scan.premises;
+  if (scan.evidence == old.evidence && scan.late_unlocks.empty()) return std::nullopt;
+  auto late_unlocks = std::make_shared<CallSet>(scan.late_unlocks);
   if (old.late_unlocks) late_unlocks->insert(old.late_unlocks->begin(), old.late_unlocks->end());
-  return replay::Premises{.evidence = survey.evidence, .late_unlocks = std::move(late_unlocks)};
+  return replay::Premises{.evidence = scan.evidence, .late_unlocks = std::move(late_unlocks)};
 }
 
 std::string Explain(replay::Reliance reliance) {
@@ -67,42 +67,42 @@ class CallChecker {
         lines_(trace.info()) {}
 
   Result Run() && {
-    Survey survey = SurveyInShares(trace_, lines_, deadline_, options_.helpers);
-    for (int pass = 1; pass < kMostPasses && HasSuspects(survey); ++pass) {
-      const std::optional<replay::Premises> revised = Revise(survey);
+    RaceScan scan = ScanInShards(trace_, lines_, deadline_, options_.helpers);
+    for (int pass = 1; pass < kMostPasses && HasSuspects(scan); ++pass) {
+      const std::optional<replay::Premises> revised = Revise(scan);
       if (!revised) break;
-      Survey again = SurveyUnder(*revised);
+      RaceScan again = ScanUnder(*revised);
       if (!again.finished) break;
-      survey = std::move(again);
+      scan = std::move(again);
     }
-    replay::Premises premises = survey.premises;
-    const replay::Reliance reliance = survey.reliance;
-    Result proved = Check(std::move(survey));
+    replay::Premises premises = scan.premises;
+    const replay::Reliance reliance = scan.reliance;
+    Result proved = Check(std::move(scan));
     const auto is_of_order = [](const ReportedFinding& each) {
       return IsErrorOfOrder(each.finding);
     };
     if (reliance.doubts == 0 || std::ranges::none_of(proved.findings, is_of_order)) return proved;
     premises.assumes = true;
-    Result assumed = Check(SurveyUnder(premises));
+    Result assumed = Check(ScanUnder(premises));
     AddDoubts(proved, reliance, assumed);
     return assumed;
   }
 
  private:
-  [[nodiscard]] Survey SurveyUnder(const replay::Premises& premises) const {
+  [[nodiscard]] RaceScan ScanUnder(const replay::Premises& premises) const {
     // What was found before the time ran out still has to be judged.
-    const auto goes_on = [&](SurveyProgress so_far) { return so_far.calls <= checked_calls_; };
-    if (checked_calls_ == 0) return SurveyTrace(trace_, lines_, deadline_, {.premises = premises});
-    return SurveyTrace(trace_, lines_, {}, {.goes_on = goes_on, .premises = premises});
+    const auto goes_on = [&](ScanProgress so_far) { return so_far.calls <= checked_calls_; };
+    if (checked_calls_ == 0) return ScanTrace(trace_, lines_, deadline_, {.premises = premises});
+    return ScanTrace(trace_, lines_, {}, {.goes_on = goes_on, .premises = premises});
   }
 
-  Result Check(Survey survey) {
-    const replay::Premises premises = survey.premises;
+  Result Check(RaceScan scan) {
+    const replay::Premises premises = scan.premises;
     const bool has_other_writers =
-        options_.other_schedules && survey.finished && survey.reliance.on_values;
-    checked_calls_ = survey.coverage.events;
+        options_.other_schedules && scan.finished && scan.reliance.on_values;
+    checked_calls_ = scan.coverage.events;
     Result result = CheckSchedules(
-        {trace_, lines_, deadline_, options_.other_schedules ? kWork : 0}, std::move(survey));
+        {trace_, lines_, deadline_, options_.other_schedules ? kWork : 0}, std::move(scan));
     if (has_other_writers && !TryOtherWriters(premises, result)) {
       result.gaps.push_back({.what = "all schedules in which a fetch gets its value from another "
                                      "write of that value: rmacheck explore covers those"});
@@ -114,18 +114,18 @@ class CallChecker {
   bool TryOtherWriters(replay::Premises premises, Result& result) const {
     if (result.coverage.events > kMostCallsForOtherWriters) return false;
     premises.fetches_bind = false;
-    Survey survey = SurveyUnder(premises);
-    survey.findings = {};
+    RaceScan scan = ScanUnder(premises);
+    scan.findings = {};
     for (const ReportedFinding& known : result.findings) {
-      if (IsError(known)) survey.races.erase(lines_.KeyOf(known.finding));
-      if (known.finding.kind == sim::Kind::kDeadlock) survey.deadlocks = {};
+      if (IsError(known)) scan.races.erase(lines_.KeyOf(known.finding));
+      if (known.finding.kind == sim::Kind::kDeadlock) scan.deadlocks = {};
     }
-    std::erase_if(survey.races, [](const auto& entry) {
+    std::erase_if(scan.races, [](const auto& entry) {
       return entry.second.kept.front().finding.severity != sim::Severity::kError;
     });
-    survey.gaps.clear();
-    const auto work = kWorkForOtherWriters / std::max<std::int64_t>(1, std::ssize(survey.races));
-    Result more = CheckSchedules({trace_, lines_, deadline_, work}, std::move(survey));
+    scan.gaps.clear();
+    const auto work = kWorkForOtherWriters / std::max<std::int64_t>(1, std::ssize(scan.races));
+    Result more = CheckSchedules({trace_, lines_, deadline_, work}, std::move(scan));
     result.states += more.states;
     for (ReportedFinding& reported : more.findings) {
       std::erase_if(result.findings, [&](const ReportedFinding& warning) {

@@ -11,7 +11,7 @@ namespace {
 constexpr std::int64_t kWholeRun = 10'000;
 constexpr std::int64_t kCallsBefore = 256;
 constexpr std::int64_t kCallsAfter = 2048;
-constexpr std::int64_t kLongestExcerpt = 500'000;
+constexpr std::int64_t kLongestSlice = 500'000;
 
 bool IsDeadlock(const Candidate& candidate) {
   return !candidate.race || candidate.race->conflict.kind == sim::Kind::kDeadlock;
@@ -23,10 +23,10 @@ class Predictor {
       : input_(input), candidates_(candidates) {}
 
   // `race` guides the search, if given.
-  SearchResult Try(const Candidate& candidate, const Excerpt& excerpt, const Race* race,
+  SearchResult Try(const Candidate& candidate, const TraceSlice& slice, const Race* race,
                    std::int64_t work) {
     const bool deadlock = IsDeadlock(candidate);
-    const Script script(excerpt, input_.outcomes);
+    const Script script(slice, input_.outcomes);
     // A state costs more to copy and to examine with more ranks.
     Budget budget{.work = work / (1 + input_.info.ranks / 16), .deadline = input_.deadline};
     bool unconfirmed = false;
@@ -35,9 +35,9 @@ class Predictor {
       if (!deadlock && state.ShowsRace()) finding = candidate.finding;
       if (!finding) return false;
       finding->certainty = sim::Certainty::kPredicted;
-      Witness witness = WriteWitness(input_.info, input_.lines, *finding, excerpt.prologue,
-                                     excerpt.start->state().calls > 0, state.ToSchedule());
-      budget.work -= 4 * std::ssize(excerpt.calls);
+      Witness witness = WriteWitness(input_.info, input_.lines, *finding, slice.prologue,
+                                     slice.start->state().calls > 0, state.ToSchedule());
+      budget.work -= 4 * std::ssize(slice.calls);
       unconfirmed |= !witness.reproduces;
       if (!witness.reproduces) return false;
       prediction_.finding = {.finding = std::move(*finding),
@@ -51,7 +51,7 @@ class Predictor {
     return result == SearchResult::kExhausted && unconfirmed ? SearchResult::kGaveUp : result;
   }
 
-  Prediction Run(std::span<const Excerpt> excerpts) && {
+  Prediction Run(std::span<const TraceSlice> slices) && {
     const std::vector<Candidate>& kept = candidates_.kept;
     const bool deadlock = IsDeadlock(kept.front());
     const bool whole = input_.events <= kWholeRun;
@@ -62,11 +62,10 @@ class Predictor {
       // The first gets most of the budget, since the later ones tend to be its repeats.
       const std::int64_t work =
           input_.work / static_cast<std::int64_t>((deadlock ? 8 : 2) * (number + 1));
-      refuted &= Try(kept[number], excerpts[number], race, work) == SearchResult::kExhausted;
+      refuted &= Try(kept[number], slices[number], race, work) == SearchResult::kExhausted;
     }
     if (deadlock && whole && !prediction_.finding) {
-      refuted =
-          Try(kept.front(), excerpts.front(), nullptr, input_.work) == SearchResult::kExhausted;
+      refuted = Try(kept.front(), slices.front(), nullptr, input_.work) == SearchResult::kExhausted;
     }
     if (!prediction_.finding && !refuted) prediction_.gap = GapFor(kept.front());
     return std::move(prediction_);
@@ -89,20 +88,20 @@ class Predictor {
 
 }  // namespace
 
-ExcerptRequest SearchRequest(const Candidate& candidate, std::int64_t events) {
-  ExcerptRequest request{.end = events, .for_search = true};
+SliceRequest SearchRequest(const Candidate& candidate, std::int64_t events) {
+  SliceRequest request{.end = events, .for_search = true};
   if (!IsDeadlock(candidate)) request.race = &*candidate.race;
   if (events <= kWholeRun) return request;
   request.begin = std::max<std::int64_t>(0, candidate.first.serial - kCallsBefore);
-  request.end = std::min(candidate.found_at + kCallsAfter, request.begin + kLongestExcerpt);
+  request.end = std::min(candidate.found_at + kCallsAfter, request.begin + kLongestSlice);
   for (const sim::Location& location : candidate.finding.context)
     request.pinned.insert(location.place.serial);
   return request;
 }
 
 Prediction Predict(const PredictionInput& input, const Candidates& candidates,
-                   std::span<const Excerpt> excerpts) {
-  return Predictor(input, candidates).Run(excerpts);
+                   std::span<const TraceSlice> slices) {
+  return Predictor(input, candidates).Run(slices);
 }
 
 }  // namespace rmacheck

@@ -1,4 +1,4 @@
-// Settles a survey's candidates: a finding with a witness, nothing, or a gap in the verdict.
+// Settles a scan's candidates: a finding with a witness, nothing, or a gap in the verdict.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@
 namespace rmacheck {
 
 // The stretch of the run in which to look for other schedules.
-ExcerptRequest SearchRequest(const Candidate& candidate, std::int64_t events);
+SliceRequest SearchRequest(const Candidate& candidate, std::int64_t events);
 
 struct Prediction {
   std::optional<ReportedFinding> finding;
@@ -30,8 +30,8 @@ struct PredictionInput {
   std::int64_t work;    // see Budget
 };
 
-// `excerpts` has one for each kept candidate. The candidates are all races or all deadlocks.
+// `slices` has one for each kept candidate. The candidates are all races or all deadlocks.
 Prediction Predict(const PredictionInput& input, const Candidates& candidates,
-                   std::span<const Excerpt> excerpts);
+                   std::span<const TraceSlice> slices);
 
 }  // namespace rmacheck

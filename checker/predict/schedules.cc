@@ -18,8 +18,8 @@ constexpr std::int64_t kCallsOfContext = 16;
 // Each takes a search of its own.
 constexpr int kMostSuspectedInGroup = 100;
 
-ExcerptRequest WitnessRequest(const FoldedFinding& folded) {
-  ExcerptRequest request{.end = folded.found_at};
+SliceRequest WitnessRequest(const FoldedFinding& folded) {
+  SliceRequest request{.end = folded.found_at};
   if (request.end <= kWholeWitness) return request;
   std::int64_t first = request.end;
   for (const sim::Location& side : folded.finding.sides) {
@@ -51,37 +51,37 @@ void DropSupersededWarnings(const Lines& lines, std::vector<ReportedFinding>& fi
 
 class Checker {
  public:
-  Checker(const ScheduleCheck& check, Survey survey)
+  Checker(const ScheduleCheck& check, RaceScan scan)
       : trace_(check.trace),
         deadline_(check.deadline),
         lines_(check.lines),
         work_(check.work),
-        survey_(std::move(survey)) {
-    for (const auto& [key, folded] : survey_.findings.all()) observed_.push_back(&folded);
+        scan_(std::move(scan)) {
+    for (const auto& [key, folded] : scan_.findings.all()) observed_.push_back(&folded);
     std::ranges::stable_sort(observed_, {}, &FoldedFinding::found_at);
     SetSurplusApart();
-    if (work_ > 0 && survey_.finished) ChooseCandidates();
+    if (work_ > 0 && scan_.finished) ChooseCandidates();
   }
 
   Result Run() && {
-    Result result{.gaps = std::move(survey_.gaps), .coverage = survey_.coverage};
-    const Excerpts excerpts = TakeExcerpts(trace_, survey_, Requests(), NotedCalls());
+    Result result{.gaps = std::move(scan_.gaps), .coverage = scan_.coverage};
+    const TraceSlices slices = TakeSlices(trace_, scan_, Requests(), NotedCalls());
     result.findings.resize(observed_.size());
     tbb::parallel_for(std::size_t{0}, observed_.size(), [&](std::size_t number) {
-      result.findings[number] = WithWitness(*observed_[number], excerpts.excerpts[number]);
+      result.findings[number] = WithWitness(*observed_[number], slices.slices[number]);
     });
     for (const FoldedFinding* folded : surplus_) {
       result.findings.push_back({.finding = folded->finding,
                                  .count = folded->count,
                                  .witness = StateFinding(trace_.info(), folded->finding)});
     }
-    for (Prediction& prediction : PredictAll(excerpts)) {
+    for (Prediction& prediction : PredictAll(slices)) {
       if (prediction.finding) result.findings.push_back(std::move(*prediction.finding));
       if (prediction.gap) result.gaps.push_back(std::move(*prediction.gap));
       result.states += prediction.states;
     }
     DropSupersededWarnings(lines_, result.findings);
-    for (ReportedFinding& reported : result.findings) PlaceNotes(excerpts, reported);
+    for (ReportedFinding& reported : result.findings) PlaceNotes(slices, reported);
     AddGapsOfTheRun(result);
     return result;
   }
@@ -98,17 +98,17 @@ class Checker {
 
   // If the findings that were told apart are set aside, the rest must not pass for clean.
   void NoteOtherPaths(const sim::Finding& finding) {
-    survey_.gaps.push_back({.what = "further call paths to these lines: there are too many to tell "
-                                    "their findings apart",
-                            .place = finding.sides.front().place,
-                            .fatal = finding.severity == sim::Severity::kError});
+    scan_.gaps.push_back({.what = "further call paths to these lines: there are too many to tell "
+                                  "their findings apart",
+                          .place = finding.sides.front().place,
+                          .fatal = finding.severity == sim::Severity::kError});
   }
 
   void ChooseCandidates() {
     std::map<FindingKey::Group, int> in_group;
-    for (const auto& [key, candidates] : survey_.races) {
+    for (const auto& [key, candidates] : scan_.races) {
       const sim::Finding& finding = candidates.kept.front().finding;
-      if (survey_.findings.Covers(key, finding.severity)) continue;
+      if (scan_.findings.Covers(key, finding.severity)) continue;
       const int number = ++in_group[key.group()];
       if (number <= kMostSuspectedInGroup) suspected_.push_back(&candidates);
       if (number == kMostSuspectedInGroup + 1) NoteOtherPaths(finding);
@@ -119,15 +119,15 @@ class Checker {
     const bool deadlocked = std::ranges::any_of(observed_, [](const FoldedFinding* folded) {
       return folded->finding.kind == sim::Kind::kDeadlock;
     });
-    if (!deadlocked && !survey_.deadlocks.kept.empty()) suspected_.push_back(&survey_.deadlocks);
+    if (!deadlocked && !scan_.deadlocks.kept.empty()) suspected_.push_back(&scan_.deadlocks);
   }
 
-  [[nodiscard]] std::vector<ExcerptRequest> Requests() const {
-    std::vector<ExcerptRequest> requests;
+  [[nodiscard]] std::vector<SliceRequest> Requests() const {
+    std::vector<SliceRequest> requests;
     for (const FoldedFinding* folded : observed_) requests.push_back(WitnessRequest(*folded));
     for (const Candidates* candidates : suspected_) {
       for (const Candidate& candidate : candidates->kept) {
-        requests.push_back(SearchRequest(candidate, survey_.coverage.events));
+        requests.push_back(SearchRequest(candidate, scan_.coverage.events));
       }
     }
     return requests;
@@ -149,28 +149,28 @@ class Checker {
   }
 
   [[nodiscard]] ReportedFinding WithWitness(const FoldedFinding& folded,
-                                            const Excerpt& excerpt) const {
-    Witness witness = WriteWitness(trace_.info(), lines_, folded.finding, excerpt.prologue,
-                                   folded.found_at > kWholeWitness, RecordedSchedule(excerpt));
+                                            const TraceSlice& slice) const {
+    Witness witness = WriteWitness(trace_.info(), lines_, folded.finding, slice.prologue,
+                                   folded.found_at > kWholeWitness, RecordedSchedule(slice));
     if (!witness.reproduces && folded.found_at > kWholeWitness) {
       // It rests on something that abridging loses, such as where the shared file pointer stands.
-      const ExcerptRequest whole{.end = folded.found_at};
-      const Excerpts again = TakeExcerpts(trace_, survey_, {&whole, 1}, {});
+      const SliceRequest whole{.end = folded.found_at};
+      const TraceSlices again = TakeSlices(trace_, scan_, {&whole, 1}, {});
       witness = WriteWitness(trace_.info(), lines_, folded.finding, {}, false,
-                             RecordedSchedule(again.excerpts[0]));
+                             RecordedSchedule(again.slices[0]));
     }
     return {.finding = folded.finding, .count = folded.count, .witness = std::move(witness.text)};
   }
 
-  [[nodiscard]] std::vector<Prediction> PredictAll(const Excerpts& excerpts) const {
-    std::vector<std::span<const Excerpt>> shares;
-    std::span<const Excerpt> rest = std::span(excerpts.excerpts).subspan(observed_.size());
+  [[nodiscard]] std::vector<Prediction> PredictAll(const TraceSlices& slices) const {
+    std::vector<std::span<const TraceSlice>> shares;
+    std::span<const TraceSlice> rest = std::span(slices.slices).subspan(observed_.size());
     for (const Candidates* candidates : suspected_) {
       shares.push_back(rest.first(candidates->kept.size()));
       rest = rest.subspan(candidates->kept.size());
     }
-    const PredictionInput input{trace_.info(),           lines_, excerpts.outcomes, deadline_,
-                                survey_.coverage.events, work_};
+    const PredictionInput input{trace_.info(),         lines_, slices.outcomes, deadline_,
+                                scan_.coverage.events, work_};
     std::vector<Prediction> predictions(suspected_.size());
     tbb::parallel_for(std::size_t{0}, suspected_.size(), [&](std::size_t number) {
       predictions[number] = Predict(input, *suspected_[number], shares[number]);
@@ -178,11 +178,10 @@ class Checker {
     return predictions;
   }
 
-  static void PlaceNotes(const Excerpts& excerpts, ReportedFinding& reported) {
+  static void PlaceNotes(const TraceSlices& slices, ReportedFinding& reported) {
     for (const sim::Note& note : reported.finding.notes) {
-      const auto found =
-          excerpts.places.find({note.moment.rank, sim::IndexOfTick(note.moment.tick)});
-      const bool known = note.moment && found != excerpts.places.end();
+      const auto found = slices.places.find({note.moment.rank, sim::IndexOfTick(note.moment.tick)});
+      const bool known = note.moment && found != slices.places.end();
       reported.note_places.push_back(known ? std::optional(found->second) : std::nullopt);
     }
   }
@@ -196,9 +195,9 @@ class Checker {
                               "program with rmacheck cc",
                       .fatal = true});
     }
-    if (!survey_.finished)
+    if (!scan_.finished)
       gaps.push_back({.what = "the time limit ran out before the end of the trace", .fatal = true});
-    if (survey_.coverage.events == 0)
+    if (scan_.coverage.events == 0)
       gaps.push_back({.what = "the trace holds no calls", .fatal = true});
     result.gaps.insert(result.gaps.begin(), gaps.begin(), gaps.end());
   }
@@ -207,7 +206,7 @@ class Checker {
   const Deadline& deadline_;
   const Lines& lines_;
   std::int64_t work_;
-  Survey survey_;
+  RaceScan scan_;
   std::vector<const FoldedFinding*> observed_;
   std::vector<const FoldedFinding*> surplus_;
   std::vector<const Candidates*> suspected_;
@@ -215,8 +214,8 @@ class Checker {
 
 }  // namespace
 
-Result CheckSchedules(const ScheduleCheck& check, Survey survey) {
-  return Checker(check, std::move(survey)).Run();
+Result CheckSchedules(const ScheduleCheck& check, RaceScan scan) {
+  return Checker(check, std::move(scan)).Run();
 }
 
 }  // namespace rmacheck

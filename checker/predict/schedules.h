@@ -1,4 +1,4 @@
-// Turns a survey into findings with witnesses, and searches other schedules for its candidates.
+// Turns a scan into findings with witnesses, and searches other schedules for its candidates.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +15,6 @@ struct ScheduleCheck {
   std::int64_t work = 0;  // for the search of each possible finding; with 0 there is none
 };
 
-Result CheckSchedules(const ScheduleCheck& check, Survey survey);
+Result CheckSchedules(const ScheduleCheck& check, RaceScan scan);
 
 }  // namespace rmacheck

@@ -12,7 +12,7 @@ int BitsFor(std::int64_t size) { return std::bit_width(static_cast<std::uint64_t
 
 }  // namespace
 
-History::Phases History::Grid::PhasesNear(const ByteSet& bytes) const {
+AccessIndex::Phases AccessIndex::Grid::PhasesNear(const ByteSet& bytes) const {
   const std::int64_t cell_width = std::int64_t{1} << shape.width_bits;
   const std::int64_t period = (shape.stride + cell_width - 1) >> shape.width_bits;
   const std::optional<Comb> comb = bytes.contiguous() ? std::nullopt : bytes.AsComb();
@@ -24,25 +24,25 @@ History::Phases History::Grid::PhasesNear(const ByteSet& bytes) const {
   return {PhaseOf(bytes.begin() - cell_width + 1) >> shape.width_bits, count, period};
 }
 
-std::uint64_t History::KeyInCrowd(const sim::Access& access) {
+std::uint64_t AccessIndex::KeyInHotBucket(const sim::Access& access) {
   return sim::Hash(access.space, access.bytes.begin(), access.place.rank, access.place.site);
 }
 
-History::Shape History::ShapeOf(const sim::Access& access) {
+AccessIndex::Shape AccessIndex::ShapeOf(const sim::Access& access) {
   const ByteSet& bytes = access.bytes;
-  Shape shape{.writes = access.manner.writes, .extent_bits = BitsFor(bytes.end() - bytes.begin())};
+  Shape shape{.writes = access.kind.writes, .extent_bits = BitsFor(bytes.end() - bytes.begin())};
   if (const std::optional<Comb> comb = bytes.contiguous() ? std::nullopt : bytes.AsComb()) {
     shape.stride = comb->stride;
     shape.width_bits = BitsFor(comb->width);
   }
-  if (access.manner.Has(sim::trait::kAtomic)) shape.atomic = sim::AtomicKindOf(access);
+  if (access.kind.Has(sim::trait::kAtomic)) shape.atomic = sim::AtomicKindOf(access);
   return shape;
 }
 
-History::Lane::Lane(History& history, const sim::Access& like, ByteRange extent)
-    : nodes_(history.nodes_.data()) {
+AccessIndex::Lane::Lane(AccessIndex& index, const sim::Access& like, ByteRange extent)
+    : nodes_(index.nodes_.data()) {
   const Shape shape = ShapeOf(like);
-  for (const Grid& grid : history.GridsOf(like.space)) {
+  for (const Grid& grid : index.GridsOf(like.space)) {
     if (grid.shape == shape && !grid.straddles) {
       grid_ = &grid;
     } else if ((grid.shape.writes || shape.writes) && grid.low < extent.end &&
@@ -53,7 +53,7 @@ History::Lane::Lane(History& history, const sim::Access& like, ByteRange extent)
   }
 }
 
-History::Grid& History::GridFor(const sim::Access& access) {
+AccessIndex::Grid& AccessIndex::GridFor(const sim::Access& access) {
   const Shape shape = ShapeOf(access);
   std::vector<Grid>& grids = GridsOf(access.space);
   for (Grid& grid : grids) {
@@ -62,7 +62,7 @@ History::Grid& History::GridFor(const sim::Access& access) {
   return grids.emplace_back(Grid{.shape = shape});
 }
 
-History::Id History::Add(Grid& grid, const sim::Access& access) {
+AccessIndex::Id AccessIndex::Add(Grid& grid, const sim::Access& access) {
   if (2 * grid.count >= grid.heads.size()) {
     grid.bucket_bits += 2;
     Rebuild(grid, [](const PastAccess&) { return false; });
@@ -79,21 +79,21 @@ History::Id History::Add(Grid& grid, const sim::Access& access) {
   return id;
 }
 
-History::Id History::NewestInCrowd(const sim::Access& access) const {
-  const auto found = crowds_.find(KeyInCrowd(access));
-  return found == crowds_.end() ? kNone : found->second;
+AccessIndex::Id AccessIndex::NewestInHotBucket(const sim::Access& access) const {
+  const auto found = hot_buckets_.find(KeyInHotBucket(access));
+  return found == hot_buckets_.end() ? kNone : found->second;
 }
 
-History::Id History::AddToCrowd(Grid& grid, const sim::Access& access) {
-  grid.crowded = true;
+AccessIndex::Id AccessIndex::AddToHotBucket(Grid& grid, const sim::Access& access) {
+  grid.has_hot_buckets = true;
   const Id id = Add(grid, access);
-  Id& newest = crowds_.try_emplace(KeyInCrowd(access), kNone).first->second;
+  Id& newest = hot_buckets_.try_emplace(KeyInHotBucket(access), kNone).first->second;
   nodes_[id].older = std::exchange(newest, id);
   return id;
 }
 
-void History::ThinCrowds(const std::function<bool(const PastAccess&)>& spent) {
-  for (auto& [key, newest] : crowds_) {
+void AccessIndex::ThinHotBuckets(const std::function<bool(const PastAccess&)>& spent) {
+  for (auto& [key, newest] : hot_buckets_) {
     for (Id* link = &newest; *link != kNone;) {
       Node& node = nodes_[*link];
       if (spent(node.past)) {
@@ -103,12 +103,12 @@ void History::ThinCrowds(const std::function<bool(const PastAccess&)>& spent) {
       }
     }
   }
-  std::erase_if(crowds_, [](const auto& crowd) { return crowd.second == kNone; });
+  std::erase_if(hot_buckets_, [](const auto& bucket) { return bucket.second == kNone; });
 }
 
-void History::Link(Grid& grid, Id id) {
+void AccessIndex::Link(Grid& grid, Id id) {
   const ByteSet& bytes = nodes_[id].past.access.bytes;
-  const sim::ContextId window = nodes_[id].past.access.manner.object;
+  const sim::ContextId window = nodes_[id].past.access.kind.object;
   grid.sole_window = grid.count == 0 || grid.sole_window == window ? window : sim::kNoContext;
   const Cell cell = grid.CellOf(bytes.begin());
   grid.low = grid.count == 0 ? bytes.begin() : std::min(grid.low, bytes.begin());
@@ -118,7 +118,7 @@ void History::Link(Grid& grid, Id id) {
   nodes_[id].next = std::exchange(grid.heads[grid.Bucket(cell)], id);
 }
 
-void History::Rebuild(Grid& grid, const std::function<bool(const PastAccess&)>& spent) {
+void AccessIndex::Rebuild(Grid& grid, const std::function<bool(const PastAccess&)>& spent) {
   std::vector<Id> kept;
   for (const Id head : grid.heads) {
     for (Id id = head; id != kNone; id = nodes_[id].next) {
@@ -136,8 +136,8 @@ void History::Rebuild(Grid& grid, const std::function<bool(const PastAccess&)>& 
   for (auto id = kept.rbegin(); id != kept.rend(); ++id) Link(grid, *id);
 }
 
-void History::EraseIf(const std::function<bool(const PastAccess&)>& spent) {
-  ThinCrowds(spent);
+void AccessIndex::EraseIf(const std::function<bool(const PastAccess&)>& spent) {
+  ThinHotBuckets(spent);
   const auto prune = [&](std::vector<Grid>& grids) {
     for (Grid& grid : grids) Rebuild(grid, spent);
     std::erase_if(grids, [](const Grid& grid) { return grid.count == 0; });

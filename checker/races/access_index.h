@@ -16,12 +16,12 @@ namespace rmacheck {
 
 // A hashed grid for each size of access, so that a search meets only its neighbours, whatever the
 // sizes. Strided accesses have a second coordinate, their phase, which keeps columns apart.
-class History {
+class AccessIndex {
  public:
   using Id = std::uint32_t;
   static constexpr Id kNone = ~Id{0};
 
-  explicit History(Rank ranks) : memories_(ranks) {}
+  explicit AccessIndex(Rank ranks) : memories_(ranks) {}
 
   PastAccess& operator[](Id id) { return nodes_[id].past; }
   [[nodiscard]] std::size_t size() const { return nodes_.size() - unused_.size(); }
@@ -31,7 +31,7 @@ class History {
   template <typename Visit>
   void ForEachNear(const sim::Access& access, const Visit& visit) {
     for (const Grid& grid : GridsOf(access.space)) {
-      if ((grid.shape.writes || access.manner.writes) && grid.low < access.bytes.end() &&
+      if ((grid.shape.writes || access.kind.writes) && grid.low < access.bytes.end() &&
           access.bytes.begin() < grid.high && !grid.IsHarmlessTo(access)) {
         Search(grid, access.bytes, visit);
       }
@@ -45,17 +45,18 @@ class History {
     });
   }
 
-  // An access of the same rank and site to the same bytes that is_twin(const PastAccess&) accepts.
-  // If it finds none, it adds `access` and sets `added`.
-  template <typename IsTwin>
-  Id FindOrAdd(const sim::Access& access, const IsTwin& is_twin, bool& added) {
+  // An access of the same rank and site to the same bytes that is_duplicate(const PastAccess&)
+  // accepts. If it finds none, it adds `access` and sets `added`.
+  template <typename IsDuplicate>
+  Id FindOrAdd(const sim::Access& access, const IsDuplicate& is_duplicate, bool& added) {
     Grid& grid = GridFor(access);
     const auto fits = [&](Id id) {
-      return nodes_[id].past.access.bytes == access.bytes && is_twin(nodes_[id].past);
+      return nodes_[id].past.access.bytes == access.bytes && is_duplicate(nodes_[id].past);
     };
-    if (grid.crowded) {
-      int patience = kLongestTwinSearch;
-      for (Id id = NewestInCrowd(access); id != kNone && patience-- > 0; id = nodes_[id].older) {
+    if (grid.has_hot_buckets) {
+      int patience = kLongestDuplicateSearch;
+      for (Id id = NewestInHotBucket(access); id != kNone && patience-- > 0;
+           id = nodes_[id].older) {
         if (nodes_[id].past.access.space == access.space && fits(id)) return id;
       }
     }
@@ -64,7 +65,7 @@ class History {
       if (fits(id)) return id;
     }
     added = true;
-    return id == kNone ? Add(grid, access) : AddToCrowd(grid, access);
+    return id == kNone ? Add(grid, access) : AddToHotBucket(grid, access);
   }
 
   // A quick way to the accesses like one, for a series of them.
@@ -74,11 +75,11 @@ class History {
 
  private:
   static constexpr int kLongestChain = 32;
-  static constexpr int kLongestTwinSearch = 64;
+  static constexpr int kLongestDuplicateSearch = 64;
 
   struct Node {
     Id next = kNone;
-    Id older = kNone;  // in a crowd, under the same key
+    Id older = kNone;  // in a hot bucket, under the same key
     PastAccess past;
   };
 
@@ -111,7 +112,7 @@ class History {
     std::int64_t low = 0;
     std::int64_t high = 0;
     bool straddles = false;  // some access reaches into the row after its own
-    bool crowded = false;
+    bool has_hot_buckets = false;
     sim::ContextId sole_window = sim::kNoContext;
     std::size_t count = 0;
     int bucket_bits = 2;
@@ -132,7 +133,7 @@ class History {
     }
     [[nodiscard]] Phases PhasesNear(const ByteSet& bytes) const;
     [[nodiscard]] bool IsHarmlessTo(const sim::Access& access) const {
-      return shape.atomic && sim::NeverConflict(*shape.atomic, sole_window, access.manner) &&
+      return shape.atomic && sim::NeverConflict(*shape.atomic, sole_window, access.kind) &&
              sim::AtomicKindOf(access);
     }
   };
@@ -172,13 +173,13 @@ class History {
   std::vector<Grid>& GridsOf(sim::Space space) {
     return space < std::ssize(memories_) ? memories_[space] : other_spaces_[space];
   }
-  static std::uint64_t KeyInCrowd(const sim::Access& access);
+  static std::uint64_t KeyInHotBucket(const sim::Access& access);
   static Shape ShapeOf(const sim::Access& access);
   Grid& GridFor(const sim::Access& access);
   Id Add(Grid& grid, const sim::Access& access);
-  [[nodiscard]] Id NewestInCrowd(const sim::Access& access) const;
-  Id AddToCrowd(Grid& grid, const sim::Access& access);
-  void ThinCrowds(const std::function<bool(const PastAccess&)>& spent);
+  [[nodiscard]] Id NewestInHotBucket(const sim::Access& access) const;
+  Id AddToHotBucket(Grid& grid, const sim::Access& access);
+  void ThinHotBuckets(const std::function<bool(const PastAccess&)>& spent);
   void Link(Grid& grid, Id id);
   void Rebuild(Grid& grid, const std::function<bool(const PastAccess&)>& spent);
 
@@ -187,14 +188,14 @@ class History {
   std::vector<std::vector<Grid>> memories_;
   std::unordered_map<sim::Space, std::vector<Grid>> other_spaces_;
   // Where many ranks touch the same bytes, each finds the newest of its own accesses here.
-  std::unordered_map<std::uint64_t, Id> crowds_;
+  std::unordered_map<std::uint64_t, Id> hot_buckets_;
 };
 
-// It is valid until the history is added to.
-class History::Lane {
+// It is valid until the index is added to.
+class AccessIndex::Lane {
  public:
   // For contiguous accesses of the space, size and direction of `like`, within `extent`.
-  Lane(History& history, const sim::Access& like, ByteRange extent);
+  Lane(AccessIndex& index, const sim::Access& like, ByteRange extent);
 
   void Prefetch(std::int64_t begin) const {
     if (grid_ == nullptr) return;

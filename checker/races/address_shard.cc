@@ -2,7 +2,7 @@
 
 namespace rmacheck {
 
-bool Share::MeetsAny(Stripe first, Stripe last) const {
+bool AddressShard::MeetsAny(Stripe first, Stripe last) const {
   if (stripes_ != nullptr) {
     const auto next = stripes_->lower_bound(first);
     return next != stripes_->end() && *next <= last;

@@ -1,4 +1,4 @@
-// The part of all memory and files in which one survey looks for races.
+// The part of all memory and files in which one scan looks for races.
 #pragma once
 
 #include <compare>
@@ -20,19 +20,19 @@ struct Stripe {
   auto operator<=>(const Stripe&) const = default;
 };
 
-class Share {
+class AddressShard {
  public:
   // Everything.
-  Share() = default;
+  AddressShard() = default;
   // The shares from 0 to `parts` - 1 cover everything between them.
-  Share(int part, int parts) : part_(part), parts_(parts) {}
-  explicit Share(const std::set<Stripe>& stripes) : parts_(0), stripes_(&stripes) {}
+  AddressShard(int part, int parts) : part_(part), parts_(parts) {}
+  explicit AddressShard(const std::set<Stripe>& stripes) : parts_(0), stripes_(&stripes) {}
 
   // It may accept more than its own. Accesses to the same bytes get the same answer.
   [[nodiscard]] bool Meets(const sim::Access& access) const {
     if (parts_ == 1) return true;
     // Sound programs have suspects among their epochs, and the first part needs no second pass.
-    if (parts_ > 0 && IsEpoch(access.manner.role)) return part_ == 0;
+    if (parts_ > 0 && IsEpoch(access.kind.role)) return part_ == 0;
     return Meets(access.space, access.bytes.begin(), access.bytes.end());
   }
   [[nodiscard]] bool Meets(sim::Space space, std::int64_t begin, std::int64_t end) const {

@@ -23,19 +23,19 @@ class LateMatches {
   // These two come just before the call's arrival at its message.
   void Sent(const sim::Send& send) { send_ = send.place; }
   void Posted(const sim::Receive& receive) { receive_ = receive; }
-  void Arrived(const sim::Place& place, sim::Meeting meeting);
-  void Awaited(const sim::Place& place, sim::Meeting meeting);
+  void Arrived(const sim::CallInstance& place, sim::SyncPoint meeting);
+  void Awaited(const sim::CallInstance& place, sim::SyncPoint meeting);
 
   bool GetsThrough() { return rendezvous_.Finish().empty(); }
 
  private:
   const CallSet& open_;
   Rendezvous rendezvous_;
-  std::optional<sim::Place> send_;
+  std::optional<sim::CallInstance> send_;
   std::optional<sim::Receive> receive_;
   std::unordered_map<std::uint64_t, Rank> senders_;  // by message
   // By pattern and payload.
-  std::map<std::pair<sim::Envelope, std::int64_t>, std::vector<sim::Meeting>> held_;
+  std::map<std::pair<sim::Envelope, std::int64_t>, std::vector<sim::SyncPoint>> held_;
 };
 
 }  // namespace rmacheck

@@ -5,7 +5,7 @@ namespace rmacheck {
 void OtherSenders::Entering(const Event& event, const TraceInfo& info) {
   if (event.source != kAny) return;
   const Rank process = info.ProcessOf(event.rank);
-  const sim::Place place{
+  const sim::CallInstance place{
       .rank = event.rank, .site = event.site, .op = event.op, .process = process};
   receivers_.try_emplace(process, Receiver{.first_wildcard = place});
 }

@@ -24,12 +24,12 @@ class OtherSenders {
 
  private:
   struct Receiver {
-    sim::Place first_wildcard;
+    sim::CallInstance first_wildcard;
     std::optional<Rank> sender;
   };
 
   std::map<Rank, Receiver> receivers_;  // by process
-  std::optional<sim::Place> contested_;
+  std::optional<sim::CallInstance> contested_;
 };
 
 }  // namespace rmacheck

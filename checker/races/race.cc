@@ -8,7 +8,7 @@ namespace rmacheck {
 
 namespace {
 
-bool IsOver(const PastAccess& earlier, sim::Ending ending, const sim::Past& past,
+bool IsOver(const PastAccess& earlier, sim::Ending ending, const sim::StartClocks& past,
             sim::Order order) {
   const auto precedes = [&](sim::Stamp stamp) {
     return order == sim::Order::kForced ? past.Forces(stamp) : past.Observes(stamp);
@@ -29,13 +29,13 @@ bool IsOver(const PastAccess& earlier, sim::Ending ending, const sim::Past& past
 
 }  // namespace
 
-void NoteCompletion(PastAccess& access, sim::Channel channel, sim::Stamp when,
+void NoteCompletion(PastAccess& access, sim::CompletionGroup completion, sim::Stamp when,
                     const sim::Holds& holds) {
-  const bool full = access.access.channel == channel && !access.end;
-  const bool early = access.access.early_channel == channel && !access.early_end;
+  const bool full = access.access.completion == completion && !access.end;
+  const bool early = access.access.early_completion == completion && !access.early_end;
   // A fetch that only reads is over at whichever end comes first.
   const bool reads_target =
-      access.access.manner.role == sim::Role::kTarget && !access.access.manner.writes;
+      access.access.kind.role == sim::Role::kTarget && !access.access.kind.writes;
   const bool over = reads_target ? (full || early) && !access.end && !access.early_end : full;
   if (over && when.rank == access.access.place.rank) access.holds = holds;
   if (full) access.end = when;
@@ -43,8 +43,8 @@ void NoteCompletion(PastAccess& access, sim::Channel channel, sim::Stamp when,
 }
 
 std::optional<sim::Conflict> FindUnorderedConflict(const PastAccess& earlier,
-                                                   const sim::Access& later, const sim::Past& past,
-                                                   sim::Order order) {
+                                                   const sim::Access& later,
+                                                   const sim::StartClocks& past, sim::Order order) {
   std::optional<sim::Conflict> conflict = sim::FindConflict(earlier.access, later);
   if (!conflict || IsOver(earlier, conflict->ending, past, order)) return std::nullopt;
   if (conflict->kind != sim::Kind::kFileRace) return conflict;
@@ -58,7 +58,7 @@ std::optional<sim::Conflict> FindUnorderedConflict(const PastAccess& earlier,
 }
 
 Race MakeRace(const PastAccess& earlier, const sim::Access& later, const sim::Conflict& conflict,
-              const sim::Past& past, sim::Order order) {
+              const sim::StartClocks& past, sim::Order order) {
   const Rank other = earlier.access.place.rank;
   sim::Tick last_order = 0;
   for (const sim::Clock* clock : {&past.issue, past.gate, past.call}) {

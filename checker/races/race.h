@@ -29,8 +29,8 @@ struct Race {
   sim::Tick last_order = 0;
 };
 
-// Notes the end of an access, if `channel` is one of its own.
-void NoteCompletion(PastAccess& access, sim::Channel channel, sim::Stamp when,
+// Notes the end of an access, if `completion group` is one of its own.
+void NoteCompletion(PastAccess& access, sim::CompletionGroup completion, sim::Stamp when,
                     const sim::Holds& holds);
 
 // The conflict of two accesses in one space, unless `earlier` ends before `later` starts.
@@ -38,9 +38,9 @@ void NoteCompletion(PastAccess& access, sim::Channel channel, sim::Stamp when,
 // An operation may take effect at any moment until it completes, so the order of issue proves
 // nothing (MPI 4.1, 12.7). `order` says whether this schedule's lucky order counts too.
 std::optional<sim::Conflict> FindUnorderedConflict(const PastAccess& earlier,
-                                                   const sim::Access& later, const sim::Past& past,
-                                                   sim::Order order);
+                                                   const sim::Access& later,
+                                                   const sim::StartClocks& past, sim::Order order);
 Race MakeRace(const PastAccess& earlier, const sim::Access& later, const sim::Conflict& conflict,
-              const sim::Past& past, sim::Order order);
+              const sim::StartClocks& past, sim::Order order);
 
 }  // namespace rmacheck

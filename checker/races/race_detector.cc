@@ -12,7 +12,7 @@ namespace {
 
 using sim::Access;
 
-constexpr std::size_t kLeastHistory = 1 << 16;
+constexpr std::size_t kLeastIndexed = 1 << 16;
 // An irregular layout of up to this many blocks is filed block by block, as its extent says little.
 constexpr std::size_t kMostPieces = 256;
 // Over all ranks. Filing folds repeats, so it bounds the memory of an epoch that never ends.
@@ -20,7 +20,7 @@ constexpr std::size_t kMostUnfiled = 1 << 16;
 constexpr std::size_t kRepeatsPerRun = sizeof(Access) / sizeof(std::int64_t);
 
 // Whether all that could race with `old` from now on would also race with `access`.
-bool Supersedes(const Access& access, const sim::Past& past, const sim::Holds& holds,
+bool Supersedes(const Access& access, const sim::StartClocks& past, const sim::Holds& holds,
                 const PastAccess& old) {
   if (old.obsolete) return true;
   if (!past.Forces(old.end)) return false;
@@ -28,23 +28,24 @@ bool Supersedes(const Access& access, const sim::Past& past, const sim::Holds& h
 }
 
 bool EndsWith(const Access& access, const PastAccess& old) {
-  return !old.end && old.access.channel == access.channel &&
-         (old.early_end || old.access.early_channel == access.early_channel);
+  return !old.end && old.access.completion == access.completion &&
+         (old.early_end || old.access.early_completion == access.early_completion);
 }
 
 }  // namespace
 
-RaceDetector::RaceDetector(const sim::State& state, const Share& share,
+RaceDetector::RaceDetector(const sim::State& state, const AddressShard& shard,
                            std::function<void(const Race&)> report)
     : state_(state),
-      share_(share),
+      shard_(shard),
       report_(std::move(report)),
-      history_(static_cast<Rank>(state.ranks.size())),
+      index_(static_cast<Rank>(state.ranks.size())),
       unfiled_(state.processes.size()),
       // Forgetting looks at every rank's clock.
-      size_before_forgetting_(std::max(kLeastHistory, 16 * state.ranks.size())) {}
+      size_before_forgetting_(std::max(kLeastIndexed, 16 * state.ranks.size())) {}
 
-void RaceDetector::Began(const Access& access, const sim::Past& past, const sim::Holds& holds) {
+void RaceDetector::Began(const Access& access, const sim::StartClocks& past,
+                         const sim::Holds& holds) {
   const bool irregular = !access.bytes.contiguous() && !access.bytes.AsComb();
   const auto blocks = irregular ? access.bytes.Blocks(kMostPieces) : std::nullopt;
   if (!blocks || access.bytes.OverlapsItself()) {
@@ -61,7 +62,7 @@ void RaceDetector::Began(const Access& access, const sim::Past& past, const sim:
 // Only a window, a thread or a trace's own accesses can reach a buffer from outside its rank's
 // order.
 bool RaceDetector::CanStayUnfiled(const Access& access) const {
-  return !access.manner.writes && access.manner.role == sim::Role::kBuffer &&
+  return !access.kind.writes && access.kind.role == sim::Role::kBuffer &&
          FamilyOf(access.place.op) == Family::kOneSided && access.place.form == Form::kPlain &&
          access.space == access.place.rank && !state_.has_accesses &&
          !state_.ProcessOf(access.place.rank).threaded;
@@ -71,7 +72,7 @@ void RaceDetector::SetAside(const Access& read, std::span<const std::int64_t> re
                             ByteRange extent) {
   UnfiledReads& reads = unfiled_[read.space];
   if (!reads.runs.empty() &&
-      (reads.runs.back().first.channel != read.channel ||
+      (reads.runs.back().first.completion != read.completion ||
        (reads.runs.size() + reads.repeats.size() / kRepeatsPerRun) * unfiled_.size() >=
            kMostUnfiled)) {
     File(reads);
@@ -88,7 +89,7 @@ void RaceDetector::File(UnfiledReads& reads) {
   for (auto& [read, repeats] : reads.runs) {
     const sim::RankState& rank = state_.ranks[read.place.rank];
     while (true) {
-      if (share_.Meets(read)) Remember(read, {rank.clock}, rank.holds);
+      if (shard_.Meets(read)) Remember(read, {rank.clock}, rank.holds);
       if (repeats-- == 0) break;
       replay::MoveAlongSeries(read, 1, *repeat++);
     }
@@ -102,10 +103,10 @@ void RaceDetector::FileReadsNear(sim::Space space, ByteRange written) {
   if (reads.extent.begin < written.end && written.begin < reads.extent.end) File(reads);
 }
 
-void RaceDetector::EndUnfiled(Rank rank, sim::Channel channel) {
+void RaceDetector::EndUnfiled(Rank rank, sim::CompletionGroup completion) {
   if (rank >= std::ssize(unfiled_)) return;
   UnfiledReads& reads = unfiled_[rank];
-  if (reads.runs.empty() || reads.runs.back().first.channel != channel) return;
+  if (reads.runs.empty() || reads.runs.back().first.completion != completion) return;
   const auto may_expose = [&](const sim::Loan& loan) {
     if (loan.range.begin == loan.range.end)
       return state_.windows.at(loan.window).flavour == Op::kWinCreateDynamic;
@@ -115,11 +116,12 @@ void RaceDetector::EndUnfiled(Rank rank, sim::Channel channel) {
   reads.Clear();
 }
 
-void RaceDetector::Add(const Access& access, const sim::Past& past, const sim::Holds& holds) {
-  if (!share_.Meets(access)) return;
+void RaceDetector::Add(const Access& access, const sim::StartClocks& past,
+                       const sim::Holds& holds) {
+  if (!shard_.Meets(access)) return;
   const ByteRange extent{access.bytes.begin(), access.bytes.end()};
-  if (access.manner.writes) FileReadsNear(access.space, extent);
-  history_.ForEachNear(access, [&](const PastAccess& earlier) {
+  if (access.kind.writes) FileReadsNear(access.space, extent);
+  index_.ForEachNear(access, [&](const PastAccess& earlier) {
     if (!past.Forces(earlier.end) && !earlier.obsolete) Compare(earlier, access, past);
   });
   if (!found_.empty()) return ReportOrSuspect(access, past, holds);
@@ -127,15 +129,15 @@ void RaceDetector::Add(const Access& access, const sim::Past& past, const sim::H
   Remember(access, past, holds);
 }
 
-void RaceDetector::ReportOrSuspect(const Access& later, const sim::Past& past,
+void RaceDetector::ReportOrSuspect(const Access& later, const sim::StartClocks& past,
                                    const sim::Holds& holds) {
-  // The order of the history depends on the share, and the report must not.
+  // The order of the index depends on the share, and the report must not.
   std::ranges::sort(found_, std::greater(), [](const Race& race) {
     const Access& earlier = race.earlier.access;
-    return std::tuple(earlier.place.serial, -earlier.bytes.begin(), earlier.manner.role,
-                      earlier.manner.writes);
+    return std::tuple(earlier.place.serial, -earlier.bytes.begin(), earlier.kind.role,
+                      earlier.kind.writes);
   });
-  const History::Id id = Remember(later, past, holds);
+  const AccessIndex::Id id = Remember(later, past, holds);
   for (Race& race : found_) {
     if (!sim::ExcludeEachOther({race.earlier.access, race.earlier.holds.get()},
                                {later, holds.get()})) {
@@ -151,59 +153,61 @@ void RaceDetector::ReportOrSuspect(const Access& later, const sim::Past& past,
   found_.clear();
 }
 
-void RaceDetector::Compare(const PastAccess& earlier, const Access& later, const sim::Past& past) {
+void RaceDetector::Compare(const PastAccess& earlier, const Access& later,
+                           const sim::StartClocks& past) {
   const auto conflict = FindUnorderedConflict(earlier, later, past, sim::Order::kForced);
   if (!conflict) return;
-  if (earlier.seen_by == later.place.process && later.manner.Has(sim::trait::kRecorded)) return;
+  if (earlier.seen_by == later.place.process && later.kind.Has(sim::trait::kRecorded)) return;
   if (sim::IsIntended(state_, later.space, conflict->overlap)) return;
   const sim::Protection protection{earlier.access, earlier.holds.get()};
   if (sim::ExcludeEachOther(protection, {later, nullptr})) return;
   found_.push_back(MakeRace(earlier, later, *conflict, past, sim::Order::kForced));
 }
 
-History::Id RaceDetector::Remember(const Access& access, const sim::Past& past,
-                                   const sim::Holds& holds) {
-  const auto is_twin = [&](const PastAccess& old) {
+AccessIndex::Id RaceDetector::Remember(const Access& access, const sim::StartClocks& past,
+                                       const sim::Holds& holds) {
+  const auto is_duplicate = [&](const PastAccess& old) {
     return IsRepeat(old.access, access) &&
            (EndsWith(access, old) || Supersedes(access, past, holds, old));
   };
   bool added = false;
-  const History::Id id = history_.FindOrAdd(access, is_twin, added);
-  PastAccess& entry = history_[id];
+  const AccessIndex::Id id = index_.FindOrAdd(access, is_duplicate, added);
+  PastAccess& entry = index_[id];
   if (added) {
-    Enlist(access.channel, id);
-    Enlist(access.early_channel, id);
+    Enlist(access.completion, id);
+    Enlist(access.early_completion, id);
   } else if (entry.end) {
     Reuse(id, access);
   } else if (entry.early_end) {
-    // The twin started sooner and ends with this one, so it stands for both.
+    // The duplicate started sooner and ends with this one, so it stands for both.
     entry.early_end = {};
     entry.holds.reset();
     entry.access.place = access.place;
-    entry.access.early_channel = access.early_channel;
-    Enlist(access.early_channel, id);
+    entry.access.early_completion = access.early_completion;
+    Enlist(access.early_completion, id);
   } else if (access.start < entry.access.start) {
     entry.access = access;  // a read that was set aside
   }
   return id;
 }
 
-void RaceDetector::Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds) {
-  EndUnfiled(when.rank, channel);
-  if (channel >= std::ssize(pending_)) return;
-  for (const History::Id id : pending_[channel]) {
-    PastAccess& entry = history_[id];
-    NoteCompletion(entry, channel, when, holds);
+void RaceDetector::Completed(sim::CompletionGroup completion, sim::Stamp when,
+                             const sim::Holds& holds) {
+  EndUnfiled(when.rank, completion);
+  if (completion >= std::ssize(pending_)) return;
+  for (const AccessIndex::Id id : pending_[completion]) {
+    PastAccess& entry = index_[id];
+    NoteCompletion(entry, completion, when, holds);
     if (suspects_.empty() || !(entry.end || entry.holds)) continue;
     if (const auto node = suspects_.extract(id)) Judge(node.mapped(), entry.holds);
   }
-  pending_[channel].clear();
+  pending_[completion].clear();
 }
 
 void RaceDetector::Renewed(sim::Space space, ByteRange range) {
-  const Access all{.bytes = {range.begin, range.end}, .space = space, .manner = {.writes = true}};
-  history_.ForEachNear(all, [](const PastAccess& earlier) {
-    if (earlier.end && earlier.access.manner.role != sim::Role::kTarget) earlier.obsolete = true;
+  const Access all{.bytes = {range.begin, range.end}, .space = space, .kind = {.writes = true}};
+  index_.ForEachNear(all, [](const PastAccess& earlier) {
+    if (earlier.end && earlier.access.kind.role != sim::Role::kTarget) earlier.obsolete = true;
   });
 }
 
@@ -212,10 +216,9 @@ void RaceDetector::Saw(const Access& fetch, const sim::Clock& updates) {
   const Rank process = fetch.place.process;
   if (fetch.space != process && fetch.space < std::ssize(state_.processes)) return;
   const Access plain_read{.bytes = fetch.bytes, .space = fetch.space};
-  history_.ForEachNear(plain_read, [&](const PastAccess& earlier) {
+  index_.ForEachNear(plain_read, [&](const PastAccess& earlier) {
     const Access& update = earlier.access;
-    if (update.manner.writes && update.manner.Has(sim::trait::kAtomic) &&
-        update.bytes == fetch.bytes &&
+    if (update.kind.writes && update.kind.Has(sim::trait::kAtomic) && update.bytes == fetch.bytes &&
         updates.Forces({update.place.rank, sim::EnterTick(update.place.index)})) {
       earlier.seen_by = process;
     }
@@ -225,8 +228,8 @@ void RaceDetector::Saw(const Access& fetch, const sim::Clock& updates) {
 // A load that was not seen to wait may be half of an increment, which loses the update that it
 // reads. So it takes a write that sets the word, as one sets a flag.
 void RaceDetector::Polled(const Access& load, bool waited) {
-  history_.ForEachNear({.bytes = load.bytes, .space = load.space}, [&](const PastAccess& earlier) {
-    const sim::Manner& write = earlier.access.manner;
+  index_.ForEachNear({.bytes = load.bytes, .space = load.space}, [&](const PastAccess& earlier) {
+    const sim::AccessKind& write = earlier.access.kind;
     if (write.writes && earlier.access.bytes == load.bytes &&
         (waited || write.reduction == Reduction::kReplace)) {
       earlier.seen_by = load.place.process;
@@ -257,13 +260,13 @@ void RaceDetector::Finish() {
 void RaceDetector::ForgetThePast() {
   const std::vector<sim::Tick> memory = state_.Frontier(false);
   const std::vector<sim::Tick> synced = state_.Frontier(true);
-  history_.EraseIf([&](const PastAccess& entry) {
-    const sim::Role role = entry.access.manner.role;
+  index_.EraseIf([&](const PastAccess& entry) {
+    const sim::Role role = entry.access.kind.role;
     const bool from_sync = sim::IsInFile(role) || sim::IsCopy(role);
     return entry.obsolete ||
            (entry.end && entry.end.tick <= (from_sync ? synced : memory)[entry.end.rank]);
   });
-  size_before_forgetting_ = std::max(size_before_forgetting_, 2 * history_.size());
+  size_before_forgetting_ = std::max(size_before_forgetting_, 2 * index_.size());
 }
 
 }  // namespace rmacheck

@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <map>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,19 +16,19 @@ namespace rmacheck {
 
 class RaceDetector {
  public:
-  RaceDetector(const sim::State& state, const Share& share,
+  RaceDetector(const sim::State& state, const AddressShard& shard,
                std::function<void(const Race&)> report);
 
-  void Began(const sim::Access& access, const sim::Past& past, const sim::Holds& holds);
+  void Began(const sim::Access& access, const sim::StartClocks& past, const sim::Holds& holds);
   // Takes the calls up to the first that has to be compared with another, and returns how many.
   std::size_t BeganWithoutRace(const replay::Series& series);
-  void Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds);
+  void Completed(sim::CompletionGroup completion, sim::Stamp when, const sim::Holds& holds);
   void Renewed(sim::Space space, ByteRange range);
   void Saw(const sim::Access& fetch, const sim::Clock& updates);
   void Polled(const sim::Access& load, bool waited);
   // Between calls, when the state accounts for every access that has yet to begin.
   void Tidy() {
-    if (history_.size() > size_before_forgetting_) ForgetThePast();
+    if (index_.size() > size_before_forgetting_) ForgetThePast();
   }
   void Finish();
 
@@ -53,55 +52,57 @@ class RaceDetector {
   };
 
   static bool IsRepeat(const sim::Access& a, const sim::Access& b) {
-    return a.place.site == b.place.site && a.place.rank == b.place.rank && a.manner == b.manner;
+    return a.place.site == b.place.site && a.place.rank == b.place.rank && a.kind == b.kind;
   }
 
   [[nodiscard]] bool CanStayUnfiled(const sim::Access& access) const;
   void SetAside(const sim::Access& read, std::span<const std::int64_t> repeats, ByteRange extent);
   void FileReadsNear(sim::Space space, ByteRange written);
-  bool IsAlone(const sim::Access& access, const sim::Past& past);
+  bool IsAlone(const sim::Access& access, const sim::StartClocks& past);
   std::size_t TakeBothEnds(const replay::Series& series);
   std::size_t TakeTargets(const replay::Series& series, ByteRange extent);
   void File(UnfiledReads& reads);
-  void EndUnfiled(Rank rank, sim::Channel channel);
-  void Add(const sim::Access& access, const sim::Past& past, const sim::Holds& holds);
-  void Compare(const PastAccess& earlier, const sim::Access& later, const sim::Past& past);
-  void ReportOrSuspect(const sim::Access& later, const sim::Past& past, const sim::Holds& holds);
-  History::Id Remember(const sim::Access& access, const sim::Past& past, const sim::Holds& holds);
-  // Gives the entry of a twin that is over to `access`.
-  void Reuse(History::Id id, const sim::Access& access);
-  void Enlist(sim::Channel channel, History::Id id);
+  void EndUnfiled(Rank rank, sim::CompletionGroup completion);
+  void Add(const sim::Access& access, const sim::StartClocks& past, const sim::Holds& holds);
+  void Compare(const PastAccess& earlier, const sim::Access& later, const sim::StartClocks& past);
+  void ReportOrSuspect(const sim::Access& later, const sim::StartClocks& past,
+                       const sim::Holds& holds);
+  AccessIndex::Id Remember(const sim::Access& access, const sim::StartClocks& past,
+                           const sim::Holds& holds);
+  // Gives the entry of a duplicate that is over to `access`.
+  void Reuse(AccessIndex::Id id, const sim::Access& access);
+  void Enlist(sim::CompletionGroup completion, AccessIndex::Id id);
   void Judge(const std::vector<Race>& suspects, const sim::Holds& holds);
   void ForgetThePast();
 
   const sim::State& state_;
-  Share share_;
+  AddressShard shard_;
   std::function<void(const Race&)> report_;
-  History history_;
-  std::vector<std::vector<History::Id>> pending_;  // by channel
-  std::vector<UnfiledReads> unfiled_;              // by rank
+  AccessIndex index_;
+  std::vector<std::vector<AccessIndex::Id>> pending_;  // by completion group
+  std::vector<UnfiledReads> unfiled_;                  // by rank
   // Pairs that a lock keeps apart, provided that the later one ends before its rank unlocks.
-  std::map<History::Id, std::vector<Race>> suspects_;
+  std::map<AccessIndex::Id, std::vector<Race>> suspects_;
   std::vector<Race> found_;  // with the access that is being added
   std::vector<std::uint32_t> chosen_;
   std::size_t size_before_forgetting_;
 };
 
-inline void RaceDetector::Reuse(History::Id id, const sim::Access& access) {
-  PastAccess& entry = history_[id];
+inline void RaceDetector::Reuse(AccessIndex::Id id, const sim::Access& access) {
+  PastAccess& entry = index_[id];
   entry.access = access;
   entry.end = entry.early_end = {};
   entry.obsolete = false;
   entry.seen_by = -1;
   entry.holds.reset();
-  Enlist(access.channel, id);
-  Enlist(access.early_channel, id);
+  Enlist(access.completion, id);
+  Enlist(access.early_completion, id);
 }
 
-inline void RaceDetector::Enlist(sim::Channel channel, History::Id id) {
-  if (channel == sim::kNoChannel) return;
-  if (channel >= std::ssize(pending_)) pending_.resize(channel + 1);
-  pending_[channel].push_back(id);
+inline void RaceDetector::Enlist(sim::CompletionGroup completion, AccessIndex::Id id) {
+  if (completion == sim::kNoCompletion) return;
+  if (completion >= std::ssize(pending_)) pending_.resize(completion + 1);
+  pending_[completion].push_back(id);
 }
 
 }  // namespace rmacheck

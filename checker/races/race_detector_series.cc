@@ -7,10 +7,9 @@ namespace rmacheck {
 
 using sim::Access;
 
-bool RaceDetector::IsAlone(const Access& access, const sim::Past& past) {
+bool RaceDetector::IsAlone(const Access& access, const sim::StartClocks& past) {
   bool alone = true;
-  history_.ForEachNear(access,
-                       [&](const PastAccess& earlier) { alone &= past.Forces(earlier.end); });
+  index_.ForEachNear(access, [&](const PastAccess& earlier) { alone &= past.Forces(earlier.end); });
   return alone;
 }
 
@@ -22,9 +21,9 @@ std::size_t RaceDetector::BeganWithoutRace(const replay::Series& series) {
   };
   const ByteRange origins = extent_of(series.origins);
   const ByteRange targets = extent_of(series.targets);
-  if (series.origin.manner.writes) FileReadsNear(series.origin.space, origins);
-  if (series.target.manner.writes) FileReadsNear(series.target.space, targets);
-  if (!CanStayUnfiled(series.origin) || history_.MayHaveWrite(series.origin.space, origins))
+  if (series.origin.kind.writes) FileReadsNear(series.origin.space, origins);
+  if (series.target.kind.writes) FileReadsNear(series.target.space, targets);
+  if (!CanStayUnfiled(series.origin) || index_.MayHaveWrite(series.origin.space, origins))
     return TakeBothEnds(series);
   const std::size_t taken = TakeTargets(series, targets);
   if (taken > 0) {
@@ -37,15 +36,15 @@ std::size_t RaceDetector::BeganWithoutRace(const replay::Series& series) {
 
 std::size_t RaceDetector::TakeBothEnds(const replay::Series& series) {
   const sim::RankState& rank = state_.ranks[series.origin.place.rank];
-  const sim::Past at_origin{rank.clock};
-  const sim::Past at_target{rank.clock, series.gate};
+  const sim::StartClocks at_origin{rank.clock};
+  const sim::StartClocks at_target{rank.clock, series.gate};
   Access origin = series.origin;
   Access target = series.target;
   for (std::size_t call = 0; call < series.size(); ++call) {
     replay::MoveAlongSeries(origin, 1, series.origins[call]);
     replay::MoveAlongSeries(target, 1, series.targets[call]);
-    const bool has_origin = share_.Meets(origin);
-    const bool has_target = share_.Meets(target);
+    const bool has_origin = shard_.Meets(origin);
+    const bool has_target = shard_.Meets(target);
     if ((has_origin && !IsAlone(origin, at_origin)) || (has_target && !IsAlone(target, at_target)))
       return call;
     if (has_origin) Remember(origin, at_origin, rank.holds);
@@ -56,7 +55,7 @@ std::size_t RaceDetector::TakeBothEnds(const replay::Series& series) {
 
 std::size_t RaceDetector::TakeTargets(const replay::Series& series, ByteRange extent) {
   const sim::RankState& rank = state_.ranks[series.target.place.rank];
-  const sim::Past past{rank.clock, series.gate};
+  const sim::StartClocks past{rank.clock, series.gate};
   const Access& model = series.target;
   const std::int64_t size = model.bytes.size();
   // Without a branch, which scattered addresses would defeat.
@@ -64,26 +63,26 @@ std::size_t RaceDetector::TakeTargets(const replay::Series& series, ByteRange ex
   std::size_t count = 0;
   for (std::uint32_t call = 0; call < series.size(); ++call) {
     chosen_[count] = call;
-    count += share_.Meets(model.space, series.targets[call], series.targets[call] + size) ? 1 : 0;
+    count += shard_.Meets(model.space, series.targets[call], series.targets[call] + size) ? 1 : 0;
   }
   const auto chosen = std::span(chosen_).first(count);
-  History::Lane lane(history_, model, extent);
+  AccessIndex::Lane lane(index_, model, extent);
   for (const std::uint32_t call : chosen) lane.Prefetch(series.targets[call]);
   for (const std::uint32_t call : chosen) {
     const std::int64_t begin = series.targets[call];
     // Most often the same line wrote the same bytes in an earlier epoch.
-    const History::Id id = lane.SoleAt(begin, begin + size);
-    if (id != History::kNone && !rank.holds && IsRepeat(history_[id].access, model) &&
-        past.Forces(history_[id].end)) {
+    const AccessIndex::Id id = lane.SoleAt(begin, begin + size);
+    if (id != AccessIndex::kNone && !rank.holds && IsRepeat(index_[id].access, model) &&
+        past.Forces(index_[id].end)) {
       Reuse(id, model);
-      replay::MoveAlongSeries(history_[id].access, call + 1, begin);
+      replay::MoveAlongSeries(index_[id].access, call + 1, begin);
       continue;
     }
     Access target = model;
     replay::MoveAlongSeries(target, call + 1, begin);
     if (!IsAlone(target, past)) return call;
     Remember(target, past, rank.holds);
-    lane = History::Lane(history_, model, extent);
+    lane = AccessIndex::Lane(index_, model, extent);
   }
   return series.size();
 }

@@ -22,35 +22,36 @@ void Keep(Candidates& candidates, const std::function<Candidate()>& make) {
   if (candidates.kept.size() < kMostCandidates) candidates.kept.push_back(make());
 }
 
-sim::Place EarlierOf(const Race& race) {
-  return std::ranges::min(race.earlier.access.place, race.later.place, {}, &sim::Place::serial);
+sim::CallInstance EarlierOf(const Race& race) {
+  return std::ranges::min(race.earlier.access.place, race.later.place, {},
+                          &sim::CallInstance::serial);
 }
 
 class Pass final : sim::Observer, replay::Listener {
  public:
-  Pass(const Trace& trace, const Lines& lines, const Deadline& deadline, const SurveyScope& scope,
+  Pass(const Trace& trace, const Lines& lines, const Deadline& deadline, const ScanScope& scope,
        CallSet open_receives)
       : trace_(trace),
         lines_(lines),
         deadline_(deadline),
         scope_(scope),
-        survey_{.open_receives = std::move(open_receives), .premises = scope.premises},
+        scan_{.open_receives = std::move(open_receives), .premises = scope.premises},
         machine_(trace.info(), scope.premises),
-        detector_(machine_.state(), scope.share, [this](const Race& race) { Consider(race); }),
-        wildcards_(trace.info().actors(), survey_.open_receives),
+        detector_(machine_.state(), scope.shard, [this](const Race& race) { Consider(race); }),
+        wildcards_(trace.info().actors(), scan_.open_receives),
         rendezvous_(trace.info().actors()) {
-    if (!survey_.open_receives.empty())
-      late_matches_.emplace(trace.info().actors(), survey_.open_receives);
+    if (!scan_.open_receives.empty())
+      late_matches_.emplace(trace.info().actors(), scan_.open_receives);
   }
 
   // Adds to `open_receives` those that it finds.
-  Survey Run(CallSet& open_receives) && {
-    survey_.finished = replay::Scheduler(trace_, machine_, *this, *this).Run();
-    survey_.coverage.events = calls();
-    survey_.coverage.one_sided_operations += calls_in_series_;
+  RaceScan Run(CallSet& open_receives) && {
+    scan_.finished = replay::Scheduler(trace_, machine_, *this, *this).Run();
+    scan_.coverage.events = calls();
+    scan_.coverage.one_sided_operations += calls_in_series_;
     detector_.Finish();
-    survey_.evidence = machine_.evidence().premises.evidence;
-    survey_.reliance = machine_.evidence().reliance;
+    scan_.evidence = machine_.evidence().premises.evidence;
+    scan_.reliance = machine_.evidence().reliance;
     const std::vector<OpenReceive> open = wildcards_.Open();
     const bool never_stall = late_matches_ && std::ranges::none_of(open, &OpenReceive::outside) &&
                              late_matches_->GetsThrough();
@@ -59,41 +60,41 @@ class Pass final : sim::Observer, replay::Listener {
       if (receive.interrupted && !never_stall) SuspectDeadlock(receive.place, receive.place);
     }
     for (const Stall& stall : rendezvous_.Finish()) SuspectDeadlock(stall.first, stall.last);
-    if (std::optional<Gap> gap = other_senders_.gap()) survey_.gaps.push_back(std::move(*gap));
+    if (std::optional<Gap> gap = other_senders_.gap()) scan_.gaps.push_back(std::move(*gap));
     const std::set<sim::LockName> risky = lock_order_.Risky();
     for (const auto& [key, candidates] : held_locks_) {
       if (!risky.contains(key.first)) continue;
       for (const Candidate& candidate : candidates.kept)
-        Keep(survey_.deadlocks, [&] { return candidate; });
-      survey_.deadlocks.count += candidates.count - std::ssize(candidates.kept);
+        Keep(scan_.deadlocks, [&] { return candidate; });
+      scan_.deadlocks.count += candidates.count - std::ssize(candidates.kept);
     }
-    return std::move(survey_);
+    return std::move(scan_);
   }
 
  private:
   [[nodiscard]] std::int64_t calls() const { return machine_.state().calls; }
 
-  void SuspectDeadlock(const sim::Place& first, const sim::Place& last) {
-    Keep(survey_.deadlocks, [&] { return Candidate{.first = first, .found_at = last.serial + 1}; });
+  void SuspectDeadlock(const sim::CallInstance& first, const sim::CallInstance& last) {
+    Keep(scan_.deadlocks, [&] { return Candidate{.first = first, .found_at = last.serial + 1}; });
   }
 
   void Consider(const Race& race) {
-    survey_.contests.stripes.insert(Stripe::At(race.later.space, race.conflict.overlap.begin));
-    survey_.contests.latest_call = calls();
+    scan_.racy.stripes.insert(Stripe::At(race.later.space, race.conflict.overlap.begin));
+    scan_.racy.latest_call = calls();
     const FindingKey key =
         lines_.KeyOf(race.conflict.kind, race.earlier.access.place, race.later.place);
     if (race.conflict.kind == sim::Kind::kDeadlock) {
-      const bool later_holds = race.later.manner.role == sim::Role::kHoldAndWait;
-      const sim::Manner& hold = later_holds ? race.later.manner : race.earlier.access.manner;
+      const bool later_holds = race.later.kind.role == sim::Role::kHoldAndWait;
+      const sim::AccessKind& hold = later_holds ? race.later.kind : race.earlier.access.kind;
       Candidates& candidates = held_locks_[{{hold.object, hold.target}, key}];
       // The same calls again are no likelier to deadlock, and other calls need the room.
       if (++candidates.count <= 4) candidates.kept.push_back({EarlierOf(race), calls(), race, {}});
     } else if (!race.observed) {
-      Keep(survey_.races[key], [&] {
+      Keep(scan_.races[key], [&] {
         return Candidate{EarlierOf(race), calls(), race, DescribeRace(machine_.state(), race)};
       });
-    } else if (!IsLatestPair(race) && !survey_.findings.Repeat(key, race.conflict.severity)) {
-      survey_.findings.Add(key, DescribeRace(machine_.state(), race), calls());
+    } else if (!IsLatestPair(race) && !scan_.findings.Repeat(key, race.conflict.severity)) {
+      scan_.findings.Add(key, DescribeRace(machine_.state(), race), calls());
     }
   }
 
@@ -106,7 +107,7 @@ class Pass final : sim::Observer, replay::Listener {
 
   bool Entering(const Event& event) override {
     other_senders_.Entering(event, trace_.info());
-    Coverage& coverage = survey_.coverage;
+    Coverage& coverage = scan_.coverage;
     const Family family = FamilyOf(event.op);
     coverage.one_sided_operations += family == Family::kOneSided ? 1 : 0;
     coverage.file_accesses +=
@@ -130,49 +131,51 @@ class Pass final : sim::Observer, replay::Listener {
     const auto& live = machine_.state().ProcessOf(event.rank).handles.live;
     const auto object = live.find(event.created);
     if (object == live.end() || object->second.membership.member != 0) return;
-    survey_.coverage.windows += object->second.kind == sim::HandleKind::kWindow ? 1 : 0;
-    survey_.coverage.files += object->second.kind == sim::HandleKind::kFile ? 1 : 0;
+    scan_.coverage.windows += object->second.kind == sim::HandleKind::kWindow ? 1 : 0;
+    scan_.coverage.files += object->second.kind == sim::HandleKind::kFile ? 1 : 0;
   }
 
-  void Began(const sim::Access& access, const sim::Past& past, const sim::Holds& holds) override {
+  void Began(const sim::Access& access, const sim::StartClocks& past,
+             const sim::Holds& holds) override {
     detector_.Began(access, past, holds);
   }
-  void Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds) override {
-    detector_.Completed(channel, when, holds);
+  void Completed(sim::CompletionGroup completion, sim::Stamp when,
+                 const sim::Holds& holds) override {
+    detector_.Completed(completion, when, holds);
   }
   void Renewed(sim::Space space, ByteRange range) override { detector_.Renewed(space, range); }
   void Saw(const sim::Access& fetch, const sim::Clock& updates) override {
     detector_.Saw(fetch, updates);
   }
   void UnlockedTooSoon(sim::Stamp unlock) override {
-    survey_.late_unlocks.emplace(unlock.rank, sim::IndexOfTick(unlock.tick));
+    scan_.late_unlocks.emplace(unlock.rank, sim::IndexOfTick(unlock.tick));
   }
   void Polled(const sim::Access& load, bool waited) override { detector_.Polled(load, waited); }
-  void Reused(const sim::Place& freed, const sim::Location& allocation) override {
-    survey_.findings.Continue(freed, allocation, calls());
+  void Reused(const sim::CallInstance& freed, const sim::Location& allocation) override {
+    scan_.findings.Continue(freed, allocation, calls());
   }
   void Found(const sim::Finding& finding) override {
     const FindingKey key = lines_.KeyOf(finding);
-    survey_.findings.Add(key, finding, calls());
+    scan_.findings.Add(key, finding, calls());
   }
-  void Unchecked(const sim::Place& place, const std::string& what, bool fatal) override {
+  void Unchecked(const sim::CallInstance& place, const std::string& what, bool fatal) override {
     CountGap(place, what).fatal |= fatal;
   }
-  void Unfinished(const sim::Place& place, const std::string& what) override {
+  void Unfinished(const sim::CallInstance& place, const std::string& what) override {
     Gap& gap = CountGap(place, what);
     gap.fatal = gap.of_early_end = true;
   }
-  Gap& CountGap(const sim::Place& place, const std::string& what) {
-    const auto [entry, fresh] = gap_positions_.try_emplace({place.site, what}, survey_.gaps.size());
-    if (fresh) survey_.gaps.push_back({.what = what, .place = place, .count = 0});
-    ++survey_.gaps[entry->second].count;
-    return survey_.gaps[entry->second];
+  Gap& CountGap(const sim::CallInstance& place, const std::string& what) {
+    const auto [entry, fresh] = gap_positions_.try_emplace({place.site, what}, scan_.gaps.size());
+    if (fresh) scan_.gaps.push_back({.what = what, .place = place, .count = 0});
+    ++scan_.gaps[entry->second].count;
+    return scan_.gaps[entry->second];
   }
-  void Arrived(const sim::Place& place, sim::Meeting meeting) override {
+  void Arrived(const sim::CallInstance& place, sim::SyncPoint meeting) override {
     rendezvous_.Arrived(place, meeting);
     if (late_matches_) late_matches_->Arrived(place, meeting);
   }
-  void Awaited(const sim::Place& place, sim::Meeting meeting) override {
+  void Awaited(const sim::CallInstance& place, sim::SyncPoint meeting) override {
     rendezvous_.Awaited(place, meeting);
     if (late_matches_) late_matches_->Awaited(place, meeting);
     wildcards_.Awaited(place.rank);
@@ -198,9 +201,9 @@ class Pass final : sim::Observer, replay::Listener {
   const Trace& trace_;
   const Lines& lines_;
   const Deadline& deadline_;
-  const SurveyScope& scope_;
+  const ScanScope& scope_;
   std::int64_t next_pause_ = kCallsBetweenPauses;
-  Survey survey_;
+  RaceScan scan_;
   replay::Replayer machine_;
   RaceDetector detector_;
   Wildcards wildcards_;
@@ -216,17 +219,17 @@ class Pass final : sim::Observer, replay::Listener {
 
 }  // namespace
 
-Survey SurveyTrace(const Trace& trace, const Lines& lines, const Deadline& deadline,
-                   const SurveyScope& scope) {
+RaceScan ScanTrace(const Trace& trace, const Lines& lines, const Deadline& deadline,
+                   const ScanScope& scope) {
   CallSet open_receives;
   for (int pass = 1;; ++pass) {
-    Survey survey = Pass(trace, lines, deadline, scope, open_receives).Run(open_receives);
-    if (!survey.finished || open_receives.size() == survey.open_receives.size()) return survey;
+    RaceScan scan = Pass(trace, lines, deadline, scope, open_receives).Run(open_receives);
+    if (!scan.finished || open_receives.size() == scan.open_receives.size()) return scan;
     if (pass == kMostPasses) {
-      survey.gaps.push_back(
+      scan.gaps.push_back(
           {.what = "other matches of wildcard receives that depend on each other in long chains",
            .fatal = true});
-      return survey;
+      return scan;
     }
   }
 }

@@ -20,7 +20,7 @@ namespace rmacheck {
 
 // Something that only a search over other schedules can settle.
 struct Candidate {
-  sim::Place first;  // the earliest call concerned
+  sim::CallInstance first;  // the earliest call concerned
   std::int64_t found_at = 0;
   std::optional<Race> race;  // for a deadlock, a lock held while waiting and a request for it
   sim::Finding finding;      // what to report if the race can happen
@@ -32,16 +32,16 @@ struct Candidates {
 };
 
 // Where the accesses race, or might.
-struct Contests {
+struct RacyStripes {
   std::set<Stripe> stripes;
   std::int64_t latest_call = 0;  // how many had been entered when the last was found
 };
 
-struct Survey {
+struct RaceScan {
   FindingSet findings;
   std::map<FindingKey, Candidates> races;
   Candidates deadlocks;
-  Contests contests;
+  RacyStripes racy;
   std::vector<Gap> gaps;
   Coverage coverage;
   CallSet open_receives;      // as this pass assumed
@@ -53,20 +53,20 @@ struct Survey {
   bool finished = false;  // before the deadline
 };
 
-struct SurveyProgress {
+struct ScanProgress {
   std::int64_t calls = 0;
   std::int64_t plain_accesses = 0;  // of those, the loads, stores and calls in a series
 };
 
-struct SurveyScope {
-  Share share;
-  // Asked now and then, if given. False leaves the survey unfinished.
-  std::function<bool(SurveyProgress so_far)> goes_on;
+struct ScanScope {
+  AddressShard shard;
+  // Asked now and then, if given. False leaves the scan unfinished.
+  std::function<bool(ScanProgress so_far)> goes_on;
   replay::Premises premises;
 };
 
 // Repeats the pass where wildcard receives call for it.
-Survey SurveyTrace(const Trace& trace, const Lines& lines, const Deadline& deadline,
-                   const SurveyScope& scope = {});
+RaceScan ScanTrace(const Trace& trace, const Lines& lines, const Deadline& deadline,
+                   const ScanScope& scope = {});
 
 }  // namespace rmacheck

@@ -20,11 +20,11 @@ class Wording {
   Wording(const sim::State& state, const Race& race)
       : state_(state), race_(race), first_(race.earlier.access), second_(race.later) {
     for (const Access* access : {&first_, &second_}) {
-      const auto window = state.windows.find(access->manner.object);
+      const auto window = state.windows.find(access->kind.object);
       const bool remote =
-          access->manner.role == Role::kTarget || access->manner.role == Role::kPublicCopy;
+          access->kind.role == Role::kTarget || access->kind.role == Role::kPublicCopy;
       if (!remote || window == state.windows.end()) continue;
-      target_ = &window->second.sides[access->manner.target];
+      target_ = &window->second.sides[access->kind.target];
       dynamic_ = window->second.flavour == Op::kWinCreateDynamic;
     }
   }
@@ -41,7 +41,7 @@ class Wording {
     AddNotes();
     const bool polls = finding_.kind == Kind::kRmaRace &&
                        finding_.severity == sim::Severity::kWarning && !both_atomic() &&
-                       !sim::IsCopy(first_.manner.role);
+                       !sim::IsCopy(first_.kind.role);
     if (polls && state_.instrumented) {
       finding_.advice =
           "this looks like polling, which the unified model tolerates but does not make atomic; "
@@ -53,8 +53,8 @@ class Wording {
 
  private:
   [[nodiscard]] const Access* With(Role role) const {
-    if (first_.manner.role == role) return &first_;
-    return second_.manner.role == role ? &second_ : nullptr;
+    if (first_.kind.role == role) return &first_;
+    return second_.kind.role == role ? &second_ : nullptr;
   }
   [[nodiscard]] const Access& Other(const Access* access) const {
     return access == &first_ ? second_ : first_;
@@ -63,9 +63,9 @@ class Wording {
   [[nodiscard]] bool between_threads() const {
     return !same_rank() && race_.conflict.kind == Kind::kBufferRace;
   }
-  [[nodiscard]] bool in_file() const { return sim::IsInFile(first_.manner.role); }
+  [[nodiscard]] bool in_file() const { return sim::IsInFile(first_.kind.role); }
   [[nodiscard]] bool both_atomic() const {
-    return first_.manner.Has(sim::trait::kAtomic) && second_.manner.Has(sim::trait::kAtomic);
+    return first_.kind.Has(sim::trait::kAtomic) && second_.kind.Has(sim::trait::kAtomic);
   }
   [[nodiscard]] bool same_handle() const {
     return race_.conflict.ending == sim::Ending::kEarlyInProgramOrder;
@@ -112,8 +112,8 @@ class Wording {
   }
 
   [[nodiscard]] std::string Deed(const Access& access) const {
-    const sim::Manner& manner = access.manner;
-    switch (manner.role) {
+    const sim::AccessKind& kind = access.kind;
+    switch (kind.role) {
       case Role::kFree:
         return (access.place.op == Op::kScopeEnd ? "ends the life of " : "frees ") + Extent(access);
       case Role::kPrivateWhole:
@@ -132,22 +132,22 @@ class Wording {
         return access.place.op == Op::kFileClose ? "deletes the file, by MPI_MODE_DELETE_ON_CLOSE"
                                                  : "deletes the file";
       case Role::kFilePointer:
-        return manner.writes ? "moves the shared file pointer" : "reads the shared file pointer";
+        return kind.writes ? "moves the shared file pointer" : "reads the shared file pointer";
       case Role::kLockEpoch:
       case Role::kThreadEpoch:
         return fmt::format("takes {} lock{}",
-                           manner.lock == sim::LockMode::kExclusive ? "an exclusive" : "a shared",
-                           manner.Has(sim::trait::kNoCheck) ? " with MPI_MODE_NOCHECK" : "");
+                           kind.lock == sim::LockMode::kExclusive ? "an exclusive" : "a shared",
+                           kind.Has(sim::trait::kNoCheck) ? " with MPI_MODE_NOCHECK" : "");
       case Role::kFileSize:
         if (access.place.op == Op::kFileGetSize) return "counts as reading the whole file";
         return access.place.op == Op::kFileOpen ? "finds the end of the file, by MPI_MODE_APPEND"
                                                 : "finds the end of the file";
       case Role::kTarget:
-        if (!manner.Has(sim::trait::kAtomic) || !IsBasicType(manner.basic_type)) break;
+        if (!kind.Has(sim::trait::kAtomic) || !IsBasicType(kind.basic_type)) break;
         return fmt::format(
-            "{} {} ({} on {})", manner.writes ? "updates" : "reads", Extent(access),
-            access.place.op == Op::kCompareAndSwap ? "a swap" : sim::Name(manner.reduction),
-            BasicTypeOf(manner.basic_type).mpi_name);
+            "{} {} ({} on {})", kind.writes ? "updates" : "reads", Extent(access),
+            access.place.op == Op::kCompareAndSwap ? "a swap" : sim::Name(kind.reduction),
+            BasicTypeOf(kind.basic_type).mpi_name);
       case Role::kBuffer:
       case Role::kPrivateCopy:
       case Role::kPublicCopy:
@@ -155,7 +155,7 @@ class Wording {
       case Role::kFileResize:
         break;
     }
-    return (manner.writes ? "writes " : "reads ") + Extent(access);
+    return (kind.writes ? "writes " : "reads ") + Extent(access);
   }
 
   [[nodiscard]] std::string Message() const {
@@ -168,7 +168,7 @@ class Wording {
                          Who(*query));
     }
     if (With(Role::kFilePointer)) {
-      const Access& mover = second_.manner.writes ? second_ : first_;
+      const Access& mover = second_.kind.writes ? second_ : first_;
       return fmt::format("{} may move the shared file pointer before or after {} uses it",
                          Who(mover), Who(Other(&mover)));
     }
@@ -201,21 +201,21 @@ class Wording {
       return "two buffers of " + first_.place.name() + " overlap";
     if (race_.conflict.kind == Kind::kBufferRace && !between_threads()) {
       return fmt::format("{} uses a buffer that an unfinished {} still {}", Who(second_),
-                         first_.place.name(), first_.manner.writes ? "writes" : "reads");
+                         first_.place.name(), first_.kind.writes ? "writes" : "reads");
     }
-    const Access& writer = first_.manner.writes ? first_ : second_;
+    const Access& writer = first_.kind.writes ? first_ : second_;
     const Access& other = Other(&writer);
     return fmt::format("{} may write {} while {} {} the same bytes", Who(writer),
                        in_file()           ? "the file"
                        : between_threads() ? "memory"
                                            : "window memory",
-                       Who(other), other.manner.writes ? "writes" : "reads");
+                       Who(other), other.kind.writes ? "writes" : "reads");
   }
 
   // The earlier one's rank is known to have made the call, but not to have completed it.
   [[nodiscard]] bool issued_but_incomplete() const {
     return race_.last_order > sim::EnterTick(first_.place.index) &&
-           first_.manner.role == Role::kTarget;
+           first_.kind.role == Role::kTarget;
   }
 
   [[nodiscard]] std::string Advice() const {
@@ -248,7 +248,7 @@ class Wording {
     if (With(Role::kFileDelete))
       return "put a barrier between the delete and the other ranks' open or close";
     if (first_.place.SameCall(second_.place)) return "give each argument memory of its own";
-    if (in_file() && first_.manner.object != second_.manner.object)
+    if (in_file() && first_.kind.object != second_.kind.object)
       return "close or sync the first handle, then call a barrier, then open or sync the second";
     if (in_file()) {
       return same_handle() ? "wait for the first access before starting the second"
@@ -287,11 +287,11 @@ class Wording {
         first, second);
   }
 
-  void AddContext(const sim::Place& place, std::string detail) {
+  void AddContext(const sim::CallInstance& place, std::string detail) {
     finding_.context.push_back({place, std::move(detail)});
   }
 
-  void AddPoolStory(const sim::Place& freed) {
+  void AddPoolStory(const sim::CallInstance& freed) {
     const sim::PoolBlock* entry =
         sim::PoolBlockAt(state_, first_.space, race_.conflict.overlap.begin);
     if (entry == nullptr) return;
@@ -325,13 +325,13 @@ class Wording {
     }
     for (const Access* access : {&first_, &second_}) {
       if (access->epoch.op == Op::kInit) continue;
-      const sim::Place opening{.index = -1,
-                               .serial = -1,
-                               .rank = access->place.rank,
-                               .site = access->epoch.site,
-                               .op = access->epoch.op,
-                               .thread = access->place.thread,
-                               .process = access->place.process};
+      const sim::CallInstance opening{.index = -1,
+                                      .serial = -1,
+                                      .rank = access->place.rank,
+                                      .site = access->epoch.site,
+                                      .op = access->epoch.op,
+                                      .thread = access->place.thread,
+                                      .process = access->place.process};
       const auto is_named = [&](const sim::Location& other) {
         return other.place.site == opening.site && other.place.rank == opening.rank &&
                other.place.op == opening.op;
@@ -363,7 +363,7 @@ class Wording {
     } else if (end.rank != first_.place.rank || sim::IndexOfTick(end.tick) != first_.place.index) {
       notes.push_back({Who(first_) + " lasts until ", end, ""});
     }
-    if (same_rank() || sim::IsCopy(second_.manner.role)) return;
+    if (same_rank() || sim::IsCopy(second_.kind.role)) return;
     if (state_.instrumented && first_.place.process == second_.place.process) {
       notes.push_back({"no synchronisation of these two threads or tasks lies between them"});
     } else if (race_.last_order == 0) {
@@ -389,7 +389,7 @@ class Wording {
   const Race& race_;
   const Access& first_;
   const Access& second_;
-  const sim::Side* target_ = nullptr;
+  const sim::WindowMember* target_ = nullptr;
   bool dynamic_ = false;
   sim::Finding finding_;
 };

@@ -55,7 +55,7 @@ void Rendezvous::BreakStall() {
   std::optional<Stall> stall;
   for (std::deque<Action>& queue : queues_) {
     if (queue.empty()) continue;
-    const sim::Place place = queue.front().place;
+    const sim::CallInstance place = queue.front().place;
     if (!stall) stall = {place, place};
     if (place.serial < stall->first.serial) stall->first = place;
     if (place.serial > stall->last.serial) stall->last = place;

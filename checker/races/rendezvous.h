@@ -12,22 +12,26 @@ namespace rmacheck {
 
 // The first and last of the calls that wait for each other.
 struct Stall {
-  sim::Place first;
-  sim::Place last;
+  sim::CallInstance first;
+  sim::CallInstance last;
 };
 
 class Rendezvous {
  public:
   explicit Rendezvous(Rank ranks) : queues_(ranks) {}
 
-  void Arrived(const sim::Place& place, sim::Meeting meeting) { Push({place, meeting, false}); }
-  void Awaited(const sim::Place& place, sim::Meeting meeting) { Push({place, meeting, true}); }
+  void Arrived(const sim::CallInstance& place, sim::SyncPoint meeting) {
+    Push({place, meeting, false});
+  }
+  void Awaited(const sim::CallInstance& place, sim::SyncPoint meeting) {
+    Push({place, meeting, true});
+  }
   std::vector<Stall> Finish();
 
  private:
   struct Action {
-    sim::Place place;
-    sim::Meeting meeting;
+    sim::CallInstance place;
+    sim::SyncPoint meeting;
     bool awaits = false;
   };
 

@@ -1,6 +1,6 @@
-// A survey by several threads or processes. Each follows all the calls, but keeps only the accesses
-// to its share. Where the others find races, the first surveys those stripes again, so the result
-// is that of a survey by one.
+// A scan by several threads or processes. Each follows all the calls, but keeps only the accesses
+// to its share. Where the others find races, the first scans those stripes again, so the result
+// is that of a scan by one.
 #pragma once
 
 #include <cstdint>
@@ -11,23 +11,23 @@
 
 namespace rmacheck {
 
-// What the survey of a share has to tell.
-struct Screening {
+// What the scan of a share has to tell.
+struct ShardScan {
   bool finished = false;
   std::int64_t events = 0;
-  Contests contests;
+  RacyStripes racy;
 };
 
-Screening Screen(const Trace& trace, const Share& share, const Deadline& deadline);
+ShardScan ScanShard(const Trace& trace, const AddressShard& shard, const Deadline& deadline);
 
 // Those who screen the shares from 1 on.
 struct Helpers {
   int count = 0;
-  std::function<std::vector<Screening>()> collect;  // waits for them all
+  std::function<std::vector<ShardScan>()> collect;  // waits for them all
 };
 
 // Without helpers it uses threads, where that pays.
-Survey SurveyInShares(const Trace& trace, const Lines& lines, const Deadline& deadline,
+RaceScan ScanInShards(const Trace& trace, const Lines& lines, const Deadline& deadline,
                       const Helpers& helpers);
 
 }  // namespace rmacheck

@@ -6,13 +6,14 @@
 
 namespace rmacheck {
 
-std::size_t Wildcards::PositionIn(const Series& series, const sim::Place& place) {
+std::size_t Wildcards::PositionIn(const Series& series, const sim::CallInstance& place) {
   const auto found = std::ranges::partition_point(
       series.receives, [&](const Seen& seen) { return seen.place.index < place.index; });
   return found - series.receives.begin();
 }
 
-sim::Clock Wildcards::JoinSeries(const Key& key, const sim::Place& place, const sim::Clock& clock) {
+sim::Clock Wildcards::JoinSeries(const Key& key, const sim::CallInstance& place,
+                                 const sim::Clock& clock) {
   Series& series = series_[key];
   series.receives.push_back({.place = place});
   if (ending_open_.erase(key) == 0) series.first_posted = clock;
@@ -21,7 +22,7 @@ sim::Clock Wildcards::JoinSeries(const Key& key, const sim::Place& place, const 
 }
 
 sim::Clock Wildcards::Posted(const sim::Receive& receive, const sim::Clock& clock) {
-  const sim::Place& place = receive.place;
+  const sim::CallInstance& place = receive.place;
   const sim::Envelope& pattern = receive.pattern;
   std::optional<Key> own;
   if (receive.ambiguous_payload) own = {pattern, *receive.ambiguous_payload};
@@ -43,7 +44,7 @@ sim::Clock Wildcards::Posted(const sim::Receive& receive, const sim::Clock& cloc
   return certain;
 }
 
-void Wildcards::AddRival(Series& series, const sim::Send& send, const sim::Place& taker) {
+void Wildcards::AddRival(Series& series, const sim::Send& send, const sim::CallInstance& taker) {
   const sim::Tick known = send.clock.Forced(taker.rank);
   const auto first = std::ranges::partition_point(series.receives, [&](const Seen& seen) {
     return seen.completed != 0 && seen.completed <= known;

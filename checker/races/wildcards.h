@@ -12,7 +12,6 @@
 #include <cstdint>
 #include <map>
 #include <set>
-#include <tuple>
 #include <vector>
 
 #include "checker/replay/premises.h"
@@ -23,7 +22,7 @@ namespace rmacheck {
 using replay::CallSet;
 
 struct OpenReceive {
-  sim::Place place;
+  sim::CallInstance place;
   // The rank waits for something else before the series goes on, so another match may deadlock.
   bool interrupted = false;
   bool outside = false;  // it took a rival message, and is no part of that series
@@ -42,7 +41,7 @@ class Wildcards {
 
  private:
   struct Seen {
-    sim::Place place;
+    sim::CallInstance place;
     sim::Member source = kAny;
     sim::Tick completed = 0;
     std::int64_t waits = 0;  // by its rank, up to its completion
@@ -53,7 +52,7 @@ class Wildcards {
     std::size_t begin = 0;
     std::size_t end = 0;
     sim::Member source = 0;
-    sim::Place taker;
+    sim::CallInstance taker;
   };
 
   struct Series {
@@ -65,10 +64,10 @@ class Wildcards {
 
   using Key = std::pair<sim::Envelope, std::int64_t>;  // the pattern and the payload
 
-  static std::size_t PositionIn(const Series& series, const sim::Place& place);
-  static void AddRival(Series& series, const sim::Send& send, const sim::Place& taker);
+  static std::size_t PositionIn(const Series& series, const sim::CallInstance& place);
+  static void AddRival(Series& series, const sim::Send& send, const sim::CallInstance& taker);
   static void CollectOpen(const Series& series, std::vector<OpenReceive>& open);
-  sim::Clock JoinSeries(const Key& key, const sim::Place& place, const sim::Clock& clock);
+  sim::Clock JoinSeries(const Key& key, const sim::CallInstance& place, const sim::Clock& clock);
 
   const CallSet& known_open_;
   std::map<Key, Series> series_;

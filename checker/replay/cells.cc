@@ -1,7 +1,5 @@
 #include "checker/replay/cells.h"
 
-#include <algorithm>
-
 #include "sim/core/hash.h"
 #include "sim/rma/reduction.h"
 

@@ -17,17 +17,17 @@ void Store(Cell& cell, std::int64_t begin, std::int64_t position, const Value& v
 
 class Effect {
  public:
-  Effect(const Step& step, Values& values, const Transfer& transfer, Circumstances circumstances)
+  Effect(const Step& step, Values& values, const Transfer& transfer, LandingConditions conditions)
       : step_(step),
         state_(step.state),
         values_(values),
         transfer_(transfer),
         access_(transfer.access),
-        circumstances_(circumstances) {}
+        conditions_(conditions) {}
 
   void Apply() {
     const Value& fetched = transfer_.fetched;
-    Value value = circumstances_.peeks ? fetched : values_.cells.Load(access_.bytes);
+    Value value = conditions_.peeks ? fetched : values_.cells.Load(access_.bytes);
     const bool surprising = fetched && fetched != value;
     contradicted_ = surprising && value;
     if (contradicted_) doubt_ = DoubtOnOrder();
@@ -35,8 +35,8 @@ class Effect {
     if (surprising) value = fetched;
     const bool fails =
         IsCompareAndSwap(transfer_) && value && transfer_.compare && value != transfer_.compare;
-    const bool writes = access_.manner.writes && !fails;
-    if (circumstances_.peeks || (doubt_ && !writes)) return;
+    const bool writes = access_.kind.writes && !fails;
+    if (conditions_.peeks || (doubt_ && !writes)) return;
     if (surprising) Believe();
     if (writes) Write(value, After(transfer_, value, state_.big_endian));
   }
@@ -59,7 +59,7 @@ class Effect {
   // Whether the order of landings may be what contradicts the fetch, and not an unseen store.
   std::optional<Doubt> DoubtOnOrder() {
     std::optional<Doubt> doubt;
-    if (circumstances_.early || circumstances_.inexact || access_.place.serial < values_.overlooked)
+    if (conditions_.early || conditions_.inexact || access_.place.serial < values_.overlooked)
       doubt = Doubt::kLimit;
     values_.cells.ForEachIn(access_.bytes, [&](std::int64_t, const Cell& cell) {
       if (cell.landed_early || cell.out_of_order) doubt = Doubt::kLimit;
@@ -74,40 +74,40 @@ class Effect {
   Order OrderOf(const Cell& cell, bool explained) {
     if ((doubt_ || cell.out_of_order) && !step_.evidence.Assumes(doubt_.value_or(Doubt::kLimit)))
       return Order::kLucky;
-    if (!explained || cell.stored) return circumstances_.order;
+    if (!explained || cell.stored) return conditions_.order;
     step_.evidence.reliance.on_values |=
         !cell.updates.empty() || !cell.exclusive_unlocks.empty() ||
-        (access_.manner.lock == LockMode::kExclusive && !cell.shared_unlocks.empty());
+        (access_.kind.lock == LockMode::kExclusive && !cell.shared_unlocks.empty());
     return step_.evidence.premises.fetches_bind ? Order::kForced : Order::kLucky;
   }
 
   void Read(const Value& current) {
-    const Manner& manner = access_.manner;
+    const AccessKind& kind = access_.kind;
     const bool explained = transfer_.fetched && current == transfer_.fetched;
-    Clock& learned = state_.channels.learned[access_.early_channel];
+    Clock& learned = state_.completions.learned[access_.early_completion];
     std::uint64_t writers = 0;
     std::int64_t touched = current ? state_.calls : 0;
     ForEachHistory(values_, access_.bytes, [&](Cell& cell) {
       const Order order = OrderOf(cell, explained);
       // A plain read never orders the write that it races with.
       if (transfer_.atomic()) learned.Join(contradicted_ ? cell.all_updates : cell.updates, order);
-      if (Excludes(manner.lock, LockMode::kExclusive)) learned.Join(cell.exclusive_unlocks, order);
-      if (Excludes(manner.lock, LockMode::kShared)) learned.Join(cell.shared_unlocks, order);
+      if (Excludes(kind.lock, LockMode::kExclusive)) learned.Join(cell.exclusive_unlocks, order);
+      if (Excludes(kind.lock, LockMode::kShared)) learned.Join(cell.shared_unlocks, order);
       if (cell.writers != 0) writers = Hash(writers, cell.writers);
       touched = std::min(touched, cell.touched);
       cell.fetched = true;
       if (explained) cell.overtaken = {};
-      cell.landed_early &= !explained || circumstances_.early;
+      cell.landed_early &= !explained || conditions_.early;
     });
     if (!explained &&
         (!doubt_ || (doubt_ == Doubt::kUnknownValue && step_.evidence.premises.assumes))) {
       LearnOfStores(step_, values_, access_, contradicted_, touched, stores_);
       learned.Join(stores_);
     }
-    if (transfer_.atomic() && (doubt_ || (circumstances_.early && !explained)))
-      values_.landed_too_soon[access_.early_channel] = {manner.object, manner.target};
+    if (transfer_.atomic() && (doubt_ || (conditions_.early && !explained)))
+      values_.landed_too_soon[access_.early_completion] = {kind.object, kind.target};
     const bool guessed =
-        circumstances_.order == Order::kLucky || (doubt_ && !step_.evidence.premises.assumes);
+        conditions_.order == Order::kLucky || (doubt_ && !step_.evidence.premises.assumes);
     const bool untouched = writers == 0 && !current && transfer_.fetched && stores_.empty();
     const std::uint64_t initial = untouched ? Hash(access_.space, access_.bytes.begin(),
                                                    access_.bytes.end(), *transfer_.fetched)
@@ -124,7 +124,7 @@ class Effect {
       Store(cell, begin, position, transfer_.fetched);
       cell.all_updates.Join(stores_);
       cell.updates.Join(contradicted_ ? cell.all_updates : stores_);
-      if (access_.manner.lock != LockMode::kNone) cell.exclusive_unlocks.Join(stores_);
+      if (access_.kind.lock != LockMode::kNone) cell.exclusive_unlocks.Join(stores_);
       cell.touched = state_.calls;
       cell.fetched = true;
       cell.out_of_order |= doubt_.has_value();
@@ -171,7 +171,7 @@ class Effect {
   }
 
   void Change(ByteRange block, std::int64_t position, const Value& value, bool follows_store) {
-    const bool afresh = !transfer_.fetches() && access_.manner.reduction == Reduction::kReplace;
+    const bool afresh = !transfer_.fetches() && access_.kind.reduction == Reduction::kReplace;
     for (auto& [begin, cell] : afresh ? values_.cells.Merge(block) : values_.cells.Carve(block)) {
       if (cell.stored && !follows_store)
         step_.evidence.premises.evidence.insert(access_.place.site);
@@ -188,7 +188,7 @@ class Effect {
       cell.touched = state_.calls;
       cell.stored |= follows_store;
       cell.set_by_owner = access_.place.process == access_.space;
-      cell.landed_early |= circumstances_.early;
+      cell.landed_early |= conditions_.early;
       NoteUnlock(cell);
       if (!transfer_.atomic()) continue;
       cell.updates.Join(transfer_.issued);
@@ -202,7 +202,7 @@ class Effect {
   Values& values_;
   const Transfer& transfer_;
   const Access& access_;
-  const Circumstances circumstances_;
+  const LandingConditions conditions_;
   bool contradicted_ = false;  // it fetched another value than its bytes were known to hold
   std::optional<Doubt> doubt_;
   Clock stores_;  // what precedes the stores that it has read
@@ -211,8 +211,8 @@ class Effect {
 }  // namespace
 
 void TakeEffect(const Step& step, Values& values, const Transfer& transfer,
-                Circumstances circumstances) {
-  Effect(step, values, transfer, circumstances).Apply();
+                LandingConditions conditions) {
+  Effect(step, values, transfer, conditions).Apply();
 }
 
 }  // namespace rmacheck::replay

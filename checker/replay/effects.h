@@ -6,7 +6,7 @@
 namespace rmacheck::replay {
 
 // How a transfer came to land now.
-struct Circumstances {
+struct LandingConditions {
   bool early = false;            // only to make room
   bool inexact = false;          // the search for what it saw was cut short
   bool peeks = false;            // it saw a value that is still in flight, and changes nothing
@@ -14,6 +14,6 @@ struct Circumstances {
 };
 
 void TakeEffect(const Step& step, Values& values, const Transfer& transfer,
-                Circumstances circumstances);
+                LandingConditions conditions);
 
 }  // namespace rmacheck::replay

@@ -26,19 +26,19 @@ bool IsCompareAndSwap(const Transfer& transfer) {
 }
 
 Value After(const Transfer& transfer, const Value& before, bool big_endian) {
-  const Manner& manner = transfer.access.manner;
+  const AccessKind& kind = transfer.access.kind;
   const bool known = before && transfer.operand;
   if (IsCompareAndSwap(transfer) && !known) return std::nullopt;
-  const Elements elements{manner.basic_type, transfer.access.bytes.size(), big_endian};
+  const Elements elements{kind.basic_type, transfer.access.bytes.size(), big_endian};
   const auto reduce = [&] {
-    return known ? Reduce(manner.reduction, elements, *before, *transfer.operand) : Value();
+    return known ? Reduce(kind.reduction, elements, *before, *transfer.operand) : Value();
   };
   const auto matches = [&] { return before == transfer.compare; };
-  return Update(transfer.access.place.op, manner.reduction, transfer.operand, matches, reduce)
+  return Update(transfer.access.place.op, kind.reduction, transfer.operand, matches, reduce)
       .value_or(before);
 }
 
-Explainer::Explainer(const Values& values, const Transfer& fetch, bool big_endian)
+LandingSearch::LandingSearch(const Values& values, const Transfer& fetch, bool big_endian)
     : fetch_(fetch), big_endian_(big_endian) {
   for (const Transfer& other : values.in_flight) {
     const bool mine_later = SameOrigin(other, fetch) && !IssuedBefore(other, fetch);
@@ -46,7 +46,7 @@ Explainer::Explainer(const Values& values, const Transfer& fetch, bool big_endia
   }
 }
 
-bool Explainer::Search(const Value& current) {
+bool LandingSearch::Search(const Value& current) {
   if (current == fetch_.fetched) return true;
   if (--budget_ < 0) return false;
   for (const bool last : {true, false}) {
@@ -62,7 +62,7 @@ bool Explainer::Search(const Value& current) {
   return false;
 }
 
-bool Explainer::Ambiguous(const Value& current) {
+bool LandingSearch::Ambiguous(const Value& current) {
   if (path_.size() != 1) return false;
   const Transfer* chosen = path_.front();
   path_.clear();
@@ -75,11 +75,11 @@ bool Explainer::Ambiguous(const Value& current) {
   return ambiguous;
 }
 
-bool Explainer::Taken(const Transfer* transfer) const {
+bool LandingSearch::Taken(const Transfer* transfer) const {
   return std::ranges::find(path_, transfer) != path_.end();
 }
 
-bool Explainer::CanLand(const Transfer& transfer, const Value& current) const {
+bool LandingSearch::CanLand(const Transfer& transfer, const Value& current) const {
   if (Taken(&transfer) || !(transfer.access.bytes == fetch_.access.bytes)) return false;
   if (current && transfer.fetched && transfer.fetched != current) return false;
   return std::ranges::none_of(candidates_, [&](const Transfer* other) {

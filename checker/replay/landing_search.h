@@ -17,9 +17,9 @@ bool IsCompareAndSwap(const Transfer& transfer);
 Value After(const Transfer& transfer, const Value& before, bool big_endian);
 
 // Searches for the transfers in flight that, landed in some order, lead to the value fetched.
-class Explainer {
+class LandingSearch {
  public:
-  Explainer(const Values& values, const Transfer& fetch, bool big_endian);
+  LandingSearch(const Values& values, const Transfer& fetch, bool big_endian);
 
   bool Search(const Value& current);
   // Whether one step explains it, and another would as well.

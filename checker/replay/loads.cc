@@ -15,7 +15,7 @@ bool IsLoadOfWord(const Event& event) {
   return event.op == Op::kLoad && event.count == 0 && event.size <= kMaxValueBytes;
 }
 
-bool Contains(const Window& window, const Side& side, const Access& access) {
+bool Contains(const Window& window, const WindowMember& side, const Access& access) {
   return window.shared() ? access.space == window.shared_memory
                          : access.space == side.rank && Exposes(side, access.bytes);
 }
@@ -63,7 +63,7 @@ void LearnUnderLocks(const Step& step, const Access& load) {
   for (const OpenLock& open : step.process.open_locks) {
     Window& window = step.state.windows.at(open.lock.window);
     const Member member = step.state.context(open.lock.window).group->MemberOf(step.process.rank);
-    Side& side = window.sides[member];
+    WindowMember& side = window.sides[member];
     for (const auto& [target, link] : side.links) {
       const bool named = open.lock.target == kAllMembers || open.lock.target == target;
       if (!named || !link.known || !IsDirect(window, member, target)) continue;
@@ -97,7 +97,7 @@ void GrantWritersOf(Step step, const Access& load) {
       for (const Member origin : std::set(window.sides[target].lock.waiting)) {
         const auto writes_it = [&](Transfer transfer) {
           Resolve(step.state, window, transfer);
-          return transfer.access.manner.writes && FindOverlap(transfer.access.bytes, load.bytes);
+          return transfer.access.kind.writes && FindOverlap(transfer.access.bytes, load.bytes);
         };
         if (std::ranges::any_of(window.sides[origin].links.at(target).backlog, writes_it))
           GrantIfFree(step, loan.window, origin, target);
@@ -127,22 +127,22 @@ std::uint16_t PollingTraits(const Step& step) {
   return is_volatile ? trait::kPolling : trait::kAfterSync;
 }
 
-bool Polls(const Access& load) { return load.manner.Has(trait::kPolling | trait::kAfterSync); }
+bool Polls(const Access& load) { return load.kind.Has(trait::kPolling | trait::kAfterSync); }
 
 }  // namespace
 
 void Replayer::Accessing(sim::Step& step, Access& access) {
-  if (access.manner.writes) return ForgetValues(evidence_, access.space, access.bytes);
+  if (access.kind.writes) return ForgetValues(evidence_, access.space, access.bytes);
   if (!state_.instrumented) return;
-  access.manner.traits |= PollingTraits(With(step));
+  access.kind.traits |= PollingTraits(With(step));
   if (Polls(access)) GrantWritersOf(With(step), access);
   LearnUnderLocks(With(step), access);
 }
 
 void Replayer::Accessed(sim::Step& step, const Access& access) {
   if (!state_.instrumented) return;
-  const bool atomic = access.manner.Has(trait::kHardware);
-  if (access.manner.writes) {
+  const bool atomic = access.kind.Has(trait::kHardware);
+  if (access.kind.writes) {
     bool in_window = false;
     ForEachWindowOf(With(step), access, [&](const Loan&, const Window&) { in_window = true; });
     const bool releases = atomic && !step.event.Has(flag::kRelaxed);

@@ -37,7 +37,7 @@ void Replayer::WaitForFreeLock(const Window& window, Member origin, Member targe
                                Wait& wait) const {
   if (!wait.complete()) return;
   const LockMode mode = EpochFor(window.sides[origin], target)->mode;
-  const Place& mine = EpochFor(window.sides[origin], target)->opened;
+  const CallInstance& mine = EpochFor(window.sides[origin], target)->opened;
   const bool asking = IsAskingForLock(state_.ranks[mine.rank]);
   for (Member other = 0; other < std::ssize(window.sides); ++other) {
     const LockEpoch* epoch = EpochFor(window.sides[other], target);
@@ -54,7 +54,7 @@ void Replayer::WaitForFreeLock(const Window& window, Member origin, Member targe
 void Replayer::MayBlock(sim::Step& step, std::optional<LockName> wanted) {
   const std::vector<OpenLock>& open = step.process.open_locks;
   if (open.empty()) return;
-  Channel channel = step.state.OpenChannel();
+  CompletionGroup completion = step.state.OpenCompletion();
   // A chain of locks is noted link by link, so that taking n of them costs n and not n squared.
   for (auto held = wanted ? open.end() - 1 : open.begin(); held != open.end(); ++held) {
     const Window& window = step.state.windows.at(held->lock.window);
@@ -63,13 +63,13 @@ void Replayer::MayBlock(sim::Step& step, std::optional<LockName> wanted) {
                                     .lock = held->mode,
                                     .object = held->lock.window,
                                     .target = held->lock.target},
-                                   MembersOf(window, held->lock.target), channel);
+                                   MembersOf(window, held->lock.target), completion);
     access.space = window.epochs;
     access.epoch = held->opening;
     step.observer.HeldWhileWaiting(held->lock, wanted);
     step.Begin(access);
   }
-  step.Close(channel);
+  step.Close(completion);
 }
 
 void Replayer::Holding(sim::Step& step, const WindowView& view, Member target) {
@@ -86,7 +86,7 @@ void Replayer::Releasing(sim::Step& step, const WindowView& view, Member target,
   Writes& writes = window.members[view.member].writes[target];
   if (held) {
     const Clock& clock = step.self.clock;
-    const Link& link = view.side.links[target];
+    const OriginTargetState& link = view.side.links[target];
     const LockEpoch& epoch = *EpochFor(view.side, target);
     const bool direct = IsDirect(view.window, view.member, target);
     PastUnlocks& past = window.members[target].unlocks.of(epoch.mode);
@@ -150,29 +150,29 @@ Clock ExcludedWriters(const Step& step, LockName lock, LockMode mode) {
 
 void LearnOfStores(const Step& step, Values& values, const Access& fetch, bool contradicted,
                    std::int64_t touched, Clock& learned) {
-  const Manner& manner = fetch.manner;
-  if (!step.state.windows.contains(manner.object) || step.state.has_accesses) return;
-  const WindowEvidence& window = step.EvidenceOf(manner.object);
-  const MemberEvidence& owner = window.members[manner.target];
+  const AccessKind& kind = fetch.kind;
+  if (!step.state.windows.contains(kind.object) || step.state.has_accesses) return;
+  const WindowEvidence& window = step.EvidenceOf(kind.object);
+  const MemberEvidence& owner = window.members[kind.target];
   bool recorded = false;
   values.issues.ForEachIn(fetch.bytes, [&](std::int64_t, const Cell& cell) {
     recorded |= cell.stored;
-    if (cell.stored && manner.Has(trait::kAtomic)) learned.Join(cell.all_updates);
+    if (cell.stored && kind.Has(trait::kAtomic)) learned.Join(cell.all_updates);
   });
   // Only a value that has changed is evidence of a store that was not recorded.
   const auto is_assumed = [&] {
     return contradicted || (window.unwatched && step.evidence.Assumes(Doubt::kUnrecordedAccess));
   };
   bool under_lock = false;
-  owner.unlocks.ForEachExcluded(manner.lock, [&](const PastUnlocks& past) {
+  owner.unlocks.ForEachExcluded(kind.lock, [&](const PastUnlocks& past) {
     if (past.direct_time == 0 || past.direct_time < touched) return;
     if (recorded || is_assumed()) learned.Join(past.direct);
     under_lock = true;
   });
   if (contradicted && !under_lock)
     learned.Join(
-        step.state.ranks[step.state.windows.at(manner.object).sides[manner.target].rank].clock);
-  if ((contradicted || manner.Has(trait::kAtomic)) && is_assumed())
+        step.state.ranks[step.state.windows.at(kind.object).sides[kind.target].rank].clock);
+  if ((contradicted || kind.Has(trait::kAtomic)) && is_assumed())
     learned.Join(window.shared ? window.shared_activity.clock() : owner.synced);
 }
 

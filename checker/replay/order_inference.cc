@@ -33,7 +33,8 @@ bool AnyCompletedLink(const State& state, const Event& event, const Visit& visit
          });
 }
 
-std::vector<Transfer> ResolvedBacklog(const State& state, const Window& window, const Link& link) {
+std::vector<Transfer> ResolvedBacklog(const State& state, const Window& window,
+                                      const OriginTargetState& link) {
   const std::size_t count = std::min(link.backlog.size(), kMostExamined);
   std::vector<Transfer> transfers(link.backlog.end() - static_cast<std::ptrdiff_t>(count),
                                   link.backlog.end());
@@ -42,23 +43,23 @@ std::vector<Transfer> ResolvedBacklog(const State& state, const Window& window, 
 }
 
 std::vector<Transfer> UnlandedFetches(const State& state, const Evidence& evidence,
-                                      const Window& window, const Link& link) {
+                                      const Window& window, const OriginTargetState& link) {
   std::vector<Transfer> fetches = ResolvedBacklog(state, window, link);
   if (const auto values = evidence.values.find(link.space); values != evidence.values.end()) {
     for (const Transfer& transfer : values->second.in_flight) {
-      if (transfer.access.channel == link.remote) fetches.push_back(transfer);
+      if (transfer.access.completion == link.remote) fetches.push_back(transfer);
     }
   }
   std::erase_if(fetches, [](const Transfer& transfer) { return !transfer.fetches(); });
   return fetches;
 }
 
-bool MayHaveWritten(const State& state, const Window& window, const Link& link,
+bool MayHaveWritten(const State& state, const Window& window, const OriginTargetState& link,
                     const Transfer& fetch) {
   return std::ranges::any_of(ResolvedBacklog(state, window, link), [&](const Transfer& write) {
-    if (!write.access.manner.writes || !FindOverlap(write.access.bytes, fetch.access.bytes))
+    if (!write.access.kind.writes || !FindOverlap(write.access.bytes, fetch.access.bytes))
       return false;
-    const bool decisive = write.access.manner.reduction == Reduction::kReplace && write.operand &&
+    const bool decisive = write.access.kind.reduction == Reduction::kReplace && write.operand &&
                           fetch.fetched && write.access.bytes == fetch.access.bytes;
     return !decisive || write.operand == fetch.fetched;
   });
@@ -77,13 +78,13 @@ std::vector<Transfer> UnexplainedFetches(const State& state, const Evidence& evi
 
 // Whether one of the waiting link's fetches saw a value that the writes in flight may take away.
 bool WouldBeTooLate(const State& state, const Evidence& evidence, const Window& window,
-                    const Link& link, const Values& values) {
+                    const OriginTargetState& link, const Values& values) {
   if (!link.fetching) return false;
   return std::ranges::any_of(ResolvedBacklog(state, window, link), [&](const Transfer& fetch) {
     if (!fetch.fetched) return false;
     const ByteSet& bytes = fetch.access.bytes;
     const auto writes = std::ranges::count_if(values.in_flight, [&](const Transfer& write) {
-      return write.access.manner.writes && FindOverlap(write.access.bytes, bytes);
+      return write.access.kind.writes && FindOverlap(write.access.bytes, bytes);
     });
     if (writes == 1) return values.cells.Load(bytes) == fetch.fetched;
     return writes > 1 && Explain(state, evidence, fetch) == Explanation::kExplained;
@@ -102,7 +103,7 @@ bool IsContended(const State& state, const Event& event) {
 
 bool IsPremature(const State& state, const Evidence& evidence, const Event& event) {
   return AnyCompletedLink(state, event, [&](const Window& window, Member origin, Member target) {
-    const Link& link = window.sides[origin].links.at(target);
+    const OriginTargetState& link = window.sides[origin].links.at(target);
     if (!link.fetching) return false;
     return std::ranges::any_of(
         UnlandedFetches(state, evidence, window, link), [&](const Transfer& fetch) {
@@ -120,8 +121,8 @@ bool IsPremature(const State& state, const Evidence& evidence, const Event& even
 
 bool FetchesBlindly(const State& state, const Evidence& evidence, const Event& event) {
   return AnyCompletedLink(state, event, [&](const Window& window, Member origin, Member target) {
-    const Side& side = window.sides[origin];
-    const Link& link = side.links.at(target);
+    const WindowMember& side = window.sides[origin];
+    const OriginTargetState& link = side.links.at(target);
     if (!link.fetching || EpochFor(side, target)->mode != LockMode::kShared) return false;
     return std::ranges::any_of(
         UnlandedFetches(state, evidence, window, link),
@@ -143,17 +144,19 @@ void GrantWritersSeen(Step step, const WindowView& view, Member target) {
     if (unexplained.empty() && lock.waiting_to_fetch.empty()) return;
     std::size_t examined = 0;
     for (const Member other : lock.waiting) {
-      const bool in_crowd = ++examined > kMostExamined;
-      if (in_crowd && !lock.waiting_to_fetch.empty()) values->second.overlooked = step.state.calls;
-      if (in_crowd && unexplained.empty()) break;
-      const Side& side = window.sides[other];
+      const bool past_limit = ++examined > kMostExamined;
+      if (past_limit && !lock.waiting_to_fetch.empty())
+        values->second.overlooked = step.state.calls;
+      if (past_limit && unexplained.empty()) break;
+      const WindowMember& side = window.sides[other];
       if (EpochFor(side, target)->mode != LockMode::kShared) continue;
-      const Link& link = side.links.at(target);
+      const OriginTargetState& link = side.links.at(target);
       const auto saw_it = [&](const Transfer& fetch) {
         return MayHaveWritten(step.state, window, link, fetch);
       };
       if (link.backlog.size() > kMostExamined || std::ranges::any_of(unexplained, saw_it) ||
-          (!in_crowd && WouldBeTooLate(step.state, step.evidence, window, link, values->second))) {
+          (!past_limit &&
+           WouldBeTooLate(step.state, step.evidence, window, link, values->second))) {
         due.push_back(other);
       }
     }

@@ -19,7 +19,7 @@ namespace {
 bool LeavesData(const Transfer& transfer) {
   const bool failed = transfer.access.place.op == Op::kCompareAndSwap && transfer.fetched &&
                       transfer.compare && transfer.fetched != transfer.compare;
-  return transfer.access.manner.writes && !failed;
+  return transfer.access.kind.writes && !failed;
 }
 
 bool PassiveCallDependsOnWindow(const State& state, const Event& event) {
@@ -31,9 +31,9 @@ bool PassiveCallDependsOnWindow(const State& state, const Event& event) {
     const MemberRange targets = TargetsLockedAtOnce(window, member, event, state.unbuffered);
     return targets.begin < targets.end && !event.Has(flag::kNoCheck);
   }
-  const Side& side = window.sides[member];
+  const WindowMember& side = window.sides[member];
   return std::ranges::any_of(side.busy_targets, [&](Member target) {
-    const Link& link = side.links.at(target);
+    const OriginTargetState& link = side.links.at(target);
     return (!NamesTarget(event.op) || target == event.peer) &&
            (CompletesAtTarget(event.op) ? link.busy : link.fetching);
   });
@@ -141,8 +141,8 @@ void Replayer::LeavingPassiveCall(sim::Step& step, const WindowView& view) {
 }
 
 void Replayer::IssuingPassive(sim::Step& step, const WindowView& view, Transfer& transfer) {
-  const Member target = transfer.access.manner.target;
-  if (transfer.access.manner.writes && !state_.has_accesses) {
+  const Member target = transfer.access.kind.target;
+  if (transfer.access.kind.writes && !state_.has_accesses) {
     WindowEvidence& window = With(step).EvidenceOf(view.id);
     window.WritesIssuedTo(target).Add(step.self.clock);
     window.LatestArrivalAt(target) = state_.calls;
@@ -158,10 +158,10 @@ void Replayer::IssuingPassive(sim::Step& step, const WindowView& view, Transfer&
 
 void Replayer::Started(sim::Step& step, Transfer&& transfer) {
   const Access& access = transfer.access;
-  const Manner& manner = access.manner;
+  const AccessKind& kind = access.kind;
   const bool passive = Locks(access.epoch.op);
   if (passive && LeavesData(transfer)) {
-    With(step).EvidenceOf(manner.object).members[transfer.origin].writes[manner.target].any = true;
+    With(step).EvidenceOf(kind.object).members[transfer.origin].writes[kind.target].any = true;
     if (state_.instrumented)
       NoteIssue(With(step), access, transfer.issued.empty() ? step.self.clock : transfer.issued);
   }
@@ -169,7 +169,7 @@ void Replayer::Started(sim::Step& step, Transfer&& transfer) {
   if (passive || (transfer.atomic() && access.epoch.op == Op::kWinStart)) {
     if (transfer.atomic() && transfer.issued.empty()) transfer.issued = step.self.clock;
     Launch(With(step), std::move(transfer));
-  } else if (manner.writes) {
+  } else if (kind.writes) {
     FollowOrForget(With(step), std::move(transfer));
   }
 }
@@ -177,7 +177,7 @@ void Replayer::Started(sim::Step& step, Transfer&& transfer) {
 void Replayer::Flushing(sim::Step& step, const WindowView& view, Member target, bool remotely) {
   GrantWritersSeen(With(step), view, target);
   if (!remotely) return;
-  const Link& link = view.side.links[target];
+  const OriginTargetState& link = view.side.links[target];
   Land(step, link.space, link.remote);
   WindowEvidence& window = With(step).EvidenceOf(view.id);
   if (window.members[view.member].writes[target].any) window.LatestArrivalAt(target) = state_.calls;
@@ -192,16 +192,17 @@ void Replayer::FlushingForThread(sim::Step& step, const WindowView& view,
   }
 }
 
-void Replayer::Land(sim::Step& step, Space space, Channel channel) {
-  LandAll(With(step), space, channel);
+void Replayer::Land(sim::Step& step, Space space, CompletionGroup completion) {
+  LandAll(With(step), space, completion);
 }
 
-void Replayer::LandAt(sim::Step& step, const Window& window, const Side& side, Channel channel) {
-  Land(step, side.rank, channel);
+void Replayer::LandAt(sim::Step& step, const Window& window, const WindowMember& side,
+                      CompletionGroup completion) {
+  Land(step, side.rank, completion);
   for (const auto& [address, alias] : state_.processes[side.rank].memory.aliases) {
-    if (alias.space != window.shared_memory) Land(step, alias.space, channel);
+    if (alias.space != window.shared_memory) Land(step, alias.space, completion);
   }
-  if (window.shared()) Land(step, window.shared_memory, channel);
+  if (window.shared()) Land(step, window.shared_memory, completion);
 }
 
 void Replayer::Exposed(Space space, ByteRange range) {

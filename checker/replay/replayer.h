@@ -49,8 +49,9 @@ class Replayer : public Machine {
   void Flushing(sim::Step& step, const WindowView& view, Member target, bool remotely) override;
   void FlushingForThread(sim::Step& step, const WindowView& view, const ThreadTransfer& transfer,
                          bool open) override;
-  void Land(sim::Step& step, Space space, Channel channel) override;
-  void LandAt(sim::Step& step, const Window& window, const Side& side, Channel channel) override;
+  void Land(sim::Step& step, Space space, CompletionGroup completion) override;
+  void LandAt(sim::Step& step, const Window& window, const WindowMember& side,
+              CompletionGroup completion) override;
   void Accessing(sim::Step& step, Access& access) override;
   void Accessed(sim::Step& step, const Access& access) override;
   void Exposed(Space space, ByteRange range) override;

@@ -154,7 +154,7 @@ bool Scheduler::Leave(Rank rank) {
         threads_[*blocker].blocked.push_back(rank);
       return false;
     }
-    if (Hesitate(rank, event)) return false;
+    if (Postpone(rank, event)) return false;
     thread.blocker = kAny;
     thread.lead = ahead ? thread.lead + 1 : 0;
   }
@@ -226,7 +226,7 @@ bool Scheduler::WakeFollower() {
 }
 
 // True if the call has been put off, as another rank's call may really have come first.
-bool Scheduler::Hesitate(Rank rank, const Event& event) {
+bool Scheduler::Postpone(Rank rank, const Event& event) {
   Track& thread = threads_[rank];
   const Family family = FamilyOf(event.op);
   if (ready_.empty() || (family != Family::kEpoch && family != Family::kCompletion)) return false;
@@ -296,24 +296,24 @@ bool Scheduler::WakeYielders() {
   return !ready_.empty();
 }
 
-std::vector<Standing> Scheduler::Standings() const {
-  std::vector<Standing> standings(threads_.size());
+std::vector<RankStatus> Scheduler::Statuses() const {
+  std::vector<RankStatus> statuses(threads_.size());
   for (std::size_t rank = 0; rank < threads_.size(); ++rank) {
     const Track& thread = threads_[rank];
     if (thread.stage == Stage::kEntered || thread.stage == Stage::kReturned) {
-      standings[rank].call = &thread.events.front();
+      statuses[rank].call = &thread.events.front();
     } else if (thread.stage == Stage::kOver && !thread.unrecorded) {
-      standings[rank].ended = !expects_finalize_ || rank >= static_cast<std::size_t>(info_.ranks) ||
-                              machine_.state().ranks[rank].finalized;
+      statuses[rank].ended = !expects_finalize_ || rank >= static_cast<std::size_t>(info_.ranks) ||
+                             machine_.state().ranks[rank].finalized;
     }
   }
-  return standings;
+  return statuses;
 }
 
 void Scheduler::ReportDeath() {
-  const Event* call = Standings()[info_.death->rank].call;
+  const Event* call = Statuses()[info_.death->rank].call;
   if (call == nullptr || !call->Has(flag::kUnfinished) || call->op == Op::kAbort) return;
-  const Place& place = machine_.state().ranks[call->rank].place;
+  const CallInstance& place = machine_.state().ranks[call->rank].place;
   observer_.Found({.kind = Kind::kAssertion,
                    .message = place.who() + " " + info_.death->cause + " inside " + place.name(),
                    .sides = {{place, "never returns"}}});
@@ -323,9 +323,9 @@ void Scheduler::ReportDeath() {
 // end.
 void Scheduler::NameUnflushed() {
   const State& state = machine_.state();
-  const std::vector<Standing> standings = Standings();
+  const std::vector<RankStatus> statuses = Statuses();
   for (Rank rank = 0; rank < info_.ranks; ++rank) {
-    for (const Place& update : UnflushedUpdates(state, rank, standings[rank].call)) {
+    for (const CallInstance& update : UnflushedUpdates(state, rank, statuses[rank].call)) {
       if (stopped_ && state.calls - update.serial < kCallsOfAHang) continue;
       observer_.Unchecked(update,
                           "whether the job hangs because an " + update.name() + " " +
@@ -339,21 +339,21 @@ void Scheduler::Conclude() {
   const State& state = machine_.state();
   if (info_.death) ReportDeath();
   if (state.halted) return;
-  std::vector<Standing> standings = Standings();
+  std::vector<RankStatus> statuses = Statuses();
   bool hung = false;
   for (std::size_t rank = 0; rank < threads_.size(); ++rank) {
-    if (threads_[rank].unrecorded) standings[rank] = {};
-    hung |= standings[rank].call != nullptr && standings[rank].call->Has(flag::kUnfinished);
+    if (threads_[rank].unrecorded) statuses[rank] = {};
+    hung |= statuses[rank].call != nullptr && statuses[rank].call->Has(flag::kUnfinished);
   }
-  if (std::optional<Finding> deadlock = FindDeadlock(machine_, standings)) {
+  if (std::optional<Finding> deadlock = FindDeadlock(machine_, statuses)) {
     if (!hung && expects_finalize_) deadlock->certainty = Certainty::kPredicted;
     observer_.Found(*deadlock);
   }
   machine_.Drain(observer_);
   for (std::size_t rank = 0; rank < threads_.size(); ++rank) {
-    const Place& place = state.ranks[rank].place;
-    const Event* call = standings[rank].call;
-    if (threads_[rank].unrecorded || standings[rank].ended) continue;
+    const CallInstance& place = state.ranks[rank].place;
+    const Event* call = statuses[rank].call;
+    if (threads_[rank].unrecorded || statuses[rank].ended) continue;
     if (call == nullptr) {
       observer_.Unfinished(place, "the trace ends before MPI_Finalize");
     } else if (call->Has(flag::kUnfinished)) {

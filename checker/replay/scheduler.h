@@ -39,7 +39,7 @@ class Scheduler {
   bool Run();
 
   // Valid during a call of the listener, and after the run.
-  [[nodiscard]] std::vector<Standing> Standings() const;
+  [[nodiscard]] std::vector<RankStatus> Statuses() const;
 
  private:
   enum class Stage : std::uint8_t {
@@ -77,7 +77,7 @@ class Scheduler {
   void CompareClocks(const Event& entered);
   bool Follow(Rank rank);
   bool WakeFollower();
-  bool Hesitate(Rank rank, const Event& event);
+  bool Postpone(Rank rank, const Event& event);
   bool YieldToTarget(Rank rank, const Event& event);
   void Park(Rank rank, Rank blocker);
   void Wake(std::vector<Rank>& waiters);

@@ -43,7 +43,7 @@ ByteRange WithoutWindows(const Memory& memory, ByteRange range, std::int64_t add
 }
 
 // Whether all that lies within the target's window is alike to the machine.
-bool IsUniform(const Replayer& machine, const Window& window, const Side& target) {
+bool IsUniform(const Replayer& machine, const Window& window, const WindowMember& target) {
   return window.flavour != Op::kWinCreateDynamic && target.unit > 0 && target.revoked.empty() &&
          machine.state().processes[target.rank].memory.aliases.empty() &&
          !machine.evidence().values.contains(target.rank);
@@ -64,8 +64,8 @@ bool FindSeries(const Replayer& machine, const Event& model, std::span<const Eve
   }
   const auto [id, member] = process.handles.MembershipIn(model.object);
   const Window& window = state.windows.at(id);
-  const Side& side = window.sides[member];
-  const Side& target = window.sides[model.peer];
+  const WindowMember& side = window.sides[member];
+  const WindowMember& target = window.sides[model.peer];
   const std::int64_t size = PlainSize(process, model);
   if (size == 0 || size > target.size || side.passive() || &side == &target ||
       !IsUniform(machine, window, target) || (side.access && !target.exposure)) {
@@ -93,19 +93,19 @@ bool FindSeries(const Replayer& machine, const Event& model, std::span<const Eve
   series.origins.resize(count);
   series.targets.resize(count);
 
-  const Place& opened = side.access ? side.access->opened : side.latest_fence;
+  const CallInstance& opened = side.access ? side.access->opened : side.latest_fence;
   const bool gets = model.op == Op::kGet;
   series.target = series.origin = {.place = self.place,
                                    .bytes = {model.address, model.address + size},
                                    .space = process.rank,
-                                   .manner = {.role = Role::kBuffer, .writes = gets},
+                                   .kind = {.role = Role::kBuffer, .writes = gets},
                                    .start = EnterTick(self.place.index),
-                                   .channel = side.outgoing,
+                                   .completion = side.outgoing,
                                    .epoch = {opened.site, opened.op}};
   series.target.space = target.rank;
-  series.target.manner = MannerOf(model, id, side, kNullHandle);
-  series.target.channel = target.incoming;
-  series.target.early_channel = gets ? side.outgoing : kNoChannel;
+  series.target.kind = AccessKindOf(model, id, side, kNullHandle);
+  series.target.completion = target.incoming;
+  series.target.early_completion = gets ? side.outgoing : kNoCompletion;
   series.gate = side.access ? &target.exposure->clock : &target.fence_clock;
   return series.size() > 0;
 }

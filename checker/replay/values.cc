@@ -60,57 +60,57 @@ class Landing {
     }
   }
 
-  Circumstances LandPredecessors(const Transfer& transfer) {
+  LandingConditions LandPredecessors(const Transfer& transfer) {
     const auto own_earlier = [&](const Transfer& other) { return IssuedBefore(other, transfer); };
     while (LandNext(std::function<bool(const Transfer&)>(own_earlier))) {
     }
-    Circumstances circumstances{.early = early_};
-    if (transfer.fetches()) LandWritersSeenBy(transfer, circumstances);
-    if (transfer.access.manner.writes && !circumstances.peeks) LandReadersOfOldValue(transfer);
-    return circumstances;
+    LandingConditions conditions{.early = early_};
+    if (transfer.fetches()) LandWritersSeenBy(transfer, conditions);
+    if (transfer.access.kind.writes && !conditions.peeks) LandReadersOfOldValue(transfer);
+    return conditions;
   }
 
-  void LandWritersSeenBy(const Transfer& fetch, Circumstances& circumstances) {
+  void LandWritersSeenBy(const Transfer& fetch, LandingConditions& conditions) {
     Value current = values_.cells.Load(fetch.access.bytes);
     if (fetch.fetched && current == fetch.fetched) return;
-    Explainer explainer(values_, fetch, step_.state.big_endian);
-    bool explained = fetch.fetched && explainer.Search(current);
+    LandingSearch search(values_, fetch, step_.state.big_endian);
+    bool explained = fetch.fetched && search.Search(current);
     // That the updates give just this value from zero shows that the fetch saw them.
     if (!explained && !current && fetch.fetched.value_or(0) != 0)
-      explained = explainer.Search(current = 0);
+      explained = search.Search(current = 0);
     if (!explained) {
-      circumstances.inexact = explainer.gave_up();
-      return LandPossibleWriters(fetch, circumstances);
+      conditions.inexact = search.gave_up();
+      return LandPossibleWriters(fetch, conditions);
     }
-    if (explainer.Ambiguous(current)) {
-      for (const Transfer* other : explainer.candidates()) {
+    if (search.Ambiguous(current)) {
+      for (const Transfer* other : search.candidates()) {
         if (fetch.atomic() && other->atomic()) Learned(fetch).Join(other->issued, Order::kLucky);
       }
       // Choosing wrongly would mislead the ranks concerned, and a mere look need not choose.
-      circumstances.peeks = After(fetch, fetch.fetched, step_.state.big_endian) == fetch.fetched;
-      if (circumstances.peeks) return;
+      conditions.peeks = After(fetch, fetch.fetched, step_.state.big_endian) == fetch.fetched;
+      if (conditions.peeks) return;
     }
     std::vector<std::int64_t> serials;
-    for (const Transfer* other : explainer.path()) serials.push_back(other->access.place.serial);
+    for (const Transfer* other : search.path()) serials.push_back(other->access.place.serial);
     for (const std::int64_t serial : serials) {
       ApplyAll([&](const Transfer& other) { return other.access.place.serial == serial; });
     }
   }
 
   // Any update whose result is unknown may be part of what the fetch saw.
-  void LandPossibleWriters(const Transfer& fetch, Circumstances& circumstances) {
+  void LandPossibleWriters(const Transfer& fetch, LandingConditions& conditions) {
     const Value current = values_.cells.Load(fetch.access.bytes);
     const auto order = [&] {
       std::set<SiteId>& evidence = step_.evidence.premises.evidence;
       const SiteId site = fetch.access.place.site;
-      const bool only_reads = !fetch.access.manner.writes;
+      const bool only_reads = !fetch.access.kind.writes;
       if (only_reads && fetch.repeated && !fetch.fetched) evidence.insert(site);
       const bool polls =
           !fetch.fetched && (fetch.repeated || (only_reads && evidence.contains(site)));
       return polls || step_.evidence.Assumes(Doubt::kUnknownValue) ? Order::kForced : Order::kLucky;
     };
     const bool any = ApplyAll([&](const Transfer& other) {
-      if (!other.access.manner.writes || SameOrigin(other, fetch) || !Overlap(other, fetch)) {
+      if (!other.access.kind.writes || SameOrigin(other, fetch) || !Overlap(other, fetch)) {
         return false;
       }
       const bool comparable = fetch.fetched && other.access.bytes == fetch.access.bytes;
@@ -126,7 +126,7 @@ class Landing {
       Learned(fetch).Join(other.issued, order());
       return false;
     });
-    if (any && fetch.atomic()) circumstances.order = order();
+    if (any && fetch.atomic()) conditions.order = order();
   }
 
   // A fetch that saw the present value must land before a write takes that value away.
@@ -143,7 +143,7 @@ class Landing {
   }
 
   Clock& Learned(const Transfer& fetch) {
-    return step_.state.channels.learned[fetch.access.early_channel];
+    return step_.state.completions.learned[fetch.access.early_completion];
   }
 
   const Step& step_;
@@ -173,20 +173,21 @@ void Launch(const Step& step, Transfer&& transfer) {
   ForgetOldCells(step.state, values);
 }
 
-void LandAll(const Step& step, Space space, Channel channel) {
+void LandAll(const Step& step, Space space, CompletionGroup completion) {
   const auto found = step.evidence.values.find(space);
-  if (found == step.evidence.values.end() || channel == kNoChannel) return;
+  if (found == step.evidence.values.end() || completion == kNoCompletion) return;
   Values& values = found->second;
-  const auto too_soon = values.landed_too_soon.extract(channel);
+  const auto too_soon = values.landed_too_soon.extract(completion);
   if (too_soon && step.evidence.Assumes(Doubt::kLimit) &&
       step.state.windows.contains(too_soon.mapped().window)) {
     const auto [window, target] = too_soon.mapped();
-    step.state.channels.learned[channel].Join(
+    step.state.completions.learned[completion].Join(
         step.EvidenceOf(window).WritesIssuedTo(target).clock());
   }
   Landing landing(step, values);
   while (landing.LandNext([&](const Transfer& transfer) {
-    return transfer.access.channel == channel || transfer.access.early_channel == channel;
+    return transfer.access.completion == completion ||
+           transfer.access.early_completion == completion;
   })) {
   }
 }
@@ -195,7 +196,7 @@ Explanation Explain(const State& state, const Evidence& evidence, const Transfer
   const auto values = evidence.values.find(fetch.access.space);
   if (values == evidence.values.end() || !fetch.fetched) return Explanation::kUnknownBefore;
   const Value current = values->second.cells.Load(fetch.access.bytes);
-  if (Explainer(values->second, fetch, state.big_endian).Search(current)) {
+  if (LandingSearch(values->second, fetch, state.big_endian).Search(current)) {
     return Explanation::kExplained;
   }
   return current ? Explanation::kContradicted : Explanation::kUnknownBefore;
@@ -207,8 +208,8 @@ void NoteIssue(const Step& step, const Access& write, const Clock& issued) {
   const auto note = [&](ByteRange block, std::int64_t /*position*/) {
     for (auto& [begin, cell] : values.issues.Carve(block)) {
       cell.writers += Hash(write.place.rank, write.place.index);
-      cell.stored |= write.manner.role != Role::kTarget;
-      if (write.manner.role == Role::kTarget) cell.updates.Join(issued);
+      cell.stored |= write.kind.role != Role::kTarget;
+      if (write.kind.role == Role::kTarget) cell.updates.Join(issued);
       cell.all_updates.Join(issued);
     }
   };

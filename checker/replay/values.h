@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <optional>
 
 #include "checker/replay/cells.h"
 
@@ -32,15 +31,15 @@ struct Values {
   Cells issues;
   std::deque<Transfer> in_flight;
   std::int64_t fetches_in_flight = 0;
-  // The fetches that had to land before the writes that they saw, by their channels.
-  std::map<Channel, LockName> landed_too_soon;
+  // The fetches that had to land before the writes that they saw, by their completion groups.
+  std::map<CompletionGroup, LockName> landed_too_soon;
   std::int64_t overlooked = -1;  // State::calls when waiting fetches were last left unexamined
   std::size_t cells_before_forgetting = 1 << 16;
 };
 
 void Launch(const Step& step, Transfer&& transfer);
-// Lands the transfers that complete with `channel`, locally or remotely.
-void LandAll(const Step& step, Space space, Channel channel);
+// Lands the transfers that complete with `completion group`, locally or remotely.
+void LandAll(const Step& step, Space space, CompletionGroup completion);
 
 enum class Explanation : std::uint8_t { kExplained, kUnknownBefore, kContradicted };
 // Whether what has landed, or is in flight, accounts for the value that `fetch` recorded.

@@ -43,8 +43,8 @@ void AddToEpoch(const Step& step, LockName lock, Member origin, ByteRange range)
 }
 
 LockName LockOf(const Transfer& write) {
-  const Manner& manner = write.access.manner;
-  return manner.lock == LockMode::kNone ? LockName() : LockName{manner.object, manner.target};
+  const AccessKind& kind = write.access.kind;
+  return kind.lock == LockMode::kNone ? LockName() : LockName{kind.object, kind.target};
 }
 
 // The oldest makes room. Its order is lost, unless its holes are assumed to be written too.
@@ -68,7 +68,7 @@ void Add(const Step& step, Values& values, SparseWrite write) {
 }  // namespace
 
 void NoteChanged(const Step& step, const Transfer& write, ByteRange range) {
-  if (write.access.manner.lock != LockMode::kNone)
+  if (write.access.kind.lock != LockMode::kNone)
     AddToEpoch(step, LockOf(write), write.origin, range);
 }
 

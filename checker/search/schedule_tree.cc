@@ -5,7 +5,7 @@
 
 namespace rmacheck::steering {
 
-std::vector<Tree::Plan> Tree::Next(std::size_t count, std::int64_t bound) const {
+std::vector<ScheduleTree::Plan> ScheduleTree::Next(std::size_t count, std::int64_t bound) const {
   if (runs_ == 0) return {Plan()};
   std::vector<Plan> plans;
   // A move sleeps in its later siblings' runs, which have to know what it did.
@@ -22,7 +22,7 @@ std::vector<Tree::Plan> Tree::Next(std::size_t count, std::int64_t bound) const 
 }
 
 // Returns the nodes of the planned choices, and gives the last its new branch.
-std::vector<Tree::Node*> Tree::Follow(const Course& course) {
+std::vector<ScheduleTree::Node*> ScheduleTree::Follow(const RunRecord& course) {
   if (course.planned.empty() != (runs_ == 0)) throw std::out_of_range("a course starts elsewhere");
   std::vector<Node*> path;
   for (Node* node = course.planned.empty() ? nullptr : &nodes_.at(0);
@@ -43,9 +43,9 @@ std::vector<Tree::Node*> Tree::Follow(const Course& course) {
   return path;
 }
 
-void Tree::Add(Course course) {
+void ScheduleTree::Add(RunRecord course) {
   std::vector<Node*> path = Follow(course);
-  for (Turn& turn : course.turns) {
+  for (ChoicePoint& turn : course.turns) {
     Node& node = nodes_.emplace_back(Node{.calls = std::move(turn.calls),
                                           .moves = std::move(turn.moves),
                                           .branches = {{turn.chosen, turn.silent}}});
@@ -60,7 +60,7 @@ void Tree::Add(Course course) {
     }
     path.push_back(&node);
   }
-  for (const Want& want : course.wants) {
+  for (const BacktrackPoint& want : course.wants) {
     Node& node = *path.at(want.depth);
     if (const std::optional<std::size_t> move = search::WantOneOf(want.any_of, node.marks))
       tasks_.insert({node.deviations + 1, next_task_++, &node, *move});
@@ -69,11 +69,11 @@ void Tree::Add(Course course) {
   redundant_runs_ += course.redundant ? 1 : 0;
 }
 
-std::int64_t Tree::CountWanted(std::int64_t bound) const {
+std::int64_t ScheduleTree::CountWanted(std::int64_t bound) const {
   return std::ranges::count_if(tasks_, [&](const Task& task) { return task.deviations <= bound; });
 }
 
-std::optional<std::int64_t> Tree::NextDeviations() const {
+std::optional<std::int64_t> ScheduleTree::NextDeviations() const {
   if (runs_ == 0) return 0;
   return tasks_.empty() ? std::nullopt : std::optional(tasks_.begin()->deviations);
 }

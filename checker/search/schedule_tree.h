@@ -16,7 +16,7 @@ namespace rmacheck::steering {
 using search::Mark;
 
 // Enough of a call to tell whether the program repeats it.
-struct Heard {
+struct CallDigest {
   Rank rank = 0;
   Op op = Op::kInit;
   Form form = Form::kPlain;
@@ -24,8 +24,8 @@ struct Heard {
 };
 
 // A point at which a run chose among moves.
-struct Turn {
-  std::vector<Heard> calls;  // since the turn before
+struct ChoicePoint {
+  std::vector<CallDigest> calls;  // since the turn before
   std::vector<sim::Move> moves;
   std::vector<std::size_t> asleep;  // those that lead only to what other runs cover
   std::size_t chosen = 0;
@@ -33,21 +33,21 @@ struct Turn {
 };
 
 // Some run has to make one of these moves at that turn.
-struct Want {
+struct BacktrackPoint {
   std::size_t depth = 0;
   std::vector<std::size_t> any_of;
 };
 
 // What one run adds to the tree.
-struct Course {
+struct RunRecord {
   std::vector<std::size_t> planned;  // the choices that it was told to make
   bool silent = false;               // the last of those was
-  std::vector<Turn> turns;           // after those
-  std::vector<Want> wants;
+  std::vector<ChoicePoint> turns;    // after those
+  std::vector<BacktrackPoint> wants;
   bool redundant = false;  // it came to a turn at which every move was asleep
 };
 
-class Tree {
+class ScheduleTree {
  public:
   struct Node;
 
@@ -58,7 +58,7 @@ class Tree {
   };
 
   struct Node {
-    std::vector<Heard> calls;
+    std::vector<CallDigest> calls;
     std::vector<sim::Move> moves;
     std::vector<Mark> marks;
     std::vector<Branch> branches;  // in the order that they were run; each but the first deviates
@@ -67,18 +67,18 @@ class Tree {
     std::int64_t deviations = 0;
   };
 
-  struct Leg {
+  struct PlanStep {
     const Node* node = nullptr;
     std::size_t move = 0;
     std::size_t earlier_branches = 0;
   };
   // It is valid until the next Add.
-  using Plan = std::vector<Leg>;
+  using Plan = std::vector<PlanStep>;
 
   // Up to `count` plans that can run side by side, with at most `bound` deviations.
   [[nodiscard]] std::vector<Plan> Next(std::size_t count, std::int64_t bound) const;
   // Throws std::out_of_range for a course that does not fit.
-  void Add(Course course);
+  void Add(RunRecord course);
 
   [[nodiscard]] std::int64_t runs() const { return runs_; }
   [[nodiscard]] std::int64_t redundant_runs() const { return redundant_runs_; }
@@ -98,7 +98,7 @@ class Tree {
     }
   };
 
-  std::vector<Node*> Follow(const Course& course);
+  std::vector<Node*> Follow(const RunRecord& course);
 
   std::deque<Node> nodes_;
   std::set<Task> tasks_;

@@ -41,16 +41,16 @@ class Members {
  public:
   explicit Members(std::size_t calls) : heads_(std::bit_ceil(2 * calls + 1), kNone) {}
 
-  void Add(std::uint64_t bond, std::size_t call) {
-    members_.push_back({bond, call, std::exchange(HeadOf(bond), members_.size())});
+  void Add(std::uint64_t group, std::size_t call) {
+    members_.push_back({group, call, std::exchange(HeadOf(group), members_.size())});
   }
 
   // Visits each call of the bond, the first time that it is asked.
   template <typename Visit>
-  void Take(std::uint64_t bond, const Visit& visit) {
-    for (std::size_t* link = &HeadOf(bond); *link != kNone;) {
+  void Take(std::uint64_t group, const Visit& visit) {
+    for (std::size_t* link = &HeadOf(group); *link != kNone;) {
       Member& member = members_[*link];
-      if (member.bond == bond) {
+      if (member.group == group) {
         *link = member.next;
         visit(member.call);
       } else {
@@ -63,12 +63,12 @@ class Members {
   static constexpr std::size_t kNone = ~std::size_t{0};
 
   struct Member {
-    std::uint64_t bond;
+    std::uint64_t group;
     std::size_t call;
     std::size_t next;
   };
 
-  std::size_t& HeadOf(std::uint64_t bond) { return heads_[bond & (heads_.size() - 1)]; }
+  std::size_t& HeadOf(std::uint64_t group) { return heads_[group & (heads_.size() - 1)]; }
 
   std::vector<std::size_t> heads_;
   std::vector<Member> members_;
@@ -76,23 +76,23 @@ class Members {
 
 }  // namespace
 
-void Abridger::Open(Call& call, Slot slot) {
+void PrefixMinimiser::Open(Call& call, Slot slot) {
   call.part_of.push_back(slots_[slot] = sim::Hash(slot, call.serial));
 }
 
-void Abridger::Join(Call& call, Slot slot, bool closes) {
+void PrefixMinimiser::Join(Call& call, Slot slot, bool closes) {
   const auto found = slots_.find(slot);
   if (found == slots_.end()) return;
   call.part_of.push_back(found->second);
   if (closes) slots_.erase(found);
 }
 
-void Abridger::Need(Call& call, Slot slot) {
+void PrefixMinimiser::Need(Call& call, Slot slot) {
   if (const auto found = slots_.find(slot); found != slots_.end())
     call.needs.push_back(found->second);
 }
 
-void Abridger::BindHandles(Call& call) {
+void PrefixMinimiser::BindHandles(Call& call) {
   const Event& event = call.event;
   const auto handle = [&](Handle which) { return SlotOf(event, Use::kHandle, which); };
   for (const Handle used : {event.object, event.type, event.result_type, event.target_type}) {
@@ -116,7 +116,7 @@ void Abridger::BindHandles(Call& call) {
   }
 }
 
-void Abridger::BindEpochs(Call& call) {
+void PrefixMinimiser::BindEpochs(Call& call) {
   const Event& event = call.event;
   const auto slot = [&](Use use, std::int64_t detail = 0) {
     return SlotOf(event, use, event.object, detail);
@@ -188,8 +188,8 @@ void Abridger::BindEpochs(Call& call) {
   }
 }
 
-void Abridger::Add(const Event& event, const sim::Place& place,
-                   std::span<const sim::Meeting> meetings) {
+void PrefixMinimiser::Add(const Event& event, const sim::CallInstance& place,
+                          std::span<const sim::SyncPoint> meetings) {
   const std::int64_t serial = place.serial;
   if (IsTransient(event) && !pinned_.contains(serial)) return;
   Call& call = calls_.emplace_back(Call{.event = event, .serial = serial});
@@ -198,7 +198,7 @@ void Abridger::Add(const Event& event, const sim::Place& place,
   BindHandles(call);
   BindEpochs(call);
   call.event.rank = event.rank;
-  for (const sim::Meeting& meeting : meetings) {
+  for (const sim::SyncPoint& meeting : meetings) {
     call.part_of.push_back(meeting.id);
     const auto entry = absentees_.try_emplace(meeting.id, meeting.parties).first;
     if (--entry->second == 0) absentees_.erase(entry);
@@ -213,33 +213,33 @@ void Abridger::Add(const Event& event, const sim::Place& place,
   size_before_dropping_ = std::max(size_before_dropping_, 2 * calls_.size());
 }
 
-std::vector<bool> Abridger::Needed(const std::set<std::int64_t>& wanted) const {
+std::vector<bool> PrefixMinimiser::Needed(const std::set<std::int64_t>& wanted) const {
   Members members(calls_.size());
   std::vector<bool> needed(calls_.size());
-  std::vector<Bond> bonds;
+  std::vector<CallGroup> groups;
   const auto keep = [&](std::size_t position) {
     if (needed[position]) return;
     needed[position] = true;
     const Call& call = calls_[position];
-    bonds.insert(bonds.end(), call.part_of.begin(), call.part_of.end());
-    bonds.insert(bonds.end(), call.needs.begin(), call.needs.end());
+    groups.insert(groups.end(), call.part_of.begin(), call.part_of.end());
+    groups.insert(groups.end(), call.needs.begin(), call.needs.end());
   };
   for (std::size_t position = 0; position < calls_.size(); ++position) {
     const Call& call = calls_[position];
-    for (const Bond bond : call.part_of) members.Add(bond, position);
+    for (const CallGroup group : call.part_of) members.Add(group, position);
     if (wanted.contains(call.serial) || FamilyOf(call.event.op) == Family::kProcess) keep(position);
   }
-  for (const auto& [slot, bond] : slots_) bonds.push_back(bond);
-  for (const auto& [bond, count] : absentees_) bonds.push_back(bond);
-  while (!bonds.empty()) {
-    const Bond bond = bonds.back();
-    bonds.pop_back();
-    members.Take(bond, keep);
+  for (const auto& [slot, group] : slots_) groups.push_back(group);
+  for (const auto& [group, count] : absentees_) groups.push_back(group);
+  while (!groups.empty()) {
+    const CallGroup group = groups.back();
+    groups.pop_back();
+    members.Take(group, keep);
   }
   return needed;
 }
 
-std::vector<Event> Abridger::Abridge(const std::set<std::int64_t>& wanted) const {
+std::vector<Event> PrefixMinimiser::Minimise(const std::set<std::int64_t>& wanted) const {
   const std::vector<bool> needed = Needed(wanted);
   std::vector<Event> events;
   for (std::size_t position = 0; position < calls_.size(); ++position) {

@@ -13,26 +13,27 @@
 
 namespace rmacheck {
 
-class Abridger {
+class PrefixMinimiser {
  public:
-  // `pinned` holds the serial of every call that a later Abridge may ask for.
-  explicit Abridger(std::set<std::int64_t> pinned) : pinned_(std::move(pinned)) {}
+  // `pinned` holds the serial of every call that a later Minimise may ask for.
+  explicit PrefixMinimiser(std::set<std::int64_t> pinned) : pinned_(std::move(pinned)) {}
 
   // A call that has been left, with the meetings that it arrived at.
-  void Add(const Event& event, const sim::Place& place, std::span<const sim::Meeting> meetings);
-  [[nodiscard]] std::vector<Event> Abridge(const std::set<std::int64_t>& wanted) const;
+  void Add(const Event& event, const sim::CallInstance& place,
+           std::span<const sim::SyncPoint> meetings);
+  [[nodiscard]] std::vector<Event> Minimise(const std::set<std::int64_t>& wanted) const;
 
  private:
   // Names a set of calls that stand or fall together, such as a lock and its unlock.
-  using Bond = std::uint64_t;
+  using CallGroup = std::uint64_t;
   // Names a place that one bond at a time is open in, such as a handle or a lock's target.
   using Slot = std::uint64_t;
 
   struct Call {
     Event event;
     std::int64_t serial = 0;
-    std::vector<Bond> part_of;
-    std::vector<Bond> needs;
+    std::vector<CallGroup> part_of;
+    std::vector<CallGroup> needs;
   };
 
   void Open(Call& call, Slot slot);
@@ -44,8 +45,8 @@ class Abridger {
 
   std::set<std::int64_t> pinned_;
   std::vector<Call> calls_;
-  std::unordered_map<Slot, Bond> slots_;
-  std::unordered_map<Bond, std::int32_t> absentees_;  // of the meetings under way
+  std::unordered_map<Slot, CallGroup> slots_;
+  std::unordered_map<CallGroup, std::int32_t> absentees_;  // of the meetings under way
   std::size_t size_before_dropping_ = 1 << 12;
 };
 

@@ -166,9 +166,9 @@ class TimelineBuilder final : sim::Observer, replay::Listener {
     if (neighbour) timeline_.arrows.push_back({*neighbour, to, Arrow::Kind::kMeeting});
   }
 
-  void Began(const sim::Access& access, const sim::Past& /*past*/,
+  void Began(const sim::Access& access, const sim::StartClocks& /*past*/,
              const sim::Holds& /*holds*/) override {
-    const sim::Role role = access.manner.role;
+    const sim::Role role = access.kind.role;
     const std::optional<std::size_t> number = Find(access.place.rank, access.place.index);
     if (!number || (role != sim::Role::kBuffer && role != sim::Role::kTarget &&
                     role != sim::Role::kFileData && role != sim::Role::kFree))
@@ -177,22 +177,22 @@ class TimelineBuilder final : sim::Observer, replay::Listener {
     const bool in_window = role == sim::Role::kTarget && access.space < std::ssize(state().ranks);
     call.footprints.push_back(
         {.space = access.space,
-         .base = in_window
-                     ? state().windows.at(access.manner.object).sides[access.manner.target].base
-                     : 0,
+         .base =
+             in_window ? state().windows.at(access.kind.object).sides[access.kind.target].base : 0,
          .bytes = access.bytes,
-         .writes = access.manner.writes});
+         .writes = access.kind.writes});
     const Family family = FamilyOf(call.event.op);
     if (family != Family::kOneSided && family != Family::kFileAccess &&
         call.event.form == Form::kPlain)
       return;
     call.operation.emplace();
     ++progress_[*number].open_accesses;
-    pending_[access.channel].push_back(*number);
+    pending_[access.completion].push_back(*number);
   }
 
-  void Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& /*holds*/) override {
-    const auto calls = pending_.extract(channel);
+  void Completed(sim::CompletionGroup completion, sim::Stamp when,
+                 const sim::Holds& /*holds*/) override {
+    const auto calls = pending_.extract(completion);
     if (!calls) return;
     for (const std::size_t call : calls.mapped()) {
       if (--progress_[call].open_accesses == 0)
@@ -207,7 +207,7 @@ class TimelineBuilder final : sim::Observer, replay::Listener {
   Timeline timeline_;
   std::vector<Progress> progress_;  // by call
   std::map<Rank, Lane> lanes_;
-  std::map<sim::Channel, std::vector<std::size_t>> pending_;
+  std::map<sim::CompletionGroup, std::vector<std::size_t>> pending_;
   std::int64_t steps_ = 0;
 };
 

@@ -26,7 +26,7 @@ struct Timeline {
   };
   struct Call {
     Event event;
-    sim::Place place;
+    sim::CallInstance place;
     std::int64_t step = 0;
     bool returned = false;
     std::optional<Span> operation;  // if it goes on after the call

@@ -1,6 +1,5 @@
 #include "checker/witness/trace_slice.h"
 
-#include <algorithm>
 #include <limits>
 
 #include "checker/replay/scheduler.h"
@@ -9,30 +8,32 @@
 namespace rmacheck {
 namespace {
 
-std::set<std::int64_t> AllPinned(std::span<const ExcerptRequest> requests) {
+std::set<std::int64_t> AllPinned(std::span<const SliceRequest> requests) {
   std::set<std::int64_t> pinned;
-  for (const ExcerptRequest& request : requests)
+  for (const SliceRequest& request : requests)
     pinned.insert(request.pinned.begin(), request.pinned.end());
   return pinned;
 }
 
-std::pair<Rank, std::int64_t> KeyOf(const sim::Place& place) { return {place.rank, place.index}; }
+std::pair<Rank, std::int64_t> KeyOf(const sim::CallInstance& place) {
+  return {place.rank, place.index};
+}
 
-class Excerpter final : sim::Observer, replay::Listener {
+class Slicer final : sim::Observer, replay::Listener {
  public:
-  Excerpter(const Trace& trace, const Survey& survey, std::span<const ExcerptRequest> requests,
-            const CallSet& places)
+  Slicer(const Trace& trace, const RaceScan& scan, std::span<const SliceRequest> requests,
+         const CallSet& places)
       : requests_(requests),
         places_(places),
-        machine_(trace.info(), survey.premises),
+        machine_(trace.info(), scan.premises),
         scheduler_(trace, machine_, *this, *this),
-        wildcards_(trace.info().actors(), survey.open_receives),
+        wildcards_(trace.info().actors(), scan.open_receives),
         pinned_(AllPinned(requests)),
-        abridger_(pinned_),
+        minimiser_(pinned_),
         meetings_(trace.info().actors()),
         entered_(trace.info().actors()),
         log_ranges_(requests.size()) {
-    result_.excerpts.resize(requests.size());
+    result_.slices.resize(requests.size());
     for (std::size_t number = 0; number < requests.size(); ++number) {
       beginnings_.emplace(requests[number].begin, number);
       ends_.emplace(requests[number].end, number);
@@ -43,12 +44,12 @@ class Excerpter final : sim::Observer, replay::Listener {
     }
   }
 
-  Excerpts Run() && {
+  TraceSlices Run() && {
     scheduler_.Run();
     Reach(std::numeric_limits<std::int64_t>::max());
     for (std::size_t number = 0; number < requests_.size(); ++number) {
       const auto [begin, end] = log_ranges_[number];
-      result_.excerpts[number].calls = std::span(result_.log).subspan(begin, end - begin);
+      result_.slices[number].calls = std::span(result_.log).subspan(begin, end - begin);
     }
     return std::move(result_);
   }
@@ -57,29 +58,27 @@ class Excerpter final : sim::Observer, replay::Listener {
   [[nodiscard]] const sim::State& state() const { return machine_.state(); }
 
   void Begin(std::size_t number) {
-    const ExcerptRequest& request = requests_[number];
-    Excerpt& excerpt = result_.excerpts[number];
-    excerpt.prologue = abridger_.Abridge(request.pinned);
+    const SliceRequest& request = requests_[number];
+    TraceSlice& slice = result_.slices[number];
+    slice.prologue = minimiser_.Minimise(request.pinned);
     log_ranges_[number].first = result_.log.size();
     ++active_;
     if (!request.for_search) return;
     if (!snapshot_ || snapshot_->state().calls != state().calls) {
       snapshot_ = std::make_shared<const replay::Replayer>(machine_);
     }
-    excerpt.start = snapshot_;
+    slice.start = snapshot_;
   }
 
   void End(std::size_t number) {
-    Excerpt& excerpt = result_.excerpts[number];
+    TraceSlice& slice = result_.slices[number];
     log_ranges_[number].second = result_.log.size();
     --active_;
-    for (const sim::Standing& standing : scheduler_.Standings()) {
-      excerpt.ended.push_back(standing.ended);
-      if (standing.call == nullptr) continue;
-      excerpt.unfinished.push_back({*standing.call,
-                                    state().ranks[standing.call->rank].place,
-                                    {},
-                                    entered_[standing.call->rank]});
+    for (const sim::RankStatus& status : scheduler_.Statuses()) {
+      slice.ended.push_back(status.ended);
+      if (status.call == nullptr) continue;
+      slice.unfinished.push_back(
+          {*status.call, state().ranks[status.call->rank].place, {}, entered_[status.call->rank]});
     }
   }
 
@@ -112,17 +111,17 @@ class Excerpter final : sim::Observer, replay::Listener {
 
   void Left(const Event& event) override {
     const sim::RankState& rank = state().ranks[event.rank];
-    if (!beginnings_.empty()) abridger_.Add(event, rank.place, meetings_[event.rank]);
+    if (!beginnings_.empty()) minimiser_.Add(event, rank.place, meetings_[event.rank]);
     meetings_[event.rank].clear();
     if (active_ == 0) return;
     result_.log.push_back({event, rank.place, rank.clock, entered_[event.rank]});
-    // The calls that show this may not be part of the excerpt.
+    // The calls that show this may not be part of the slice.
     if (event.op == Op::kLoad && replay::IsKnownToPoll(machine_.evidence().premises, event))
       result_.log.back().event.flags |= flag::kPolling;
   }
 
   std::size_t Repeating(const replay::Series& series) override {
-    const sim::Place& model = series.origin.place;
+    const sim::CallInstance& model = series.origin.place;
     const auto last = static_cast<std::int64_t>(series.size());
     const auto pinned = pinned_.upper_bound(model.serial);
     const auto followed = followed_.upper_bound(model.serial);
@@ -136,29 +135,30 @@ class Excerpter final : sim::Observer, replay::Listener {
     return wanted ? 0 : series.size();
   }
 
-  void Began(const sim::Access& access, const sim::Past& /*past*/,
+  void Began(const sim::Access& access, const sim::StartClocks& /*past*/,
              const sim::Holds& /*holds*/) override {
     const auto [first, last] = followed_.equal_range(access.place.serial);
     for (auto entry = first; entry != last; ++entry) {
       const auto [number, side] = entry->second;
       const Race& race = *requests_[number].race;
       const sim::Access& wanted = side == 0 ? race.earlier.access : race.later;
-      if (wanted.manner != access.manner || wanted.space != access.space) continue;
-      std::optional<PastAccess>& found = result_.excerpts[number].sides[side];
+      if (wanted.kind != access.kind || wanted.space != access.space) continue;
+      std::optional<PastAccess>& found = result_.slices[number].sides[side];
       found = {.access = access};
-      watching_.emplace(access.channel, &*found);
-      watching_.emplace(access.early_channel, &*found);
+      watching_.emplace(access.completion, &*found);
+      watching_.emplace(access.early_completion, &*found);
     }
   }
 
-  void Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds) override {
-    const auto [first, last] = watching_.equal_range(channel);
+  void Completed(sim::CompletionGroup completion, sim::Stamp when,
+                 const sim::Holds& holds) override {
+    const auto [first, last] = watching_.equal_range(completion);
     for (auto entry = first; entry != last; ++entry)
-      NoteCompletion(*entry->second, channel, when, holds);
+      NoteCompletion(*entry->second, completion, when, holds);
     watching_.erase(first, last);
   }
 
-  void Arrived(const sim::Place& place, sim::Meeting meeting) override {
+  void Arrived(const sim::CallInstance& place, sim::SyncPoint meeting) override {
     meetings_[place.rank].push_back(meeting);
   }
   void Sent(const sim::Send& send) override {
@@ -175,37 +175,37 @@ class Excerpter final : sim::Observer, replay::Listener {
   sim::Clock AmbiguousReceiveCompleted(const sim::Receive& receive, sim::Tick when) override {
     return wildcards_.Completed(receive, when);
   }
-  void Fetched(const sim::Place& place, const sim::Reading& reading) override {
+  void Fetched(const sim::CallInstance& place, const sim::Reading& reading) override {
     if (active_ == 0 || reading.guessed) return;
     result_.outcomes.writers[KeyOf(place)] = reading.writers;
     if (reading.initial != 0) result_.outcomes.initial_values.insert(reading.initial);
   }
 
-  std::span<const ExcerptRequest> requests_;
+  std::span<const SliceRequest> requests_;
   const CallSet& places_;
   replay::Replayer machine_;
   replay::Scheduler scheduler_;
   Wildcards wildcards_;
   std::set<std::int64_t> pinned_;
-  Abridger abridger_;
-  std::vector<std::vector<sim::Meeting>> meetings_;  // of each rank's current call
-  std::vector<sim::Clock> entered_;                  // likewise
+  PrefixMinimiser minimiser_;
+  std::vector<std::vector<sim::SyncPoint>> meetings_;  // of each rank's current call
+  std::vector<sim::Clock> entered_;                    // likewise
   std::multimap<std::int64_t, std::size_t> beginnings_;
   std::multimap<std::int64_t, std::size_t> ends_;
   std::multimap<std::int64_t, std::pair<std::size_t, int>> followed_;
-  std::multimap<sim::Channel, PastAccess*> watching_;
+  std::multimap<sim::CompletionGroup, PastAccess*> watching_;
   std::vector<std::pair<std::size_t, std::size_t>> log_ranges_;
   std::shared_ptr<const replay::Replayer> snapshot_;
   int active_ = 0;
-  Excerpts result_;
+  TraceSlices result_;
 };
 
 }  // namespace
 
-Excerpts TakeExcerpts(const Trace& trace, const Survey& survey,
-                      std::span<const ExcerptRequest> requests, const CallSet& places) {
+TraceSlices TakeSlices(const Trace& trace, const RaceScan& scan,
+                       std::span<const SliceRequest> requests, const CallSet& places) {
   if (requests.empty()) return {};
-  return Excerpter(trace, survey, requests, places).Run();
+  return Slicer(trace, scan, requests, places).Run();
 }
 
 }  // namespace rmacheck

@@ -18,7 +18,7 @@ namespace rmacheck {
 // A call, and what the recorded run made of it.
 struct RecordedCall {
   Event event;
-  sim::Place place;
+  sim::CallInstance place;
   sim::Clock left;  // its rank's clock when it returned; empty if it had not
   // Likewise once it was entered, for a call that takes its order from others by that alone.
   sim::Clock entered;
@@ -36,7 +36,7 @@ struct Outcomes {
   std::set<std::uint64_t> initial_values;  // as in sim::Reading
 };
 
-struct ExcerptRequest {
+struct SliceRequest {
   std::int64_t begin = 0;  // the serial of the first call to enter
   std::int64_t end = 0;
   std::set<std::int64_t> pinned;  // calls before `begin` that have to be kept
@@ -44,7 +44,7 @@ struct ExcerptRequest {
   const Race* race = nullptr;  // whose accesses to follow
 };
 
-struct Excerpt {
+struct TraceSlice {
   std::vector<Event> prologue;                    // rebuilds the state at the beginning
   std::shared_ptr<const replay::Replayer> start;  // for a search
   std::span<const RecordedCall> calls;            // in the order that they returned
@@ -53,15 +53,15 @@ struct Excerpt {
   std::optional<PastAccess> sides[2];             // of the race
 };
 
-struct Excerpts {
-  std::vector<Excerpt> excerpts;  // in the order asked for
+struct TraceSlices {
+  std::vector<TraceSlice> slices;  // in the order asked for
   std::vector<RecordedCall> log;
   Outcomes outcomes;
-  Outcomes::ByCall<sim::Place> places;
+  Outcomes::ByCall<sim::CallInstance> places;
 };
 
-// It runs just as `survey` did. `places` are calls to look up.
-Excerpts TakeExcerpts(const Trace& trace, const Survey& survey,
-                      std::span<const ExcerptRequest> requests, const CallSet& places);
+// It runs just as `scan` did. `places` are calls to look up.
+TraceSlices TakeSlices(const Trace& trace, const RaceScan& scan,
+                       std::span<const SliceRequest> requests, const CallSet& places);
 
 }  // namespace rmacheck

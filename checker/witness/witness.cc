@@ -10,7 +10,7 @@
 namespace rmacheck {
 namespace {
 
-bool IsNamed(const sim::Finding& finding, const sim::Place& place) {
+bool IsNamed(const sim::Finding& finding, const sim::CallInstance& place) {
   const auto names = [&](const sim::Location& location) { return location.place.SameCall(place); };
   return std::ranges::any_of(finding.sides, names) || std::ranges::any_of(finding.context, names);
 }
@@ -45,8 +45,8 @@ std::vector<Event> Assemble(const sim::Finding& finding, std::span<const Event> 
 
 }  // namespace
 
-Schedule RecordedSchedule(const Excerpt& excerpt) {
-  return {{excerpt.calls.begin(), excerpt.calls.end()}, excerpt.unfinished, excerpt.ended};
+Schedule RecordedSchedule(const TraceSlice& slice) {
+  return {{slice.calls.begin(), slice.calls.end()}, slice.unfinished, slice.ended};
 }
 
 TraceInfo WitnessHeader(const TraceInfo& info) {
@@ -67,13 +67,13 @@ std::string Headline(const sim::Finding& finding) {
 
 std::string StateFinding(const TraceInfo& info, const sim::Finding& finding) {
   std::vector<Event> events;
-  const auto add = [&](Op op, const sim::Place& place, std::string text) {
+  const auto add = [&](Op op, const sim::CallInstance& place, std::string text) {
     events.push_back({.op = op,
                       .rank = place.rank,
                       .site = place.site,
                       .details = std::make_shared<Details>(Details{.text = std::move(text)})});
   };
-  const sim::Place& first = finding.sides.front().place;
+  const sim::CallInstance& first = finding.sides.front().place;
   for (const sim::Location& side : finding.sides)
     add(Op::kNote, side.place, side.name() + " " + side.detail);
   for (const sim::Note& note : finding.notes) add(Op::kNote, first, note.before);
@@ -82,21 +82,21 @@ std::string StateFinding(const TraceInfo& info, const sim::Finding& finding) {
 }
 
 Witness WriteWitness(const TraceInfo& info, const Lines& lines, const sim::Finding& finding,
-                     std::span<const Event> prologue, bool abridged, const Schedule& schedule) {
+                     std::span<const Event> prologue, bool minimised, const Schedule& schedule) {
   TraceInfo header = WitnessHeader(info);
   if (finding.kind == sim::Kind::kAssertion) header.death = info.death;
   const auto reproduces = [&](const std::vector<Event>& events) {
-    return SurveyTrace(*MakeTrace(header, events), lines, {})
+    return ScanTrace(*MakeTrace(header, events), lines, {})
         .findings.Covers(lines.KeyOf(finding), finding.severity);
   };
-  std::vector<Event> events = Assemble(finding, prologue, schedule, abridged);
+  std::vector<Event> events = Assemble(finding, prologue, schedule, minimised);
   Witness witness{.reproduces = reproduces(events)};
-  if (!witness.reproduces && abridged) {
+  if (!witness.reproduces && minimised) {
     events = Assemble(finding, prologue, schedule, false);
     witness.reproduces = reproduces(events);
   }
   std::string comment = Headline(finding);
-  if (abridged)
+  if (minimised)
     comment += "\nThe run was long. Calls that had no bearing on the finding are left out.";
   witness.text = FormatSchedule(header, events, comment);
   return witness;

@@ -1,7 +1,6 @@
 // A witness is one schedule, written as a text trace, that shows a finding without any search.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,7 +17,7 @@ struct Schedule {
   std::vector<bool> ended;               // by rank
 };
 
-Schedule RecordedSchedule(const Excerpt& excerpt);
+Schedule RecordedSchedule(const TraceSlice& slice);
 
 struct Witness {
   std::string text;
@@ -33,8 +32,8 @@ std::string Headline(const sim::Finding& finding);
 // A witness that only states the finding, for one that no short schedule shows.
 std::string StateFinding(const TraceInfo& info, const sim::Finding& finding);
 
-// `abridged` says that `prologue` stands for more calls than it holds.
+// `minimised` says that `prologue` stands for more calls than it holds.
 Witness WriteWitness(const TraceInfo& info, const Lines& lines, const sim::Finding& finding,
-                     std::span<const Event> prologue, bool abridged, const Schedule& schedule);
+                     std::span<const Event> prologue, bool minimised, const Schedule& schedule);
 
 }  // namespace rmacheck

@@ -18,29 +18,30 @@
 namespace rmacheck {
 namespace {
 
-using steering::Flight;
+using steering::RunOutcome;
 
 // After a rank has died, its launcher gets this long to end the job.
 constexpr double kSecondsOfGrace = 5;
 
-void TellOfSilence(const steering::Spot& spot) {
-  const Site site = steering::ResolveSite(spot.frames, ResolveFrame);
+void TellOfSilence(const steering::RankCall& call_site) {
+  const Site site = steering::ResolveSite(call_site.frames, ResolveFrame);
   std::cerr
       << Printable(fmt::format(
              "rmacheck: waiting for rank {}, which has made no MPI call since {} at {}. If it "
              "spins on memory there, put MPI_Win_sync into the loop.",
-             spot.rank, ProgramName(spot.op, spot.form), Where(UserFrame(site))))
+             call_site.rank, ProgramName(call_site.op, call_site.form), Where(UserFrame(site))))
       << '\n';
 }
 
 // Returns why it has stopped the job, if it has.
-std::string AwaitOrStop(const Flight& flight, steering::Channel& channel, const RunningJob& job) {
-  const bool gave_up = channel.mishap() && channel.mishap()->gave_up;
-  if (flight.end == Flight::End::kFinished) {
+std::string AwaitOrStop(const RunOutcome& outcome, steering::Channel& channel,
+                        const RunningJob& job) {
+  const bool gave_up = channel.failure() && channel.failure()->gave_up;
+  if (outcome.end == RunOutcome::End::kFinished) {
     channel.Linger(0);
     return "";
   }
-  if (flight.end == Flight::End::kDisconnected && !gave_up) {
+  if (outcome.end == RunOutcome::End::kDisconnected && !gave_up) {
     // Without its channel each rank exits, and the launcher has no choice.
     if (channel.Linger(kSecondsOfGrace)) return "";
     channel.HangUp();
@@ -58,7 +59,7 @@ std::string AwaitOrStop(const Flight& flight, steering::Channel& channel, const 
 
 Launched LaunchSteered(const ProgramOptions& options, const LaunchRequest& request,
                        steering::Channel& channel, steering::Driver& driver) {
-  steering::Aftermath run;
+  steering::RunEnding run;
   bool gathered = false;
   bool stopped = false;
   channel.on_silence = TellOfSilence;
@@ -66,11 +67,11 @@ Launched LaunchSteered(const ProgramOptions& options, const LaunchRequest& reque
                             try {
                               channel.Gather(job.end());
                               gathered = true;
-                              run.flight = steering::Fly(channel, driver, request.loops);
+                              run.outcome = steering::ControlRun(channel, driver, request.loops);
                             } catch (const steering::Disconnected&) {
-                              run.flight.end = Flight::End::kDisconnected;
+                              run.outcome.end = RunOutcome::End::kDisconnected;
                             }
-                            std::string stop = AwaitOrStop(run.flight, channel, job);
+                            std::string stop = AwaitOrStop(run.outcome, channel, job);
                             stopped = !stop.empty();
                             return stop;
                           }};
@@ -81,20 +82,20 @@ Launched LaunchSteered(const ProgramOptions& options, const LaunchRequest& reque
   Launched launched{
       .executables = channel.executables(),
       .cut_short = recording.outcome.timed_out || (recording.outcome.interrupt != 0 && !stopped),
-      .lost = run.flight.end == Flight::End::kMisuse ||
-              (channel.mishap() && channel.mishap()->gave_up)};
-  if (!run.flight.scouted) {
+      .lost = run.outcome.end == RunOutcome::End::kMisuse ||
+              (channel.failure() && channel.failure()->gave_up)};
+  if (!run.outcome.probed) {
     launched.account = CheckRecording(options, recording, request.trace_folder);
     if (!launched.cut_short && recording.complete) {
-      run.mishap = channel.mishap();
-      if (!gathered && !run.mishap) run.mishap = steering::Unreached();
+      run.failure = channel.failure();
+      if (!gathered && !run.failure) run.failure = steering::Unreached();
       run.failed = gathered && !stopped && !recording.failure.empty();
     }
     run.threaded = channel.threaded();
     launched.ending = run.DescribeEnding(launched.account.info);
     if (launched.account.info.ranks > 0) steering::Judge(run, ResolveFrame, launched.account);
   }
-  launched.flight = std::move(run.flight);
+  launched.outcome = std::move(run.outcome);
   return launched;
 }
 
@@ -103,7 +104,7 @@ Launched LaunchForced(const ProgramOptions& options, const LaunchRequest& reques
   std::vector<steering::Move> moves = steering::DecisionsOf(witness, name);
   std::unique_ptr<steering::Driver> driver;
   if (moves.empty()) {
-    driver = std::make_unique<steering::Guide>(witness);
+    driver = std::make_unique<steering::WitnessDriver>(witness);
   } else {
     driver = std::make_unique<steering::Playback>(std::move(moves));
   }

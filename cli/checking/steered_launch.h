@@ -19,8 +19,8 @@ struct LaunchRequest {
 };
 
 struct Launched {
-  Account account;  // empty for a run that only scouted a loop
-  steering::Flight flight;
+  Account account;  // empty for a run that only probed a loop
+  steering::RunOutcome outcome;
   std::vector<std::string> executables;
   std::string ending;      // such as "rank 2 exits with status 1"; empty if it ended well
   bool cut_short = false;  // by the timeout or an interrupt

@@ -42,30 +42,30 @@ ExitStatus CheckAndReport(const CheckCommandOptions& options, const Reporter& re
   return reporter.Conclude(trace.info(), std::move(result), SavesWitnesses(options), std::cout);
 }
 
-std::string Encode(const std::string& error, const Screening& screening) {
+std::string Encode(const std::string& error, const ShardScan& shard_scan) {
   binary::ByteWriter out;
   out.String(error);
-  out.Byte(screening.finished ? 1 : 0);
-  out.Varint(screening.events);
-  out.Varint(screening.contests.latest_call);
-  out.Varint(screening.contests.stripes.size());
-  for (const Stripe& stripe : screening.contests.stripes) {
+  out.Byte(shard_scan.finished ? 1 : 0);
+  out.Varint(shard_scan.events);
+  out.Varint(shard_scan.racy.latest_call);
+  out.Varint(shard_scan.racy.stripes.size());
+  for (const Stripe& stripe : shard_scan.racy.stripes) {
     out.Varint(stripe.space);
     out.Varint(stripe.number);
   }
   return std::move(out.bytes);
 }
 
-Screening Decode(const std::string& answer, std::size_t member) {
+ShardScan Decode(const std::string& answer, std::size_t member) {
   binary::ByteReader in(answer);
   if (const std::string error = in.String(); !error.empty())
     throw InputError(fmt::format("--distributed: process {}: {}", member, error));
   const auto number = [&] { return static_cast<std::int64_t>(in.Varint()); };
-  Screening screening{.finished = in.Byte() != 0, .events = number()};
-  screening.contests.latest_call = number();
+  ShardScan shard_scan{.finished = in.Byte() != 0, .events = number()};
+  shard_scan.racy.latest_call = number();
   for (std::size_t left = in.Count(); left > 0; --left)
-    screening.contests.stripes.insert({static_cast<sim::Space>(number()), number()});
-  return screening;
+    shard_scan.racy.stripes.insert({static_cast<sim::Space>(number()), number()});
+  return shard_scan;
 }
 
 // The work of a process other than 0. What goes wrong is left to process 0 to report.
@@ -75,8 +75,9 @@ void HelpToCheck(Team& team, const CheckCommandOptions& options) {
   team.Answer(std::async(std::launch::async, [&] {
     try {
       const std::unique_ptr<Trace> trace = opening.get();
-      return Encode("", Screen(*View(*trace, Layer::kCalls), Share(team.member(), team.size()),
-                               Deadline(options.timeout_seconds)));
+      return Encode(
+          "", ScanShard(*View(*trace, Layer::kCalls), AddressShard(team.member(), team.size()),
+                        Deadline(options.timeout_seconds)));
     } catch (const std::bad_alloc&) {
       return Encode("out of memory", {});
     } catch (const std::exception& error) {
@@ -88,10 +89,10 @@ void HelpToCheck(Team& team, const CheckCommandOptions& options) {
 // The other processes, as process 0 sees them.
 Helpers HelpersIn(Team& team) {
   return {team.size() - 1, [&team] {
-            std::vector<Screening> screenings;
+            std::vector<ShardScan> shard_scans;
             for (const std::string& answer : team.Collect())
-              screenings.push_back(Decode(answer, screenings.size() + 1));
-            return screenings;
+              shard_scans.push_back(Decode(answer, shard_scans.size() + 1));
+            return shard_scans;
           }};
 }
 

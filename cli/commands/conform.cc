@@ -228,7 +228,7 @@ class Conformance {
     finding.advice = "send " + c_path + " to the library's makers";
     const std::size_t notes = finding.notes.size();
     result_.findings.push_back({std::move(finding), fault.count, std::move(reproducer.trace),
-                                std::vector<std::optional<sim::Place>>(notes),
+                                std::vector<std::optional<sim::CallInstance>>(notes),
                                 std::move(reproducer.c_source)});
   }
 

@@ -26,7 +26,7 @@ namespace rmacheck {
 namespace {
 
 namespace fs = std::filesystem;
-using steering::Tree;
+using steering::ScheduleTree;
 
 struct ExploreOptions : ProgramOptions, ReportOptions {
   std::int64_t bound = std::numeric_limits<std::int64_t>::max();
@@ -38,7 +38,7 @@ constexpr std::size_t kLinesOfOutput = 10;
 
 struct Attempt {
   Launched launched;
-  std::optional<steering::Course> course;
+  std::optional<steering::RunRecord> course;
   bool diverged = false;
 
   // It may be the work of another run at the same time, on a file that both use.
@@ -78,7 +78,7 @@ class Search {
   Account Run() && {
     options_.resume ? Resume() : journal_.Clear();
     for (Progress progress; !ended_; progress.Show(Status())) {
-      const std::vector<Tree::Plan> plans = tree_.Next(Width(), options_.bound);
+      const std::vector<ScheduleTree::Plan> plans = tree_.Next(Width(), options_.bound);
       if (plans.empty() || IsSpent()) break;
       EndOnTrouble([&] { RunSideBySide(plans); });
     }
@@ -149,16 +149,16 @@ class Search {
     revisions_ = loops_.revisions();
   }
 
-  Attempt Try(const Tree::Plan& plan, const LaunchRequest& request) const {
+  Attempt Try(const ScheduleTree::Plan& plan, const LaunchRequest& request) const {
     steering::Channel channel;
-    steering::Navigator navigator(plan, channel);
-    Attempt attempt{LaunchSteered(options_, request, channel, navigator)};
-    attempt.course = navigator.TakeCourse();
-    attempt.diverged = navigator.diverged();
+    steering::DporDriver driver(plan, channel);
+    Attempt attempt{LaunchSteered(options_, request, channel, driver)};
+    attempt.course = driver.TakeRecord();
+    attempt.diverged = driver.diverged();
     return attempt;
   }
 
-  void RunSideBySide(const std::vector<Tree::Plan>& plans) {
+  void RunSideBySide(const std::vector<ScheduleTree::Plan>& plans) {
     std::vector<std::future<Attempt>> futures;
     for (std::size_t slot = 0; slot < plans.size(); ++slot) {
       futures.push_back(std::async(slot == 0 ? std::launch::deferred : std::launch::async,
@@ -170,7 +170,7 @@ class Search {
     launches_ += std::ssize(attempts);
     if (loops_.revisions() != revisions_) return StartAgain();
     for (Attempt& attempt : attempts) {
-      if (attempt.launched.flight.scouted) continue;
+      if (attempt.launched.outcome.probed) continue;
       if (attempts.size() > 1 && attempt.suspect()) {
         alone_ = true;
       } else {
@@ -182,7 +182,7 @@ class Search {
   // Earlier runs took a loop to wait that gives up, and so left out some of its rounds.
   void StartAgain() {
     revisions_ = loops_.revisions();
-    tree_ = Tree();
+    tree_ = ScheduleTree();
     journal_.Clear();
     total_.result = {};
   }
@@ -195,18 +195,18 @@ class Search {
       return;
     }
     ended_ = launched.account.HasError() || launched.lost || !attempt.course ||
-             launched.flight.end != steering::Flight::End::kFinished;
+             launched.outcome.end != steering::RunOutcome::End::kFinished;
     const bool news = Merge(std::move(launched.account), total_);
     if (ended_) {
       failed_run_ = true;
       if (launched.lost && !total_.HasError()) RunUnsteered();
       return;
     }
-    steering::Journal::Entry entry{std::move(attempt.course).value_or(steering::Course())};
+    steering::Journal::Entry entry{std::move(attempt.course).value_or(steering::RunRecord())};
     // The first run also tells what the program is.
     if (news || tree_.runs() == 0) {
       std::vector<steering::Move>& moves = entry.moves.emplace();
-      for (const steering::Decision& decision : launched.flight.decisions)
+      for (const steering::Decision& decision : launched.outcome.decisions)
         moves.push_back(decision.move);
     }
     EndOnTrouble([&] { journal_.Append(entry, loops_, launched.executables); });
@@ -264,7 +264,7 @@ class Search {
   const ScratchFolder runs_;
   steering::Journal journal_;
   steering::Loops loops_;
-  Tree tree_;
+  ScheduleTree tree_;
   Account total_;
   std::int64_t revisions_ = 0;
   std::int64_t launches_ = 0;

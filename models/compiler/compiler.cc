@@ -86,7 +86,8 @@ void Compiler::OpenScope(Exit::Kind exit) {
 
 void Compiler::LeaveScope(const Scope& scope, const Node& node) {
   const Node end{.at = {std::max(node.at.end, node.at.begin + 1) - 1, node.at.end}};
-  for (const int variable : scope.variables) Emit(end, {.code = Code::kDeath, .number = variable});
+  for (const int variable : scope.variables)
+    Emit(end, {.code = Code::kLeaveScope, .number = variable});
   if (scope.atomic) Emit(end, {.code = Code::kAtomicEnd});
 }
 

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "models/compiler/compiler.h"
 
 namespace rmacheck::model {
@@ -114,7 +112,7 @@ Term Compiler::NewLocal(const Node& node, const Type* type) {
                                              : Storage::kRank);
   program_.variables[index].is_local = true;
   scopes_.back().variables.push_back(index);
-  Emit(node, {.code = Code::kBirth, .number = index});
+  Emit(node, {.code = Code::kEnterScope, .number = index});
   Declare(node, {.kind = Symbol::Kind::kVariable, .term = {.type = type}, .index = index});
   return PlaceOf(node, index, type);
 }

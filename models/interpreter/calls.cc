@@ -197,7 +197,7 @@ Event NewEvent(Interpreter& vm, Op op, Form form) {
 
 void Enter(Interpreter& vm, const Event& event) {
   if (vm.context.journal != nullptr) {
-    sim::Place place = vm.state.ranks[event.rank].place;
+    sim::CallInstance place = vm.state.ranks[event.rank].place;
     ++place.index;
     vm.context.journal->Entered(event, place);
   }

@@ -37,6 +37,6 @@ void BeginCall(Interpreter& vm, Event event);
 
 void ResizeFile(Interpreter& vm, int file, std::int64_t size);
 bool UseFile(Interpreter& vm, const CallSite& call);
-void BeginInFile(Interpreter& vm, const sim::Access& access, const sim::Past& past);
+void BeginInFile(Interpreter& vm, const sim::Access& access, const sim::StartClocks& past);
 
 }  // namespace rmacheck::model

@@ -12,38 +12,38 @@ namespace rmacheck::model {
 namespace {
 
 // The bytes of one collective call, as a sim::ByteStore.
-struct Parcels {
-  using Data = Parcel;
+struct CollectiveStore {
+  using Data = SharedBytes;
 
-  static std::int64_t SizeOf(const Parcel& data) { return data->size(); }
-  static Parcel Slice(const Parcel& data, std::int64_t first, std::int64_t size) {
-    Parcel slice = std::make_shared<Contents>(size);
+  static std::int64_t SizeOf(const SharedBytes& data) { return data->size(); }
+  static SharedBytes Slice(const SharedBytes& data, std::int64_t first, std::int64_t size) {
+    SharedBytes slice = std::make_shared<Contents>(size);
     std::ranges::copy(data->cells().subspan(first, size), slice->Change().begin());
     return slice;
   }
-  static Parcel Concatenate(std::span<const Parcel> parts) {
-    Parcel whole = std::make_shared<Contents>(std::ssize(parts) * parts[0]->size());
+  static SharedBytes Concatenate(std::span<const SharedBytes> parts) {
+    SharedBytes whole = std::make_shared<Contents>(std::ssize(parts) * parts[0]->size());
     auto next = whole->Change().begin();
-    for (const Parcel& part : parts) next = std::ranges::copy(part->cells(), next).out;
+    for (const SharedBytes& part : parts) next = std::ranges::copy(part->cells(), next).out;
     return whole;
   }
-  [[nodiscard]] Parcel Reduce(const Parcel& a, const Parcel& b) const {
-    const Scalar scalar = gathering.scalar;
+  [[nodiscard]] SharedBytes Reduce(const SharedBytes& a, const SharedBytes& b) const {
+    const Scalar scalar = collective.scalar;
     const int size = model::SizeOf(scalar);
-    Parcel result = std::make_shared<Contents>(a->size());
+    SharedBytes result = std::make_shared<Contents>(a->size());
     for (std::int64_t at = 0; at < a->size(); at += size) {
-      const auto element = [&](const Parcel& data) {
+      const auto element = [&](const SharedBytes& data) {
         return Checked(
             vm, Decode(data->cells().subspan(at, size), scalar, vm.program.info.big_endian), {});
       };
-      EncodeInto(vm, model::Reduce(vm, gathering.reduction, scalar, element(a), element(b)),
+      EncodeInto(vm, model::Reduce(vm, collective.reduction, scalar, element(a), element(b)),
                  result->Change().subspan(at, size));
     }
     return result;
   }
 
   Interpreter& vm;
-  const Gathering& gathering;
+  const CollectiveData& collective;
 };
 
 }  // namespace
@@ -79,7 +79,7 @@ void Contribute(Interpreter& vm, const CallSite& call) {
   const std::int64_t copies = op == Op::kGather || op == Op::kAllgather
                                   ? 1
                                   : destination.count() * (op == Op::kScatter ? members : 1);
-  const Parcel data = gives ? ReadSource(vm, given, source, copies) : nullptr;
+  const SharedBytes data = gives ? ReadSource(vm, given, source, copies) : nullptr;
   if (gives) {
     const Argument sent = NameBuffer(vm, given, source, data.get(), false, Reduces(op));
     event.address = sent.address;
@@ -99,32 +99,34 @@ void Contribute(Interpreter& vm, const CallSite& call) {
                      : Value();
   pending.tag = number;
 
-  auto gathering = std::ranges::find_if(vm.model.gatherings, [&](const Gathering& each) {
+  auto collective = std::ranges::find_if(vm.model.collectives, [&](const CollectiveData& each) {
     return each.context == membership.context && each.number == number;
   });
-  if (gathering == vm.model.gatherings.end()) {
-    gathering = vm.model.gatherings.insert(gathering, {membership.context, number, call.reduction,
-                                                       given.scalar, std::vector<Parcel>(members)});
+  if (collective == vm.model.collectives.end()) {
+    collective =
+        vm.model.collectives.insert(collective, {membership.context, number, call.reduction,
+                                                 given.scalar, std::vector<SharedBytes>(members)});
   }
-  gathering->parts[membership.member] = data;
+  collective->parts[membership.member] = data;
   BeginCall(vm, std::move(event));
 }
 
 void Deliver(Interpreter& vm, const Pending& pending) {
   const Op op = pending.call->op;
   const sim::Membership membership = MembershipOf(vm, pending.call->object);
-  const auto gathering = std::ranges::find_if(vm.model.gatherings, [&](const Gathering& each) {
-    return each.context == membership.context && each.number == pending.tag;
-  });
-  const std::vector<Parcel>& parts = gathering->parts;
+  const auto collective =
+      std::ranges::find_if(vm.model.collectives, [&](const CollectiveData& each) {
+        return each.context == membership.context && each.number == pending.tag;
+      });
+  const std::vector<SharedBytes>& parts = collective->parts;
   // The simulator has seen that the lengths agree. A rank that takes nothing need not have waited.
   if (pending.destination.size > 0) {
-    Parcels store{vm, *gathering};
+    CollectiveStore store{vm, *collective};
     Write(vm, pending.destination,
           *sim::ResultOf(store, op, parts, membership.member,
                          static_cast<sim::Member>(pending.peer.bits)));
   }
-  if (++gathering->finished == parts.size()) vm.model.gatherings.erase(gathering);
+  if (++collective->finished == parts.size()) vm.model.collectives.erase(collective);
 }
 
 }  // namespace rmacheck::model

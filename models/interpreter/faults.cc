@@ -52,7 +52,7 @@ std::string StatementName(Interpreter& vm) {
 }
 
 sim::Location Here(Interpreter& vm, std::string statement, std::string detail = {}) {
-  sim::Place place = vm.state.ranks[vm.current == vm.director ? 0 : vm.current].place;
+  sim::CallInstance place = vm.state.ranks[vm.current == vm.director ? 0 : vm.current].place;
   place.site = vm.site();
   place.op = Op::kFault;
   place.form = Form::kPlain;
@@ -81,7 +81,7 @@ void Interpreter::Found(const sim::Finding& finding) {
   if (!IsSurvivable(finding)) model.Stop();
 }
 
-void Interpreter::Unchecked(const sim::Place& place, const std::string& what, bool fatal) {
+void Interpreter::Unchecked(const sim::CallInstance& place, const std::string& what, bool fatal) {
   if (!fatal || model.outcome == Outcome::kStopped) return;
   monitor.Found({.kind = Kind::kAssertion,
                  .message = "a call cannot be carried out: " + what.substr(what.find(" as ") + 4),
@@ -94,7 +94,7 @@ void Interpreter::Unchecked(const sim::Place& place, const std::string& what, bo
 sim::Location Declaration(Interpreter& vm, const Block& block, Rank arena) {
   const Variable& variable = vm.program.variables[block.variable];
   const bool allocated = variable.storage == Storage::kHeap;
-  sim::Place place = vm.state.ranks[arena == vm.director ? 0 : arena].place;
+  sim::CallInstance place = vm.state.ranks[arena == vm.director ? 0 : arena].place;
   place.site = variable.site;
   place.op = Op::kFault;
   return {place,
@@ -166,16 +166,16 @@ std::string Format(Interpreter& vm, const Phrase& phrase) {
 }
 
 void ReportDeadlock(Interpreter& vm, bool spinning) {
-  std::vector<sim::Standing> standings(vm.director);
+  std::vector<sim::RankStatus> statuses(vm.director);
   bool only_calls = !spinning;
   for (Rank number = 0; number < vm.director; ++number) {
     const Actor& actor = vm.actors[number];
-    standings[number] = {actor.status == Status::kInCall ? &actor.call : nullptr,
-                         !vm.model.IsActive(number)};
+    statuses[number] = {actor.status == Status::kInCall ? &actor.call : nullptr,
+                        !vm.model.IsActive(number)};
     only_calls &=
         !vm.model.IsActive(number) || (actor.status == Status::kInCall && actor.blocked_by == 0);
   }
-  if (const auto finding = only_calls ? sim::FindDeadlock(vm.machine, standings) : std::nullopt) {
+  if (const auto finding = only_calls ? sim::FindDeadlock(vm.machine, statuses) : std::nullopt) {
     return vm.monitor.Found(*finding, false, nullptr);
   }
   sim::Finding finding{
@@ -195,7 +195,7 @@ void ReportDeadlock(Interpreter& vm, bool spinning) {
           : fmt::format("{} {}", count, vm.program.teams.empty() ? "ranks" : "ranks or threads"),
       spinning ? "spin or wait" : "wait");
   for (const Pending& pending : vm.pending) {
-    if (pending.unlanded == 0 || HasToLand(vm, pending) || !pending.access.manner.writes ||
+    if (pending.unlanded == 0 || HasToLand(vm, pending) || !pending.access.kind.writes ||
         finding.context.size() == kMostRanksNamed)
       continue;
     finding.context.push_back({pending.access.place, std::string(sim::kNeverFlushed)});

@@ -108,7 +108,7 @@ bool UseFile(Interpreter& vm, const CallSite& call) {
     const bool writes = call.source.kind != Operand::Kind::kNone;
     const Operand& operand = writes ? call.source : call.destination;
     const Span buffer = Resolve(vm, operand);
-    const Parcel data = writes ? ReadSource(vm, operand, buffer, 1) : nullptr;
+    const SharedBytes data = writes ? ReadSource(vm, operand, buffer, 1) : nullptr;
     const Argument named = NameBuffer(vm, operand, buffer, data.get(), !writes);
     event.address = named.address;
     event.count = named.count;
@@ -123,7 +123,7 @@ bool UseFile(Interpreter& vm, const CallSite& call) {
   return true;
 }
 
-void BeginInFile(Interpreter& vm, const sim::Access& access, const sim::Past& past) {
+void BeginInFile(Interpreter& vm, const sim::Access& access, const sim::StartClocks& past) {
   int file = 0;
   for (int index = 0; index < std::ssize(vm.program.files); ++index) {
     const auto known =
@@ -133,16 +133,16 @@ void BeginInFile(Interpreter& vm, const sim::Access& access, const sim::Past& pa
       file = index;
   }
   const bool by_name =
-      access.manner.role == sim::Role::kFileOpen || access.manner.role == sim::Role::kFileDelete;
+      access.kind.role == sim::Role::kFileOpen || access.kind.role == sim::Role::kFileDelete;
   if (!by_name || std::ranges::count(vm.program.calls, Op::kFileDelete, &CallSite::op) > 0) {
     vm.monitor.Began(access, past,
                      {.variable = vm.program.files[file], .tracking = Tracking::kFull});
   }
-  if (access.manner.role == sim::Role::kFileResize) {
+  if (access.kind.role == sim::Role::kFileResize) {
     ResizeFile(vm, file,
                vm.state.files.by_path.at(vm.program.variables[vm.program.files[file]].name).size);
   }
-  if (access.manner.role != sim::Role::kFileData) return;
+  if (access.kind.role != sim::Role::kFileData) return;
   Pending& pending = *std::ranges::find_if(
       vm.pending, [&](const Pending& each) { return each.ComesFrom(access.place); });
   MoveFileData(vm, pending, access.bytes);

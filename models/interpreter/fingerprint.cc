@@ -1,4 +1,4 @@
-// What of a world goes into a sketch: all that bears on what can yet happen, and no addresses,
+// What of a world goes into a hash: all that bears on what can yet happen, and no addresses,
 // handles or counts of calls.
 #include <algorithm>
 
@@ -11,7 +11,7 @@ using sim::Mix;
 
 // clang-format off
 enum Topic : std::uint64_t {
-  kWorld = 100, kActor, kRegister, kBlock, kCall, kRequest, kThread, kPending, kGathering, kSignal,
+  kWorld = 100, kActor, kRegister, kBlock, kCall, kRequest, kThread, kPending, kCollective, kSignal,
 };
 // clang-format on
 
@@ -24,27 +24,27 @@ std::uint64_t HashOfShape(const Span& span) {
   return hash;
 }
 
-void AddValue(sim::Sketch& sketch, std::uint64_t what, Rank holder, Value value) {
+void AddValue(sim::SymmetricHash& hasher, std::uint64_t what, Rank holder, Value value) {
   if (value.tag == Tag::kPointer) {
     const Pointer pointer = Pointer::From(value.bits);
-    sketch.Add(Mix(what, pointer.slot, pointer.offset), holder, pointer.arena);
+    hasher.Add(Mix(what, pointer.slot, pointer.offset), holder, pointer.arena);
   } else if (value.tag == Tag::kActor) {
-    sketch.Add(what, holder, static_cast<Rank>(value.bits));
+    hasher.Add(what, holder, static_cast<Rank>(value.bits));
   } else {
-    sketch.Add(Mix(what, value.bits), holder);
+    hasher.Add(Mix(what, value.bits), holder);
   }
 }
 
-std::uint64_t AddContents(const ModelState& model, sim::Sketch& sketch, std::uint64_t name,
+std::uint64_t AddContents(const ModelState& model, sim::SymmetricHash& hasher, std::uint64_t name,
                           Rank holder, const Contents* contents) {
   if (contents == nullptr) return 0;
   const Contents::Summary& summary = contents->Summarise(model.program().info.big_endian);
   for (const auto& [position, value] : summary.references)
-    AddValue(sketch, Mix(name, position), holder, value);
+    AddValue(hasher, Mix(name, position), holder, value);
   return summary.hash;
 }
 
-void AddActor(const ModelState& model, sim::Sketch& sketch, Rank number) {
+void AddActor(const ModelState& model, sim::SymmetricHash& hasher, Rank number) {
   const Actor& actor = model.actors[number];
   const bool active = model.IsActive(number);
   std::uint64_t hash = kActor;
@@ -55,19 +55,19 @@ void AddActor(const ModelState& model, sim::Sketch& sketch, Rank number) {
       if (value.tag == Tag::kPlain) {
         hash = Mix(hash, value.bits);
       } else {
-        AddValue(sketch, Mix(kRegister, live), number, value);
+        AddValue(hasher, Mix(kRegister, live), number, value);
       }
     }
   }
   if (actor.status == Status::kInCall && FamilyOf(actor.call.op) == Family::kEpoch) {
-    sketch.Add(Mix(kCall, actor.call.object), number,
+    hasher.Add(Mix(kCall, actor.call.object), number,
                NamesTarget(actor.call.op) ? static_cast<Rank>(actor.call.peer) : sim::kNobody);
   } else if (actor.status == Status::kInCall) {
     hash = Mix(hash, actor.call.offset, actor.call.size);
   }
   for (std::size_t slot = 0; slot < actor.requests.size(); ++slot) {
     if (actor.requests[slot] != kNullHandle)
-      model.machine.AddRequestTo(sketch, Mix(kRequest, slot), number, actor.requests[slot]);
+      model.machine.AddRequestTo(hasher, Mix(kRequest, slot), number, actor.requests[slot]);
   }
   const bool finished = !active && model.in_bodies() && number < model.program().info.ranks;
   for (std::size_t slot = 0; slot < actor.blocks.size(); ++slot) {
@@ -76,18 +76,18 @@ void AddActor(const ModelState& model, sim::Sketch& sketch, Rank number) {
     const bool forgotten = finished && !model.assumptions().of(block.variable).outlives_owner;
     const std::uint64_t contents =
         forgotten ? 0
-                  : AddContents(model, sketch, kBlock + (slot << 8), number, block.contents.get());
+                  : AddContents(model, hasher, kBlock + (slot << 8), number, block.contents.get());
     const std::uint64_t kind = std::uint64_t{slot} << 40 | std::uint64_t(block.variable) << 16 |
                                std::uint64_t(block.window + 1) << 3 | (block.attached ? 4 : 0) |
                                static_cast<int>(block.state);
     hash = Mix(hash, kind, contents + block.size);
   }
   if (number >= model.program().info.ranks && number < model.director())
-    sketch.Add(kThread, number, model.ProcessOf(number));
-  sketch.Add(hash, number);
+    hasher.Add(kThread, number, model.ProcessOf(number));
+  hasher.Add(hash, number);
 }
 
-void AddPendingTo(const ModelState& model, sim::Sketch& sketch, std::size_t position) {
+void AddPendingTo(const ModelState& model, sim::SymmetricHash& hasher, std::size_t position) {
   const Pending& pending = model.pending[position];
   const Rank actor = pending.origin();
   const Family family = FamilyOf(pending.call->op);
@@ -105,63 +105,64 @@ void AddPendingTo(const ModelState& model, sim::Sketch& sketch, std::size_t posi
                                (pending.enabled ? 2 : 0) | (pending.begun ? 1 : 0),
                            HashOfShape(pending.target));
   if (actor >= model.program().info.ranks && pending.target.exists())
-    hash = Mix(hash, sketch.OrdinalOf(sim::EntryOf(pending.access.place)));
+    hash = Mix(hash, hasher.OrdinalOf(sim::EntryOf(pending.access.place)));
   if (pending.data)
-    hash = Mix(hash, AddContents(model, sketch, name + 1, actor, pending.data.get()));
+    hash = Mix(hash, AddContents(model, hasher, name + 1, actor, pending.data.get()));
   if (pending.comparand)
-    hash = Mix(hash, AddContents(model, sketch, name + 2, actor, pending.comparand.get()));
+    hash = Mix(hash, AddContents(model, hasher, name + 2, actor, pending.comparand.get()));
   if (pending.destination.exists())
-    sketch.Add(Mix(name + 3, HashOfShape(pending.destination)), actor,
+    hasher.Add(Mix(name + 3, HashOfShape(pending.destination)), actor,
                pending.destination.start.arena);
   if (family == Family::kMessage || family == Family::kCollective) {
-    AddValue(sketch, Mix(name + 4, family == Family::kMessage ? pending.tag : 0), actor,
+    AddValue(hasher, Mix(name + 4, family == Family::kMessage ? pending.tag : 0), actor,
              pending.peer);
   }
-  sketch.Add(hash, actor, pending.target.start.arena);
-  if (pending.unlanded != 0) sketch.AddClock(name, pending.past, actor);
+  hasher.Add(hash, actor, pending.target.start.arena);
+  if (pending.unlanded != 0) hasher.AddClock(name, pending.past, actor);
 }
 
 }  // namespace
 
-int RequestOf(const ModelState& model, Rank actor, sim::Channel channel) {
+int RequestOf(const ModelState& model, Rank actor, sim::CompletionGroup completion) {
   const auto& live = model.state().ProcessOf(actor).handles.live;
   const std::vector<Handle>& requests = model.actors[actor].requests;
-  for (int slot = 0; slot < std::ssize(requests) && channel != sim::kNoChannel; ++slot) {
+  for (int slot = 0; slot < std::ssize(requests) && completion != sim::kNoCompletion; ++slot) {
     const auto object = live.find(requests[slot]);
-    if (object != live.end() && object->second.operation.channel == channel) return slot + 1;
+    if (object != live.end() && object->second.operation.completion == completion) return slot + 1;
   }
   return 0;
 }
 
-void MarkMoments(const ModelState& model, sim::Sketch& sketch) {
-  model.machine.MarkMoments(sketch);
+void MarkMoments(const ModelState& model, sim::SymmetricHash& hasher) {
+  model.machine.MarkMoments(hasher);
   for (const Pending& pending : model.pending) {
     if (pending.origin() >= model.program().info.ranks && pending.target.exists())
-      sketch.Mark(sim::EntryOf(pending.access.place));
+      hasher.Mark(sim::EntryOf(pending.access.place));
   }
 }
 
-void AddTo(const ModelState& model, sim::Sketch& sketch) {
-  sketch.Add(Mix(kWorld, model.stage, model.outcome, model.pruned), sim::kNobody);
-  for (Rank actor = 0; actor <= model.director(); ++actor) AddActor(model, sketch, actor);
+void AddTo(const ModelState& model, sim::SymmetricHash& hasher) {
+  hasher.Add(Mix(kWorld, model.stage, model.outcome, model.pruned), sim::kNobody);
+  for (Rank actor = 0; actor <= model.director(); ++actor) AddActor(model, hasher, actor);
   for (std::size_t position = 0; position < model.pending.size(); ++position)
-    AddPendingTo(model, sketch, position);
-  for (const Gathering& gathering : model.gatherings) {
-    const auto context = model.state().contexts.live.find(gathering.context);
+    AddPendingTo(model, hasher, position);
+  for (const CollectiveData& collective : model.collectives) {
+    const auto context = model.state().contexts.live.find(collective.context);
     const std::int64_t first =
         context != model.state().contexts.live.end() ? context->second.first_number : 0;
-    const std::uint64_t name = Mix(kGathering, gathering.context, gathering.number - first,
-                                   gathering.reduction, gathering.scalar);
-    for (Rank member = 0; member < std::ssize(gathering.parts); ++member) {
-      sketch.Add(Mix(name, AddContents(model, sketch, name, member, gathering.parts[member].get())),
-                 member);
+    const std::uint64_t name = Mix(kCollective, collective.context, collective.number - first,
+                                   collective.reduction, collective.scalar);
+    for (Rank member = 0; member < std::ssize(collective.parts); ++member) {
+      hasher.Add(
+          Mix(name, AddContents(model, hasher, name, member, collective.parts[member].get())),
+          member);
     }
   }
   for (const auto& [id, clock] : model.state().signals) {
     const Pointer pointer = Pointer::From(id);
-    sketch.AddClock(Mix(kSignal, pointer.slot, pointer.offset), clock, pointer.arena);
+    hasher.AddClock(Mix(kSignal, pointer.slot, pointer.offset), clock, pointer.arena);
   }
-  model.machine.AddTo(sketch);
+  model.machine.AddTo(hasher);
 }
 
 bool IsBehindAll(const ModelState& model, sim::Stamp moment, bool in_file) {

@@ -54,8 +54,8 @@ void Collect(Interpreter& vm) {
     reach(pending.destination.start.value());
     unscanned.insert(unscanned.end(), {pending.data.get(), pending.comparand.get()});
   }
-  for (const Gathering& gathering : vm.model.gatherings) {
-    for (const Parcel& part : gathering.parts) unscanned.push_back(part.get());
+  for (const CollectiveData& collective : vm.model.collectives) {
+    for (const SharedBytes& part : collective.parts) unscanned.push_back(part.get());
   }
   while (!unscanned.empty()) {
     const Contents* contents = unscanned.back();
@@ -77,7 +77,7 @@ void Collect(Interpreter& vm) {
 
 }  // namespace
 
-void Birth(Interpreter& vm, Rank arena, int index) {
+void EnterScope(Interpreter& vm, Rank arena, int index) {
   const Variable& variable = vm.program.variables[index];
   Block& block = vm.actors[arena].blocks[variable.slot];
   block.state = Block::State::kLive;
@@ -86,7 +86,7 @@ void Birth(Interpreter& vm, Rank arena, int index) {
 }
 
 // The memory of a variable that ends is used for other things at once.
-void Death(Interpreter& vm, int variable) {
+void LeaveScope(Interpreter& vm, int variable) {
   const Pointer pointer = AddressOf(vm, variable);
   const Span all{pointer, Scalar::kByte, vm.BlockOf(pointer).size};
   NeedsStep(vm, all, true);

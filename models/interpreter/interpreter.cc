@@ -207,11 +207,11 @@ bool Execute(Interpreter& vm, const Instruction& instruction) {
     case Code::kLength:
       actor.registers[instruction.result] = {vm.BlockOf(PointerIn(vm, vm.Get(instruction.a))).size};
       return true;
-    case Code::kBirth:
-      Birth(vm, AddressOf(vm, number).arena, number);
+    case Code::kEnterScope:
+      EnterScope(vm, AddressOf(vm, number).arena, number);
       return true;
-    case Code::kDeath:
-      Death(vm, number);
+    case Code::kLeaveScope:
+      LeaveScope(vm, number);
       return true;
     case Code::kAlloc: {
       const std::int64_t count = vm.Plain(instruction.a);

@@ -32,9 +32,11 @@ struct Interpreter final : sim::Observer {
   }
 
   void Found(const sim::Finding& finding) override;
-  void Unchecked(const sim::Place& place, const std::string& what, bool fatal) override;
-  void Began(const sim::Access& access, const sim::Past& past, const sim::Holds& holds) override;
-  void Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds) override;
+  void Unchecked(const sim::CallInstance& place, const std::string& what, bool fatal) override;
+  void Began(const sim::Access& access, const sim::StartClocks& past,
+             const sim::Holds& holds) override;
+  void Completed(sim::CompletionGroup completion, sim::Stamp when,
+                 const sim::Holds& holds) override;
   void Matched(const sim::Send& send, const sim::Receive& receive) override;
 
   ModelState& model;
@@ -43,7 +45,7 @@ struct Interpreter final : sim::Observer {
   const Program& program = context.program;
   Assumptions& assumptions = context.assumptions;
   Symmetry& symmetry = assumptions.symmetry;
-  sim::SteeredMachine& machine = model.machine;
+  sim::Executor& machine = model.machine;
   const sim::State& state = machine.state();
   std::vector<Actor>& actors = model.actors;
   std::vector<Pending>& pending = model.pending;

@@ -51,7 +51,7 @@ std::string Show(const Contents& data, Scalar scalar, std::int64_t first, std::i
 
 // Bytes of `expected` that were never written match anything.
 void Expect(Interpreter& vm, const Span& place, const Contents& expected) {
-  const Parcel actual = Read(vm, place);
+  const SharedBytes actual = Read(vm, place);
   const bool big_endian = vm.program.info.big_endian;
   const int size = SizeOf(place.scalar);
   const std::int64_t common = std::min(actual->size(), expected.size());
@@ -92,7 +92,8 @@ bool Copy(Interpreter& vm, const CallSite& call) {
   if ((NeedsStep(vm, destination, !checks) || reads_shared) && !TakeStep(vm)) return false;
   if (source.exists()) Access(vm, source, false);
   Access(vm, destination, !checks);
-  Parcel data = ReadSource(vm, call.source, source, destination.size / SizeOf(call.source.scalar));
+  SharedBytes data =
+      ReadSource(vm, call.source, source, destination.size / SizeOf(call.source.scalar));
   if (checks) {
     Expect(vm, destination, *data);
     return true;

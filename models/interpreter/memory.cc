@@ -173,9 +173,9 @@ Span Resolve(Interpreter& vm, const Operand& operand) {
   return span;
 }
 
-Parcel Read(Interpreter& vm, const Span& span) {
+SharedBytes Read(Interpreter& vm, const Span& span) {
   vm.context.Work(span.size);
-  Parcel data = std::make_shared<Contents>(span.size);
+  SharedBytes data = std::make_shared<Contents>(span.size);
   const Contents* contents = vm.BlockOf(span.start).contents.get();
   if (contents == nullptr) return data;
   span.ForEachPiece([&](ByteRange piece, std::int64_t position) {
@@ -187,11 +187,12 @@ Parcel Read(Interpreter& vm, const Span& span) {
 }
 
 // A lone value stands for `count` copies.
-Parcel ReadSource(Interpreter& vm, const Operand& operand, const Span& span, std::int64_t count) {
+SharedBytes ReadSource(Interpreter& vm, const Operand& operand, const Span& span,
+                       std::int64_t count) {
   if (operand.kind == Operand::Kind::kNone) return nullptr;
   if (operand.kind == Operand::Kind::kMemory) return Read(vm, span);
   if (operand.kind == Operand::Kind::kText) {
-    Parcel data = std::make_shared<Contents>(std::ssize(operand.text));
+    SharedBytes data = std::make_shared<Contents>(std::ssize(operand.text));
     std::ranges::transform(operand.text, data->Change().begin(), [](char byte) {
       return Cell{static_cast<std::uint8_t>(byte), Tag::kPlain};
     });
@@ -199,7 +200,7 @@ Parcel ReadSource(Interpreter& vm, const Operand& operand, const Span& span, std
   }
   const int size = SizeOf(operand.scalar);
   vm.context.Work(count * size);
-  Parcel data = std::make_shared<Contents>(count * size);
+  SharedBytes data = std::make_shared<Contents>(count * size);
   for (std::int64_t element = 0; element < count; ++element) {
     EncodeInto(vm, vm.Get(operand.where), data->Change().subspan(element * size, size));
   }

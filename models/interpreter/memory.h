@@ -12,8 +12,9 @@ void RequireInside(Interpreter& vm, const Span& span);
 void RequireOwnMemory(Interpreter& vm, const Span& span);
 Span ScalarAt(Interpreter& vm, Value pointer, Scalar scalar);
 Span Resolve(Interpreter& vm, const Operand& operand);
-Parcel Read(Interpreter& vm, const Span& span);
-Parcel ReadSource(Interpreter& vm, const Operand& operand, const Span& span, std::int64_t count);
+SharedBytes Read(Interpreter& vm, const Span& span);
+SharedBytes ReadSource(Interpreter& vm, const Operand& operand, const Span& span,
+                       std::int64_t count);
 std::span<Cell> Change(Interpreter& vm, Block& block);
 void Write(Interpreter& vm, const Span& span, const Contents& data, std::int64_t from = 0);
 void EncodeInto(Interpreter& vm, Value value, std::span<Cell> cells);
@@ -26,8 +27,8 @@ void NotePoll(Interpreter& vm, const Span& span);
 bool NeedsStep(Interpreter& vm, const Span& span, bool writes);
 void Access(Interpreter& vm, const Span& span, bool writes, std::optional<Value> stored = {});
 
-void Birth(Interpreter& vm, Rank arena, int index);
-void Death(Interpreter& vm, int variable);
+void EnterScope(Interpreter& vm, Rank arena, int index);
+void LeaveScope(Interpreter& vm, int variable);
 Value Allocate(Interpreter& vm, int variable, std::int64_t size);
 void Free(Interpreter& vm, Value value);
 void Attach(Interpreter& vm, Value value, int window, bool attach);

@@ -73,7 +73,7 @@ void Communicate(Interpreter& vm, const CallSite& call) {
   Event event = MessageEvent(vm, call);
   const Span source = Resolve(vm, call.source);
   const Span destination = Resolve(vm, call.destination);
-  const Parcel data = ReadSource(vm, call.source, source, 1);
+  const SharedBytes data = ReadSource(vm, call.source, source, 1);
   const bool sends = call.peer != kNoRegister;
   const bool receives = call.op == Op::kRecv || call.op == Op::kSendrecv;
   if (sends) {
@@ -105,7 +105,7 @@ void Communicate(Interpreter& vm, const CallSite& call) {
 }
 
 void Interpreter::Matched(const sim::Send& send, const sim::Receive& receive) {
-  const auto find = [&](const sim::Place& place, bool receives) {
+  const auto find = [&](const sim::CallInstance& place, bool receives) {
     return std::ranges::find_if(pending, [&](const Pending& each) {
       return each.ComesFrom(place) && each.receives == receives;
     });

@@ -5,7 +5,6 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -105,7 +104,7 @@ enum class Status : std::uint8_t { kIdle, kRunning, kAtStep, kYielded, kInCall, 
 struct Block {
   enum class State : std::uint8_t { kAbsent, kLive, kFreed };
 
-  Parcel contents;
+  SharedBytes contents;
   std::int64_t address = 0;
   std::int32_t size = 0;
   std::int32_t variable = 0;
@@ -147,8 +146,8 @@ struct Pending : sim::PendingOperation {
 
   Span target;
   Span destination;
-  Parcel data;
-  Parcel comparand;
+  SharedBytes data;
+  SharedBytes comparand;
   // A message's destination, what a receive matched, or a collective's root and number.
   Value peer;
   std::int64_t tag = 0;
@@ -158,18 +157,18 @@ struct Pending : sim::PendingOperation {
   [[nodiscard]] std::int64_t FirstOf(int part) const { return part * target.count() / parts(); }
   [[nodiscard]] Span Part(int part) const;
   [[nodiscard]] bool Overlaps(const Pending& other) const { return target.Overlaps(other.target); }
-  [[nodiscard]] bool ComesFrom(const sim::Place& place) const {
+  [[nodiscard]] bool ComesFrom(const sim::CallInstance& place) const {
     return access.place.SameCall(place);
   }
 };
 
 // The parts that ranks have given to one collective call.
-struct Gathering {
+struct CollectiveData {
   sim::ContextId context = 0;
   std::int64_t number = 0;
   Reduction reduction = Reduction::kNone;
   Scalar scalar = Scalar::kByte;
-  std::vector<Parcel> parts;
+  std::vector<SharedBytes> parts;
   std::size_t finished = 0;
 };
 
@@ -190,10 +189,10 @@ struct ModelState {
   }
 
   Context* context;
-  sim::SteeredMachine machine;
+  sim::Executor machine;
   std::vector<Actor> actors;  // as the machine numbers them, and then the director
   std::vector<Pending> pending;
-  std::vector<Gathering> gatherings;
+  std::vector<CollectiveData> collectives;
   std::int64_t next_id = 1;
   Stage stage = Stage::kGlobals;
   Outcome outcome = Outcome::kRunning;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
 #include "models/interpreter/assumptions.h"
 #include "sim/core/access.h"
@@ -34,8 +33,9 @@ class Monitor {
  public:
   virtual ~Monitor() = default;
 
-  virtual void Began(const sim::Access& access, const sim::Past& past, const Watch& watch) = 0;
-  virtual void Completed(sim::Channel channel, sim::Stamp when) = 0;
+  virtual void Began(const sim::Access& access, const sim::StartClocks& past,
+                     const Watch& watch) = 0;
+  virtual void Completed(sim::CompletionGroup completion, sim::Stamp when) = 0;
   // A thread has returned from a flush of `target`, which completes the operations of its rank that
   // it knows of, although another thread's flush may have done so first.
   virtual void Flushed(const sim::RankState& thread, sim::LockName target, bool remotely) = 0;
@@ -57,10 +57,10 @@ class Journal {
  public:
   virtual ~Journal() = default;
 
-  virtual void Entered(const Event& event, const sim::Place& place) = 0;
-  virtual void Left(const sim::Place& place) = 0;
+  virtual void Entered(const Event& event, const sim::CallInstance& place) = 0;
+  virtual void Left(const sim::CallInstance& place) = 0;
   // A line that the machine does not see, after the actor's latest call.
-  virtual void Remark(const Event& event, const sim::Place& latest) = 0;
+  virtual void Remark(const Event& event, const sim::CallInstance& latest) = 0;
   // Null if the call has not been kept.
   virtual Event* Find(Rank actor, std::int64_t index) = 0;
   virtual void Iterated(Rank process, Label loop) = 0;

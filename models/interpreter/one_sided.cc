@@ -79,7 +79,7 @@ bool MustWait(Interpreter& vm, std::size_t position, int part) {
 }
 
 void BeginAtTarget(Interpreter& vm, std::size_t position, const sim::Access& access,
-                   const sim::Past& past) {
+                   const sim::StartClocks& past) {
   Pending& pending = vm.pending[position];
   Watch watch = WatchOf(vm, pending.target.start);
   watch.transfer = pending.lock();
@@ -88,14 +88,14 @@ void BeginAtTarget(Interpreter& vm, std::size_t position, const sim::Access& acc
   vm.Focus(pending.origin(), pending.label);
   const Treatment& treatment = vm.assumptions.of(watch.variable);
   if (pending.call->op == Op::kGet || (pending.call->op == Op::kPut && !treatment.polled)) {
-    const Parcel data = pending.data ? pending.data : Read(vm, pending.target);
+    const SharedBytes data = pending.data ? pending.data : Read(vm, pending.target);
     Write(vm, pending.data ? pending.target : pending.destination, *data);
     if (!pending.data) NoteFetched(vm, pending, *data);
     vm.pending.erase(vm.pending.begin() + static_cast<std::ptrdiff_t>(position));
   } else {
     const int parts = pending.parts();
     pending.Begin(access, past, parts);
-    const bool alone = access.manner.lock == sim::LockMode::kExclusive && !treatment.polled &&
+    const bool alone = access.kind.lock == sim::LockMode::kExclusive && !treatment.polled &&
                        !vm.state.ProcessOf(pending.origin()).threaded;
     bool at_once =
         vm.context.partial_order && !vm.instruction().awaits && (alone || treatment.commutes);
@@ -180,7 +180,7 @@ void LandElement(Interpreter& vm, Pending& pending, std::int64_t element, bool a
   Value old = Peek(vm, place);
   if (into_register || computes) old = Checked(vm, old, place);
   if (Fetches(call.op) && (!into_register || vm.context.journal != nullptr)) {
-    const Parcel fetched = Read(vm, place);
+    const SharedBytes fetched = Read(vm, place);
     if (!into_register && element < pending.destination.count())
       Write(vm, pending.destination.Element(element), *fetched);
     NoteFetched(vm, pending, *fetched);
@@ -213,8 +213,8 @@ void Issue(Interpreter& vm, const CallSite& call) {
   const Span destination = Resolve(vm, call.destination);
   const Span comparand = Resolve(vm, call.comparand);
   const int window = WindowOf(vm, target.start);
-  Parcel data = ReadSource(vm, call.source, source, target.size / SizeOf(call.source.scalar));
-  Parcel expected = ReadSource(vm, call.comparand, comparand, 1);
+  SharedBytes data = ReadSource(vm, call.source, source, target.size / SizeOf(call.source.scalar));
+  SharedBytes expected = ReadSource(vm, call.comparand, comparand, 1);
 
   Event event = NewEvent(vm, call.op, call.form);
   event.object = WindowHandle(window);
@@ -313,9 +313,9 @@ void Synchronise(Interpreter& vm, const CallSite& call) {
   BeginCall(vm, std::move(event));
 }
 
-void Interpreter::Began(const sim::Access& access, const sim::Past& past,
+void Interpreter::Began(const sim::Access& access, const sim::StartClocks& past,
                         const sim::Holds& /*holds*/) {
-  switch (access.manner.role) {
+  switch (access.kind.role) {
     case sim::Role::kTarget: {
       const auto issued = std::ranges::find_if(
           pending, [&](const Pending& each) { return each.ComesFrom(access.place); });
@@ -328,7 +328,7 @@ void Interpreter::Began(const sim::Access& access, const sim::Past& past,
       for (int window = 0; window < std::ssize(program.windows); ++window) {
         const auto object =
             assumptions.EpochsCanClash(window) ? live.find(WindowHandle(window)) : live.end();
-        if (object == live.end() || object->second.membership.context != access.manner.object)
+        if (object == live.end() || object->second.membership.context != access.kind.object)
           continue;
         monitor.Began(access, past, {.variable = window, .tracking = Tracking::kFull});
       }
@@ -350,8 +350,9 @@ void Interpreter::Began(const sim::Access& access, const sim::Past& past,
   }
 }
 
-void Interpreter::Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& /*holds*/) {
-  monitor.Completed(channel, when);
+void Interpreter::Completed(sim::CompletionGroup completion, sim::Stamp when,
+                            const sim::Holds& /*holds*/) {
+  monitor.Completed(completion, when);
 }
 
 Value Reduce(Interpreter& vm, Reduction reduction, Scalar scalar, Value old, Value operand) {

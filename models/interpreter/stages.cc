@@ -190,7 +190,7 @@ void Start(Interpreter& vm) {
                .window = static_cast<std::int16_t>(variable.window)};
       if (is_thread) actor.next_address += (variable.size + 31) / 16 * 16;
       if (!variable.is_local && (variable.home < 0 || variable.home == number))
-        Birth(vm, number, index);
+        EnterScope(vm, number, index);
     }
   }
   for (const int file : vm.program.files) {

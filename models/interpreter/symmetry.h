@@ -27,7 +27,7 @@ class Symmetry {
   Symmetry(const Program& program, bool enabled);
 
   [[nodiscard]] const Role& RoleOf(Rank actor) const { return roles_[actor]; }
-  // For sim::Sketch.
+  // For sim::SymmetricHash.
   [[nodiscard]] std::span<const std::uint64_t> colours() const { return colours_; }
   // What `me` or `thread` gives.
   [[nodiscard]] Value NumberOf(Rank actor) const {

@@ -95,6 +95,6 @@ class Contents {
   mutable bool summarised_ = false;
 };
 
-using Parcel = std::shared_ptr<Contents>;
+using SharedBytes = std::shared_ptr<Contents>;
 
 }  // namespace rmacheck::model

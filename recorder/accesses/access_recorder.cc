@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
-#include <functional>
 #include <stdexcept>
 #include <tuple>
 #include <unordered_map>

@@ -1,6 +1,5 @@
 #include "recorder/data/buffers.h"
 
-#include <cstring>
 #include <stdexcept>
 
 #include "traces/basic_type.h"

@@ -6,7 +6,6 @@
 #include <map>
 #include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "recorder/data/buffers.h"
 #include "recorder/process/event_log.h"

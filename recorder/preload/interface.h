@@ -99,7 +99,7 @@ struct ThreadObserver {
   void (*sync)(Sync what, Word object, Word caller);
   // The new thread passes the result of the first to the second.
   void* (*creating_thread)();
-  void (*thread_started)(void* legacy);
+  void (*thread_started)(void* inherited);
   void* openmp_tool;  // an ompt_start_tool_result_t
 };
 

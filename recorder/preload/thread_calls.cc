@@ -45,7 +45,7 @@ struct ThreadStart {
   Word (*function)(Word);
   Word argument;
   const ThreadObserver* recorder;  // null for a thread of the MPI library
-  void* legacy;
+  void* inherited;
   bool deep;
 };
 
@@ -53,7 +53,7 @@ Word RunThread(ThreadStart* block) {
   const ThreadStart start = *block;
   NextFree(block);
   if (start.recorder != nullptr) {
-    start.recorder->thread_started(start.legacy);
+    start.recorder->thread_started(start.inherited);
   } else {
     this_thread.foreign = true;
     this_thread.of_library = start.deep;

@@ -1,7 +1,5 @@
 #include "recorder/threads/lanes.h"
 
-#include <algorithm>
-
 #include "recorder/process/settings.h"
 #include "traces/trace.h"
 
@@ -57,7 +55,7 @@ void Lanes::Enter() {
 }
 
 // The latest release comes first, as it tends to include the others.
-void Lanes::WriteAcquires(Lane& lane, const Knowledge& knows) {
+void Lanes::WriteAcquires(Lane& lane, const ThreadClock& knows) {
   while (!lane.acquired.Includes(knows)) {
     std::size_t latest = lanes_.size();
     for (std::size_t other = 0; other < lanes_.size(); ++other) {

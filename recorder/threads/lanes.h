@@ -28,12 +28,12 @@ class Lanes {
     std::uint32_t releases = 0;
     std::uint64_t released_up_to = ~std::uint64_t{0};  // the index of an event
     std::uint64_t release_number = 0;                  // of its latest, among those of all lanes
-    Knowledge acquired;
-    Knowledge passed_on;  // by its latest release
+    ThreadClock acquired;
+    ThreadClock passed_on;  // by its latest release
   };
 
   std::int32_t Choose(const Strand& strand);
-  void WriteAcquires(Lane& lane, const Knowledge& knows);
+  void WriteAcquires(Lane& lane, const ThreadClock& knows);
   [[nodiscard]] std::int64_t IdOf(std::size_t lane, std::uint32_t release) const;
 
   EventLog& log_;

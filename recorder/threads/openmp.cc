@@ -13,7 +13,9 @@ constexpr std::size_t kMostRanges = 256;
 Task* Current() { return this_thread.order != nullptr ? this_thread.order->task : nullptr; }
 bool IsImplicit(const Task& task) { return task.frame != 0; }
 
-Signal& BarrierOf(const Legacy& legacy) { return legacy.team->barriers[legacy.barriers % 2]; }
+Signal& BarrierOf(const InheritedTaskState& inherited) {
+  return inherited.team->barriers[inherited.barriers % 2];
+}
 
 // Unlike the addresses of mutexes and atomics, these have a top bit set.
 Word WritersOf(Word address) { return address | Word{1} << 63; }
@@ -21,7 +23,7 @@ Word ReadersOf(Word address) { return address | Word{1} << 62; }
 
 void EndSection(Task& task) {
   if (!task.section) return;
-  const Knowledge knows = EndStrand();
+  const ThreadClock knows = EndStrand();
   task.sections.Join(knows);
   SwitchTo(*task.strand);
   task.section.reset();
@@ -60,7 +62,7 @@ void Join(Team& team) {
 void BeginImplicitTask(Task& task, std::shared_ptr<Team> team, Word frame) {
   ThreadOrder& order = ThreadOrder::OfThisThread();
   Learn(team->start);
-  task.legacy.team = std::move(team);
+  task.inherited.team = std::move(team);
   task.strand = order.strand;
   task.started = true;
   task.frame = frame;
@@ -71,22 +73,22 @@ void EndImplicitTask(Task& task) { this_thread.order->task = task.outer; }
 
 void ArriveAtBarrier() {
   EndSections();
-  if (Task* task = Current()) BarrierOf(task->legacy).Release();
+  if (Task* task = Current()) BarrierOf(task->inherited).Release();
 }
 
 void LeaveBarrier() {
   Task* task = Current();
   if (task == nullptr) return;
-  BarrierOf(task->legacy).Acquire();
-  ++task->legacy.barriers;
+  BarrierOf(task->inherited).Acquire();
+  ++task->inherited.barriers;
 }
 
 void BeginOrdered() {
-  if (Task* task = Current()) task->legacy.team->ordered.Acquire();
+  if (Task* task = Current()) task->inherited.team->ordered.Acquire();
 }
 
 void EndOrdered() {
-  if (Task* task = Current()) task->legacy.team->ordered.Release();
+  if (Task* task = Current()) task->inherited.team->ordered.Release();
 }
 
 void NextSection() {
@@ -106,18 +108,18 @@ void EndSections() {
   task->used_by_sections.clear();
 }
 
-std::optional<Legacy> CreateTask(bool undeferred, bool final) {
+std::optional<InheritedTaskState> CreateTask(bool undeferred, bool final) {
   Task* creator = Current();
   if (creator == nullptr) return std::nullopt;
   if (!creator->children) creator->children = std::make_shared<Signal>();
-  const Legacy& own = creator->legacy;
-  return Legacy{.team = own.team,
-                .barriers = own.barriers,
-                .parent = creator->children,
-                .group = creator->groups.empty() ? own.group : creator->groups.back(),
-                .knows = Publish(),
-                .strand = undeferred || own.final ? this_thread.order->strand : nullptr,
-                .final = final || own.final};
+  const InheritedTaskState& own = creator->inherited;
+  return InheritedTaskState{.team = own.team,
+                            .barriers = own.barriers,
+                            .parent = creator->children,
+                            .group = creator->groups.empty() ? own.group : creator->groups.back(),
+                            .knows = Publish(),
+                            .strand = undeferred || own.final ? this_thread.order->strand : nullptr,
+                            .final = final || own.final};
 }
 
 void Resume(Task* task) {
@@ -125,22 +127,22 @@ void Resume(Task* task) {
   order.task = task;
   if (task == nullptr) return SwitchTo(order.own);
   const bool starts = !std::exchange(task->started, true);
-  if (starts && task->legacy.strand != nullptr) task->strand = task->legacy.strand;
+  if (starts && task->inherited.strand != nullptr) task->strand = task->inherited.strand;
   SwitchTo(task->section ? *task->section : *task->strand);
   if (!starts) return;
-  Learn(task->legacy.knows);
-  WaitFor(task->legacy.dependences);
+  Learn(task->inherited.knows);
+  WaitFor(task->inherited.dependences);
 }
 
 void EndTask() {
   Task& task = *Current();
-  const Legacy& legacy = task.legacy;
-  for (const auto [address, writes] : legacy.dependences)
+  const InheritedTaskState& inherited = task.inherited;
+  for (const auto [address, writes] : inherited.dependences)
     Release(writes ? WritersOf(address) : ReadersOf(address));
-  legacy.parent->Release();
-  if (legacy.group) legacy.group->Release();
-  BarrierOf(legacy).Release();
-  if (legacy.strand == nullptr) this_thread.order->history.Join(EndStrand());
+  inherited.parent->Release();
+  if (inherited.group) inherited.group->Release();
+  BarrierOf(inherited).Release();
+  if (inherited.strand == nullptr) this_thread.order->history.Join(EndStrand());
 }
 
 void WaitForChildren() {

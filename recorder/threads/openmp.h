@@ -2,7 +2,6 @@
 // a strand of its own, even where it happens to run on the same thread as another.
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -12,7 +11,7 @@
 namespace rmacheck::recorder::openmp {
 
 struct Team {
-  Knowledge start;
+  ThreadClock start;
   Signal barriers[2];  // by turns: one thread may be at the next before another has left this
   Signal ordered;
 };
@@ -23,12 +22,12 @@ struct Dependence {
 };
 
 // What the creator of an explicit task passes on to it.
-struct Legacy {
+struct InheritedTaskState {
   std::shared_ptr<Team> team;
   int barriers = 0;                // how many the team has passed
   std::shared_ptr<Signal> parent;  // for the creator's taskwait
   std::shared_ptr<Signal> group;
-  Knowledge knows;
+  ThreadClock knows;
   std::vector<Dependence> dependences;
   Strand* strand = nullptr;  // the creator's, if that waits for the task
   bool final = false;
@@ -36,7 +35,7 @@ struct Legacy {
 
 // An implicit task is one thread's share of a parallel region.
 struct Task {
-  Legacy legacy;
+  InheritedTaskState inherited;
   Strand own;
   Strand* strand = &own;
   bool started = false;
@@ -48,7 +47,7 @@ struct Task {
   Word frame = 0;  // its own variables lie below this address
   bool numbered = false;
   std::optional<Strand> section;
-  Knowledge sections;  // those that have ended
+  ThreadClock sections;  // those that have ended
   std::vector<Range> allocations;
   std::vector<Range> used_by_section;
   std::vector<Range> used_by_sections;
@@ -71,7 +70,7 @@ void NextSection();
 void EndSections();
 
 // Nothing outside a parallel region, where a task is a plain call.
-std::optional<Legacy> CreateTask(bool undeferred, bool final);
+std::optional<InheritedTaskState> CreateTask(bool undeferred, bool final);
 // Starts the task or goes on with it. Null stands for the code outside all parallel regions.
 void Resume(Task* task);
 void EndTask();

@@ -101,8 +101,8 @@ struct TaskHeader {
   void* original;
   std::size_t offset;  // of the data, from the header
   std::size_t size;
-  openmp::Legacy* legacy;
-  bool owns_legacy;
+  openmp::InheritedTaskState* inherited;
+  bool owns_inherited;
 
   [[nodiscard]] char* data() { return reinterpret_cast<char*>(this) + offset; }
 };
@@ -118,8 +118,8 @@ void RunTask(TaskHeader* header) {
   openmp::Task* suspended = nullptr;
   Strand* suspended_strand = nullptr;
   Unseen([&] {
-    task.legacy = *header->legacy;
-    if (header->owns_legacy) delete header->legacy;
+    task.inherited = *header->inherited;
+    if (header->owns_inherited) delete header->inherited;
     suspended = ThreadOrder::OfThisThread().task;
     suspended_strand = this_thread.order->strand;
     openmp::Resume(&task);
@@ -134,7 +134,8 @@ void RunTask(TaskHeader* header) {
 }
 
 // Both functions begin with the body, the data, its copier, its size and its alignment.
-Word MakeWithHeader(OpenMpCall& call, openmp::Legacy* legacy, bool owned, std::size_t set_words) {
+Word MakeWithHeader(OpenMpCall& call, openmp::InheritedTaskState* inherited, bool owned,
+                    std::size_t set_words) {
   Word* arguments = call.arguments;
   auto* original = reinterpret_cast<void*>(arguments[1]);
   const auto copier = reinterpret_cast<Copier>(arguments[2]);
@@ -145,8 +146,8 @@ Word MakeWithHeader(OpenMpCall& call, openmp::Legacy* legacy, bool owned, std::s
   void* start = storage.data();
   std::size_t room = storage.size();
   auto* header = new (std::align(alignment, offset + size, start, room)) TaskHeader{
-      {},     set_words, reinterpret_cast<Body>(arguments[0]), copier, original, offset, size,
-      legacy, owned};
+      {},        set_words, reinterpret_cast<Body>(arguments[0]), copier, original, offset, size,
+      inherited, owned};
   if (original != nullptr) {
     std::memcpy(header->shared, original, std::min(size, sizeof header->shared));
     if (copier == nullptr) std::memcpy(header->data(), original, size);
@@ -162,23 +163,24 @@ Word MakeWithHeader(OpenMpCall& call, openmp::Legacy* legacy, bool owned, std::s
 Word Task(OpenMpCall& call) {
   const bool deferred = static_cast<std::uint8_t>(call.arguments[5]) != 0;
   const Word flags = call.arguments[6];
-  auto legacy = Unseen([&] { return openmp::CreateTask(!deferred, (flags & kFinal) != 0); });
-  if (!legacy) return call.Make();
-  if ((flags & kDepend) != 0) legacy->dependences = ReadDependences(call.arguments[7]);
+  auto inherited = Unseen([&] { return openmp::CreateTask(!deferred, (flags & kFinal) != 0); });
+  if (!inherited) return call.Make();
+  if ((flags & kDepend) != 0) inherited->dependences = ReadDependences(call.arguments[7]);
   const bool has_event = (flags & kDetach) != 0 && call.arguments[3] >= sizeof(Word);
-  return MakeWithHeader(call, new openmp::Legacy(std::move(*legacy)), true, has_event ? 1 : 0);
+  return MakeWithHeader(call, new openmp::InheritedTaskState(std::move(*inherited)), true,
+                        has_event ? 1 : 0);
 }
 
 Word TaskLoop(OpenMpCall& call) {
   const Word flags = call.arguments[5];
   const bool waits = (flags & kNoGroup) == 0;
   if (waits) Unseen(openmp::BeginGroup);
-  auto legacy =
+  auto inherited =
       Unseen([&] { return openmp::CreateTask((flags & kIf) == 0, (flags & kFinal) != 0); });
-  if (!legacy) return call.Make();
+  if (!inherited) return call.Make();
   // Without the wait, nothing tells when the last of its tasks has started.
-  const Word result =
-      MakeWithHeader(call, waits ? &*legacy : new openmp::Legacy(*legacy), false, 2);
+  const Word result = MakeWithHeader(
+      call, waits ? &*inherited : new openmp::InheritedTaskState(*inherited), false, 2);
   if (waits) Unseen(openmp::EndGroup);
   return result;
 }

@@ -117,8 +117,9 @@ void SyncRegion(int kind, int endpoint) {
 // libomp calls every task undeferred that it runs at once, as all are in a team of one.
 void TaskCreate(Data*, const void*, Data* data, int flags) {
   const bool undeferred = std::exchange(ThreadOrder::OfThisThread().next_task_is_undeferred, false);
-  std::optional<openmp::Legacy> legacy = openmp::CreateTask(undeferred, (flags & kFinalTask) != 0);
-  *data = legacy ? new Task{.legacy = std::move(*legacy)} : nullptr;
+  std::optional<openmp::InheritedTaskState> inherited =
+      openmp::CreateTask(undeferred, (flags & kFinalTask) != 0);
+  *data = inherited ? new Task{.inherited = std::move(*inherited)} : nullptr;
 }
 
 void Dependences(Data* data, const ToolDependence* dependences, int count) {
@@ -126,7 +127,7 @@ void Dependences(Data* data, const ToolDependence* dependences, int count) {
     if (dependence.type == kSource) return openmp::EndOrdered();
     if (dependence.type == kSink) return openmp::BeginOrdered();
     if (Task* task = TaskOf(data))
-      task->legacy.dependences.push_back({dependence.variable, dependence.type != kIn});
+      task->inherited.dependences.push_back({dependence.variable, dependence.type != kIn});
   }
 }
 
@@ -137,7 +138,7 @@ void TaskSchedule(Data* prior, int status, Data* next) {
   const std::unique_ptr<Task> ended(ends ? TaskOf(prior) : nullptr);
   if (ended) *prior = nullptr;
   if (status == kTaskWaitComplete) {
-    if (ended) openmp::WaitFor(ended->legacy.dependences);
+    if (ended) openmp::WaitFor(ended->inherited.dependences);
     return;
   }
   if (ended) {

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include <algorithm>
 #include <array>
 #include <mutex>
 #include <unordered_map>
@@ -59,19 +58,19 @@ void EndThread(void* order) {
 
 }  // namespace
 
-bool Knowledge::Includes(const Knowledge& other) const {
+bool ThreadClock::Includes(const ThreadClock& other) const {
   for (std::size_t lane = 0; lane < other.releases_.size(); ++lane) {
     if (Of(lane) < other.releases_[lane]) return false;
   }
   return true;
 }
 
-void Knowledge::Set(std::size_t lane, std::uint32_t releases) {
+void ThreadClock::Set(std::size_t lane, std::uint32_t releases) {
   if (lane >= releases_.size()) releases_.resize(lane + 1);
   releases_[lane] = releases;
 }
 
-void Knowledge::Join(const Knowledge& other) {
+void ThreadClock::Join(const ThreadClock& other) {
   for (std::size_t lane = other.releases_.size(); lane-- > 0;) {
     if (Of(lane) < other.releases_[lane]) Set(lane, other.releases_[lane]);
   }
@@ -89,13 +88,13 @@ ThreadOrder& ThreadOrder::Create() {
 }
 
 void Signal::Release() {
-  const Knowledge& knows = Publish();
+  const ThreadClock& knows = Publish();
   const std::lock_guard guard(lock_);
   knows_.Join(knows);
 }
 
 void Signal::Acquire() {
-  Knowledge news;
+  ThreadClock news;
   {
     const std::lock_guard guard(lock_);
     if (ThreadOrder::OfThisThread().strand->knows.Includes(knows_)) return;
@@ -115,7 +114,7 @@ void Acquire(Word object) {
   if (Signal* signal = AllSignals().Find(object, /*create=*/false)) signal->Acquire();
 }
 
-const Knowledge& Publish() {
+const ThreadClock& Publish() {
   Strand& strand = *ThreadOrder::OfThisThread().strand;
   if (!strand.wrote && !ThreadAccesses::AnyUnwritten()) return strand.knows;
   if (const Aside recording; recording) {
@@ -125,7 +124,7 @@ const Knowledge& Publish() {
   return strand.knows;
 }
 
-void Learn(const Knowledge& news) {
+void Learn(const ThreadClock& news) {
   Strand& strand = *ThreadOrder::OfThisThread().strand;
   if (strand.knows.Includes(news)) return;
   FlushAccesses();
@@ -138,7 +137,7 @@ void SwitchTo(Strand& strand) {
   ThreadOrder::OfThisThread().strand = &strand;
 }
 
-Knowledge EndStrand() {
+ThreadClock EndStrand() {
   Strand& strand = *ThreadOrder::OfThisThread().strand;
   if (strand.lane < 0 && !ThreadAccesses::AnyUnwritten()) return strand.knows;
   if (const Aside recording; recording) {

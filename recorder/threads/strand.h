@@ -11,15 +11,15 @@
 namespace rmacheck::recorder {
 
 // How many releases of each lane are known to have happened.
-class Knowledge {
+class ThreadClock {
  public:
   [[nodiscard]] std::uint32_t Of(std::size_t lane) const {
     return lane < releases_.size() ? releases_[lane] : 0;
   }
   [[nodiscard]] bool empty() const { return releases_.empty(); }
-  [[nodiscard]] bool Includes(const Knowledge& other) const;
+  [[nodiscard]] bool Includes(const ThreadClock& other) const;
   void Set(std::size_t lane, std::uint32_t releases);
-  void Join(const Knowledge& other);
+  void Join(const ThreadClock& other);
 
  private:
   std::vector<std::uint32_t> releases_;
@@ -27,7 +27,7 @@ class Knowledge {
 
 // A thread, an OpenMP task or a section: code whose only order is its own and what it acquires.
 struct Strand {
-  Knowledge knows;
+  ThreadClock knows;
   std::int32_t lane = -1;  // until it first has something to write
   bool learned = false;    // something that its lane may not have acquired
   bool wrote = false;      // perhaps, since its latest release
@@ -41,7 +41,7 @@ struct ThreadOrder {
   Strand own;
   Strand* strand = &own;
   openmp::Task* task = nullptr;  // null outside parallel regions
-  Knowledge history;             // of the tasks and sections that it has run
+  ThreadClock history;           // of the tasks and sections that it has run
   bool next_task_is_undeferred = false;
   Word section_bound = 0;  // Clang's code loads this word between two sections
 
@@ -61,7 +61,7 @@ class Signal {
 
  private:
   SpinLock lock_;
-  Knowledge knows_;
+  ThreadClock knows_;
 };
 
 // All of these act for the current strand of a thread that is Unobserved.
@@ -75,11 +75,11 @@ void Release(Word object);
 void Acquire(Word object);
 
 // What is known once all that the strand has done so far is.
-const Knowledge& Publish();
-void Learn(const Knowledge& news);
+const ThreadClock& Publish();
+void Learn(const ThreadClock& news);
 
 void SwitchTo(Strand& strand);
 // Gives its lane up, and returns what Publish does.
-Knowledge EndStrand();
+ThreadClock EndStrand();
 
 }  // namespace rmacheck::recorder

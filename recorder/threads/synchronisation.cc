@@ -108,12 +108,12 @@ void OnSync(Sync what, Word object, Word caller) {
 void* OnCreatingThread() {
   const Unobserved unobserved;
   BecomeConcurrent();
-  return new Knowledge(Publish());
+  return new ThreadClock(Publish());
 }
 
-void OnThreadStarted(void* legacy) {
+void OnThreadStarted(void* inherited) {
   const Unobserved unobserved;
-  Learn(*std::unique_ptr<Knowledge>(static_cast<Knowledge*>(legacy)));
+  Learn(*std::unique_ptr<ThreadClock>(static_cast<ThreadClock*>(inherited)));
 }
 
 void IgnoreSyncsOf(Range module) {

@@ -8,7 +8,7 @@ namespace rmacheck::recorder {
 // The entry points of a ThreadObserver.
 void OnSync(Sync what, Word object, Word caller);
 void* OnCreatingThread();
-void OnThreadStarted(void* legacy);
+void OnThreadStarted(void* inherited);
 
 // This module's mutexes are its own business, as those of an allocator or an OpenMP runtime are.
 void IgnoreSyncsOf(Range module);

@@ -120,7 +120,7 @@ class Comparison {
     step_.observer.Found(finding);
   }
 
-  void ReportDifferent(const char* plural, const Place& other, const std::string& theirs,
+  void ReportDifferent(const char* plural, const CallInstance& other, const std::string& theirs,
                        const std::string& mine, Severity severity = Severity::kError) {
     Report(fmt::format("ranks {} and {} give {} different {}, {} and {}", other.process,
                        step_.process.rank, step_.place().name(), plural, theirs, mine),

@@ -17,7 +17,7 @@ struct Step;
 
 // What one rank sends to another, or expects from it.
 struct Amount {
-  Place place;
+  CallInstance place;
   bool sent = false;
   std::int64_t bytes = 0;
   bool divides = true;  // a model or a text trace may give a total that leaves a remainder
@@ -32,12 +32,12 @@ struct Agreement {
   using Unpaired = std::map<std::tuple<Member, Member, bool>, Amount>;
 
   std::shared_ptr<const Event> first;  // if the call has an operator, or is on a file
-  Place first_place;
-  std::optional<std::pair<Member, Place>> root;
-  std::optional<Amount> common[2];  // where all amounts are equal; by the side that sends
-  Unpaired unpaired;                // where each pair has its own
-  std::vector<Place> entered;       // by member, for those too
-  bool settled = false;             // a mismatch has been reported, or the program expects one
+  CallInstance first_place;
+  std::optional<std::pair<Member, CallInstance>> root;
+  std::optional<Amount> common[2];    // where all amounts are equal; by the side that sends
+  Unpaired unpaired;                  // where each pair has its own
+  std::vector<CallInstance> entered;  // by member, for those too
+  bool settled = false;               // a mismatch has been reported, or the program expects one
 };
 
 // Compares the current call, which is about to attend, with those of the members that have entered.

@@ -92,10 +92,10 @@ void FreeObject(Step& step, HandleKind kind) {
 }
 
 // The program never sees the handles that a library makes for itself.
-bool IsLeftByLibrary(const Habits& habits, const Object& object, Severity severity) {
+bool IsLeftByLibrary(const LibraryExemptions& exemptions, const Object& object, Severity severity) {
   const SiteId site = object.created.site;
-  if (severity == Severity::kWarning) return habits.Has(site, Habit::kKeepsObjects);
-  return object.kind == HandleKind::kRequest && habits.Has(site, Habit::kAbandonsReceives);
+  if (severity == Severity::kWarning) return exemptions.Has(site, Exemption::kKeepsObjects);
+  return object.kind == HandleKind::kRequest && exemptions.Has(site, Exemption::kAbandonsReceives);
 }
 
 Finding Leak(const Object& object) {
@@ -262,7 +262,7 @@ void ReportLeakedObjects(Step& step) {
   });
   for (const Object* object : leaked) {
     const Finding leak = Leak(*object);
-    if (!IsLeftByLibrary(*step.state.habits, *object, leak.severity)) step.observer.Found(leak);
+    if (!IsLeftByLibrary(*step.state.exemptions, *object, leak.severity)) step.observer.Found(leak);
   }
 }
 

@@ -48,7 +48,7 @@ struct Object {
   bool predefined = false;
   bool committed = false;  // a datatype
   bool active = false;     // a request
-  Place created;
+  CallInstance created;
   Membership membership;  // a communicator, window, file or persistent collective
   std::shared_ptr<const Datatype> datatype;
   Operation operation;
@@ -59,8 +59,8 @@ struct Object {
 
 struct FreedObject {
   HandleKind kind = HandleKind::kGroup;
-  Place created;
-  Place freed;
+  CallInstance created;
+  CallInstance freed;
 };
 
 // One rank's handles.

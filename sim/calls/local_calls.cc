@@ -8,15 +8,15 @@ namespace rmacheck::sim {
 namespace {
 
 // MPI_PROC_NULL stands for the first member that has any memory.
-std::span<const Side> CandidatesOf(const Window& window, const Event& query) {
-  const std::span<const Side> sides = window.sides;
+std::span<const WindowMember> CandidatesOf(const Window& window, const Event& query) {
+  const std::span<const WindowMember> sides = window.sides;
   return query.peer == kProcNull ? sides : sides.subspan(query.peer, 1);
 }
 
 void Touch(Step& step, std::int64_t address, std::int64_t count, Handle type, bool writes) {
   if (count == 0) return;
   TouchBuffer(step, SelectBytes(UseDatatype(step, type), address, count), writes,
-              step.CallChannel());
+              step.CallCompletion());
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ void EnterLocalCall(Step& step) {
 // The answer shows that the target has its part of the window. That orders nothing.
 void WaitForSharedQuery(const State& state, const Event& event, Wait& wait) {
   const ContextId id = state.ProcessOf(event.rank).handles.MembershipIn(event.object).context;
-  for (const Side& side : CandidatesOf(state.windows.at(id), event)) {
+  for (const WindowMember& side : CandidatesOf(state.windows.at(id), event)) {
     if (!side.created) wait.For(side.rank);
   }
 }
@@ -43,9 +43,9 @@ void WaitForSharedQuery(const State& state, const Event& event, Wait& wait) {
 void LeaveSharedQuery(Step& step) {
   const Event& event = step.event;
   const WindowView view = UseWindow(step);
-  const std::span<const Side> candidates = CandidatesOf(view.window, event);
+  const std::span<const WindowMember> candidates = CandidatesOf(view.window, event);
   const auto target =
-      std::ranges::find_if(candidates, [](const Side& side) { return side.size > 0; });
+      std::ranges::find_if(candidates, [](const WindowMember& side) { return side.size > 0; });
   if (target == candidates.end() || view.window.shared()) return;
   const ByteRange seen = CheckedRange(event.address, std::min(event.size, target->size));
   Access memory{.bytes = {target->base, target->base + target->size}};

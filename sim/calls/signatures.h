@@ -11,7 +11,7 @@ namespace rmacheck::sim {
 struct Step;
 
 struct TypedBuffer {
-  const Place& place;
+  const CallInstance& place;
   const Datatype& type;
   std::int64_t count;
 };

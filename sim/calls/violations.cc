@@ -4,7 +4,6 @@
 
 #include <iterator>
 #include <stdexcept>
-#include <string>
 
 namespace rmacheck::sim {
 namespace {

@@ -15,8 +15,8 @@ namespace rmacheck::sim {
 using Space = std::int32_t;
 
 // The accesses that complete together, such as all that one flush ends.
-using Channel = std::int32_t;
-inline constexpr Channel kNoChannel = -1;
+using CompletionGroup = std::int32_t;
+inline constexpr CompletionGroup kNoCompletion = -1;
 
 // Names a communicator, a window or a collectively opened file for all its ranks.
 using ContextId = std::int32_t;
@@ -79,7 +79,7 @@ struct Hold {
 };
 using Holds = std::shared_ptr<const Hold>;
 
-// Bits of Manner::traits.
+// Bits of AccessKind::traits.
 namespace trait {
 inline constexpr std::uint16_t kReadAfterRead = 1 << 0;  // the pairs of accumulate_ordering
 inline constexpr std::uint16_t kReadAfterWrite = 1 << 1;
@@ -109,7 +109,7 @@ constexpr bool IsInFile(Role role) {
 }
 
 // All that decides what an access conflicts with, apart from its bytes and its time.
-struct Manner {
+struct AccessKind {
   Role role = Role::kBuffer;
   bool writes = false;
   LockMode lock = LockMode::kNone;         // of its own epoch
@@ -120,7 +120,7 @@ struct Manner {
   Member target = 0;
   std::int32_t size_calls = 0;  // its file handle's collective calls that set or read the size
 
-  bool operator==(const Manner&) const = default;
+  bool operator==(const AccessKind&) const = default;
   [[nodiscard]] bool Has(std::uint16_t any_of) const { return (traits & any_of) != 0; }
 };
 
@@ -131,15 +131,15 @@ struct EpochOpening {
 };
 
 struct Access {
-  Place place;
+  CallInstance place;
   ByteSet bytes;
   Space space = 0;
-  Manner manner;
+  AccessKind kind;
   Tick start = 0;  // on the rank that made the call
-  Channel channel = kNoChannel;
+  CompletionGroup completion = kNoCompletion;
   // Ends the access for some purposes only: a fetch's completion at its origin (rule 6), or a file
   // access's completion for its own handle (rule 27).
-  Channel early_channel = kNoChannel;
+  CompletionGroup early_completion = kNoCompletion;
   EpochOpening epoch;
 };
 

@@ -8,8 +8,8 @@ namespace rmacheck::sim {
 namespace {
 
 bool SameElements(const Access& a, const Access& b, std::int64_t shared_byte) {
-  if (a.manner.basic_type != b.manner.basic_type || !IsBasicType(a.manner.basic_type)) return false;
-  const std::int64_t size = BasicTypeOf(a.manner.basic_type).size;
+  if (a.kind.basic_type != b.kind.basic_type || !IsBasicType(a.kind.basic_type)) return false;
+  const std::int64_t size = BasicTypeOf(a.kind.basic_type).size;
   return a.bytes.PositionOf(shared_byte) % size == b.bytes.PositionOf(shared_byte) % size;
 }
 
@@ -19,14 +19,14 @@ std::optional<Conflict> AtomicConflict(const Access& earlier, const Access& late
   Conflict conflict{.ending = Ending::kEarlyOrFull, .overlap = overlap};
   const bool in_order =
       earlier.place.rank == later.place.rank &&
-      AreAppliedInOrder(earlier.place.op, earlier.manner, later.place.op, later.manner);
-  if (earlier.manner.object != later.manner.object) return conflict;
-  if (later.manner.Has(trait::kOrderedAcrossTypes) && in_order) return std::nullopt;
+      AreAppliedInOrder(earlier.place.op, earlier.kind, later.place.op, later.kind);
+  if (earlier.kind.object != later.kind.object) return conflict;
+  if (later.kind.Has(trait::kOrderedAcrossTypes) && in_order) return std::nullopt;
   if (!SameElements(earlier, later, overlap.begin)) return conflict;
   const auto either = [&](Reduction reduction) {
-    return earlier.manner.reduction == reduction || later.manner.reduction == reduction;
+    return earlier.kind.reduction == reduction || later.kind.reduction == reduction;
   };
-  if (AreAtomicTogether(earlier.manner.reduction, later.manner)) return std::nullopt;
+  if (AreAtomicTogether(earlier.kind.reduction, later.kind)) return std::nullopt;
   if (in_order) return std::nullopt;
   if (!either(Reduction::kNoOp) && (either(Reduction::kNone) || either(Reduction::kReplace)))
     conflict.severity = Severity::kWarning;
@@ -42,28 +42,28 @@ std::optional<Conflict> AliasedArguments(const Access& access, ByteRange overlap
 
 // A6: one side waits for the other's value, so it may see the old one or the new.
 bool IsPolledBy(const Access& local, const Access& other) {
-  if (!local.manner.Has(trait::kRecorded)) return local.manner.Has(trait::kPolling);
+  if (!local.kind.Has(trait::kRecorded)) return local.kind.Has(trait::kPolling);
   const bool passive = Locks(other.epoch.op);
-  if (local.manner.Has(trait::kPolling)) return passive || other.manner.Has(trait::kRecorded);
-  if (!other.manner.Has(trait::kAtomic) || !passive) return false;
-  return local.manner.writes ? !other.manner.writes && other.bytes.size() <= kMaxValueBytes
-                             : local.manner.Has(trait::kAfterSync);
+  if (local.kind.Has(trait::kPolling)) return passive || other.kind.Has(trait::kRecorded);
+  if (!other.kind.Has(trait::kAtomic) || !passive) return false;
+  return local.kind.writes ? !other.kind.writes && other.bytes.size() <= kMaxValueBytes
+                           : local.kind.Has(trait::kAfterSync);
 }
 
 // Rules 21 and 23.
 std::optional<Conflict> CopyConflict(const Access& earlier, const Access& later,
                                      ByteRange overlap) {
-  Conflict conflict{.ending = earlier.manner.writes ? Ending::kFull : Ending::kEarlyOrFull,
+  Conflict conflict{.ending = earlier.kind.writes ? Ending::kFull : Ending::kEarlyOrFull,
                     .overlap = overlap};
-  const bool remote_first = earlier.manner.role == Role::kPublicCopy;
-  const Manner& local = remote_first ? later.manner : earlier.manner;
-  const Manner& other = remote_first ? earlier.manner : later.manner;
+  const bool remote_first = earlier.kind.role == Role::kPublicCopy;
+  const AccessKind& local = remote_first ? later.kind : earlier.kind;
+  const AccessKind& other = remote_first ? earlier.kind : later.kind;
   if (local.role == Role::kPublicCopy) return std::nullopt;
   if (other.role == Role::kPublicCopy) {
     return local.role == Role::kPrivateWhole && !other.writes ? std::nullopt
                                                               : std::optional(conflict);
   }
-  if (earlier.place.process == later.place.process || !earlier.manner.writes) return std::nullopt;
+  if (earlier.place.process == later.place.process || !earlier.kind.writes) return std::nullopt;
   conflict.severity = Severity::kWarning;  // A7.
   return conflict;
 }
@@ -71,25 +71,24 @@ std::optional<Conflict> CopyConflict(const Access& earlier, const Access& later,
 std::optional<Conflict> MemoryConflict(const Access& earlier, const Access& later,
                                        ByteRange overlap) {
   const auto either = [&](Role role) {
-    return earlier.manner.role == role || later.manner.role == role;
+    return earlier.kind.role == role || later.kind.role == role;
   };
-  Conflict conflict{.ending = earlier.manner.writes ? Ending::kFull : Ending::kEarlyOrFull,
+  Conflict conflict{.ending = earlier.kind.writes ? Ending::kFull : Ending::kEarlyOrFull,
                     .overlap = overlap};
   if (either(Role::kAttach) || either(Role::kDetach)) {  // Rule 24.
-    if (!either(Role::kTarget) || earlier.manner.object != later.manner.object) return std::nullopt;
+    if (!either(Role::kTarget) || earlier.kind.object != later.kind.object) return std::nullopt;
     conflict.kind = either(Role::kAttach) ? Kind::kOutOfBounds : Kind::kUseAfterFree;
   } else if (either(Role::kFree)) {  // Rule 34.
-    if (earlier.manner.role == later.manner.role) return std::nullopt;
+    if (earlier.kind.role == later.kind.role) return std::nullopt;
     conflict.kind = Kind::kUseAfterFree;
-  } else if (earlier.manner.Has(trait::kAtomic) && later.manner.Has(trait::kAtomic)) {
+  } else if (earlier.kind.Has(trait::kAtomic) && later.kind.Has(trait::kAtomic)) {
     return AtomicConflict(earlier, later, overlap);
-  } else if (earlier.manner.Has(trait::kHardware) && later.manner.Has(trait::kHardware)) {
+  } else if (earlier.kind.Has(trait::kHardware) && later.kind.Has(trait::kHardware)) {
     return std::nullopt;
   } else if (!either(Role::kTarget) && earlier.place.process == later.place.process) {
     if (earlier.place.SameCall(later.place)) return AliasedArguments(later, overlap);
     // A race between the plain accesses of two threads has nothing to do with MPI.
-    if (earlier.manner.Has(trait::kRecorded) && later.manner.Has(trait::kRecorded))
-      return std::nullopt;
+    if (earlier.kind.Has(trait::kRecorded) && later.kind.Has(trait::kRecorded)) return std::nullopt;
     conflict.kind = Kind::kBufferRace;
   } else if (IsPolledBy(earlier, later) || IsPolledBy(later, earlier)) {
     conflict.severity = Severity::kWarning;
@@ -100,9 +99,9 @@ std::optional<Conflict> MemoryConflict(const Access& earlier, const Access& late
 // Rules 7, 8 and 18.
 std::optional<Conflict> EpochConflict(const Access& earlier, const Access& later,
                                       ByteRange overlap) {
-  const bool lock_first = earlier.manner.role == Role::kLockEpoch;
-  const Manner& lock = lock_first ? earlier.manner : later.manner;
-  const Manner& other = lock_first ? later.manner : earlier.manner;
+  const bool lock_first = earlier.kind.role == Role::kLockEpoch;
+  const AccessKind& lock = lock_first ? earlier.kind : later.kind;
+  const AccessKind& other = lock_first ? later.kind : earlier.kind;
   if (lock.role != Role::kLockEpoch) return std::nullopt;
   Conflict conflict{.kind = Kind::kEpochMisuse, .overlap = overlap};
   if (other.role == Role::kExposure) {
@@ -121,10 +120,10 @@ std::optional<Conflict> EpochConflict(const Access& earlier, const Access& later
 }  // namespace
 
 std::optional<Conflict> FindConflict(const Access& earlier, const Access& later) {
-  if (!earlier.manner.writes && !later.manner.writes) return std::nullopt;
+  if (!earlier.kind.writes && !later.kind.writes) return std::nullopt;
   const std::optional<ByteRange> overlap = FindOverlap(earlier.bytes, later.bytes);
   if (!overlap) return std::nullopt;
-  switch (later.manner.role) {
+  switch (later.kind.role) {
     case Role::kBuffer:
     case Role::kTarget:
     case Role::kFree:
@@ -153,16 +152,16 @@ std::optional<Conflict> FindConflict(const Access& earlier, const Access& later)
 }
 
 std::optional<AtomicKind> AtomicKindOf(const Access& access) {
-  const Manner& manner = access.manner;
-  if (manner.role != Role::kTarget || !manner.Has(trait::kAtomic) || !access.bytes.contiguous() ||
-      !IsBasicType(manner.basic_type) ||
-      access.bytes.begin() % BasicTypeOf(manner.basic_type).size != 0) {
+  const AccessKind& kind = access.kind;
+  if (kind.role != Role::kTarget || !kind.Has(trait::kAtomic) || !access.bytes.contiguous() ||
+      !IsBasicType(kind.basic_type) ||
+      access.bytes.begin() % BasicTypeOf(kind.basic_type).size != 0) {
     return std::nullopt;
   }
-  return AtomicKind{manner.basic_type, manner.reduction};
+  return AtomicKind{kind.basic_type, kind.reduction};
 }
 
-bool NeverConflict(AtomicKind earlier, ContextId window, const Manner& later) {
+bool NeverConflict(AtomicKind earlier, ContextId window, const AccessKind& later) {
   return window == later.object && earlier.basic_type == later.basic_type &&
          AreAtomicTogether(earlier.reduction, later);
 }

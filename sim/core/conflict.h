@@ -40,6 +40,6 @@ std::optional<AtomicKind> AtomicKindOf(const Access& access);
 
 // True only if FindConflict finds nothing between `later`, which has a kind, and any access of the
 // kind `earlier` through `window`.
-bool NeverConflict(AtomicKind earlier, ContextId window, const Manner& later);
+bool NeverConflict(AtomicKind earlier, ContextId window, const AccessKind& later);
 
 }  // namespace rmacheck::sim

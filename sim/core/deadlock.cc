@@ -33,7 +33,7 @@ void AddThreads(const State& state, std::vector<Clauses>& waits) {
 }
 
 // Leaves only the clauses of which every rank has ended, or is itself stuck for good.
-void DropSatisfiable(std::span<const Standing> ranks, std::vector<Clauses>& waits) {
+void DropSatisfiable(std::span<const RankStatus> ranks, std::vector<Clauses>& waits) {
   std::vector<bool> stuck(ranks.size(), true);
   for (bool changed = true; changed;) {
     changed = false;
@@ -51,7 +51,7 @@ void DropSatisfiable(std::span<const Standing> ranks, std::vector<Clauses>& wait
 }
 
 // Those on a cycle, or waiting for a rank that has ended. The others merely wait for these.
-std::vector<Rank> Culprits(std::span<const Standing> ranks, const std::vector<Clauses>& waits) {
+std::vector<Rank> Culprits(std::span<const RankStatus> ranks, const std::vector<Clauses>& waits) {
   WaitForGraph graph(ranks.size());
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
     for (const std::vector<Rank>& clause : waits[rank]) {
@@ -72,7 +72,7 @@ std::vector<Rank> Culprits(std::span<const Standing> ranks, const std::vector<Cl
   return culprits;
 }
 
-std::string DescribeWait(std::span<const Standing> ranks, const Clauses& clauses) {
+std::string DescribeWait(std::span<const RankStatus> ranks, const Clauses& clauses) {
   const std::vector<Rank>& first = clauses.front();
   if (first.size() > 1) return "waits for any of several ranks, none of which can act";
   std::string text = fmt::format("waits for rank {}", first.front());
@@ -87,9 +87,11 @@ void AddOpenLocks(const State& state, Rank rank, Finding& finding) {
   const Process& process = state.ProcessOf(rank);
   for (const OpenLock& open : process.open_locks) {
     const Window& window = state.windows.at(open.lock.window);
-    const Side& side = window.sides[state.context(open.lock.window).group->MemberOf(process.rank)];
+    const WindowMember& side =
+        window.sides[state.context(open.lock.window).group->MemberOf(process.rank)];
     const bool all = open.lock.target == kAllMembers;
-    const Place& opened = (all ? side.lock_all : side.links.at(open.lock.target).epoch)->opened;
+    const CallInstance& opened =
+        (all ? side.lock_all : side.links.at(open.lock.target).epoch)->opened;
     if (opened.SameCall(self.place) || finding.context.size() == kMostRanksNamed) continue;
     finding.context.push_back(
         {opened, all ? "opened an epoch on all ranks that is still open"
@@ -114,7 +116,7 @@ void AddStuckRequests(const Machine& machine, const Event& call, std::vector<Loc
 
 }  // namespace
 
-std::optional<Finding> FindDeadlock(const Machine& machine, std::span<const Standing> ranks) {
+std::optional<Finding> FindDeadlock(const Machine& machine, std::span<const RankStatus> ranks) {
   std::vector<Clauses> waits(ranks.size());
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
     if (ranks[rank].call != nullptr) waits[rank] = machine.WaitsFor(*ranks[rank].call).clauses();

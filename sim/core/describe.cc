@@ -13,9 +13,9 @@ std::string NameOf(const State& state, ContextId window) {
 
 const char* Name(LockMode mode) { return mode == LockMode::kExclusive ? "exclusive" : "shared"; }
 
-void DescribeEpochs(const std::string& name, const Window& window, const Side& side,
+void DescribeEpochs(const std::string& name, const Window& window, const WindowMember& side,
                     std::vector<Fact>& facts) {
-  const auto add = [&](const Place& since, const std::string& what) {
+  const auto add = [&](const CallInstance& since, const std::string& what) {
     facts.push_back({Topic::kEpoch, fmt::format("rank {} {} {}", side.rank, what, name), since});
   };
   if ((side.fence_asserts & flag::kNoSucceed) == 0) add(side.latest_fence, "is after a fence on");
@@ -31,7 +31,7 @@ void DescribeEpochs(const std::string& name, const Window& window, const Side& s
 
 void DescribeLock(const std::string& name, const Window& window, Member target,
                   std::vector<Fact>& facts) {
-  const Side& owner = window.sides[target];
+  const WindowMember& owner = window.sides[target];
   for (const auto& [members, verb] :
        {std::pair(&owner.lock.holders, "holds"),
         std::pair(&owner.lock.waiting, "has operations waiting for")}) {
@@ -46,8 +46,8 @@ void DescribeLock(const std::string& name, const Window& window, Member target,
   }
 }
 
-void DescribeLoans(const std::string& name, const Side& side, std::vector<Fact>& facts) {
-  const auto add = [&](std::int64_t begin, std::int64_t size, const Place& since) {
+void DescribeLoans(const std::string& name, const WindowMember& side, std::vector<Fact>& facts) {
+  const auto add = [&](std::int64_t begin, std::int64_t size, const CallInstance& since) {
     facts.push_back(
         {Topic::kOwner,
          fmt::format("{} borrows {} bytes at {:#x} of rank {}", name, size, begin, side.rank),
@@ -91,14 +91,14 @@ Fact DescribePending(const State& state, const Access& access) {
   const ByteSet& bytes = access.bytes;
   std::string where =
       fmt::format("{} bytes at {:#x} of rank {}", bytes.size(), bytes.begin(), access.space);
-  if (access.manner.role == Role::kFileData || access.manner.role == Role::kFileResize) {
+  if (access.kind.role == Role::kFileData || access.kind.role == Role::kFileResize) {
     where = DescribeBytes(bytes.begin(), bytes.end()) + " of a file, until the next sync";
   } else if (access.space >= std::ssize(state.ranks)) {
     where = DescribeBytes(bytes.begin(), bytes.end()) + " of a shared window";
   }
   return {Topic::kPending,
-          fmt::format("{} {} {}{}", access.place.who(), access.manner.writes ? "writes" : "reads",
-                      access.manner.role == Role::kBuffer ? "its buffer, " : "", where),
+          fmt::format("{} {} {}{}", access.place.who(), access.kind.writes ? "writes" : "reads",
+                      access.kind.role == Role::kBuffer ? "its buffer, " : "", where),
           access.place};
 }
 

@@ -15,7 +15,7 @@ enum class Topic : std::uint8_t { kPending, kEpoch, kLock, kOwner };
 struct Fact {
   Topic topic = Topic::kPending;
   std::string text;
-  Place since;  // the call that made it so
+  CallInstance since;  // the call that made it so
 
   bool operator<(const Fact& other) const {
     return std::tie(topic, since.serial, text) <

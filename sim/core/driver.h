@@ -40,9 +40,10 @@ class Driver {
   virtual void Flushing(Step&, const WindowView&, Member /*target*/, bool /*remotely*/) {}
   // The call is about to complete one operation of a rank that has threads.
   virtual void FlushingForThread(Step&, const WindowView&, const ThreadTransfer&, bool /*open*/) {}
-  // The operations of the channel have to land now: those in one space, or in a member's memory.
-  virtual void Land(Step&, Space, Channel) {}
-  virtual void LandAt(Step&, const Window&, const Side&, Channel) {}
+  // The operations of the completion group have to land now: those in one space, or in a member's
+  // memory.
+  virtual void Land(Step&, Space, CompletionGroup) {}
+  virtual void LandAt(Step&, const Window&, const WindowMember&, CompletionGroup) {}
 
   // Before and after a load or store of the program's.
   virtual void Accessing(Step&, Access&) {}

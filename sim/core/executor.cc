@@ -9,28 +9,26 @@
 
 namespace rmacheck::sim {
 
-SteeredMachine::SteeredMachine(const TraceInfo& info) : Machine(info) {
-  state_.has_accesses = true;
-}
+Executor::Executor(const TraceInfo& info) : Machine(info) { state_.has_accesses = true; }
 
-void SteeredMachine::PromiseSharedLocks(Handle window) {
+void Executor::PromiseSharedLocks(Handle window) {
   const ContextId id = state_.processes.front().handles.live.at(window).membership.context;
   state_.windows.at(id).uncontended = true;
 }
 
-void SteeredMachine::ListGrants(Rank process, std::vector<Choice>& choices) const {
+void Executor::ListGrants(Rank process, std::vector<Choice>& choices) const {
   for (const OpenLock& open : state_.processes[process].open_locks) {
     const Window& window = state_.windows.at(open.lock.window);
     if (window.uncontended) continue;
     const Member origin = state_.context(open.lock.window).group->MemberOf(process);
-    const Side& side = window.sides[origin];
+    const WindowMember& side = window.sides[origin];
     const bool all = open.lock.target == kAllMembers;
     const Member end = all ? static_cast<Member>(window.sides.size()) : open.lock.target + 1;
     for (Member target = all ? 0 : open.lock.target; target < end; ++target) {
       const auto link = side.links.find(target);
       const bool used = link != side.links.end();
       if (used && link->second.granted != 0) continue;
-      const Place& opened = EpochFor(side, target)->opened;
+      const CallInstance& opened = EpochFor(side, target)->opened;
       choices.push_back({.move = {.kind = Move::Kind::kGrant,
                                   .actor = opened.rank,
                                   .which = open.lock.window,
@@ -46,9 +44,9 @@ void SteeredMachine::ListGrants(Rank process, std::vector<Choice>& choices) cons
   }
 }
 
-void SteeredMachine::ListMatches(Rank process, std::vector<Choice>& choices) const {
+void Executor::ListMatches(Rank process, std::vector<Choice>& choices) const {
   ForEachPairing(state_, state_.processes[process], [&](Pairing pairing) {
-    const Place& receive = state_.messages.live.at(pairing.receive).receive->place;
+    const CallInstance& receive = state_.messages.live.at(pairing.receive).receive->place;
     const Member source = state_.messages.live.at(pairing.send).send->envelope.source;
     choices.push_back({.move = {.kind = Move::Kind::kMatch,
                                 .actor = receive.rank,
@@ -60,13 +58,13 @@ void SteeredMachine::ListMatches(Rank process, std::vector<Choice>& choices) con
   });
 }
 
-Clock SteeredMachine::CauseOf(const Choice& match) const {
+Clock Executor::CauseOf(const Choice& match) const {
   Clock cause = state_.messages.live.at(match.pairing.send).send->clock;
   cause.Join(state_.messages.live.at(match.pairing.receive).posted);
   return cause;
 }
 
-Clock SteeredMachine::Make(const Choice& choice, Observer& observer) {
+Clock Executor::Make(const Choice& choice, Observer& observer) {
   const bool grants = choice.move.kind == Move::Kind::kGrant;
   const Event none{.rank = grants ? choice.call.rank : choice.call.process};
   Step step = StepOf(none, observer);
@@ -81,7 +79,7 @@ Clock SteeredMachine::Make(const Choice& choice, Observer& observer) {
   return state_.windows.at(window).sides[origin].links.at(target).gate;
 }
 
-bool SteeredMachine::MakeForcedMatch(Rank process, Observer& observer) {
+bool Executor::MakeForcedMatch(Rank process, Observer& observer) {
   if (state_.messages.unreceived.empty()) return false;
   std::vector<Choice> matches;
   ListMatches(process, matches);
@@ -92,7 +90,7 @@ bool SteeredMachine::MakeForcedMatch(Rank process, Observer& observer) {
   return forced != matches.end();
 }
 
-void SteeredMachine::Withdraw(Rank process, Handle request) {
+void Executor::Withdraw(Rank process, Handle request) {
   Process& owner = state_.processes[process];
   const MessageId id = std::exchange(owner.handles.live.at(request).operation.receive, 0);
   std::erase(owner.open_wildcards, id);
@@ -100,7 +98,7 @@ void SteeredMachine::Withdraw(Rank process, Handle request) {
   state_.messages.live.erase(id);
 }
 
-void SteeredMachine::ForgetBlock(Rank process, std::int64_t address) {
+void Executor::ForgetBlock(Rank process, std::int64_t address) {
   Memory& memory = state_.processes[process].memory;
   memory.blocks.erase(address);
   for (const Loan& loan : memory.loans) {

@@ -15,16 +15,16 @@ namespace rmacheck::sim {
 // kMatch they are the index of the receiving call and the member that sends.
 struct Choice {
   Move move;
-  Place call;  // that asked for the lock, or posted the receive
+  CallInstance call;  // that asked for the lock, or posted the receive
   Footprint footprint;
   bool needed = true;    // an operation or a call waits for it
   bool possible = true;  // no other holder of the lock is in the way
   Pairing pairing;
 };
 
-class SteeredMachine : public Machine {
+class Executor : public Machine {
  public:
-  explicit SteeredMachine(const TraceInfo& info);
+  explicit Executor(const TraceInfo& info);
 
   // No lock on the window will be exclusive, so its locks are granted without asking.
   void PromiseSharedLocks(Handle window);
@@ -53,9 +53,9 @@ class SteeredMachine : public Machine {
 
   // These three give all of the state that bears on what can yet happen, except memory, signals
   // and the handles' names, which the driver knows better.
-  void MarkMoments(Sketch& sketch) const;
-  void AddTo(Sketch& sketch) const;
-  void AddRequestTo(Sketch& sketch, std::uint64_t name, Rank actor, Handle request) const;
+  void MarkMoments(SymmetricHash& hasher) const;
+  void AddTo(SymmetricHash& hasher) const;
+  void AddRequestTo(SymmetricHash& hasher, std::uint64_t name, Rank actor, Handle request) const;
 };
 
 }  // namespace rmacheck::sim

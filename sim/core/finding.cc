@@ -4,7 +4,7 @@
 
 namespace rmacheck::sim {
 
-std::string Place::who() const {
+std::string CallInstance::who() const {
   return thread < 0 ? fmt::format("rank {}", process) : fmt::format("rank {}.{}", process, thread);
 }
 

@@ -12,7 +12,7 @@
 namespace rmacheck::sim {
 
 // One call in one run.
-struct Place {
+struct CallInstance {
   std::int64_t index = 0;   // among its rank's calls
   std::int64_t serial = 0;  // among all calls, in the order that the schedule entered them
   Rank rank = 0;            // or the number of a thread, as in an Event
@@ -22,7 +22,7 @@ struct Place {
   std::int16_t thread = -1;  // within its process; -1 for the main one
   Rank process = 0;          // in MPI_COMM_WORLD
 
-  [[nodiscard]] bool SameCall(const Place& other) const {
+  [[nodiscard]] bool SameCall(const CallInstance& other) const {
     return rank == other.rank && index == other.index;
   }
   [[nodiscard]] std::string name() const { return ProgramName(op, form); }
@@ -30,7 +30,7 @@ struct Place {
   [[nodiscard]] std::string who() const;
 };
 
-inline Stamp EntryOf(const Place& call) { return {call.rank, EnterTick(call.index)}; }
+inline Stamp EntryOf(const CallInstance& call) { return {call.rank, EnterTick(call.index)}; }
 
 enum class Kind : std::uint8_t {
   kRmaRace,
@@ -60,7 +60,7 @@ std::string_view Name(Severity severity);
 std::string_view Name(Certainty certainty);
 
 struct Location {
-  Place place;
+  CallInstance place;
   std::string detail;     // continues a sentence that starts with its name
   std::string statement;  // of a model, where that is no call
 

@@ -13,29 +13,30 @@ bool AssignsToCoarray(const Site& site) {
   });
 }
 
-std::vector<Habit> HabitsOf(Library library, const Site& site) {
+std::vector<Exemption> ExemptionsOf(Library library, const Site& site) {
   if (!IsBuiltOnMpi(library)) return {};
-  std::vector<Habit> habits = {Habit::kKeepsObjects};
+  std::vector<Exemption> exemptions = {Exemption::kKeepsObjects};
   if (library == Library::kHdf5 || library == Library::kPnetcdf)
-    habits.push_back(Habit::kCountsOnPosix);
+    exemptions.push_back(Exemption::kCountsOnPosix);
   // Global Arrays' frame is the innermost if ARMCI's were left by tail calls.
   if (library == Library::kArmci || library == Library::kGlobalArrays)
-    habits.push_back(Habit::kAccumulatesBytes);
+    exemptions.push_back(Exemption::kAccumulatesBytes);
   if (library == Library::kCoarrays) {
-    habits.insert(habits.end(),
-                  {Habit::kCountsOnBuffering, Habit::kPollsUnderNoCheck, Habit::kAbandonsReceives});
-    if (AssignsToCoarray(site)) habits.push_back(Habit::kLocksForItself);
+    exemptions.insert(exemptions.end(),
+                      {Exemption::kCountsOnBuffering, Exemption::kPollsUnderNoCheck,
+                       Exemption::kAbandonsReceives});
+    if (AssignsToCoarray(site)) exemptions.push_back(Exemption::kLocksForItself);
   }
-  return habits;
+  return exemptions;
 }
 
 }  // namespace
 
-Habits::Habits(const std::vector<Site>& sites) {
+LibraryExemptions::LibraryExemptions(const std::vector<Site>& sites) {
   for (const Site& site : sites) {
     Caller& caller = by_site_.emplace_back(Caller{CallerOfMpi(site)});
-    for (const Habit habit : HabitsOf(caller.library, site))
-      caller.habits |= 1 << static_cast<int>(habit);
+    for (const Exemption exemption : ExemptionsOf(caller.library, site))
+      caller.exemptions |= 1 << static_cast<int>(exemption);
   }
 }
 

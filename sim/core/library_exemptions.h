@@ -9,7 +9,7 @@
 
 namespace rmacheck::sim {
 
-enum class Habit : std::uint8_t {
+enum class Exemption : std::uint8_t {
   kCountsOnPosix,      // it orders file accesses without syncs
   kCountsOnBuffering,  // its sends are tiny, and may never be received
   kPollsUnderNoCheck,  // its MPI_MODE_NOCHECK epochs hold no operation
@@ -19,20 +19,21 @@ enum class Habit : std::uint8_t {
   kAccumulatesBytes,  // it counts on the order of accumulates of different types
 };
 
-class Habits {
+class LibraryExemptions {
  public:
-  explicit Habits(const std::vector<Site>& sites);
+  explicit LibraryExemptions(const std::vector<Site>& sites);
 
-  // Whether the call at this site is made by a library that has the habit.
-  [[nodiscard]] bool Has(SiteId site, Habit habit) const {
-    return site < by_site_.size() && (by_site_[site].habits >> static_cast<int>(habit) & 1) != 0;
+  // Whether the call at this site is made by a library that has the exemption.
+  [[nodiscard]] bool Has(SiteId site, Exemption exemption) const {
+    return site < by_site_.size() &&
+           (by_site_[site].exemptions >> static_cast<int>(exemption) & 1) != 0;
   }
   [[nodiscard]] Library CallerAt(SiteId site) const { return by_site_.at(site).library; }
 
  private:
   struct Caller {
     Library library = Library::kNone;
-    std::uint8_t habits = 0;
+    std::uint8_t exemptions = 0;
   };
 
   std::vector<Caller> by_site_;

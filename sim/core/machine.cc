@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "sim/calls/failures.h"
 #include "sim/calls/legality.h"
 #include "sim/calls/local_calls.h"
@@ -28,7 +26,8 @@ Membership UseCommunicator(Step& step) {
 void EnterProcessCall(Step& step) {
   const Event& event = step.event;
   if (event.op == Op::kFinalize) {
-    step.self.call.attendance = Attend(step, step.process.handles.live.at(kCommWorld).membership);
+    step.self.call.joined =
+        JoinCollective(step, step.process.handles.live.at(kCommWorld).membership);
     // An open epoch may be why it hangs. Otherwise its callbacks can still close one: see Finish.
     if (event.Has(flag::kUnfinished)) ReportEpochsLeftOpen(step);
   } else if (event.op == Op::kAbort) {
@@ -160,7 +159,7 @@ void Guarded(Step& step, const Half& half) {
     Invalid(step, error);
   }
   step.self.refused = true;
-  step.self.call = {.channel = step.self.call.channel};
+  step.self.call = {.completion = step.self.call.completion};
 }
 
 }  // namespace
@@ -182,7 +181,7 @@ Machine::Machine(const TraceInfo& info, Buffering buffering) {
     state_.processes[thread.process].threaded = true;
     add(thread.process, thread.number);
   }
-  state_.habits = std::make_shared<const Habits>(info.sites);
+  state_.exemptions = std::make_shared<const LibraryExemptions>(info.sites);
   state_.next_space = info.actors();
   state_.has_accesses = info.has_accesses;
   state_.instrumented = info.instrumented;
@@ -213,7 +212,7 @@ void Machine::Leave(const Event& event, Observer& observer) {
   self.clock.Advance(++self.tick);
   Step step = StepOf(event, observer);
   if (!self.refused && FamilyOf(event.op) != Family::kOneSided) Guarded(step, LeaveCall);
-  if (self.call.channel != kNoChannel) step.Close(self.call.channel);
+  if (self.call.completion != kNoCompletion) step.Close(self.call.completion);
   if (state_.HasRecordedThreads(step.process)) step.process.returned.Join(self.clock);
 }
 

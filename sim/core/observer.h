@@ -12,7 +12,7 @@
 namespace rmacheck::sim {
 
 // A message, a collective call or a pairing of epochs: something that `parties` ranks take part in.
-struct Meeting {
+struct SyncPoint {
   std::uint64_t id = 0;
   std::int32_t parties = 0;
 };
@@ -32,14 +32,14 @@ struct Envelope {
 };
 
 struct Send {
-  Place place;
+  CallInstance place;
   Envelope envelope;
   std::optional<std::int64_t> payload;  // a hash, if known
   Clock clock;
 };
 
 struct Receive {
-  Place place;
+  CallInstance place;
   Envelope pattern;
   // Set if the program cannot tell which of the messages with this payload it got.
   std::optional<std::int64_t> ambiguous_payload;
@@ -57,9 +57,10 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  // `holds` belong to the rank that made the access, or that completes the channel.
-  virtual void Began(const Access& /*access*/, const Past& /*past*/, const Holds& /*holds*/) {}
-  virtual void Completed(Channel /*channel*/, Stamp /*when*/, const Holds& /*holds*/) {}
+  // `holds` belong to the rank that made the access, or that completes the completion group.
+  virtual void Began(const Access& /*access*/, const StartClocks& /*past*/,
+                     const Holds& /*holds*/) {}
+  virtual void Completed(CompletionGroup /*completion*/, Stamp /*when*/, const Holds& /*holds*/) {}
   // The memory is a new object now, on which the finished accesses to the old one have no bearing.
   virtual void Renewed(Space /*space*/, ByteRange /*range*/) {}
   // An atomic fetch has seen the updates of its word whose issues are in `updates`.
@@ -67,18 +68,19 @@ class Observer {
   // A load has seen the writes to its word so far. Unless `waited`, it was not seen to poll.
   virtual void Polled(const Access& /*load*/, bool /*waited*/) {}
   // A pool gives out again what the call `freed` gave back.
-  virtual void Reused(const Place& /*freed*/, const Location& /*allocation*/) {}
+  virtual void Reused(const CallInstance& /*freed*/, const Location& /*allocation*/) {}
 
   // A fault that this schedule shows by itself.
   virtual void Found(const Finding& /*finding*/) {}
   // Something that the verdict will not cover. `fatal` makes it inconclusive.
-  virtual void Unchecked(const Place& /*place*/, const std::string& /*what*/, bool /*fatal*/) {}
+  virtual void Unchecked(const CallInstance& /*place*/, const std::string& /*what*/,
+                         bool /*fatal*/) {}
   // Likewise, because the run has ended early.
-  virtual void Unfinished(const Place& /*place*/, const std::string& /*what*/) {}
+  virtual void Unfinished(const CallInstance& /*place*/, const std::string& /*what*/) {}
 
-  virtual void Arrived(const Place& /*place*/, Meeting /*meeting*/) {}
+  virtual void Arrived(const CallInstance& /*place*/, SyncPoint /*point*/) {}
   // The call would wait for all of the meeting if nothing were buffered (rule 18).
-  virtual void Awaited(const Place& /*place*/, Meeting /*meeting*/) {}
+  virtual void Awaited(const CallInstance& /*place*/, SyncPoint /*point*/) {}
   // `wanted` is empty if the call waits for something other than a lock.
   virtual void HeldWhileWaiting(LockName /*held*/, std::optional<LockName> /*wanted*/) {}
 
@@ -93,7 +95,7 @@ class Observer {
   // A fetch has not seen what this unlock wrote, and it was issued before the unlock returned.
   virtual void UnlockedTooSoon(Stamp /*unlock*/) {}
   // A get, fetch or load took its data.
-  virtual void Fetched(const Place& /*place*/, const Reading& /*reading*/) {}
+  virtual void Fetched(const CallInstance& /*place*/, const Reading& /*reading*/) {}
 };
 
 }  // namespace rmacheck::sim

@@ -17,7 +17,7 @@ using MessageId = std::int64_t;  // 0 is none
 enum class Flow : std::uint8_t { kNone, kAll, kRoot, kLowerRanks, kListed };
 
 // A rank's part in one collective call.
-struct Attendance {
+struct CollectiveEntry {
   ContextId context = kNoContext;
   Member member = 0;
   std::int64_t number = 0;  // among the context's collective calls
@@ -28,10 +28,10 @@ struct Attendance {
 };
 
 struct Operation {
-  Channel channel = kNoChannel;  // of its buffers
+  CompletionGroup completion = kNoCompletion;  // of its buffers
   MessageId send = 0;
   MessageId receive = 0;
-  Attendance attendance;
+  CollectiveEntry joined;
   LockName fetches_from;  // the target of a request-based fetch
   ContextId file = kNoContext;
 };

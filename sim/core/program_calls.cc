@@ -65,7 +65,7 @@ void EnterProgramCall(Step& step) {
                             false);
   } else if (event.op == Op::kPread || event.op == Op::kPwrite) {
     const ByteRange buffer = CheckedRange(event.address, event.size);
-    TouchBuffer(step, {buffer.begin, buffer.end}, event.op == Op::kPread, step.CallChannel());
+    TouchBuffer(step, {buffer.begin, buffer.end}, event.op == Op::kPread, step.CallCompletion());
   }
 }
 

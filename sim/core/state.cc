@@ -2,14 +2,14 @@
 
 namespace rmacheck::sim {
 
-Channel State::OpenChannel() {
-  if (channels.unused.empty()) {
-    channels.learned.emplace_back();
-    return static_cast<Channel>(channels.learned.size() - 1);
+CompletionGroup State::OpenCompletion() {
+  if (completions.unused.empty()) {
+    completions.learned.emplace_back();
+    return static_cast<CompletionGroup>(completions.learned.size() - 1);
   }
-  const Channel channel = channels.unused.back();
-  channels.unused.pop_back();
-  return channel;
+  const CompletionGroup completion = completions.unused.back();
+  completions.unused.pop_back();
+  return completion;
 }
 
 std::vector<Tick> State::Frontier(bool from_syncs) const {
@@ -24,7 +24,7 @@ std::vector<Tick> State::Frontier(bool from_syncs) const {
     }
   }
   for (const auto& [id, window] : windows) {
-    for (const Side& side : window.sides) {
+    for (const WindowMember& side : window.sides) {
       if (from_syncs && (window.shared() ? instrumented : separate))
         lower(
             (window.shared() ? processes[side.rank].shared_windows : side.private_copy).refreshed);

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "sim/calls/handles.h"
@@ -18,7 +17,7 @@
 
 namespace rmacheck::sim {
 
-class Habits;
+class LibraryExemptions;
 
 struct OpenLock {
   LockName lock;
@@ -42,7 +41,7 @@ struct Process {
 struct RankState {
   Clock clock;
   Tick tick = 0;
-  Place place;           // of the latest call
+  CallInstance place;    // of the latest call
   Operation call;        // what the current call has to finish before it returns
   bool refused = false;  // the current call is faulty or failed, and does nothing
   bool finalized = false;
@@ -57,9 +56,9 @@ struct RankState {
 };
 
 // Channels are numbers that are used again and again.
-struct Channels {
-  std::vector<Clock> learned;  // by channel: the order that its fetches have brought
-  std::vector<Channel> unused;
+struct CompletionGroups {
+  std::vector<Clock> learned;  // by completion group: the order that its fetches have brought
+  std::vector<CompletionGroup> unused;
 };
 
 struct State {
@@ -70,13 +69,13 @@ struct State {
   ReusingMap<ContextId, Window> windows;
 
   Files files;
-  Channels channels;
+  CompletionGroups completions;
   ReusingMap<std::int64_t, Clock> signals;  // all that has been released, by id
 
   std::map<Space, Pool> pools;
   std::map<Space, std::map<std::int64_t, std::int64_t>> intended;  // ends, by their beginnings
 
-  std::shared_ptr<const Habits> habits;
+  std::shared_ptr<const LibraryExemptions> exemptions;
 
   Space next_space = 0;
   std::int64_t calls = 0;
@@ -102,7 +101,7 @@ struct State {
 
   [[nodiscard]] Rank actors() const { return static_cast<Rank>(ranks.size()); }
 
-  Channel OpenChannel();
+  CompletionGroup OpenCompletion();
   // For each rank, the latest tick that is forced to precede all that any rank will yet do.
   // Accesses to files and copies start at the latest sync, which can be long ago.
   [[nodiscard]] std::vector<Tick> Frontier(bool from_syncs) const;

@@ -25,29 +25,29 @@ void Step::Report(Kind kind, std::string message, std::string advice, std::vecto
                   .context = std::move(context)});
 }
 
-void Step::Complete(Channel channel, Stamp when) const {
-  if (channel == kNoChannel) return;
-  Clock& learned = state.channels.learned[channel];
+void Step::Complete(CompletionGroup completion, Stamp when) const {
+  if (completion == kNoCompletion) return;
+  Clock& learned = state.completions.learned[completion];
   if (!learned.empty()) {
     self.clock.Join(learned);
     learned.Clear();
   }
-  observer.Completed(channel, when, self.holds);
+  observer.Completed(completion, when, self.holds);
 }
 
-void Step::Close(Channel& channel) const {
-  if (channel == kNoChannel) return;
-  Complete(channel);
-  state.channels.unused.push_back(channel);
-  channel = kNoChannel;
+void Step::Close(CompletionGroup& completion) const {
+  if (completion == kNoCompletion) return;
+  Complete(completion);
+  state.completions.unused.push_back(completion);
+  completion = kNoCompletion;
 }
 
-void Step::Await(Meeting meeting) const {
+void Step::Await(SyncPoint point) const {
   // A program that tests, or waits for any of several, has other ways to go on.
   const bool optional = event.op == Op::kTest || event.op == Op::kWinTest ||
                         event.op == Op::kRequestGetStatus || event.op == Op::kWaitany ||
                         event.op == Op::kWaitsome;
-  if (!optional) observer.Awaited(place(), meeting);
+  if (!optional) observer.Awaited(place(), point);
 }
 
 ByteRange CheckedRange(std::int64_t begin, std::int64_t size) {

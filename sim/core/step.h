@@ -29,7 +29,7 @@ struct Step {
   Driver& driver;
   const Datatypes* kept_datatypes = nullptr;  // by the persistent request being started
 
-  [[nodiscard]] const Place& place() const { return self.place; }
+  [[nodiscard]] const CallInstance& place() const { return self.place; }
   [[nodiscard]] Rank rank() const { return self.place.rank; }
   [[nodiscard]] Stamp now() const { return {rank(), self.tick}; }
   [[nodiscard]] Location Here(std::string detail = {}) const {
@@ -40,34 +40,35 @@ struct Step {
   void Report(Kind kind, std::string message, std::string advice,
               std::vector<Location> context = {}, Severity severity = Severity::kError) const;
 
-  [[nodiscard]] Access NewAccess(const Manner& manner, ByteSet bytes, Channel channel) const {
+  [[nodiscard]] Access NewAccess(const AccessKind& kind, ByteSet bytes,
+                                 CompletionGroup completion) const {
     return {.place = place(),
             .bytes = std::move(bytes),
-            .manner = manner,
+            .kind = kind,
             .start = self.tick,
-            .channel = channel};
+            .completion = completion};
   }
   void Begin(const Access& access) const { Begin(access, self.clock); }
   void Begin(const Access& access, const Clock& clock) const {
     observer.Began(access, {clock}, state.ranks[access.place.rank].holds);
   }
 
-  // Opens the channel on first use.
-  Channel Ensure(Channel& channel) const {
-    if (channel == kNoChannel) channel = state.OpenChannel();
-    return channel;
+  // Opens the completion group on first use.
+  CompletionGroup Ensure(CompletionGroup& completion) const {
+    if (completion == kNoCompletion) completion = state.OpenCompletion();
+    return completion;
   }
-  Channel ChannelOf(Operation& operation) const { return Ensure(operation.channel); }
+  CompletionGroup CompletionOf(Operation& operation) const { return Ensure(operation.completion); }
   // Completes when this call returns or, in a form that has one, with its request.
-  [[nodiscard]] Channel CallChannel() const { return ChannelOf(self.call); }
+  [[nodiscard]] CompletionGroup CallCompletion() const { return CompletionOf(self.call); }
 
-  // Ends the channel's accesses. The rank learns what its fetches saw.
-  void Complete(Channel channel) const { Complete(channel, now()); }
-  void Complete(Channel channel, Stamp when) const;
-  // Completes the channel for the last time.
-  void Close(Channel& channel) const;
+  // Ends the completion group's accesses. The rank learns what its fetches saw.
+  void Complete(CompletionGroup completion) const { Complete(completion, now()); }
+  void Complete(CompletionGroup completion, Stamp when) const;
+  // Completes the completion group for the last time.
+  void Close(CompletionGroup& completion) const;
 
-  void Await(Meeting meeting) const;
+  void Await(SyncPoint point) const;
 };
 
 // These two throw std::invalid_argument for a negative size, or bytes that no machine has.

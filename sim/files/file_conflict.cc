@@ -5,38 +5,38 @@ namespace {
 
 // Whether `other` comes after its own handle's part in the collective call that made `part`.
 bool Follows(const Access& part, const Access& other) {
-  const bool collective = part.manner.role == Role::kFileResize ||
+  const bool collective = part.kind.role == Role::kFileResize ||
                           IsAnyOf(part.place.op, {Op::kFileSeekShared, Op::kFileOpen});
-  return collective && other.manner.size_calls >= part.manner.size_calls;
+  return collective && other.kind.size_calls >= part.kind.size_calls;
 }
 
 // Rules 27 to 30 and 32 (MPI 4.1, I/O, "File Consistency" and "File Size").
 std::optional<Conflict> ContentsConflict(const Access& earlier, const Access& later,
                                          ByteRange overlap) {
   Conflict conflict{.kind = Kind::kFileRace, .overlap = overlap};
-  const bool asks_first = earlier.manner.role == Role::kFileSize;
+  const bool asks_first = earlier.kind.role == Role::kFileSize;
   const Access& query = asks_first ? earlier : later;
   const Access& write = asks_first ? later : earlier;
-  if (query.manner.role == Role::kFileSize && query.bytes.end() < kWholeFile &&
-      write.manner.role == Role::kFileData) {
+  if (query.kind.role == Role::kFileSize && query.bytes.end() < kWholeFile &&
+      write.kind.role == Role::kFileData) {
     // A write within the known size leaves the answer as it is. Only get_size counts as reading it.
     if (FindsEnd(query) || write.bytes.end() > query.bytes.end()) return std::nullopt;
     conflict.severity = Severity::kWarning;
   }
   const auto both = [&](std::uint16_t traits) {
-    return earlier.manner.Has(traits) && later.manner.Has(traits);
+    return earlier.kind.Has(traits) && later.kind.Has(traits);
   };
-  if (earlier.manner.object != later.manner.object) {
+  if (earlier.kind.object != later.kind.object) {
     if (both(trait::kNeedsNoSync) || FindsEnd(query)) conflict.ending = Ending::kEarlyBeforeCall;
     return conflict;
   }
   if (both(trait::kAtomic)) return std::nullopt;
-  const bool needs_no_sync = earlier.manner.Has(trait::kNeedsNoSync) ||
-                             later.manner.Has(trait::kNeedsNoSync) ||
+  const bool needs_no_sync = earlier.kind.Has(trait::kNeedsNoSync) ||
+                             later.kind.Has(trait::kNeedsNoSync) ||
                              earlier.place.process == later.place.process;
   if (Follows(earlier, later) || Follows(later, earlier)) {
     // ROMIO and ompio let no rank out of such a call before it has taken effect.
-    if (needs_no_sync || earlier.manner.role == later.manner.role) return std::nullopt;
+    if (needs_no_sync || earlier.kind.role == later.kind.role) return std::nullopt;
     conflict.severity = Severity::kWarning;
   }
   if (needs_no_sync) conflict.ending = Ending::kEarlyBeforeCall;
@@ -58,11 +58,11 @@ std::optional<Conflict> PointerConflict(const Access& earlier, const Access& lat
 std::optional<Conflict> NameConflict(const Access& earlier, const Access& later,
                                      ByteRange overlap) {
   const bool of_one_open =
-      earlier.manner.object != kNoContext && earlier.manner.object == later.manner.object;
-  if (earlier.manner.role == later.manner.role || of_one_open) return std::nullopt;
+      earlier.kind.object != kNoContext && earlier.kind.object == later.kind.object;
+  if (earlier.kind.role == later.kind.role || of_one_open) return std::nullopt;
   // Nothing obliges a collective open to wait for the rank that is still deleting, but all do.
   const bool survives =
-      earlier.place.op == Op::kFileDelete && later.manner.Has(trait::kDeletedByMember);
+      earlier.place.op == Op::kFileDelete && later.kind.Has(trait::kDeletedByMember);
   return Conflict{.kind = Kind::kFileRace,
                   .severity = survives ? Severity::kWarning : Severity::kError,
                   .overlap = overlap};
@@ -72,9 +72,9 @@ std::optional<Conflict> NameConflict(const Access& earlier, const Access& later,
 
 std::optional<Conflict> FileConflict(const Access& earlier, const Access& later,
                                      ByteRange overlap) {
-  if (IsInFile(later.manner.role)) return ContentsConflict(earlier, later, overlap);
-  return later.manner.role == Role::kFilePointer ? PointerConflict(earlier, later, overlap)
-                                                 : NameConflict(earlier, later, overlap);
+  if (IsInFile(later.kind.role)) return ContentsConflict(earlier, later, overlap);
+  return later.kind.role == Role::kFilePointer ? PointerConflict(earlier, later, overlap)
+                                               : NameConflict(earlier, later, overlap);
 }
 
 std::optional<Severity> SeverityGivenOrder(const Access& earlier, const Access& later,
@@ -88,7 +88,7 @@ std::optional<Severity> SeverityGivenOrder(const Access& earlier, const Access& 
   if (is_gathered && (is_implicit(earlier) || is_implicit(later))) return std::nullopt;
   if (is_gathered) return Severity::kWarning;
   // No write can change what a finished read has got.
-  const bool read_is_over = IsInFile(earlier.manner.role) && !earlier.manner.writes && is_finished;
+  const bool read_is_over = IsInFile(earlier.kind.role) && !earlier.kind.writes && is_finished;
   return read_is_over ? Severity::kWarning : conflict.severity;
 }
 

@@ -13,7 +13,7 @@ inline constexpr std::int64_t kWholeFile = std::int64_t{1} << 60;
 
 // Whether it is a seek from the end, or an open with MPI_MODE_APPEND.
 inline bool FindsEnd(const Access& access) {
-  return access.manner.role == Role::kFileSize && access.place.op != Op::kFileGetSize;
+  return access.kind.role == Role::kFileSize && access.place.op != Op::kFileGetSize;
 }
 
 // FindConflict for the roles of files (rules 27 to 32).

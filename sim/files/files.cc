@@ -12,7 +12,7 @@ namespace rmacheck::sim {
 namespace {
 
 bool CountsOnPosix(const Step& step) {
-  return step.state.habits->Has(step.event.site, Habit::kCountsOnPosix);
+  return step.state.exemptions->Has(step.event.site, Exemption::kCountsOnPosix);
 }
 
 File& FileAt(State& state, const std::string& path) {
@@ -21,9 +21,9 @@ File& FileAt(State& state, const std::string& path) {
   return entry->second;
 }
 
-void TouchName(Step& step, const File& file, const Manner& manner, Channel channel,
+void TouchName(Step& step, const File& file, const AccessKind& kind, CompletionGroup completion,
                const Clock* gathered = nullptr) {
-  Access access = step.NewAccess(manner, {0, 1}, channel);
+  Access access = step.NewAccess(kind, {0, 1}, completion);
   access.space = file.name;
   step.observer.Began(access, {.issue = step.self.clock, .opened = gathered}, step.self.holds);
 }
@@ -43,7 +43,7 @@ void EraseContents(State& state, File& file) {
 
 void Delete(Step& step) {
   File& file = FileAt(step.state, step.event.more().text);
-  TouchName(step, file, {.role = Role::kFileDelete, .writes = true}, step.CallChannel());
+  TouchName(step, file, {.role = Role::kFileDelete, .writes = true}, step.CallCompletion());
   file.deleted_by = step.process.rank;
   if (!step.event.Has(flag::kFailed)) EraseContents(step.state, file);
 }
@@ -51,10 +51,10 @@ void Delete(Step& step) {
 // What the ranks knew that have entered the current collective call. The last to leave it has
 // nothing to add but its own.
 Clock KnownOnEntry(Step& step) {
-  const Attendance& attendance = step.self.call.attendance;
-  Context& context = step.state.context(attendance.context);
-  return attendance.number < context.first_number ? step.self.clock
-                                                  : context.at(attendance.number).sides[0].clock();
+  const CollectiveEntry& joined = step.self.call.joined;
+  Context& context = step.state.context(joined.context);
+  return joined.number < context.first_number ? step.self.clock
+                                              : context.at(joined.number).sides[0].clock();
 }
 
 // MPI_MODE_APPEND asks for the size once, when all ranks have entered the open.
@@ -63,7 +63,7 @@ void AskForEndOnOpen(Step& step, const File& file, ContextId open, Clock entered
   for (ByteSet& bytes : AroundKnownEnd(file, entered)) {
     Access access =
         step.NewAccess({.role = Role::kFileSize, .traits = trait::kNeedsNoSync, .object = open},
-                       std::move(bytes), step.CallChannel());
+                       std::move(bytes), step.CallCompletion());
     access.space = step.state.files.open.at(open).contents;
     if (!access.bytes.empty()) step.Begin(access, entered);
   }
@@ -71,12 +71,12 @@ void AskForEndOnOpen(Step& step, const File& file, ContextId open, Clock entered
 
 void Open(Step& step) {
   const Event& event = step.event;
-  const ContextId parent = step.self.call.attendance.context;
+  const ContextId parent = step.self.call.joined.context;
   const Group& group = *step.state.context(parent).group;
   File& file = FileAt(step.state, event.more().text);
-  Manner manner{.role = Role::kFileOpen};
-  if (file.deleted_by && group.Contains(*file.deleted_by)) manner.traits = trait::kDeletedByMember;
-  if (event.created == kNullHandle) return TouchName(step, file, manner, step.CallChannel());
+  AccessKind kind{.role = Role::kFileOpen};
+  if (file.deleted_by && group.Contains(*file.deleted_by)) kind.traits = trait::kDeletedByMember;
+  if (event.created == kNullHandle) return TouchName(step, file, kind, step.CallCompletion());
 
   const Clock entered = KnownOnEntry(step);
   const Membership membership = DeriveContext(step, parent);
@@ -85,7 +85,7 @@ void Open(Step& step) {
   OpenFile& open = entry->second;
   if (first) {
     if (CountsOnPosix(step)) {
-      const bool is_hdf5 = step.state.habits->CallerAt(event.site) == Library::kHdf5;
+      const bool is_hdf5 = step.state.exemptions->CallerAt(event.site) == Library::kHdf5;
       step.observer.Unchecked(step.place(),
                               std::string(is_hdf5 ? "HDF5" : "PnetCDF") +
                                   " on a file system weaker than POSIX: it orders its accesses by "
@@ -100,15 +100,15 @@ void Open(Step& step) {
             .shared_pointer = event.Has(flag::kAppend) ? file.size : 0,
             .pointer_space = step.state.next_space++};
   }
-  if (open.contents != file.contents) manner.traits = 0;  // The delete came after the first open.
+  if (open.contents != file.contents) kind.traits = 0;  // The delete came after the first open.
   if (!step.state.has_accesses) open.entered.Join(entered);
   FileHandle& handle = open.handles[membership.member];
   handle.opened = handle.latest_sync = step.place();
   handle.synced = step.self.clock;
   handle.pointer = event.Has(flag::kAppend) ? event.size : 0;
   handle.delete_on_close = event.Has(flag::kDeleteOnClose);
-  manner.object = membership.context;
-  TouchName(step, file, manner, step.Ensure(handle.open), &open.entered);
+  kind.object = membership.context;
+  TouchName(step, file, kind, step.Ensure(handle.open), &open.entered);
   if (event.Has(flag::kAppend) && membership.member == 0)
     AskForEndOnOpen(step, file, membership.context, entered);
 }
@@ -133,10 +133,10 @@ class FileCall {
     if (op == Op::kFileSeek) return;
     if (op == Op::kFileClose || op == Op::kFileSync || op == Op::kFileSetView) RequireIdle();
     if (op == Op::kFileSetView) static_cast<void>(NewView());
-    Attendance& attendance = step_.self.call.attendance = Attend(step_, membership_);
-    attendance.needs_all = op == Op::kFileSetSize || op == Op::kFilePreallocate ||
-                           op == Op::kFileSeekShared || event_.Has(flag::kFromCurrent) ||
-                           OrdersLibrary();
+    CollectiveEntry& joined = step_.self.call.joined = JoinCollective(step_, membership_);
+    joined.needs_all = op == Op::kFileSetSize || op == Op::kFilePreallocate ||
+                       op == Op::kFileSeekShared || event_.Has(flag::kFromCurrent) ||
+                       OrdersLibrary();
     if (op == Op::kFileSeekShared && event_.Has(flag::kFromEnd)) {
       ++handle_.size_calls;
       if (membership_.member == 0) AskForSize();
@@ -150,7 +150,7 @@ class FileCall {
     if (event_.op == Op::kFileClose) return Close();
     if (event_.form == Form::kSplitEnd) {
       handle_.split.reset();
-      return step_.Close(handle_.split_channel);
+      return step_.Close(handle_.split_completion);
     }
     if (event_.Has(flag::kFailed)) return;
     switch (event_.op) {
@@ -178,7 +178,7 @@ class FileCall {
 
  private:
   Collective& collective() {
-    return step_.state.context(membership_.context).at(step_.self.call.attendance.number);
+    return step_.state.context(membership_.context).at(step_.self.call.joined.number);
   }
 
   // A12. Nothing else follows PnetCDF's fill or last write.
@@ -203,11 +203,11 @@ class FileCall {
   // Rule 31. A nonblocking access has moved the pointer when it returns.
   void TouchSharedPointer(bool moves) {
     if (event_.Has(flag::kFailed)) return;
-    Channel at_once = kNoChannel;
+    CompletionGroup at_once = kNoCompletion;
     Access access = step_.NewAccess(
         {.role = Role::kFilePointer, .writes = moves, .object = membership_.context},
         {handle_.pointer_calls, handle_.pointer_calls + 1},
-        event_.form == Form::kRequest ? step_.Ensure(at_once) : step_.CallChannel());
+        event_.form == Form::kRequest ? step_.Ensure(at_once) : step_.CallCompletion());
     access.space = open_.pointer_space;
     step_.Begin(access);
     step_.Close(at_once);
@@ -219,7 +219,7 @@ class FileCall {
     ++handle_.pointer_calls;
   }
 
-  void ReportUnfinished(const Place& access) {
+  void ReportUnfinished(const CallInstance& access) {
     step_.observer.Found(
         {.kind = Kind::kEpochMisuse,
          .message = step_.place().name() + " is called while an access to the file is unfinished",
@@ -249,7 +249,7 @@ class FileCall {
                                     std::move(bytes), step_.Ensure(handle_.unsynced));
     access.space = open_.contents;
     access.start = LeaveTick(handle_.latest_sync.index);
-    access.early_channel = AccessChannel();
+    access.early_completion = AccessCompletion();
     access.epoch = {handle_.latest_sync.site, handle_.latest_sync.op};
     const Clock call = BeforeCall();
     step_.observer.Began(access, {.issue = handle_.synced, .call = &call, .opened = &open_.entered},
@@ -262,9 +262,9 @@ class FileCall {
         event_.form == Form::kPlain ? Stamp{step_.rank(), LeaveTick(step_.place().index)} : Stamp();
   }
 
-  Channel AccessChannel() {
-    return event_.form == Form::kSplitBegin ? step_.Ensure(handle_.split_channel)
-                                            : step_.CallChannel();
+  CompletionGroup AccessCompletion() {
+    return event_.form == Form::kSplitBegin ? step_.Ensure(handle_.split_completion)
+                                            : step_.CallCompletion();
   }
 
   ByteSet Buffer() {
@@ -283,7 +283,7 @@ class FileCall {
     const Op op = event_.op;
     if (handle_.split && IsCollectiveAccess(op)) ReportUnfinished(*handle_.split);
     const ByteSet buffer = Buffer();
-    if (IsCollectiveAccess(op)) step_.self.call.attendance = Attend(step_, membership_);
+    if (IsCollectiveAccess(op)) step_.self.call.joined = JoinCollective(step_, membership_);
     if (event_.form == Form::kSplitBegin && !event_.Has(flag::kFailed))
       handle_.split = step_.place();
     if (event_.form == Form::kRequest && event_.created != kNullHandle) {
@@ -291,10 +291,10 @@ class FileCall {
       ++handle_.requests;
       handle_.latest_request = step_.place();
     }
-    TouchBuffer(step_, buffer, !WritesFile(op), AccessChannel());
+    TouchBuffer(step_, buffer, !WritesFile(op), AccessCompletion());
     if (event_.Has(flag::kFailed) && !IsOrderedAccess(op)) return;
     if (IsOrderedAccess(op)) {
-      step_.self.call.attendance.needs_all = true;
+      step_.self.call.joined.needs_all = true;
       MoveSharedPointerTogether();
       collective().entries[membership_.member].amount = buffer.size() / handle_.view.etype_size;
     } else if (IsSharedAccess(op)) {
@@ -411,15 +411,16 @@ class FileCall {
   }
 
   void Close() {
-    for (Channel* channel : {&handle_.split_channel, &handle_.unsynced, &handle_.open}) {
-      step_.Close(*channel);
+    for (CompletionGroup* completion :
+         {&handle_.split_completion, &handle_.unsynced, &handle_.open}) {
+      step_.Close(*completion);
     }
     // With ompio every member deletes it.
     if (handle_.delete_on_close) {
       const Clock entered = KnownOnEntry(step_);
       TouchName(step_, file_,
                 {.role = Role::kFileDelete, .writes = true, .object = membership_.context},
-                step_.CallChannel(), &entered);
+                step_.CallCompletion(), &entered);
     }
     handle_.opened.reset();
     DestroyObject(step_, event_.object);
@@ -446,9 +447,9 @@ void EnterFileCall(Step& step) {
   const Event& event = step.event;
   if (event.op == Op::kFileDelete) return;
   if (event.op == Op::kFileOpen) {
-    step.self.call.attendance =
-        Attend(step, UseObject(step, event.object, HandleKind::kCommunicator).membership);
-    step.self.call.attendance.needs_all = event.Has(flag::kAppend);
+    step.self.call.joined =
+        JoinCollective(step, UseObject(step, event.object, HandleKind::kCommunicator).membership);
+    step.self.call.joined.needs_all = event.Has(flag::kAppend);
     return;
   }
   if (event.op == Op::kFileClose) ObjectToFree(step, event.object, HandleKind::kFile);

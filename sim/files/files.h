@@ -26,7 +26,7 @@ struct File {
 };
 
 struct FileHandle {
-  std::optional<Place> opened;
+  std::optional<CallInstance> opened;
   FileView view;
   std::int32_t views = 0;  // how many it has set
   std::int64_t pointer = 0;
@@ -35,15 +35,15 @@ struct FileHandle {
   std::int32_t size_calls = 0;     // the collective ones that set or read the size
   std::int64_t pointer_calls = 0;  // the collective ones that move the shared pointer
 
-  Place latest_sync;
+  CallInstance latest_sync;
   Clock synced;
-  Channel unsynced = kNoChannel;
-  Channel open = kNoChannel;
+  CompletionGroup unsynced = kNoCompletion;
+  CompletionGroup open = kNoCompletion;
 
   std::int32_t requests = 0;
-  Place latest_request;
-  std::optional<Place> split;  // the begin of a split collective
-  Channel split_channel = kNoChannel;
+  CallInstance latest_request;
+  std::optional<CallInstance> split;  // the begin of a split collective
+  CompletionGroup split_completion = kNoCompletion;
 };
 
 // One collective open.
@@ -57,7 +57,7 @@ struct OpenFile {
   std::int64_t shared_pointer = 0;
   Space pointer_space = 0;
   std::int32_t shared_views = 0;  // the view that the shared pointer counts in
-  std::optional<std::pair<FileView, Place>> shared_user;  // the first in that view
+  std::optional<std::pair<FileView, CallInstance>> shared_user;  // the first in that view
 };
 
 struct Files {

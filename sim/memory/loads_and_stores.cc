@@ -1,7 +1,5 @@
 #include "sim/memory/loads_and_stores.h"
 
-#include <algorithm>
-
 #include "sim/rma/copies.h"
 #include "sim/rma/locks.h"
 
@@ -48,7 +46,7 @@ void BeginAndEnd(Step& step, const Access& access) {
   Holds own = std::exchange(step.self.holds, InheritedHolds(step));
   step.Begin(access);
   TouchPrivateCopies(step, access);
-  step.Close(step.self.call.channel);
+  step.Close(step.self.call.completion);
   step.self.holds = std::move(own);
 }
 
@@ -57,14 +55,14 @@ void BeginAndEnd(Step& step, const Access& access) {
 void LoadOrStore(Step& step) {
   const ByteSet bytes = BytesOf(step.event);
   if (bytes.empty() || !CheckBlock(step, bytes)) return;
-  const Manner manner{.writes = step.event.op == Op::kStore, .traits = TraitsOf(step)};
-  Access access = step.NewAccess(manner, bytes, step.CallChannel());
+  const AccessKind kind{.writes = step.event.op == Op::kStore, .traits = TraitsOf(step)};
+  Access access = step.NewAccess(kind, bytes, step.CallCompletion());
   step.process.memory.Locate(step.process.rank, access);
-  if (manner.writes) NoteLocalWrite(step, bytes);
+  if (kind.writes) NoteLocalWrite(step, bytes);
   step.driver.Accessing(step, access);
-  if (manner.Has(trait::kHardware) && !manner.writes) LoadAtomically(step, access);
+  if (kind.Has(trait::kHardware) && !kind.writes) LoadAtomically(step, access);
   BeginAndEnd(step, access);
-  if (manner.Has(trait::kHardware) && manner.writes) StoreAtomically(step, access);
+  if (kind.Has(trait::kHardware) && kind.writes) StoreAtomically(step, access);
   step.driver.Accessed(step, access);
 }
 

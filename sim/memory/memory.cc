@@ -92,7 +92,7 @@ void Renew(Step& step, ByteRange range) {
 }
 
 // The call that gave a window these bytes.
-const Place& Lender(const Side& side, ByteRange range) {
+const CallInstance& Lender(const WindowMember& side, ByteRange range) {
   auto region = side.regions.lower_bound(range.end);
   while (region != side.regions.begin() && (--region)->second.end > range.begin) {
     if (!region->second.detached) return region->second.lent;
@@ -103,13 +103,13 @@ const Place& Lender(const Side& side, ByteRange range) {
 // Rule 33 and A10, for the variables of a function that returns.
 void RevokeFrame(Step& step, ByteRange range) {
   for (const Loan& loan : step.process.memory.loans) {
-    Side& side = step.state.windows.at(loan.window).sides[loan.member];
+    WindowMember& side = step.state.windows.at(loan.window).sides[loan.member];
     const auto is_revoked = [&](const RevokedBlock& block) {
       return block.range.begin <= range.begin && range.end <= block.range.end;
     };
     if (!Exposes(side, {range.begin, range.end}) || std::ranges::any_of(side.revoked, is_revoked))
       continue;
-    const Place& lender = Lender(side, range);
+    const CallInstance& lender = Lender(side, range);
     side.revoked.push_back({range, lender, step.place()});
     // A window that outlives MPI is reported as a leak.
     if (step.self.finalized) continue;
@@ -124,10 +124,10 @@ void EndScope(Step& step) {
   if (range.begin == range.end) return;
   RevokeFrame(step, range);
   Access access = step.NewAccess({.role = Role::kFree, .writes = true}, {range.begin, range.end},
-                                 step.CallChannel());
+                                 step.CallCompletion());
   access.space = step.process.rank;
   step.Begin(access);
-  step.Close(step.self.call.channel);
+  step.Close(step.self.call.completion);
   Renew(step, range);
 }
 
@@ -241,7 +241,7 @@ void Release(Step& step, std::int64_t address) {
   if (block.size == 0) return;
   RevokeLoans(step, {address, address + block.size}, block);
   Access access = step.NewAccess({.role = Role::kFree, .writes = true},
-                                 {address, address + block.size}, step.CallChannel());
+                                 {address, address + block.size}, step.CallCompletion());
   step.process.memory.Locate(step.process.rank, access);
   step.Begin(access);
   ForgetDeclarations(step.state, step.process.rank, {address, address + block.size});
@@ -271,7 +271,8 @@ bool CheckBlock(Step& step, const ByteSet& bytes) {
   return true;
 }
 
-void TouchBuffer(Step& step, ByteSet bytes, bool writes, Channel channel, EpochOpening epoch) {
+void TouchBuffer(Step& step, ByteSet bytes, bool writes, CompletionGroup completion,
+                 EpochOpening epoch) {
   if (bytes.empty() || !CheckBlock(step, bytes)) return;
   if (writes) {
     if (!bytes.contiguous() && bytes.OverlapsItself()) {
@@ -281,7 +282,7 @@ void TouchBuffer(Step& step, ByteSet bytes, bool writes, Channel channel, EpochO
     NoteLocalWrite(step, bytes);
   }
   Access access =
-      step.NewAccess({.role = Role::kBuffer, .writes = writes}, std::move(bytes), channel);
+      step.NewAccess({.role = Role::kBuffer, .writes = writes}, std::move(bytes), completion);
   access.epoch = epoch;
   step.process.memory.Locate(step.process.rank, access);
   if (step.state.pools.empty() || IsAllocatedInPool(step, access, {})) step.Begin(access);

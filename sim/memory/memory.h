@@ -15,8 +15,8 @@ struct Step;
 
 struct Block {
   std::int64_t size = 0;
-  Place allocated;  // its op says which function has to free it
-  std::optional<Place> freed;
+  CallInstance allocated;  // its op says which function has to free it
+  std::optional<CallInstance> freed;
 };
 
 // Where a rank sees part of a shared window.
@@ -59,8 +59,9 @@ void Release(Step& step, std::int64_t address);
 
 // Reports bytes that lie in a freed block or run off the end of theirs; false in the first case.
 bool CheckBlock(Step& step, const ByteSet& bytes);
-// The current call reads or writes a buffer until `channel` completes.
-void TouchBuffer(Step& step, ByteSet bytes, bool writes, Channel channel, EpochOpening epoch = {});
+// The current call reads or writes a buffer until `completion group` completes.
+void TouchBuffer(Step& step, ByteSet bytes, bool writes, CompletionGroup completion,
+                 EpochOpening epoch = {});
 
 void ReportLeakedMemory(Step& step);
 

@@ -26,8 +26,8 @@ auto FirstAfter(PoolType& pool, std::int64_t offset) {
 
 Access Located(Step& step, const Process& owner, std::int64_t size) {
   const ByteRange range = CheckedRange(step.event.address, std::max<std::int64_t>(size, 1));
-  Access access =
-      step.NewAccess({.role = Role::kFree, .writes = true}, {range.begin, range.end}, kNoChannel);
+  Access access = step.NewAccess({.role = Role::kFree, .writes = true}, {range.begin, range.end},
+                                 kNoCompletion);
   owner.memory.Locate(owner.rank, access);
   return access;
 }
@@ -72,7 +72,7 @@ void FreeInPool(Step& step) {
   block.freed = step.place();
   if (block.size == 0) return;
   access.bytes = {offset, offset + block.size};
-  access.channel = step.CallChannel();
+  access.completion = step.CallCompletion();
   step.Begin(access);
 }
 

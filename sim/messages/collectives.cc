@@ -7,13 +7,13 @@
 namespace rmacheck::sim {
 namespace {
 
-Meeting MeetingOf(const Context& context, const Attendance& attendance) {
-  return {Hash('c', attendance.context, attendance.number), context.group->size()};
+SyncPoint SyncPointOf(const Context& context, const CollectiveEntry& joined) {
+  return {Hash('c', joined.context, joined.number), context.group->size()};
 }
 
 void RequireMatch(Step& step, const Collective& collective) {
-  const Place& first = collective.first;
-  const Place& here = step.place();
+  const CallInstance& first = collective.first;
+  const CallInstance& here = step.place();
   if (MatchingOp(first.op) == MatchingOp(here.op) && first.form == here.form) return;
   step.observer.Found(
       {.kind = Kind::kDeadlock,
@@ -34,7 +34,7 @@ ByteSet BytesOf(Step& step, const Part& part) {
 // Returns whether there are any bytes.
 bool Touch(Step& step, Operation& operation, ByteSet bytes, bool writes) {
   if (bytes.empty()) return false;
-  TouchBuffer(step, std::move(bytes), writes, step.ChannelOf(operation));
+  TouchBuffer(step, std::move(bytes), writes, step.CompletionOf(operation));
   return true;
 }
 
@@ -50,14 +50,14 @@ ByteSet TakeOwnBlock(ByteSet& all, Member member, Member members) {
 
 // Calls `visit` for each member whose entry the rank needs, until it returns false.
 template <typename Visit>
-void ForEachSource(const Group& group, const Attendance& attendance, const Visit& visit) {
-  if (attendance.flow == Flow::kListed) {
-    for (const Part& part : attendance.parts->receives) {
-      if (part.count != 0 && !visit(group.Peer(attendance.member, part.peer))) return;
+void ForEachSource(const Group& group, const CollectiveEntry& joined, const Visit& visit) {
+  if (joined.flow == Flow::kListed) {
+    for (const Part& part : joined.parts->receives) {
+      if (part.count != 0 && !visit(group.Peer(joined.member, part.peer))) return;
     }
     return;
   }
-  const MemberRange range = SourcesOf(attendance, group.PeersOf(attendance.member));
+  const MemberRange range = SourcesOf(joined, group.PeersOf(joined.member));
   // From the top: ranks tend to arrive in order, so the last is the one worth waiting for.
   for (Member member = range.end; member-- > range.begin && visit(member);) {
   }
@@ -92,74 +92,74 @@ void EnterCollective(Step& step, Membership membership, Operation& operation) {
     if (Touch(step, operation, BytesOf(step, part), !stays)) flow = Flow::kListed;
   }
   const Member root = flow == Flow::kRoot ? group.Peer(membership.member, event.peer) : 0;
-  operation.attendance = Attend(step, membership);
-  operation.attendance.flow = flow;
-  operation.attendance.root = root;
-  if (flow == Flow::kListed) operation.attendance.parts = event.details;
+  operation.joined = JoinCollective(step, membership);
+  operation.joined.flow = flow;
+  operation.joined.root = root;
+  if (flow == Flow::kListed) operation.joined.parts = event.details;
 }
 
-Attendance Attend(Step& step, Membership membership) {
+CollectiveEntry JoinCollective(Step& step, Membership membership) {
   Context& context = step.state.context(membership.context);
   const Group& group = *context.group;
   const std::int64_t root = HasRoot(step.event.op) && !group.inter() ? step.event.peer : 0;
-  Attendance attendance{.context = membership.context,
-                        .member = membership.member,
-                        .number = context.calls[membership.member]++};
-  if (attendance.number == context.first_number + std::ssize(context.collectives)) {
+  CollectiveEntry joined{.context = membership.context,
+                         .member = membership.member,
+                         .number = context.calls[membership.member]++};
+  if (joined.number == context.first_number + std::ssize(context.collectives)) {
     context.collectives.push_back({.first = step.place(),
                                    .root = root,
                                    .asserts = step.event.flags,
                                    .entries = std::vector<Entry>(group.size())});
   }
-  Collective& collective = context.at(attendance.number);
+  Collective& collective = context.at(joined.number);
   RequireMatch(step, collective);
-  CheckAgreement(step, membership, attendance.number);
+  CheckAgreement(step, membership, joined.number);
   collective.entries[membership.member] = {.clock = step.self.clock, .present = true};
   collective.sides[group.side(membership.member)].Add(step.self.clock);
   ++collective.entered;
-  step.observer.Arrived(step.place(), MeetingOf(context, attendance));
-  return attendance;
+  step.observer.Arrived(step.place(), SyncPointOf(context, joined));
+  return joined;
 }
 
-void WaitForCollective(const State& state, const Attendance& attendance, Wait& wait) {
-  const Context& context = state.context(attendance.context);
+void WaitForCollective(const State& state, const CollectiveEntry& joined, Wait& wait) {
+  const Context& context = state.context(joined.context);
   const Group& group = *context.group;
-  const Collective& collective = context.at(attendance.number);
+  const Collective& collective = context.at(joined.number);
   if (collective.entered == group.size()) return;
   const auto need = [&](Member member) {
     if (!collective.entries[member].present) wait.For(group.rank(member));
     return !wait.settled();
   };
-  if (!wait.unbuffered() && !attendance.needs_all) return ForEachSource(group, attendance, need);
+  if (!wait.unbuffered() && !joined.needs_all) return ForEachSource(group, joined, need);
   for (Member member = group.size(); member-- > 0 && need(member);) {
   }
 }
 
-void FinishCollective(Step& step, const Attendance& attendance) {
-  Context& context = step.state.context(attendance.context);
+void FinishCollective(Step& step, const CollectiveEntry& joined) {
+  Context& context = step.state.context(joined.context);
   const Group& group = *context.group;
-  Collective& collective = context.at(attendance.number);
+  Collective& collective = context.at(joined.number);
   Clock& clock = step.self.clock;
-  if (attendance.flow != Flow::kAll) {
-    ForEachSource(group, attendance, [&](Member member) {
+  if (joined.flow != Flow::kAll) {
+    ForEachSource(group, joined, [&](Member member) {
       clock.Join(collective.entries[member].clock);
       return true;
     });
   } else if (group.inter()) {
-    clock.Join(collective.sides[1 - group.side(attendance.member)].clock());
+    clock.Join(collective.sides[1 - group.side(joined.member)].clock());
   } else if (collective.first.form == Form::kPlain && collective.first.op != Op::kStart &&
              !step.self.observes) {
     clock.Adopt(collective.sides[0].clock());
   } else {
     clock.Join(collective.sides[0].clock());
   }
-  step.Await(MeetingOf(context, attendance));
+  step.Await(SyncPointOf(context, joined));
   ++collective.finished;
   while (!context.collectives.empty() && context.collectives.front().finished == group.size()) {
     context.collectives.pop_front();
     ++context.first_number;
   }
-  RetireContext(step.state, attendance.context);
+  RetireContext(step.state, joined.context);
 }
 
 }  // namespace rmacheck::sim

@@ -11,10 +11,10 @@ inline Flow FlowToReceiver(Op op) {
 }
 
 // The members among `peers` whose data comes to this one, unless they are listed.
-inline MemberRange SourcesOf(const Attendance& attendance, MemberRange peers) {
-  if (attendance.flow == Flow::kRoot) return {attendance.root, attendance.root + 1};
-  if (attendance.flow == Flow::kLowerRanks) return {0, attendance.member};
-  return attendance.flow == Flow::kAll ? peers : MemberRange();
+inline MemberRange SourcesOf(const CollectiveEntry& joined, MemberRange peers) {
+  if (joined.flow == Flow::kRoot) return {joined.root, joined.root + 1};
+  if (joined.flow == Flow::kLowerRanks) return {0, joined.member};
+  return joined.flow == Flow::kAll ? peers : MemberRange();
 }
 
 // The same for the calls that match as one collective.
@@ -25,8 +25,8 @@ void EnterCollective(Step& step, Membership membership, Operation& operation);
 
 // Takes part in the context's next collective call, which by itself orders nothing. If the others
 // made a different call or name another root, it reports that and throws RunDiverged.
-Attendance Attend(Step& step, Membership membership);
-void WaitForCollective(const State& state, const Attendance& attendance, Wait& wait);
-void FinishCollective(Step& step, const Attendance& attendance);
+CollectiveEntry JoinCollective(Step& step, Membership membership);
+void WaitForCollective(const State& state, const CollectiveEntry& joined, Wait& wait);
+void FinishCollective(Step& step, const CollectiveEntry& joined);
 
 }  // namespace rmacheck::sim

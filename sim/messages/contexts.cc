@@ -129,10 +129,10 @@ void EnterCommunicatorCall(Step& step) {
     // The two sides of an intercommunicator have different parents.
     const std::uint64_t tag = event.op == Op::kCommCreateGroup ? Hash('g', parent, event.tag) : 0;
     created = JoinContext(step, kNoContext, NewGroup(step), tag);
-    operation.attendance = Attend(step, created);
+    operation.joined = JoinCollective(step, created);
   } else {
     const Membership parent = UseObject(step, event.object, HandleKind::kCommunicator).membership;
-    operation.attendance = Attend(step, parent);
+    operation.joined = JoinCollective(step, parent);
     const bool unknown =
         event.Has(flag::kUnfinished) && event.op != Op::kCommDup && event.more().group.empty();
     if (event.created == kNullHandle || unknown) return;

@@ -58,7 +58,7 @@ struct Entry {
 
 // One collective call, until every member has finished it.
 struct Collective {
-  Place first;
+  CallInstance first;
   std::int64_t root = 0;
   std::int64_t asserts = 0;
   std::vector<Entry> entries;  // by member

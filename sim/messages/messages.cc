@@ -1,7 +1,5 @@
 #include "sim/messages/messages.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 
@@ -16,7 +14,7 @@ namespace {
 
 constexpr std::int64_t kEmptyPayload = 0;
 
-Meeting MeetingOf(MessageId id) { return {Hash('m', id), 2}; }
+SyncPoint SyncPointOf(MessageId id) { return {Hash('m', id), 2}; }
 
 Contents ContentsOf(Step& step, Handle type, std::int64_t count) {
   if (count == 0) return {.basic = *FindBasicType("byte")};
@@ -86,7 +84,8 @@ MessageId TakeFirst(std::multimap<Envelope, MessageId>& queue, const Envelope& e
   return id;
 }
 
-void CheckFit(Step& step, const Message& message, const Place& receive, const Contents& room) {
+void CheckFit(Step& step, const Message& message, const CallInstance& receive,
+              const Contents& room) {
   if (message.sent.count == 0) return;
   CheckMessageSignature(step.observer,
                         {message.send->place, DatatypeOf(message.sent), message.sent.count},
@@ -121,7 +120,7 @@ void PostSend(Step& step, Membership membership, Operation& operation) {
   Send send{.place = step.place(), .envelope = envelope, .clock = step.self.clock};
   if (event.Has(flag::kHasValue)) send.payload = event.value;
   if (bytes.empty()) send.payload = kEmptyPayload;
-  TouchBuffer(step, bytes, false, step.ChannelOf(operation));
+  TouchBuffer(step, bytes, false, step.CompletionOf(operation));
   step.observer.Sent(send);
 
   Messages& messages = step.state.messages;
@@ -135,8 +134,8 @@ void PostSend(Step& step, Membership membership, Operation& operation) {
   message.send = std::move(send);
   message.sent = ContentsOf(step, type, count);
   message.mode =
-      step.state.habits->Has(event.site, Habit::kCountsOnBuffering) ? Op::kBsend : event.op;
-  step.observer.Arrived(step.place(), MeetingOf(operation.send));
+      step.state.exemptions->Has(event.site, Exemption::kCountsOnBuffering) ? Op::kBsend : event.op;
+  step.observer.Arrived(step.place(), SyncPointOf(operation.send));
   if (!message.receive) return;
   std::erase(step.state.ProcessOf(message.receive->place.rank).open_wildcards, operation.send);
   Match(step, message);
@@ -162,7 +161,7 @@ void PostReceive(Step& step, Membership membership, Operation& operation) {
     if (event.Has(flag::kHasFetched)) receive.ambiguous_payload = event.fetched;
     if (bytes.empty()) receive.ambiguous_payload = kEmptyPayload;
   }
-  TouchBuffer(step, bytes, true, step.ChannelOf(operation));
+  TouchBuffer(step, bytes, true, step.CompletionOf(operation));
   Clock posted = step.observer.Posted(receive, step.self.clock);
   posted.Join(step.self.clock, OrderOfMatch(receive, posted));
 
@@ -179,7 +178,7 @@ void PostReceive(Step& step, Membership membership, Operation& operation) {
   message.expected = expected;
   message.room = RoomOf(step);
   message.posted = std::move(posted);
-  if (expected) step.observer.Arrived(step.place(), MeetingOf(operation.receive));
+  if (expected) step.observer.Arrived(step.place(), SyncPointOf(operation.receive));
   if (message.send) Match(step, message);
 }
 
@@ -274,7 +273,7 @@ void EnterMatchedReceive(Step& step) {
     step.Close(message.orphaned_buffer);
     FinishHalf(step.state.messages, id);
   }
-  TouchBuffer(step, ReceiveBuffer(step), true, step.CallChannel());
+  TouchBuffer(step, ReceiveBuffer(step), true, step.CallCompletion());
 }
 
 void WaitForSend(const State& state, MessageId id, Wait& wait) {
@@ -312,7 +311,7 @@ void FinishSend(Step& step, MessageId id) {
                               message.send->envelope);
     step.self.clock.Join(receiver->posted);
   }
-  if (message.mode != Op::kBsend) step.Await(MeetingOf(id));
+  if (message.mode != Op::kBsend) step.Await(SyncPointOf(id));
   FinishHalf(step.state.messages, id);
 }
 
@@ -321,7 +320,7 @@ void FinishReceive(Step& step, MessageId id) {
   if (!messages.live.at(id).send) id = ResolveWildcard(step, id);
   Message& message = messages.live.at(id);
   Clock& clock = step.self.clock;
-  step.Await(MeetingOf(id));
+  step.Await(SyncPointOf(id));
   const Clock certain = step.observer.AmbiguousReceiveCompleted(*message.receive, step.now().tick);
   clock.Join(message.send->clock, OrderOfMatch(*message.receive, certain));
   clock.Join(certain);
@@ -364,7 +363,7 @@ void Pair(Step& step, Pairing pairing) {
   message.receive = open.receive;
   message.room = open.room;
   message.posted = open.posted;
-  step.observer.Arrived(step.place(), MeetingOf(pairing.send));
+  step.observer.Arrived(step.place(), SyncPointOf(pairing.send));
   Match(step, message);
 }
 
@@ -387,10 +386,10 @@ void AbandonMessages(Step& step, Operation& operation) {
   Message& message = messages.live.at(operation.send);
   // The sender can learn from the receiver that its buffer is free again.
   if (message.unfinished_halves == 2) {
-    std::swap(message.orphaned_buffer, operation.channel);
+    std::swap(message.orphaned_buffer, operation.completion);
   } else {
-    const Place& receive = message.receive->place;
-    step.Complete(operation.channel, {receive.rank, LeaveTick(receive.index)});
+    const CallInstance& receive = message.receive->place;
+    step.Complete(operation.completion, {receive.rank, LeaveTick(receive.index)});
   }
   FinishHalf(messages, operation.send);
 }

@@ -30,7 +30,7 @@ struct Message {
   Contents room;
   Clock posted;  // what a synchronous send learns of the receiver
   Op mode = Op::kSend;
-  Channel orphaned_buffer = kNoChannel;  // of a send whose request was freed
+  CompletionGroup orphaned_buffer = kNoCompletion;  // of a send whose request was freed
   int unfinished_halves = 2;
   MessageId partner = 0;  // of a receive that the driver has matched
 };

@@ -1,7 +1,5 @@
 #include "sim/messages/requests.h"
 
-#include <algorithm>
-
 #include "sim/messages/collectives.h"
 #include "sim/rma/locks.h"
 
@@ -58,7 +56,7 @@ void FreeRequest(Step& step) {
   const bool one_sided = FamilyOf(request.created.op) == Family::kOneSided;
   // Nothing else can tell when a file access is over, and it has to be before the close.
   const bool of_file = operation.file != kNoContext;
-  if (request.active && (one_sided || of_file || operation.attendance.context != kNoContext)) {
+  if (request.active && (one_sided || of_file || operation.joined.context != kNoContext)) {
     step.Report(Kind::kInvalidFree,
                 one_sided ? "the request of a one-sided operation is freed"
                 : of_file ? "the request of an unfinished file access is freed"
@@ -67,7 +65,7 @@ void FreeRequest(Step& step) {
   }
   AbandonMessages(step, operation);
   if (of_file) FinishFileRequest(step, operation.file);
-  step.Close(operation.channel);
+  step.Close(operation.completion);
   Destroy(step, step.event.object, request);
 }
 
@@ -77,8 +75,7 @@ void WaitForOperation(const State& state, Rank rank, const Operation& operation,
   if (operation.send != 0) WaitForSend(state, operation.send, wait);
   if (operation.receive != 0)
     wait.driver().WaitForMatch(state.messages.live.at(operation.receive), wait);
-  if (operation.attendance.context != kNoContext)
-    WaitForCollective(state, operation.attendance, wait);
+  if (operation.joined.context != kNoContext) WaitForCollective(state, operation.joined, wait);
   if (operation.fetches_from.window != kNoContext)
     WaitForFetch(state, rank, operation.fetches_from, wait);
 }
@@ -86,16 +83,15 @@ void WaitForOperation(const State& state, Rank rank, const Operation& operation,
 void FinishOperation(Step& step, Operation& operation) {
   if (operation.send != 0) FinishSend(step, operation.send);
   if (operation.receive != 0) FinishReceive(step, operation.receive);
-  if (operation.attendance.context != kNoContext) FinishCollective(step, operation.attendance);
+  if (operation.joined.context != kNoContext) FinishCollective(step, operation.joined);
   if (operation.fetches_from.window != kNoContext)
-    FinishFetch(step, operation.fetches_from, operation.channel);
+    FinishFetch(step, operation.fetches_from, operation.completion);
   if (operation.file != kNoContext) FinishFileRequest(step, operation.file);
-  operation = {.channel = operation.channel};
+  operation = {.completion = operation.completion};
 }
 
 bool InvolvesOthers(const Operation& operation) {
-  return operation.send != 0 || operation.receive != 0 ||
-         operation.attendance.context != kNoContext;
+  return operation.send != 0 || operation.receive != 0 || operation.joined.context != kNoContext;
 }
 
 void MakeRequest(Step& step) {
@@ -119,7 +115,7 @@ void MakePersistentRequest(Step& step) {
   for (const Part& part : event.more().sends) keep(part.type, part.count);
   for (const Part& part : event.more().receives) keep(part.type, part.count);
   const bool collective = FamilyOf(event.op) == Family::kCollective;
-  if (collective) step.self.call.attendance = Attend(step, membership);
+  if (collective) step.self.call.joined = JoinCollective(step, membership);
   if (event.created == kNullHandle) return;
   if (collective) {
     // Ranks may start their persistent collectives in any order.
@@ -171,7 +167,7 @@ void LeaveCompletion(Step& step) {
   for (const Handle handle : AwaitedRequests(step.event)) {
     Object& request = UseObject(step, handle, HandleKind::kRequest);
     FinishOperation(step, request.operation);
-    step.Close(request.operation.channel);
+    step.Close(request.operation.completion);
     if (step.event.op == Op::kRequestGetStatus) continue;
     request.active = false;
     if (!request.persistent) Destroy(step, handle, request);

@@ -8,7 +8,7 @@
 namespace rmacheck::sim {
 
 void WaitForOperation(const State& state, Rank rank, const Operation& operation, Wait& wait);
-// Leaves the channel open, as the rest of the call may still need it.
+// Leaves the completion group open, as the rest of the call may still need it.
 void FinishOperation(Step& step, Operation& operation);
 // Whether finishing it can take a call by another rank, beyond an unlock.
 bool InvolvesOthers(const Operation& operation);

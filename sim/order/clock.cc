@@ -1,7 +1,5 @@
 #include "sim/order/clock.h"
 
-#include <algorithm>
-
 namespace rmacheck::sim {
 
 bool Clock::Behind(const std::vector<Tick>& frontier) const {

@@ -72,7 +72,7 @@ class Clock {
 
 // All that happens before an access starts: its issue, and for a target access the synchronisation
 // that lets it in. Asking both is cheaper than joining them for every operation.
-struct Past {
+struct StartClocks {
   const Clock& issue;
   const Clock* gate = nullptr;
   const Clock* call = nullptr;    // of a file access, which counts as starting before its call

@@ -2,8 +2,6 @@
 // MPI call counts as a full fence.
 #pragma once
 
-#include <cstdint>
-
 #include "sim/core/access.h"
 
 namespace rmacheck::sim {

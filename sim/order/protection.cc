@@ -11,9 +11,9 @@ struct HeldLock {
 };
 
 HeldLock LockOfOwnEpoch(const Access& access) {
-  const Manner& manner = access.manner;
-  if (manner.role != Role::kTarget && manner.role != Role::kPublicCopy) return {};
-  return {{manner.object, manner.target}, manner.lock};
+  const AccessKind& kind = access.kind;
+  if (kind.role != Role::kTarget && kind.role != Role::kPublicCopy) return {};
+  return {{kind.object, kind.target}, kind.lock};
 }
 
 template <typename Predicate>

@@ -9,7 +9,7 @@ bool Before(Stamp a, Stamp b) { return a.rank != b.rank ? a.rank < b.rank : a.ti
 
 }  // namespace
 
-void Sketch::Reset(std::span<const std::uint64_t> colours) {
+void SymmetricHash::Reset(std::span<const std::uint64_t> colours) {
   classes_ = colours;
   colours_.assign(colours.begin(), colours.end());
   is_linked_.assign(colours.size(), 0);
@@ -19,7 +19,7 @@ void Sketch::Reset(std::span<const std::uint64_t> colours) {
   total_ = 0;
 }
 
-void Sketch::Add(std::uint64_t what, Rank first, Rank second, Rank third) {
+void SymmetricHash::Add(std::uint64_t what, Rank first, Rank second, Rank third) {
   Edge edge;
   int count = 0;
   for (const Rank actor : {first, second, third}) {
@@ -39,18 +39,19 @@ void Sketch::Add(std::uint64_t what, Rank first, Rank second, Rank third) {
   }
 }
 
-void Sketch::Mark(Stamp moment) {
+void SymmetricHash::Mark(Stamp moment) {
   if (!moment) return;
   const auto place = std::ranges::lower_bound(marks_, moment, Before);
   if (place == marks_.end() || Before(moment, *place)) marks_.insert(place, moment);
 }
 
-std::int64_t Sketch::OrdinalOf(Stamp moment) const {
+std::int64_t SymmetricHash::OrdinalOf(Stamp moment) const {
   return std::ranges::upper_bound(marks_, moment, Before) -
          std::ranges::lower_bound(marks_, Stamp{moment.rank, 0}, Before);
 }
 
-void Sketch::AddMarksObserved(std::uint64_t what, const Clock& clock, Rank first, Rank second) {
+void SymmetricHash::AddMarksObserved(std::uint64_t what, const Clock& clock, Rank first,
+                                     Rank second) {
   for (auto mark = marks_.begin(); mark != marks_.end();) {
     const Rank actor = mark->rank;
     const Tick observed = clock.Observed(actor);
@@ -61,7 +62,7 @@ void Sketch::AddMarksObserved(std::uint64_t what, const Clock& clock, Rank first
 }
 
 // One round of colour refinement. Returns a hash of the edges under the colours before it.
-std::uint64_t Sketch::Refine() {
+std::uint64_t SymmetricHash::Refine() {
   scratch_.assign(colours_.size(), 0);
   std::uint64_t all = 0;
   for (const Edge& edge : edges_) {
@@ -77,7 +78,7 @@ std::uint64_t Sketch::Refine() {
   return all;
 }
 
-std::size_t Sketch::CountColours() {
+std::size_t SymmetricHash::CountColours() {
   std::ranges::sort(linked_, {}, [&](Rank actor) { return colours_[actor]; });
   std::size_t count = linked_.empty() ? 0 : 1;
   for (std::size_t next = 1; next < linked_.size(); ++next) {
@@ -86,7 +87,7 @@ std::size_t Sketch::CountColours() {
   return count;
 }
 
-std::uint64_t Sketch::Digest() {
+std::uint64_t SymmetricHash::Digest() {
   // Once every linked actor has a colour of its own, the colours serve as canonical names.
   for (std::size_t count = CountColours(); count < linked_.size();) {
     Refine();

@@ -13,7 +13,7 @@ namespace rmacheck::sim {
 
 inline constexpr Rank kNobody = -1;
 
-class Sketch {
+class SymmetricHash {
  public:
   // Starts afresh. Actors of one colour are interchangeable; colour 0 is for those with no equal.
   void Reset(std::span<const std::uint64_t> colours);
@@ -41,7 +41,7 @@ class Sketch {
   // Equal for equal states under a renaming, except for rare regular shapes that it keeps apart.
   std::uint64_t Digest();
   // After Digest: whether swapping the two leaves the state as it is. It may miss that.
-  [[nodiscard]] bool AreTwins(Rank a, Rank b) const {
+  [[nodiscard]] bool AreInterchangeable(Rank a, Rank b) const {
     return !IsFixed(a) && !IsFixed(b) && !is_linked_[a] && !is_linked_[b] &&
            colours_[a] == colours_[b];
   }

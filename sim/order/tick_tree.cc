@@ -17,7 +17,7 @@ std::uint64_t NewName() {
 
 }  // namespace
 
-TickTree::Node& TickTree::Own(Link& link, int shift) {
+TickTree::Node& TickTree::Own(OriginTargetState& link, int shift) {
   if (!link) {
     link = std::make_shared<Node>(Node{.shift = shift});
   } else if (link.use_count() > 1) {
@@ -32,7 +32,7 @@ bool TickTree::IsKnownToInclude(Node& node, const Node& other) {
   return std::atomic_ref(node.included).load(std::memory_order_relaxed) == other.name;
 }
 
-TickTree::Link TickTree::Lifted(Link link, int shift) {
+TickTree::OriginTargetState TickTree::Lifted(OriginTargetState link, int shift) {
   while (link && link->shift < shift) {
     link = std::make_shared<Node>(
         Node{.shift = link->shift + kBits, .children = {link}, .name = NewName()});
@@ -45,9 +45,9 @@ void TickTree::Raise(Rank rank, Ticks ticks) {
   int shift = root_ ? root_->shift : 0;
   while (position >> shift >= kFanOut) shift += kBits;
   if (root_ && root_->shift < shift) root_ = Lifted(std::move(root_), shift);
-  Link* link = &root_;
+  OriginTargetState* link = &root_;
   for (; shift > 0; shift -= kBits) {
-    std::vector<Link>& children = Own(*link, shift).children;
+    std::vector<OriginTargetState>& children = Own(*link, shift).children;
     const std::size_t child = position >> shift;
     position -= child << shift;
     if (children.size() <= child) children.resize(child + 1);
@@ -59,7 +59,7 @@ void TickTree::Raise(Rank rank, Ticks ticks) {
                     std::max(leaf[position].observed, ticks.observed)};
 }
 
-void TickTree::JoinLeaves(Link& mine, const Link& theirs, Order order) {
+void TickTree::JoinLeaves(OriginTargetState& mine, const OriginTargetState& theirs, Order order) {
   const bool forced = order == Order::kForced;
   const std::vector<Ticks>& news = theirs->ticks;
   const std::size_t known = mine ? mine->ticks.size() : 0;
@@ -85,7 +85,8 @@ void TickTree::JoinLeaves(Link& mine, const Link& theirs, Order order) {
   }
 }
 
-void TickTree::JoinNodes(Link& mine, const Link& theirs, Order order, const Node* joined) {
+void TickTree::JoinNodes(OriginTargetState& mine, const OriginTargetState& theirs, Order order,
+                         const Node* joined) {
   if (!theirs || mine == theirs) return;
   if (!mine && order == Order::kForced) {
     mine = theirs;
@@ -98,7 +99,7 @@ void TickTree::JoinNodes(Link& mine, const Link& theirs, Order order, const Node
   }
   if (theirs->shift == 0) return JoinLeaves(mine, theirs, order);
   const std::uint64_t old_name = mine ? mine->name : 0;
-  const std::vector<Link>& news = theirs->children;
+  const std::vector<OriginTargetState>& news = theirs->children;
   for (std::size_t child = 0; child < news.size(); ++child) {
     const bool known = mine && child < mine->children.size();
     const Node* const old = joined != nullptr && child < joined->children.size()
@@ -112,10 +113,10 @@ void TickTree::JoinNodes(Link& mine, const Link& theirs, Order order, const Node
     }
     // A shared node is copied only if something in it changes.
     const Node* const before = known ? mine->children[child].get() : nullptr;
-    Link after = known ? mine->children[child] : nullptr;
+    OriginTargetState after = known ? mine->children[child] : nullptr;
     JoinNodes(after, news[child], order, old);
     if (after.get() == before) continue;
-    std::vector<Link>& children = Own(mine, theirs->shift).children;
+    std::vector<OriginTargetState>& children = Own(mine, theirs->shift).children;
     if (children.size() <= child) children.resize(child + 1);
     children[child] = std::move(after);
   }
@@ -163,7 +164,7 @@ std::vector<Tick> TickTree::LeastForced(const std::vector<TickTree>& trees, Rank
   std::vector<Tick> least(ranks);
   int shift = 0;
   for (const TickTree& tree : trees) shift = std::max(shift, tree.root_ ? tree.root_->shift : 0);
-  std::vector<Link> lifted;
+  std::vector<OriginTargetState> lifted;
   std::vector<const Node*> roots;
   roots.reserve(trees.size());
   for (const TickTree& tree : trees)

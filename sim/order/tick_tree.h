@@ -63,16 +63,17 @@ class TickTree {
     std::uint64_t name = 0;
     std::uint64_t included = 0;  // threads may share the node, so it is used atomically
   };
-  using Link = std::shared_ptr<Node>;
+  using OriginTargetState = std::shared_ptr<Node>;
 
-  static Node& Own(Link& link, int shift);
+  static Node& Own(OriginTargetState& link, int shift);
   static bool IsKnownToInclude(Node& node, const Node& other);
-  static Link Lifted(Link link, int shift);
-  static void JoinLeaves(Link& mine, const Link& theirs, Order order);
-  static void JoinNodes(Link& mine, const Link& theirs, Order order, const Node* joined = nullptr);
+  static OriginTargetState Lifted(OriginTargetState link, int shift);
+  static void JoinLeaves(OriginTargetState& mine, const OriginTargetState& theirs, Order order);
+  static void JoinNodes(OriginTargetState& mine, const OriginTargetState& theirs, Order order,
+                        const Node* joined = nullptr);
   static void Lower(std::vector<const Node*> nodes, std::size_t first, std::vector<Tick>& least);
 
-  Link root_;
+  OriginTargetState root_;
 };
 
 }  // namespace rmacheck::sim

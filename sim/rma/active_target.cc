@@ -12,7 +12,8 @@
 namespace rmacheck::sim {
 namespace {
 
-void ReportOpenEpoch(Step& step, const Place& opened, const char* detail = "opened that epoch") {
+void ReportOpenEpoch(Step& step, const CallInstance& opened,
+                     const char* detail = "opened that epoch") {
   step.observer.Found(
       {.kind = Kind::kEpochMisuse,
        .message = step.place().name() + " is called while an epoch is still open on the window",
@@ -35,7 +36,7 @@ void ReportFalseAssert(Step& step, const char* name, const Location& promise,
   throw CallRefused();
 }
 
-void CheckNoStore(Step& step, Side& side) {
+void CheckNoStore(Step& step, WindowMember& side) {
   if (step.event.Has(flag::kNoStore) && side.local_write) {
     ReportFalseAssert(step, "MPI_MODE_NOSTORE", step.Here("denies local writes to the window"),
                       {*side.local_write, "writes to it"});
@@ -44,21 +45,22 @@ void CheckNoStore(Step& step, Side& side) {
 }
 
 // Rule 7: the window must not be locked while it is exposed.
-void BeginExposure(Step& step, ContextId id, Window& window, Member member, const Place& opened,
-                   const Past& past) {
+void BeginExposure(Step& step, ContextId id, Window& window, Member member,
+                   const CallInstance& opened, const StartClocks& past) {
   const std::uint16_t traits = opened.op == Op::kWinFence ? trait::kByFence : 0;
   const Access access{
       .place = opened,
       .bytes = {member, member + 1},
       .space = window.epochs,
-      .manner = {.role = Role::kExposure, .writes = true, .traits = traits, .object = id},
+      .kind = {.role = Role::kExposure, .writes = true, .traits = traits, .object = id},
       .start = EnterTick(opened.index),
-      .channel = step.Ensure(window.sides[member].exposed)};
+      .completion = step.Ensure(window.sides[member].exposed)};
   step.observer.Began(access, past, step.state.ranks[opened.rank].holds);
 }
 
-void CheckNoPut(Step& step, const Access& access, const Place& opened, std::int64_t asserts) {
-  if ((asserts & flag::kNoPut) != 0 && access.manner.writes) {
+void CheckNoPut(Step& step, const Access& access, const CallInstance& opened,
+                std::int64_t asserts) {
+  if ((asserts & flag::kNoPut) != 0 && access.kind.writes) {
     ReportFalseAssert(step, "MPI_MODE_NOPUT", {opened, "denies updates to its window"},
                       {access.place, "updates it"});
   }
@@ -66,34 +68,35 @@ void CheckNoPut(Step& step, const Access& access, const Place& opened, std::int6
 
 void StartAfterFence(Step& step, Window& window, Transfer& transfer) {
   Access& access = transfer.access;
-  Side& target = window.sides[access.manner.target];
+  WindowMember& target = window.sides[access.kind.target];
   CheckNoPut(step, access, target.latest_fence, target.fence_asserts);
   if (!target.exposed_by_fence) {
     target.exposed_by_fence = true;
-    BeginExposure(step, access.manner.object, window, access.manner.target, target.latest_fence,
+    BeginExposure(step, access.kind.object, window, access.kind.target, target.latest_fence,
                   {target.fence_clock});
   }
-  access.channel = step.Ensure(target.incoming);
+  access.completion = step.Ensure(target.incoming);
   if (StartTransfer(step, window, transfer, target.fence_clock))
     step.driver.Started(step, std::move(transfer));
 }
 
 void StartAfterPost(Step& step, Window& window, Transfer&& transfer) {
   Access& access = transfer.access;
-  Side& target = window.sides[access.manner.target];
+  WindowMember& target = window.sides[access.kind.target];
   // The exposure is gone only if the window was freed under it, which has been reported.
   if (!target.exposure) return;
   const GroupEpoch& exposure = *target.exposure;
   CheckNoPut(step, access, exposure.opened, exposure.asserts);
-  access.channel = step.Ensure(target.incoming);
+  access.completion = step.Ensure(target.incoming);
   if (!StartTransfer(step, window, transfer, exposure.clock)) return;
-  if (transfer.fetches()) step.state.channels.learned[access.early_channel].Join(exposure.clock);
+  if (transfer.fetches())
+    step.state.completions.learned[access.early_completion].Join(exposure.clock);
   step.driver.Started(step, std::move(transfer));
 }
 
 // Locking right after a fence is usual, so the exposure ends where the other ranks can know it: at
 // the entry of the fence that the target is in.
-void EndFenceExposure(Step& step, const Side& target) {
+void EndFenceExposure(Step& step, const WindowMember& target) {
   if (target.exposed_by_fence) step.Complete(target.exposed, target.fence_entry);
 }
 
@@ -106,7 +109,7 @@ bool AdmitsLoadsAndStores(const State& state, const Window& window) {
 // MPI 4.1, 12.5.1 and 12.5.2.
 void CompleteTransfers(Step& step, const WindowView& view) {
   const Op op = step.event.op;
-  const Side& side = view.side;
+  const WindowMember& side = view.side;
   if (CompletesIncoming(op)) {
     step.driver.LandAt(step, view.window, side, side.incoming);
   } else if (side.access->fetches) {
@@ -119,7 +122,7 @@ void CompleteTransfers(Step& step, const WindowView& view) {
 
 void EnterFence(Step& step, const WindowView& view) {
   const Event& event = step.event;
-  Side& side = view.side;
+  WindowMember& side = view.side;
   RequireNoEpoch(step, view, /*fence_ends_it=*/true);
   if (event.Has(flag::kNoPrecede) && side.unfenced) {
     ReportFalseAssert(step, "MPI_MODE_NOPRECEDE", step.Here("denies that it completes operations"),
@@ -127,8 +130,8 @@ void EnterFence(Step& step, const WindowView& view) {
   }
   CheckNoStore(step, side);
   side.fence_entry = step.now();
-  Attendance& attendance = step.self.call.attendance = Attend(step, {view.id, view.member});
-  const Collective& collective = step.state.context(view.id).at(attendance.number);
+  CollectiveEntry& joined = step.self.call.joined = JoinCollective(step, {view.id, view.member});
+  const Collective& collective = step.state.context(view.id).at(joined.number);
   const std::int64_t disputed = collective.asserts ^ event.flags;
   if ((disputed & (flag::kNoPrecede | flag::kNoSucceed)) != 0) {
     const char* name =
@@ -141,16 +144,16 @@ void EnterFence(Step& step, const WindowView& view) {
   const bool only_opens =
       event.Has(flag::kNoPrecede) || (side.fence_asserts & flag::kNoSucceed) != 0;
   if (only_opens && !AdmitsLoadsAndStores(step.state, view.window)) return;
-  attendance.flow = Flow::kAll;
+  joined.flow = Flow::kAll;
   if (collective.entered < std::ssize(view.window.sides)) return;
   // The first rank to leave may lock a target that is still in this fence.
-  for (const Side& target : view.window.sides) {
+  for (const WindowMember& target : view.window.sides) {
     if (target.fences == side.fences) EndFenceExposure(step, target);
   }
 }
 
 void LeaveFence(Step& step, const WindowView& view) {
-  Side& side = view.side;
+  WindowMember& side = view.side;
   CompleteTransfers(step, view);
   EndFenceExposure(step, side);
   side.exposed_by_fence = false;
@@ -183,12 +186,13 @@ GroupEpoch OpenGroupEpoch(Step& step, const WindowView& view) {
 
 enum class EpochPairing : std::uint8_t { kPostAndStart, kCompleteAndWait };
 
-Meeting MeetingOf(EpochPairing pairing, ContextId id, Member origin, Member target,
-                  std::int64_t number) {
+SyncPoint SyncPointOf(EpochPairing pairing, ContextId id, Member origin, Member target,
+                      std::int64_t number) {
   return {Hash('p', pairing, id, origin, target, number), 2};
 }
 
-void CheckNoCheckPair(Step& step, const GroupEpoch& exposure, const Visit& visit, bool ordered) {
+void CheckNoCheckPair(Step& step, const GroupEpoch& exposure, const AccessEpoch& visit,
+                      bool ordered) {
   const bool post_nocheck = (exposure.asserts & flag::kNoCheck) != 0;
   if (post_nocheck != visit.nocheck) {
     ReportFalseAssert(step, "MPI_MODE_NOCHECK",
@@ -202,7 +206,7 @@ void CheckNoCheckPair(Step& step, const GroupEpoch& exposure, const Visit& visit
 }
 
 void Post(Step& step, const WindowView& view) {
-  Side& side = view.side;
+  WindowMember& side = view.side;
   if (side.exposure) {
     ReportOpenEpoch(step, side.exposure->opened);
     throw CallRefused();
@@ -212,12 +216,12 @@ void Post(Step& step, const WindowView& view) {
   side.exposure = OpenGroupEpoch(step, view);
   BeginExposure(step, view.id, view.window, view.member, step.place(), {step.self.clock});
   for (const Member origin : side.exposure->group) {
-    Visitor& visitor = side.visitors[origin];
-    step.observer.Arrived(step.place(), MeetingOf(EpochPairing::kPostAndStart, view.id, origin,
-                                                  view.member, ++visitor.posts));
-    if (visitor.visits.empty()) continue;
-    CheckNoCheckPair(step, *side.exposure, visitor.visits.front(), false);
-    for (Transfer& transfer : std::exchange(visitor.visits.front().backlog, {})) {
+    EpochsOfOrigin& of_origin = side.origins[origin];
+    step.observer.Arrived(step.place(), SyncPointOf(EpochPairing::kPostAndStart, view.id, origin,
+                                                    view.member, ++of_origin.posts));
+    if (of_origin.epochs.empty()) continue;
+    CheckNoCheckPair(step, *side.exposure, of_origin.epochs.front(), false);
+    for (Transfer& transfer : std::exchange(of_origin.epochs.front().backlog, {})) {
       --step.state.ranks[transfer.access.place.rank].backlog;
       StartAfterPost(step, view.window, std::move(transfer));
     }
@@ -225,20 +229,20 @@ void Post(Step& step, const WindowView& view) {
 }
 
 void Start(Step& step, const WindowView& view) {
-  Side& side = view.side;
+  WindowMember& side = view.side;
   RequireNoActiveAccess(step, view);
-  if (const Place* lock = AnyLockEpoch(side)) ReportOpenEpoch(step, *lock);
+  if (const CallInstance* lock = AnyLockEpoch(side)) ReportOpenEpoch(step, *lock);
   if (side.access) throw CallRefused();
   side.access = OpenGroupEpoch(step, view);
   for (const Member member : side.access->group) {
-    Side& target = view.window.sides[member];
-    Visitor& visitor = target.visitors[view.member];
-    visitor.visits.push_back({.start = step.place(), .nocheck = step.event.Has(flag::kNoCheck)});
-    step.observer.Arrived(step.place(), MeetingOf(EpochPairing::kPostAndStart, view.id, view.member,
-                                                  member, ++visitor.starts));
-    if (visitor.posts < visitor.starts || !target.exposure) continue;
+    WindowMember& target = view.window.sides[member];
+    EpochsOfOrigin& of_origin = target.origins[view.member];
+    of_origin.epochs.push_back({.start = step.place(), .nocheck = step.event.Has(flag::kNoCheck)});
+    step.observer.Arrived(step.place(), SyncPointOf(EpochPairing::kPostAndStart, view.id,
+                                                    view.member, member, ++of_origin.starts));
+    if (of_origin.posts < of_origin.starts || !target.exposure) continue;
     const Stamp posted = EntryOf(target.exposure->opened);
-    CheckNoCheckPair(step, *target.exposure, visitor.visits.back(),
+    CheckNoCheckPair(step, *target.exposure, of_origin.epochs.back(),
                      step.self.clock.Observes(posted));
   }
 }
@@ -246,23 +250,23 @@ void Start(Step& step, const WindowView& view) {
 void EnterComplete(Step& step, const WindowView& view) {
   if (!view.side.access) RefuseUnpaired(step, "MPI_Win_start");
   for (const Member member : view.side.access->group) {
-    Visitor& visitor = view.window.sides[member].visitors[view.member];
-    visitor.visits.back().completed = step.self.clock;
-    step.observer.Arrived(step.place(), MeetingOf(EpochPairing::kCompleteAndWait, view.id,
-                                                  view.member, member, visitor.starts));
+    EpochsOfOrigin& of_origin = view.window.sides[member].origins[view.member];
+    of_origin.epochs.back().completed = step.self.clock;
+    step.observer.Arrived(step.place(), SyncPointOf(EpochPairing::kCompleteAndWait, view.id,
+                                                    view.member, member, of_origin.starts));
   }
 }
 
 void LeaveWait(Step& step, const WindowView& view) {
-  Side& side = view.side;
+  WindowMember& side = view.side;
   for (const Member origin : side.exposure->group) {
-    Visitor& visitor = side.visitors[origin];
-    const Meeting meeting =
-        MeetingOf(EpochPairing::kCompleteAndWait, view.id, origin, view.member, visitor.posts);
-    step.observer.Arrived(step.place(), meeting);
-    step.Await(meeting);
-    step.self.clock.Join(*visitor.visits.front().completed);
-    visitor.visits.pop_front();
+    EpochsOfOrigin& of_origin = side.origins[origin];
+    const SyncPoint point =
+        SyncPointOf(EpochPairing::kCompleteAndWait, view.id, origin, view.member, of_origin.posts);
+    step.observer.Arrived(step.place(), point);
+    step.Await(point);
+    step.self.clock.Join(*of_origin.epochs.front().completed);
+    of_origin.epochs.pop_front();
   }
   CompleteTransfers(step, view);
   step.Complete(side.exposed);
@@ -291,19 +295,19 @@ void EnterActiveCall(Step& step) {
 void WaitForActiveCall(const State& state, const Event& event, Wait& wait) {
   const auto [id, member] = state.ProcessOf(event.rank).handles.MembershipIn(event.object);
   const Window& window = state.windows.at(id);
-  const Side& side = window.sides[member];
+  const WindowMember& side = window.sides[member];
   if (event.op == Op::kWinWait || event.op == Op::kWinTest) {
     for (const Member origin : side.exposure->group) {
-      const std::deque<Visit>& visits = side.visitors.at(origin).visits;
-      if (visits.empty() || !visits.front().completed) wait.For(window.sides[origin].rank);
+      const std::deque<AccessEpoch>& epochs = side.origins.at(origin).epochs;
+      if (epochs.empty() || !epochs.front().completed) wait.For(window.sides[origin].rank);
     }
   } else if (event.op == Op::kWinStart || event.op == Op::kWinComplete) {
     for (const Member target : side.access->group) {
-      const Visitor& visitor = window.sides[target].visitors.at(member);
-      if (visitor.posts >= visitor.starts) continue;
+      const EpochsOfOrigin& of_origin = window.sides[target].origins.at(member);
+      if (of_origin.posts >= of_origin.starts) continue;
       if (wait.unbuffered() || AdmitsLoadsAndStores(state, window) ||
           (event.op == Op::kWinComplete &&
-           std::ranges::any_of(visitor.visits.back().backlog, &Transfer::fetches))) {
+           std::ranges::any_of(of_origin.epochs.back().backlog, &Transfer::fetches))) {
         wait.For(window.sides[target].rank);
       }
     }
@@ -319,8 +323,8 @@ void LeaveActiveCall(Step& step) {
       return;
     case Op::kWinStart:
       for (const Member target : view.side.access->group) {
-        const std::int64_t number = view.window.sides[target].visitors[view.member].starts;
-        step.Await(MeetingOf(EpochPairing::kPostAndStart, view.id, view.member, target, number));
+        const std::int64_t number = view.window.sides[target].origins[view.member].starts;
+        step.Await(SyncPointOf(EpochPairing::kPostAndStart, view.id, view.member, target, number));
         const std::optional<GroupEpoch>& exposure = view.window.sides[target].exposure;
         if (exposure && AdmitsLoadsAndStores(step.state, view.window))
           step.self.clock.Join(exposure->clock);
@@ -334,8 +338,8 @@ void LeaveActiveCall(Step& step) {
   }
 }
 
-const Place& RequireActiveEpoch(Step& step, const WindowView& view, Member target) {
-  const Side& side = view.side;
+const CallInstance& RequireActiveEpoch(Step& step, const WindowView& view, Member target) {
+  const WindowMember& side = view.side;
   if (side.access && std::ranges::binary_search(side.access->group, target))
     return side.access->opened;
   const bool other_epoch = side.access || side.passive();
@@ -357,14 +361,14 @@ const Place& RequireActiveEpoch(Step& step, const WindowView& view, Member targe
 }
 
 void IssueActive(Step& step, const WindowView& view, Transfer&& transfer) {
-  Side& side = view.side;
-  Side& target = view.window.sides[transfer.access.manner.target];
+  WindowMember& side = view.side;
+  WindowMember& target = view.window.sides[transfer.access.kind.target];
   if (side.access) {
     side.access->fetches |= transfer.fetches();
-    Visitor& visitor = target.visitors[view.member];
-    if (visitor.posts >= visitor.starts)
+    EpochsOfOrigin& of_origin = target.origins[view.member];
+    if (of_origin.posts >= of_origin.starts)
       return StartAfterPost(step, view.window, std::move(transfer));
-    return Defer(step, std::move(transfer), visitor.visits.back().backlog);
+    return Defer(step, std::move(transfer), of_origin.epochs.back().backlog);
   }
   if (!side.unfenced) side.unfenced = step.place();
   if (target.fences >= side.fences) return StartAfterFence(step, view.window, transfer);
@@ -373,8 +377,8 @@ void IssueActive(Step& step, const WindowView& view, Transfer&& transfer) {
 }
 
 void RequireNoEpoch(Step& step, const WindowView& view, bool fence_ends_it) {
-  const Side& side = view.side;
-  if (const Place* lock = AnyLockEpoch(side)) ReportOpenEpoch(step, *lock);
+  const WindowMember& side = view.side;
+  if (const CallInstance* lock = AnyLockEpoch(side)) ReportOpenEpoch(step, *lock);
   if (side.exposure) ReportOpenEpoch(step, side.exposure->opened);
   if (side.access || !fence_ends_it) RequireNoActiveAccess(step, view);
 }
@@ -385,9 +389,10 @@ void RequireNoActiveAccess(Step& step, const WindowView& view) {
 }
 
 void AbandonActiveEpochs(Step& step, const WindowView& view) {
-  Side& side = view.side;
+  WindowMember& side = view.side;
   step.driver.LandAt(step, view.window, side, side.incoming);
-  for (Channel* channel : {&side.outgoing, &side.incoming, &side.exposed}) step.Close(*channel);
+  for (CompletionGroup* completion : {&side.outgoing, &side.incoming, &side.exposed})
+    step.Close(*completion);
   side.exposure.reset();
   side.access.reset();
 }

@@ -11,7 +11,7 @@ void LeaveActiveCall(Step& step);
 
 // The call that opened the epoch covering `target`. It reports that there is none, and refuses the
 // current call.
-const Place& RequireActiveEpoch(Step& step, const WindowView& view, Member target);
+const CallInstance& RequireActiveEpoch(Step& step, const WindowView& view, Member target);
 void IssueActive(Step& step, const WindowView& view, Transfer&& transfer);
 
 // Reports an epoch of any kind that is still open.

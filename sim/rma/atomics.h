@@ -8,14 +8,15 @@
 namespace rmacheck::sim {
 
 // Rule 19; MPI 4.1, 12.7.1, "Atomicity".
-inline bool AreAtomicTogether(Reduction earlier, const Manner& later) {
+inline bool AreAtomicTogether(Reduction earlier, const AccessKind& later) {
   const bool one_only_reads = earlier == Reduction::kNoOp || later.reduction == Reduction::kNoOp;
   return earlier == later.reduction || (one_only_reads && !later.Has(trait::kSameOpOnly));
 }
 
 // Whether two operations of one origin take effect on their common bytes in the order of issue
 // (rule 20; MPI 4.1, 12.7.2, "Ordering"). One that fetches reads before it writes.
-inline bool AreAppliedInOrder(Op first, const Manner& earlier, Op second, const Manner& later) {
+inline bool AreAppliedInOrder(Op first, const AccessKind& earlier, Op second,
+                              const AccessKind& later) {
   if (!IsAtomic(first) || !IsAtomic(second) || earlier.object != later.object) return false;
   const auto keeps = [&](bool first_does, bool second_does, std::uint16_t pair) {
     return first_does && second_does && later.Has(pair);

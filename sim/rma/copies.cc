@@ -6,13 +6,13 @@ namespace rmacheck::sim {
 namespace {
 
 void Touch(Step& step, Access access, Role role, Space space, Copy& copy) {
-  access.manner.role = role;
+  access.kind.role = role;
   access.space = space;
-  access.channel = access.manner.writes ? step.Ensure(copy.unpublished) : step.CallChannel();
+  access.completion = access.kind.writes ? step.Ensure(copy.unpublished) : step.CallCompletion();
   step.Begin(access, copy.refreshed);
 }
 
-ByteSet Whole(const Side& side) {
+ByteSet Whole(const WindowMember& side) {
   if (side.size > 0) return {side.base, side.base + side.size};
   return {side.regions.begin()->first, side.regions.rbegin()->second.end};
 }
@@ -26,16 +26,16 @@ void TouchPrivateCopies(Step& step, const Access& local) {
   if (IsIntended(state, local.space, {local.bytes.begin(), local.bytes.end()})) return;
   for (const Loan& loan : step.process.memory.loans) {
     Window& window = state.windows.at(loan.window);
-    Side& side = window.sides[loan.member];
+    WindowMember& side = window.sides[loan.member];
     if (in_shared_window) {
       if (window.shared_memory != local.space ||
-          local.manner.Has(trait::kPolling | trait::kHardware)) {
+          local.kind.Has(trait::kPolling | trait::kHardware)) {
         continue;
       }
       Touch(step, local, Role::kPrivateCopy, window.shared_copies, step.process.shared_windows);
     } else if (Exposes(side, local.bytes)) {
       Touch(step, local, Role::kPrivateCopy, side.copies, side.private_copy);
-      if (!local.manner.writes) continue;
+      if (!local.kind.writes) continue;
       Access anywhere = local;
       anywhere.bytes = Whole(side);
       Touch(step, anywhere, Role::kPrivateWhole, side.copies, side.private_copy);
@@ -43,11 +43,12 @@ void TouchPrivateCopies(Step& step, const Access& local) {
   }
 }
 
-void TouchPublicCopy(Step& step, const Window& window, const Access& access, const Past& past) {
+void TouchPublicCopy(Step& step, const Window& window, const Access& access,
+                     const StartClocks& past) {
   if (window.shared()) return;
   Access copy = access;
-  copy.manner.role = Role::kPublicCopy;
-  copy.space = window.sides[access.manner.target].copies;
+  copy.kind.role = Role::kPublicCopy;
+  copy.space = window.sides[access.kind.target].copies;
   step.observer.Began(copy, past, step.state.ranks[access.place.rank].holds);
 }
 

@@ -10,7 +10,8 @@ namespace rmacheck::sim {
 // `local` is a load or store that has begun.
 void TouchPrivateCopies(Step& step, const Access& local);
 // `access` is that of an operation to its target, and has begun.
-void TouchPublicCopy(Step& step, const Window& window, const Access& access, const Past& past);
+void TouchPublicCopy(Step& step, const Window& window, const Access& access,
+                     const StartClocks& past);
 
 // As a call of Family::kEpoch is entered, and as it is left.
 void PublishStores(Step& step);

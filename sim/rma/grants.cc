@@ -12,10 +12,10 @@ bool IsDirect(const Window& window, Member origin, Member target) {
 }
 
 void WaitForGrant(const Window& window, Member origin, Member target, Wait& wait) {
-  const Side& side = window.sides[origin];
+  const WindowMember& side = window.sides[origin];
   const auto link = side.links.find(target);
   if (link != side.links.end() && link->second.granted != 0) return;
-  const Side& owner = window.sides[target];
+  const WindowMember& owner = window.sides[target];
   if (!owner.created) return wait.For(owner.rank);
   const LockEpoch& epoch = *EpochFor(side, target);
   if (epoch.nocheck || window.uncontended) return;
@@ -30,12 +30,12 @@ void WaitForGrant(const Window& window, Member origin, Member target, Wait& wait
 
 void Grant(Step& step, ContextId id, Member origin, Member target) {
   Window& window = step.state.windows.at(id);
-  Side& side = window.sides[origin];
-  Link& link = side.links[target];
+  WindowMember& side = window.sides[origin];
+  OriginTargetState& link = side.links[target];
   if (link.granted != 0) return;
   const LockEpoch& epoch = *EpochFor(side, target);
   const RankState& rank = step.state.ranks[epoch.opened.rank];
-  Side& owner = window.sides[target];
+  WindowMember& owner = window.sides[target];
   Lock& lock = owner.lock;
   link.granted = rank.tick;
   link.gate = owner.creation;
@@ -70,7 +70,7 @@ void Grant(Step& step, ContextId id, Member origin, Member target) {
 }
 
 void KnowGrant(Step& step, const WindowView& view, Member target) {
-  Link& link = view.side.links[target];
+  OriginTargetState& link = view.side.links[target];
   if (link.known && !step.process.threaded) return;
   Grant(step, view.id, view.member, target);
   step.self.clock.Join(link.gate);
@@ -87,7 +87,7 @@ void KnowGrant(Step& step, const WindowView& view, Member target) {
 }
 
 void ReleaseLock(Step& step, const WindowView& view, Member target) {
-  Link& link = view.side.links[target];
+  OriginTargetState& link = view.side.links[target];
   const LockEpoch& epoch = *EpochFor(view.side, target);
   const bool held = link.granted != 0 && !epoch.nocheck && !view.window.uncontended;
   step.driver.Releasing(step, view, target, held);
@@ -102,7 +102,7 @@ void ReleaseLock(Step& step, const WindowView& view, Member target) {
   link.gate.Clear();
 }
 
-void StartPassive(Step& step, Window& window, Link& link, Transfer&& transfer) {
+void StartPassive(Step& step, Window& window, OriginTargetState& link, Transfer&& transfer) {
   if (!StartTransfer(step, window, transfer, link.gate)) return;
   link.space = transfer.access.space;
   step.driver.Started(step, std::move(transfer));

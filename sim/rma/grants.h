@@ -16,6 +16,6 @@ void Grant(Step& step, ContextId id, Member origin, Member target);
 void KnowGrant(Step& step, const WindowView& view, Member target);
 void ReleaseLock(Step& step, const WindowView& view, Member target);
 
-void StartPassive(Step& step, Window& window, Link& link, Transfer&& transfer);
+void StartPassive(Step& step, Window& window, OriginTargetState& link, Transfer&& transfer);
 
 }  // namespace rmacheck::sim

@@ -12,8 +12,8 @@
 namespace rmacheck::sim {
 namespace {
 
-[[noreturn]] void Refuse(Step& step, std::string message, std::string advice, const Place* other,
-                         const char* detail) {
+[[noreturn]] void Refuse(Step& step, std::string message, std::string advice,
+                         const CallInstance* other, const char* detail) {
   std::vector<Location> context;
   if (other != nullptr) context.push_back({*other, detail});
   step.Report(Kind::kEpochMisuse, std::move(message), std::move(advice), std::move(context));
@@ -22,14 +22,14 @@ namespace {
 
 // Rule 39: an epoch belongs to the whole rank, so two threads must not lock one target at once.
 void BeginThreadEpoch(Step& step, const WindowView& view, Access epoch) {
-  epoch.manner.role = Role::kThreadEpoch;
-  epoch.manner.writes = true;
+  epoch.kind.role = Role::kThreadEpoch;
+  epoch.kind.writes = true;
   epoch.bytes = epoch.bytes.Shifted((view.member + 1) * std::ssize(view.window.sides));
   step.Begin(epoch);
 }
 
 void OpenEpoch(Step& step, const WindowView& view, Member target) {
-  Side& side = view.side;
+  WindowMember& side = view.side;
   RequireNoActiveAccess(step, view);
   const LockEpoch* same_target = target == kAllMembers ? nullptr : EpochFor(side, target);
   if (target == kAllMembers ? side.passive() : same_target != nullptr) {
@@ -37,18 +37,18 @@ void OpenEpoch(Step& step, const WindowView& view, Member target) {
            "unlock it first", same_target != nullptr ? &same_target->opened : AnyLockEpoch(side),
            "locked it");
   }
-  const Side& owner = view.window.sides[target == kAllMembers ? view.member : target];
+  const WindowMember& owner = view.window.sides[target == kAllMembers ? view.member : target];
   if (owner.no_locks) {
     step.Report(Kind::kEpochMisuse, "a window is locked whose hint no_locks denies that",
                 "remove the hint", {{*owner.created, "created the window"}});
   }
   const bool exclusive = target != kAllMembers && step.event.Has(flag::kExclusive) &&
-                         !step.state.habits->Has(step.event.site, Habit::kLocksForItself);
+                         !step.state.exemptions->Has(step.event.site, Exemption::kLocksForItself);
   const LockEpoch epoch{.opened = step.place(),
                         .mode = exclusive ? LockMode::kExclusive : LockMode::kShared,
                         .nocheck = step.event.Has(flag::kNoCheck),
                         .watched = step.event.Has(flag::kWatched),
-                        .channel = step.state.OpenChannel()};
+                        .completion = step.state.OpenCompletion()};
   if (!epoch.nocheck) {
     step.driver.MayBlock(step, LockName{view.id, target});
     step.process.open_locks.push_back(
@@ -60,9 +60,9 @@ void OpenEpoch(Step& step, const WindowView& view, Member target) {
                                   .traits = epoch.nocheck ? trait::kNoCheck : std::uint16_t{0},
                                   .object = view.id,
                                   .target = target},
-                                 MembersOf(view.window, target), epoch.channel);
+                                 MembersOf(view.window, target), epoch.completion);
   access.space = view.window.epochs;
-  if (!epoch.nocheck || !step.state.habits->Has(step.event.site, Habit::kPollsUnderNoCheck))
+  if (!epoch.nocheck || !step.state.exemptions->Has(step.event.site, Exemption::kPollsUnderNoCheck))
     step.Begin(access);
   if (step.state.HasRecordedThreads(step.process)) BeginThreadEpoch(step, view, std::move(access));
   if (target == kAllMembers) {
@@ -73,16 +73,16 @@ void OpenEpoch(Step& step, const WindowView& view, Member target) {
   }
 }
 
-void CompleteLocally(Step& step, Link& link) {
+void CompleteLocally(Step& step, OriginTargetState& link) {
   for (const Handle handle : link.requests) {
     const auto request = step.process.handles.live.find(handle);
     if (request == step.process.handles.live.end()) continue;
     if (!step.self.clock.Observes(EntryOf(request->second.created))) continue;
     Operation& operation = request->second.operation;
     if (operation.fetches_from.window != kNoContext)
-      step.driver.Land(step, link.space, operation.channel);
+      step.driver.Land(step, link.space, operation.completion);
     operation.fetches_from = {};
-    step.Complete(operation.channel);
+    step.Complete(operation.completion);
   }
   if (!step.process.threaded) link.requests.clear();
   link.unflushed.reset();
@@ -91,13 +91,13 @@ void CompleteLocally(Step& step, Link& link) {
   step.Complete(link.local);
 }
 
-void CompleteForThreads(Step& step, const WindowView& view, Link& link, bool remotely,
+void CompleteForThreads(Step& step, const WindowView& view, OriginTargetState& link, bool remotely,
                         bool closes_epoch) {
   const bool recorded = step.state.HasRecordedThreads(step.process);
   std::erase_if(link.by_threads, [&](ThreadTransfer& transfer) {
     if (!closes_epoch && !step.self.clock.Observes(transfer.issued)) return false;
     const bool own = transfer.issued.rank == step.rank();
-    const bool open = (remotely ? transfer.remote : transfer.local) != kNoChannel;
+    const bool open = (remotely ? transfer.remote : transfer.local) != kNoCompletion;
     step.driver.FlushingForThread(step, view, transfer, open);
     step.driver.Land(step, link.space, transfer.local);
     if (remotely) step.driver.Land(step, link.space, transfer.remote);
@@ -112,7 +112,7 @@ void Flush(Step& step, const WindowView& view, Member target) {
   const bool remotely = CompletesAtTarget(step.event.op);
   const auto found = view.side.links.find(target);
   if (found == view.side.links.end() || !found->second.busy) return;
-  Link& link = found->second;
+  OriginTargetState& link = found->second;
   if (remotely || link.fetching) {
     KnowGrant(step, view, target);
     step.driver.Flushing(step, view, target, remotely);
@@ -130,7 +130,7 @@ void Flush(Step& step, const WindowView& view, Member target) {
   }
 }
 
-void PruneBusyTargets(Side& side) {
+void PruneBusyTargets(WindowMember& side) {
   std::ranges::sort(side.busy_targets);
   side.busy_targets.erase(std::unique(side.busy_targets.begin(), side.busy_targets.end()),
                           side.busy_targets.end());
@@ -143,7 +143,7 @@ void FlushAll(Step& step, const WindowView& view) {
 }
 
 void CloseEpoch(Step& step, LockName lock, std::optional<LockEpoch>& epoch) {
-  step.Close(epoch->channel);
+  step.Close(epoch->completion);
   std::erase_if(step.process.open_locks, [&](const OpenLock& open) { return open.lock == lock; });
   epoch.reset();
 }
@@ -190,7 +190,7 @@ MemberRange TargetsLockedAtOnce(const Window& window, Member origin, const Event
 void EnterPassiveCall(Step& step) {
   const Op op = step.event.op;
   const WindowView view = UseWindow(step);
-  Side& side = view.side;
+  WindowMember& side = view.side;
   step.driver.EnteringPassiveCall(step, view);
   if (!Applies(step.event)) return;
   if (op == Op::kWinSync) {
@@ -228,7 +228,7 @@ void WaitForPassiveCall(const State& state, const Event& event, Wait& wait) {
     }
     return;
   }
-  const Side& side = window.sides[member];
+  const WindowMember& side = window.sides[member];
   const auto need = [&](Member target) {
     const auto link = side.links.find(target);
     if (link == side.links.end()) return;
@@ -258,11 +258,12 @@ void LeavePassiveCall(Step& step) {
   if (Unlocks(event.op)) NamesTarget(event.op) ? Unlock(step, view, target) : UnlockAll(step, view);
 }
 
-void IssuePassive(Step& step, const WindowView& view, Link& link, Transfer&& transfer) {
+void IssuePassive(Step& step, const WindowView& view, OriginTargetState& link,
+                  Transfer&& transfer) {
   Access& access = transfer.access;
-  const Member target = access.manner.target;
-  Side& side = view.side;
-  Side& owner = view.window.sides[target];
+  const Member target = access.kind.target;
+  WindowMember& side = view.side;
+  WindowMember& owner = view.window.sides[target];
   const LockEpoch& epoch = link.epoch ? *link.epoch : *side.lock_all;
   if (step.event.form == Form::kRequest) {
     if (link.requests.size() >= link.requests_before_pruning) {
@@ -278,15 +279,16 @@ void IssuePassive(Step& step, const WindowView& view, Link& link, Transfer&& tra
     link.busy = true;
   }
   if (access.bytes.empty()) return;
-  if (!link.unflushed && access.manner.writes && step.event.form == Form::kPlain)
+  if (!link.unflushed && access.kind.writes && step.event.form == Form::kPlain)
     link.unflushed = step.place();
   if (transfer.fetches()) {
     link.fetching = true;
     if (step.event.form == Form::kRequest) step.self.call.fetches_from = {view.id, target};
   }
   step.driver.IssuingPassive(step, view, transfer);
-  access.manner.lock = epoch.nocheck ? LockMode::kNone : epoch.mode;
-  access.channel = step.Ensure(step.process.threaded ? link.by_threads.back().remote : link.remote);
+  access.kind.lock = epoch.nocheck ? LockMode::kNone : epoch.mode;
+  access.completion =
+      step.Ensure(step.process.threaded ? link.by_threads.back().remote : link.remote);
   if ((epoch.nocheck || view.window.uncontended) && owner.created)
     Grant(step, view.id, view.member, target);
   if (link.granted == 0) {
@@ -307,22 +309,22 @@ void WaitForFetch(const State& state, Rank origin, LockName target, Wait& wait) 
                target.target, wait);
 }
 
-void FinishFetch(Step& step, LockName target, Channel channel) {
+void FinishFetch(Step& step, LockName target, CompletionGroup completion) {
   Window& window = step.state.windows.at(target.window);
   const Member member = step.state.context(target.window).group->MemberOf(step.process.rank);
   const WindowView view{target.window, member, window, window.sides[member]};
   KnowGrant(step, view, target.target);
   step.driver.Flushing(step, view, target.target, false);
-  step.driver.Land(step, view.side.links[target.target].space, channel);
+  step.driver.Land(step, view.side.links[target.target].space, completion);
 }
 
-const LockEpoch* EpochFor(const Side& side, Member target) {
+const LockEpoch* EpochFor(const WindowMember& side, Member target) {
   if (side.lock_all) return &*side.lock_all;
   const auto link = side.links.find(target);
   return link != side.links.end() && link->second.epoch ? &*link->second.epoch : nullptr;
 }
 
-const Place* AnyLockEpoch(const Side& side) {
+const CallInstance* AnyLockEpoch(const WindowMember& side) {
   if (!side.passive()) return nullptr;
   if (side.lock_all) return &side.lock_all->opened;
   for (const auto& [target, link] : side.links) {

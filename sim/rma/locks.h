@@ -10,10 +10,10 @@ void EnterPassiveCall(Step& step);
 void WaitForPassiveCall(const State& state, const Event& event, Wait& wait);
 void LeavePassiveCall(Step& step);
 
-void IssuePassive(Step& step, const WindowView& view, Link& link, Transfer&& transfer);
+void IssuePassive(Step& step, const WindowView& view, OriginTargetState& link, Transfer&& transfer);
 // For the request of a fetch from `target`.
 void WaitForFetch(const State& state, Rank origin, LockName target, Wait& wait);
-void FinishFetch(Step& step, LockName target, Channel channel);
+void FinishFetch(Step& step, LockName target, CompletionGroup completion);
 
 // In the window's space of epochs, where a byte stands for a member.
 ByteSet MembersOf(const Window& window, Member target);
@@ -21,8 +21,8 @@ MemberRange TargetsLockedAtOnce(const Window& window, Member origin, const Event
                                 bool unbuffered);
 
 // Null if there is none.
-const LockEpoch* EpochFor(const Side& side, Member target);
-const Place* AnyLockEpoch(const Side& side);
+const LockEpoch* EpochFor(const WindowMember& side, Member target);
+const CallInstance* AnyLockEpoch(const WindowMember& side);
 
 // The window is being freed.
 void AbandonLocks(Step& step, const WindowView& view);

@@ -13,22 +13,22 @@ namespace rmacheck::sim {
 namespace {
 
 struct Route {
-  Channel local = kNoChannel;  // completes the origin's buffers
+  CompletionGroup local = kNoCompletion;  // completes the origin's buffers
   EpochOpening epoch;
-  Link* link = nullptr;  // in a passive epoch
+  OriginTargetState* link = nullptr;  // in a passive epoch
 };
 
 Route FindRoute(Step& step, const WindowView& view, Member target) {
   const bool has_request = step.event.form == Form::kRequest;
   if (const LockEpoch* epoch = view.side.passive() ? EpochFor(view.side, target) : nullptr) {
-    Link& link = view.side.links[target];
+    OriginTargetState& link = view.side.links[target];
     if (step.process.threaded) link.by_threads.push_back({.issued = step.now()});
-    Channel& local = step.process.threaded ? link.by_threads.back().local : link.local;
-    return {has_request ? step.CallChannel() : step.Ensure(local),
+    CompletionGroup& local = step.process.threaded ? link.by_threads.back().local : link.local;
+    return {has_request ? step.CallCompletion() : step.Ensure(local),
             {epoch->opened.site, epoch->opened.op},
             &link};
   }
-  const Place& opened = RequireActiveEpoch(step, view, target);
+  const CallInstance& opened = RequireActiveEpoch(step, view, target);
   if (has_request) {
     step.Report(Kind::kEpochMisuse, step.place().name() + " is used outside a passive-target epoch",
                 "use it between MPI_Win_lock and MPI_Win_unlock, or use the form without a request",
@@ -76,7 +76,7 @@ void ReadValues(const Event& event, Transfer& transfer) {
 }
 
 // In the target's own addresses.
-ByteSet TargetBytes(const Side& target, const Transfer& transfer) {
+ByteSet TargetBytes(const WindowMember& target, const Transfer& transfer) {
   std::int64_t offset = 0;
   if (__builtin_mul_overflow(transfer.displacement, target.unit, &offset) ||
       offset > kLargestOffset || offset < -kLargestOffset) {
@@ -85,8 +85,8 @@ ByteSet TargetBytes(const Side& target, const Transfer& transfer) {
   return transfer.access.bytes.Shifted(target.base + offset);
 }
 
-void ReportLateAccess(Step& step, const Access& access, const Side& target, const Location& end,
-                      std::vector<Location> context) {
+void ReportLateAccess(Step& step, const Access& access, const WindowMember& target,
+                      const Location& end, std::vector<Location> context) {
   step.observer.Found(
       {.kind = Kind::kUseAfterFree,
        .message = fmt::format("rank {} may access memory that rank {} has given up",
@@ -98,7 +98,7 @@ void ReportLateAccess(Step& step, const Access& access, const Side& target, cons
 }
 
 // Rule 24. A transfer may span several regions, but no byte between them.
-bool FitsRegions(Step& step, const Side& target, const Access& access) {
+bool FitsRegions(Step& step, const WindowMember& target, const Access& access) {
   const ByteSet& bytes = access.bytes;
   auto region = target.regions.upper_bound(bytes.begin());
   if (region != target.regions.begin()) --region;
@@ -133,7 +133,7 @@ bool FitsRegions(Step& step, const Side& target, const Access& access) {
   return false;
 }
 
-bool FitsWindow(Step& step, const Side& target, const Access& access) {
+bool FitsWindow(Step& step, const WindowMember& target, const Access& access) {
   const std::int64_t begin = access.bytes.begin() - target.base;
   const std::int64_t end = access.bytes.end() - target.base;
   if (begin >= 0 && end <= target.size) return true;
@@ -148,7 +148,7 @@ bool FitsWindow(Step& step, const Side& target, const Access& access) {
   return false;
 }
 
-bool IsStillAllocated(Step& step, const Side& target, const Access& access) {
+bool IsStillAllocated(Step& step, const WindowMember& target, const Access& access) {
   for (const RevokedBlock& block : target.revoked) {
     if (!FindOverlap(access.bytes, {block.range.begin, block.range.end})) continue;
     const bool frame = block.freed.op == Op::kScopeEnd;
@@ -164,19 +164,20 @@ bool IsStillAllocated(Step& step, const Side& target, const Access& access) {
 
 }  // namespace
 
-Manner MannerOf(const Event& call, ContextId window, const Side& origin, Handle basic_type) {
-  Manner manner{.role = Role::kTarget,
-                .reduction = static_cast<Reduction>(call.reduction),
-                .object = window,
-                .target = static_cast<Member>(call.peer)};
+AccessKind AccessKindOf(const Event& call, ContextId window, const WindowMember& origin,
+                        Handle basic_type) {
+  AccessKind kind{.role = Role::kTarget,
+                  .reduction = static_cast<Reduction>(call.reduction),
+                  .object = window,
+                  .target = static_cast<Member>(call.peer)};
   if (IsAtomic(call.op)) {
-    manner.basic_type = static_cast<std::uint16_t>(basic_type);
-    manner.traits = trait::kAtomic | origin.hints;
+    kind.basic_type = static_cast<std::uint16_t>(basic_type);
+    kind.traits = trait::kAtomic | origin.hints;
   } else {
-    manner.reduction = call.op == Op::kPut ? Reduction::kReplace : Reduction::kNoOp;
+    kind.reduction = call.op == Op::kPut ? Reduction::kReplace : Reduction::kNoOp;
   }
-  manner.writes = manner.reduction != Reduction::kNoOp;
-  return manner;
+  kind.writes = kind.reduction != Reduction::kNoOp;
+  return kind;
 }
 
 void EnterOneSided(Step& step) {
@@ -186,22 +187,22 @@ void EnterOneSided(Step& step) {
   const Member target = TargetOf(step, view);
   const Route route = FindRoute(step, view, target);
   const Datatype& type = UseDatatype(step, event.target_type);
-  Manner manner = MannerOf(event, view.id, view.side, type.basic);
-  if (manner.Has(trait::kAtomic)) {
-    if (step.state.habits->Has(event.site, Habit::kAccumulatesBytes))
-      manner.traits |= trait::kOrderedAcrossTypes;
+  AccessKind kind = AccessKindOf(event, view.id, view.side, type.basic);
+  if (kind.Has(trait::kAtomic)) {
+    if (step.state.exemptions->Has(event.site, Exemption::kAccumulatesBytes))
+      kind.traits |= trait::kOrderedAcrossTypes;
     CheckAtomicType(step, type);
   }
 
-  Transfer transfer{.access = step.NewAccess(manner, TouchOrigin(step, route, type), kNoChannel),
+  Transfer transfer{.access = step.NewAccess(kind, TouchOrigin(step, route, type), kNoCompletion),
                     .displacement = event.offset};
   const ByteSet& bytes = transfer.access.bytes;
-  if (manner.writes && !bytes.contiguous() && bytes.OverlapsItself()) {
+  if (kind.writes && !bytes.contiguous() && bytes.OverlapsItself()) {
     step.Report(Kind::kTypeMismatch, "the target datatype selects some bytes twice",
                 "use a datatype whose blocks do not overlap");
   }
   transfer.access.epoch = route.epoch;
-  if (Fetches(event.op)) transfer.access.early_channel = route.local;
+  if (Fetches(event.op)) transfer.access.early_completion = route.local;
   ReadValues(event, transfer);
   if (route.link != nullptr) {
     IssuePassive(step, view, *route.link, std::move(transfer));
@@ -211,14 +212,14 @@ void EnterOneSided(Step& step) {
 }
 
 void Resolve(const State& state, const Window& window, Transfer& transfer) {
-  const Side& target = window.sides[transfer.access.manner.target];
+  const WindowMember& target = window.sides[transfer.access.kind.target];
   transfer.access.bytes = TargetBytes(target, transfer);
   state.processes[target.rank].memory.Locate(target.rank, transfer.access);
 }
 
 bool StartTransfer(Step& step, Window& window, Transfer& transfer, const Clock& gate) {
   Access& access = transfer.access;
-  const Side& target = window.sides[access.manner.target];
+  const WindowMember& target = window.sides[access.kind.target];
   access.bytes = TargetBytes(target, transfer);
   const bool fits = window.flavour == Op::kWinCreateDynamic ? FitsRegions(step, target, access)
                                                             : FitsWindow(step, target, access);
@@ -237,7 +238,7 @@ bool StartTransfer(Step& step, Window& window, Transfer& transfer, const Clock& 
 
 void CheckDeferredBounds(Step& step) {
   for (const auto& [id, window] : step.state.windows) {
-    for (const Side& target : window.sides) {
+    for (const WindowMember& target : window.sides) {
       if (window.flavour == Op::kWinCreateDynamic || !target.created) continue;
       const auto check = [&](const std::vector<Transfer>& backlog) {
         for (const Transfer& transfer : backlog) {
@@ -247,8 +248,8 @@ void CheckDeferredBounds(Step& step) {
         }
       };
       check(target.fence_backlog);
-      for (const auto& [origin, visitor] : target.visitors) {
-        for (const Visit& visit : visitor.visits) check(visit.backlog);
+      for (const auto& [origin, of_origin] : target.origins) {
+        for (const AccessEpoch& visit : of_origin.epochs) check(visit.backlog);
       }
     }
   }
@@ -256,7 +257,7 @@ void CheckDeferredBounds(Step& step) {
 
 void Defer(Step& step, Transfer&& transfer, std::vector<Transfer>& backlog) {
   ++step.self.backlog;
-  step.self.latest_backlog = {transfer.access.manner.object, transfer.access.manner.target};
+  step.self.latest_backlog = {transfer.access.kind.object, transfer.access.kind.target};
   transfer.issued = step.self.clock;
   backlog.push_back(std::move(transfer));
 }

@@ -9,7 +9,8 @@ namespace rmacheck::sim {
 inline constexpr std::int64_t kLargestOffset = std::int64_t{1} << 60;
 
 // Of the call's access at its target.
-Manner MannerOf(const Event& call, ContextId window, const Side& origin, Handle basic_type);
+AccessKind AccessKindOf(const Event& call, ContextId window, const WindowMember& origin,
+                        Handle basic_type);
 
 // Family::kOneSided.
 void EnterOneSided(Step& step);

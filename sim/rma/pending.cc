@@ -18,34 +18,33 @@ bool Covers(const Event& call, Member target) {
 }  // namespace
 
 void PendingOperation::Issue(const State& state, const Event& call) {
-  Place& place = access.place = state.ranks[call.rank].place;
+  CallInstance& place = access.place = state.ranks[call.rank].place;
   place = {place.index + 1, state.calls, call.rank,    call.site,
            call.op,         call.form,   place.thread, place.process};
   const auto& live = state.ProcessOf(call.rank).handles.live;
   const auto window = FamilyOf(call.op) == Family::kOneSided ? live.find(call.object) : live.end();
   if (window == live.end()) return;
   const auto [id, member] = window->second.membership;
-  const Side& side = state.windows.at(id).sides[member];
-  access.manner = MannerOf(call, id, side, kNullHandle);
-  enabled = EpochFor(side, access.manner.target) == nullptr;
+  const WindowMember& side = state.windows.at(id).sides[member];
+  access.kind = AccessKindOf(call, id, side, kNullHandle);
+  enabled = EpochFor(side, access.kind.target) == nullptr;
 }
 
-void PendingOperation::Begin(const Access& begun, const Past& before, int parts) {
+void PendingOperation::Begin(const Access& begun, const StartClocks& before, int parts) {
   access = begun;
   past = before.issue;
   // A grant is a move of its own, which need not come before the issue in other schedules.
-  if (before.gate != nullptr && access.manner.lock == LockMode::kNone) past.Join(*before.gate);
+  if (before.gate != nullptr && access.kind.lock == LockMode::kNone) past.Join(*before.gate);
   unlanded = static_cast<std::uint8_t>((1 << parts) - 1);
 }
 
 bool PendingOperation::IsOrderedAfter(const PendingOperation& earlier) const {
-  const Place& first = earlier.access.place;
-  const Place& second = access.place;
+  const CallInstance& first = earlier.access.place;
+  const CallInstance& second = access.place;
   const bool issued_later = first.rank == second.rank
                                 ? first.index < second.index
                                 : first.process == second.process && past.Observes(EntryOf(first));
-  return issued_later &&
-         AreAppliedInOrder(first.op, earlier.access.manner, second.op, access.manner);
+  return issued_later && AreAppliedInOrder(first.op, earlier.access.kind, second.op, access.kind);
 }
 
 bool Completes(const State& state, const Event& call, const Access& access) {
@@ -53,29 +52,30 @@ bool Completes(const State& state, const Event& call, const Access& access) {
   if (self.refused && self.tick == EnterTick(self.place.index)) return false;
   const auto& live = state.ProcessOf(call.rank).handles.live;
   const bool own = access.place.process == self.place.process;
-  const bool own_fetch = own && access.early_channel != kNoChannel;
+  const bool own_fetch = own && access.early_completion != kNoCompletion;
   if (FamilyOf(call.op) == Family::kCompletion) {
     return own_fetch && std::ranges::any_of(AwaitedRequests(call), [&](Handle request) {
-             return live.at(request).operation.channel == access.early_channel;
+             return live.at(request).operation.completion == access.early_completion;
            });
   }
   const bool frees = call.op == Op::kWinFree;
   const bool outgoing = own && (CompletesAtOrigin(call.op) || frees);
   const bool incoming =
-      access.manner.target == self.place.process && (CompletesIncoming(call.op) || frees);
+      access.kind.target == self.place.process && (CompletesIncoming(call.op) || frees);
   if (!outgoing && !incoming) return false;
   const auto [id, member] = live.at(call.object).membership;
-  if (access.manner.object != id || frees) return access.manner.object == id;
-  if (CompletesIncoming(call.op) && access.channel == state.windows.at(id).sides[member].incoming)
+  if (access.kind.object != id || frees) return access.kind.object == id;
+  if (CompletesIncoming(call.op) &&
+      access.completion == state.windows.at(id).sides[member].incoming)
     return true;
   // A flush completes another thread's operation only if that operation happens before it.
   const bool known =
       !IsPassiveTarget(call.op) || Unlocks(call.op) || self.clock.Observes(EntryOf(access.place));
-  return outgoing && known && Covers(call, access.manner.target) &&
+  return outgoing && known && Covers(call, access.kind.target) &&
          (own_fetch || CompletesAtTarget(call.op));
 }
 
-bool Enables(const State& state, const Event& call, const Place& issue, LockName target) {
+bool Enables(const State& state, const Event& call, const CallInstance& issue, LockName target) {
   const Process& process = state.ProcessOf(call.rank);
   if (issue.process != process.rank) return false;
   const auto& live = process.handles.live;
@@ -92,9 +92,9 @@ bool Enables(const State& state, const Event& call, const Place& issue, LockName
   return window != live.end() && window->second.membership.context == target.window;
 }
 
-std::vector<Place> UnflushedUpdates(const State& state, Rank process, const Event* call) {
-  std::vector<Place> updates;
-  const auto add = [&](const Place& issue, LockName target) {
+std::vector<CallInstance> UnflushedUpdates(const State& state, Rank process, const Event* call) {
+  std::vector<CallInstance> updates;
+  const auto add = [&](const CallInstance& issue, LockName target) {
     // A rank that was stopped right after the issue may have been about to flush.
     if (issue.SameCall(state.ranks[issue.rank].place)) return;
     if (call == nullptr || !Enables(state, *call, issue, target)) updates.push_back(issue);
@@ -110,7 +110,7 @@ std::vector<Place> UnflushedUpdates(const State& state, Rank process, const Even
       }
     }
   }
-  std::ranges::sort(updates, {}, &Place::serial);
+  std::ranges::sort(updates, {}, &CallInstance::serial);
   return updates;
 }
 

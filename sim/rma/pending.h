@@ -21,19 +21,19 @@ struct PendingOperation {
   // For the call that the machine enters next.
   void Issue(const State& state, const Event& call);
   // Its lock has been granted, or its target exposed.
-  void Begin(const Access& begun, const Past& before, int parts = 1);
+  void Begin(const Access& begun, const StartClocks& before, int parts = 1);
   // Whether it has to land after `earlier` wherever the two overlap.
   [[nodiscard]] bool IsOrderedAfter(const PendingOperation& earlier) const;
 
   [[nodiscard]] Rank origin() const { return access.place.rank; }
-  [[nodiscard]] LockName lock() const { return {access.manner.object, access.manner.target}; }
+  [[nodiscard]] LockName lock() const { return {access.kind.object, access.kind.target}; }
 };
 
 // Whether leaving `call` completes the target access, which has to have landed by then.
 bool Completes(const State& state, const Event& call, const Access& access);
 
 // Whether `call` enables the operation at `target` that its rank has issued before, in `issue`.
-bool Enables(const State& state, const Event& call, const Place& issue, LockName target);
+bool Enables(const State& state, const Event& call, const CallInstance& issue, LockName target);
 
 // Marks the operations that `call` enables, and calls named(operation) for those that it names.
 // They come newest first, and are PendingOperations that can tell whether they overlap.
@@ -63,6 +63,6 @@ inline constexpr std::string_view kFlushBeforeWaiting =
 
 // The first update at each target that the process has issued and not enabled, oldest first.
 // `call` is the one that it is in, or null.
-std::vector<Place> UnflushedUpdates(const State& state, Rank process, const Event* call);
+std::vector<CallInstance> UnflushedUpdates(const State& state, Rank process, const Event* call);
 
 }  // namespace rmacheck::sim

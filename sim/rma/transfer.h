@@ -12,7 +12,7 @@ using Value = std::optional<std::uint64_t>;
 
 // The target side of a one-sided operation.
 struct Transfer {
-  Access access;  // early_channel is set if it fetches
+  Access access;  // early_completion is set if it fetches
   Clock issued;
   Value operand;
   Value compare;
@@ -23,8 +23,8 @@ struct Transfer {
   Member origin = 0;              // in a passive epoch
   bool repeated = false;          // its origin's last operation was the same, from the same site
 
-  [[nodiscard]] bool fetches() const { return access.early_channel != kNoChannel; }
-  [[nodiscard]] bool atomic() const { return access.manner.Has(trait::kAtomic); }
+  [[nodiscard]] bool fetches() const { return access.early_completion != kNoCompletion; }
+  [[nodiscard]] bool atomic() const { return access.kind.Has(trait::kAtomic); }
 };
 
 }  // namespace rmacheck::sim

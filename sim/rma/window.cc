@@ -22,7 +22,7 @@ std::uint16_t Orderings(const std::string& hint) {
   return orderings == 0 && hint != "none" ? trait::kAllOrderings : orderings;
 }
 
-void ApplyHints(const Event& event, Side& side) {
+void ApplyHints(const Event& event, WindowMember& side) {
   for (const auto& [key, value] : event.more().hints) {
     if (key == "no_locks") {
       side.no_locks = value == "true";
@@ -61,7 +61,7 @@ void Create(Step& step) {
   const ByteRange range = event.size != 0 ? CheckedRange(event.address, event.size) : ByteRange();
   const bool allocates = AllocatesWindow(event.op);
   if (!allocates && event.size > 0) CheckBlock(step, {range.begin, range.end});
-  step.self.call.attendance = Attend(step, parent);
+  step.self.call.joined = JoinCollective(step, parent);
   if (event.created == kNullHandle ||
       (allocates && event.Has(flag::kUnfinished) && event.address == 0))
     return;
@@ -80,7 +80,7 @@ void Create(Step& step) {
       window.sides.push_back({.rank = group.rank(member)});
     }
   }
-  Side& side = window.sides[membership.member];
+  WindowMember& side = window.sides[membership.member];
   side.created = step.place();
   side.creation = step.self.clock;
   side.base = range.begin;
@@ -99,19 +99,20 @@ void Create(Step& step) {
 
 void TouchRegion(Step& step, const WindowView& view, Role role, ByteRange range) {
   Access access = step.NewAccess({.role = role, .writes = true, .object = view.id},
-                                 {range.begin, range.end}, step.CallChannel());
+                                 {range.begin, range.end}, step.CallCompletion());
   step.process.memory.Locate(step.process.rank, access);
   if (!access.bytes.empty()) step.Begin(access);
 }
 
 // The first region, attached or not, that ends after `address`.
-std::map<std::int64_t, Region>::iterator FirstRegionAfter(Side& side, std::int64_t address) {
+std::map<std::int64_t, Region>::iterator FirstRegionAfter(WindowMember& side,
+                                                          std::int64_t address) {
   auto region = side.regions.lower_bound(address);
   if (region != side.regions.begin() && std::prev(region)->second.end > address) --region;
   return region;
 }
 
-const Region* AttachedIn(Side& side, ByteRange range) {
+const Region* AttachedIn(WindowMember& side, ByteRange range) {
   for (auto region = FirstRegionAfter(side, range.begin);
        region != side.regions.end() && region->first < range.end; ++region) {
     if (!region->second.detached && region->first < region->second.end) return &region->second;
@@ -170,13 +171,13 @@ void EnterFree(Step& step) {
   ObjectToFree(step, step.event.object, HandleKind::kWindow);
   const WindowView view = UseWindow(step);
   RequireNoEpoch(step, view, /*fence_ends_it=*/false);
-  step.self.call.attendance = Attend(step, {view.id, view.member});
-  if (!view.side.no_locks) step.self.call.attendance.flow = Flow::kAll;  // Rule 9.
+  step.self.call.joined = JoinCollective(step, {view.id, view.member});
+  if (!view.side.no_locks) step.self.call.joined.flow = Flow::kAll;  // Rule 9.
 }
 
 void LeaveFree(Step& step) {
   const WindowView view = UseWindow(step);
-  Side& side = view.side;
+  WindowMember& side = view.side;
   Memory& memory = step.process.memory;
   AbandonLocks(step, view);
   AbandonActiveEpochs(step, view);
@@ -232,7 +233,7 @@ void EnterWindowCall(Step& step) {
       return EnterFree(step);
     case Op::kWinSetInfo: {
       const WindowView view = UseWindow(step);
-      step.self.call.attendance = Attend(step, {view.id, view.member});
+      step.self.call.joined = JoinCollective(step, {view.id, view.member});
       return ApplyHints(step.event, view.side);
     }
     default:
@@ -246,7 +247,7 @@ void LeaveWindowCall(Step& step) {
 
 void RevokeLoans(Step& step, ByteRange range, const Block& block) {
   for (const Loan& loan : step.process.memory.loans) {
-    Side& side = step.state.windows.at(loan.window).sides[loan.member];
+    WindowMember& side = step.state.windows.at(loan.window).sides[loan.member];
     const Region* region = AttachedIn(side, range);
     const bool overlaps =
         std::max(range.begin, loan.range.begin) < std::min(range.end, loan.range.end);
@@ -270,7 +271,7 @@ void DetachEverywhere(Step& step, std::int64_t address) {
   }
 }
 
-bool Exposes(const Side& side, const ByteSet& bytes) {
+bool Exposes(const WindowMember& side, const ByteSet& bytes) {
   if (side.size > 0) return FindOverlap(bytes, {side.base, side.base + side.size}).has_value();
   auto region = side.regions.lower_bound(bytes.end());
   while (region != side.regions.begin() && (--region)->second.end > bytes.begin()) {
@@ -297,10 +298,10 @@ void ReportEpochsLeftOpen(Step& step) {
 }
 
 void ForEachBacklogClock(const Window& window, const std::function<void(const Clock&)>& visit) {
-  for (const Side& side : window.sides) {
+  for (const WindowMember& side : window.sides) {
     for (const Transfer& transfer : side.fence_backlog) visit(transfer.issued);
-    for (const auto& [origin, visitor] : side.visitors) {
-      for (const Visit& epoch : visitor.visits) {
+    for (const auto& [origin, of_origin] : side.origins) {
+      for (const AccessEpoch& epoch : of_origin.epochs) {
         if (!epoch.backlog.empty()) visit(epoch.backlog.front().issued);
       }
     }

@@ -19,47 +19,48 @@ namespace rmacheck::sim {
 // Memory that a window borrows, or did.
 struct Region {
   std::int64_t end = 0;
-  Place lent;
-  std::optional<Place> detached;
+  CallInstance lent;
+  std::optional<CallInstance> detached;
 };
 
 // A block that was freed while a window borrowed it.
 struct RevokedBlock {
   ByteRange range;
-  Place allocated;
-  Place freed;
+  CallInstance allocated;
+  CallInstance freed;
 };
 
 // What a rank's loads and stores see of window memory, where that is not what others see.
 struct Copy {
-  Clock refreshed;                   // at the latest call that brought others' writes in
-  Channel unpublished = kNoChannel;  // its stores since the latest that let them out
+  Clock refreshed;                              // at the latest call that brought others' writes in
+  CompletionGroup unpublished = kNoCompletion;  // its stores since the latest that let them out
 };
 
 struct LockEpoch {
-  Place opened;
+  CallInstance opened;
   LockMode mode = LockMode::kNone;
   bool nocheck = false;
   bool watched = false;
-  Channel channel = kNoChannel;
+  CompletionGroup completion = kNoCompletion;
 };
 
 // A flush completes another thread's operation only if it is known to come later, so each
-// operation of a process with threads has channels of its own.
+// operation of a process with threads has completion groups of its own.
 struct ThreadTransfer {
   Stamp issued;
-  Channel local = kNoChannel;
-  Channel remote = kNoChannel;
+  CompletionGroup local = kNoCompletion;
+  CompletionGroup remote = kNoCompletion;
   Stamp completed_by_other;
 };
 
 // From one origin to one target, in passive epochs.
-struct Link {
+struct OriginTargetState {
   std::optional<LockEpoch> epoch;  // of MPI_Win_lock
-  Channel local = kNoChannel;
-  Channel remote = kNoChannel;
+  CompletionGroup local = kNoCompletion;
+  CompletionGroup remote = kNoCompletion;
   std::vector<ThreadTransfer> by_threads;
-  std::optional<Place> unflushed;  // the first update without a request since the latest flush
+  std::optional<CallInstance>
+      unflushed;  // the first update without a request since the latest flush
   std::vector<Handle> requests;
   std::size_t requests_before_pruning = 64;
   bool busy = false;      // with operations that are not complete at the target
@@ -117,22 +118,22 @@ struct Lock {
 };
 
 // One origin's access epoch at one target, from its start until the target's wait.
-struct Visit {
-  Place start;
+struct AccessEpoch {
+  CallInstance start;
   bool nocheck = false;
   std::optional<Clock> completed;
   std::vector<Transfer> backlog;
 };
 
-struct Visitor {
-  std::deque<Visit> visits;
+struct EpochsOfOrigin {
+  std::deque<AccessEpoch> epochs;
   std::int64_t starts = 0;
   std::int64_t posts = 0;
 };
 
 // An epoch opened by MPI_Win_post or MPI_Win_start.
 struct GroupEpoch {
-  Place opened;
+  CallInstance opened;
   std::int64_t asserts = 0;
   std::vector<Member> group;  // sorted
   Clock clock;
@@ -140,9 +141,9 @@ struct GroupEpoch {
 };
 
 // One member's part in a window.
-struct Side {
+struct WindowMember {
   Rank rank = 0;
-  std::optional<Place> created;
+  std::optional<CallInstance> created;
   Clock creation;
   std::int64_t base = 0;
   std::int64_t size = 0;
@@ -151,27 +152,27 @@ struct Side {
   bool no_locks = false;
   std::map<std::int64_t, Region> regions;  // of a dynamic window; detached ones too
   std::vector<RevokedBlock> revoked;
-  std::optional<Place> local_write;  // since the latest synchronisation
+  std::optional<CallInstance> local_write;  // since the latest synchronisation
 
   // Active target synchronisation.
   std::int64_t fences = 0;
-  Place latest_fence;
+  CallInstance latest_fence;
   Stamp fence_entry;  // of the one that it is in, or was in last
   std::int64_t fence_asserts = flag::kNoSucceed;
   Clock fence_clock;
-  std::optional<Place> unfenced;  // the first operation that the next fence has to complete
+  std::optional<CallInstance> unfenced;  // the first operation that the next fence has to complete
   bool exposed_by_fence = false;
   std::vector<Transfer> fence_backlog;  // to this target
   std::optional<GroupEpoch> exposure;
   std::optional<GroupEpoch> access;
-  ReusingMap<Member, Visitor> visitors;
-  Channel outgoing = kNoChannel;
-  Channel incoming = kNoChannel;
-  Channel exposed = kNoChannel;
+  ReusingMap<Member, EpochsOfOrigin> origins;
+  CompletionGroup outgoing = kNoCompletion;
+  CompletionGroup incoming = kNoCompletion;
+  CompletionGroup exposed = kNoCompletion;
 
   // Passive target synchronisation.
   std::optional<LockEpoch> lock_all;
-  ReusingMap<Member, Link> links;
+  ReusingMap<Member, OriginTargetState> links;
   std::int32_t locks = 0;            // open epochs of MPI_Win_lock
   std::vector<Member> busy_targets;  // it may name some twice, or some that are done
   Lock lock;
@@ -185,7 +186,7 @@ struct Side {
 
 struct Window {
   Op flavour = Op::kWinCreate;
-  std::vector<Side> sides;
+  std::vector<WindowMember> sides;
   Space epochs = 0;
   Space shared_memory = 0;
   Space shared_copies = 0;
@@ -202,7 +203,7 @@ struct WindowView {
   ContextId id;
   Member member;
   Window& window;
-  Side& side;
+  WindowMember& side;
 };
 
 WindowView UseWindow(Step& step);
@@ -218,7 +219,7 @@ void RevokeLoans(Step& step, ByteRange range, const Block& block);
 // The current call detaches the region at `address` from whichever windows have it.
 void DetachEverywhere(Step& step, std::int64_t address);
 // Whether the calling rank's addresses `bytes` reach into its part of the window.
-bool Exposes(const Side& side, const ByteSet& bytes);
+bool Exposes(const WindowMember& side, const ByteSet& bytes);
 void NoteLocalWrite(Step& step, const ByteSet& bytes);
 
 // The calling rank has finalized.

@@ -61,7 +61,7 @@ cc_test(
     name = "checker_test",
     srcs = [
         "determinism_test.cc",
-        "history_test.cc",
+        "access_index_test.cc",
         "limits_of_order_test.cc",
         "long_run_test.cc",
         "order_test.cc",

@@ -64,10 +64,10 @@ std::string WholeReport(const Trace& trace, const Result& result) {
 
 Result CheckInShares(const Trace& trace, int shares) {
   const auto collect = [&] {
-    std::vector<Screening> screenings;
+    std::vector<ShardScan> shard_scans;
     for (int part = 1; part < shares; ++part)
-      screenings.push_back(Screen(trace, Share(part, shares), {}));
-    return screenings;
+      shard_scans.push_back(ScanShard(trace, AddressShard(part, shares), {}));
+    return shard_scans;
   };
   return Check(trace, {.helpers = {shares - 1, collect}});
 }

@@ -22,8 +22,8 @@ struct Protected {
 
   [[nodiscard]] Locks InForce() const {
     Locks locks;
-    if (access.manner.role == Role::kTarget && access.manner.lock != LockMode::kNone)
-      locks[{access.manner.object, access.manner.target}] = access.manner.lock;
+    if (access.kind.role == Role::kTarget && access.kind.lock != LockMode::kNone)
+      locks[{access.kind.object, access.kind.target}] = access.kind.lock;
     for (const Hold* hold = holds.get(); hold != nullptr; hold = hold->next.get()) {
       if (hold->since <= access.start) locks[hold->lock] = std::max(locks[hold->lock], hold->mode);
     }
@@ -44,10 +44,10 @@ Protected AnyAccess(Dice& dice, Rank process, Holds holds) {
       holds = std::make_shared<const Hold>(Hold{lock, AnyMode(dice), ++now, holds});
   }
   return {{.place = {.process = process},
-           .manner = {.role = dice.OneOf({Role::kBuffer, Role::kTarget}),
-                      .lock = dice.Percent(20) ? LockMode::kNone : AnyMode(dice),
-                      .object = 0,
-                      .target = dice.Below(kTargets)},
+           .kind = {.role = dice.OneOf({Role::kBuffer, Role::kTarget}),
+                    .lock = dice.Percent(20) ? LockMode::kNone : AnyMode(dice),
+                    .object = 0,
+                    .target = dice.Below(kTargets)},
            .start = now - dice.OneOf({0, 0, 1, 2})},
           holds};
 }

@@ -187,18 +187,18 @@ TEST(Series, ThreadsShareALongRunAndReportAsOneDoes) {
   EXPECT_GE(racy, 3);
 }
 
-TEST(Shares, OneThatRunsOutOfTimeLeavesTheCheckInconclusive) {
+TEST(Shards, OneThatRunsOutOfTimeLeavesTheCheckInconclusive) {
   Dice dice(3);
   const Batches trace = Loops(dice, 0).Write(1, 40);
-  const auto late = [] { return std::vector<Screening>{{.finished = false}}; };
+  const auto late = [] { return std::vector<ShardScan>{{.finished = false}}; };
   EXPECT_EQ(Check(trace).verdict(false), Verdict::kClean);
   EXPECT_EQ(Check(trace, {.helpers = {1, late}}).verdict(false), Verdict::kInconclusive);
 }
 
-TEST(Shares, OneThatReadAnotherTraceIsAnError) {
+TEST(Shards, OneThatReadAnotherTraceIsAnError) {
   Dice dice(3);
   const Batches trace = Loops(dice, 0).Write(1, 40);
-  const auto other = [] { return std::vector<Screening>{{.finished = true, .events = 1}}; };
+  const auto other = [] { return std::vector<ShardScan>{{.finished = true, .events = 1}}; };
   EXPECT_THROW(Check(trace, {.helpers = {1, other}}), InputError);
 }
 

@@ -54,7 +54,7 @@ bool ReadSearch(const std::string& bytes) {
   const TraceFolder folder;
   WriteFile(folder.path() / "search", bytes);
   steering::Loops loops;
-  steering::Tree tree;
+  steering::ScheduleTree tree;
   try {
     for (auto& entry : steering::Journal(folder.path() / "search", "").Read(loops))
       tree.Add(std::move(entry.course));
@@ -76,7 +76,7 @@ bool ReadExchange(const std::string& bytes) {
 std::string Search() {
   const TraceFolder folder;
   steering::Journal journal(folder.path() / "search", "");
-  const steering::Turn turn{.calls = {{}}, .moves = {{.actor = 0}, {.actor = 1}}};
+  const steering::ChoicePoint turn{.calls = {{}}, .moves = {{.actor = 0}, {.actor = 1}}};
   journal.Append({{.turns = {turn, turn}, .wants = {{0, {1}}, {1, {1}}}}}, {}, {});
   journal.Append({{.planned = {1}, .turns = {turn}}, turn.moves}, {}, {});
   return ReadFile(folder.path() / "search");

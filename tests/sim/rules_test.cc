@@ -52,7 +52,7 @@ std::vector<Example> ReadExamples(const std::filesystem::path& path) {
   return examples;
 }
 
-int LineOf(const Trace& trace, const sim::Place& place) {
+int LineOf(const Trace& trace, const sim::CallInstance& place) {
   return UserFrame(trace.info().sites[place.site]).line;
 }
 

@@ -1,6 +1,5 @@
 #include "checker/library/conform/builder.h"
 
-#include <cstring>
 #include <limits>
 
 #include "sim/rma/reduction.h"

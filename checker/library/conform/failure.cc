@@ -10,7 +10,7 @@
 #include <sstream>
 
 #include "checker/library/conform/builder.h"
-#include "checker/library/data/survey_bytes.h"
+#include "checker/library/data/scan_bytes.h"
 #include "checker/library/deep/check_library.h"
 #include "traces/text/text.h"
 #include "traces/views.h"
@@ -24,7 +24,7 @@ using Entries = std::span<const Entry>;
 constexpr std::size_t kMostOutputLines = 3;
 constexpr std::size_t kLongestOutputLine = 200;
 
-sim::Place PlaceOf(const Program& program, std::int64_t number) {
+sim::CallInstance PlaceOf(const Program& program, std::int64_t number) {
   const Event& event = program.events[number];
   return {.serial = number,
           .rank = event.rank,
@@ -169,7 +169,7 @@ std::optional<Failure> Stoppage(const Launch& launch, std::size_t number,
 }
 
 // The first program of the launch that each of the library's events can belong to.
-std::size_t ProgramAt(const Trace& view, const sim::Place& place) {
+std::size_t ProgramAt(const Trace& view, const sim::CallInstance& place) {
   std::int64_t index = 0;
   std::size_t begun = 0;
   ForEachEvent(view, place.rank, [&](const Event& event) {
@@ -244,10 +244,10 @@ Performance Assess(const Launch& launch, const std::vector<std::vector<Entry>>& 
     Program program =
         WithResults(launch.programs[number], launch.lowered[number], routines[number]);
     const std::unique_ptr<Trace> trace = ToTrace(program, launch.library);
-    const bytes::ByteSurvey survey = bytes::SurveyBytes(*trace, {});
-    compared[number] = survey.compared;
-    if (survey.corruptions.empty()) return;
-    const bytes::Corruption& corruption = survey.corruptions.front().first;
+    const bytes::ByteScan scan = bytes::ScanBytes(*trace, {});
+    compared[number] = scan.compared;
+    if (scan.corruptions.empty()) return;
+    const bytes::Corruption& corruption = scan.corruptions.front().first;
     sim::Finding finding = bytes::ToFinding(corruption, trace->info());
     performance.failures[number].push_back({.program = launch.programs[number],
                                             .finding = std::move(finding),

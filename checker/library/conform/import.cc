@@ -33,8 +33,8 @@ class Importer final : sim::Observer, replay::Listener {
   Import Run() && {
     replay::Scheduler scheduler(trace_, machine_, *this, *this);
     const bool whole = scheduler.Run();
-    for (const sim::Standing& standing : scheduler.Standings()) {
-      if (standing.call != nullptr && standing.call->Has(flag::kUnfinished)) Left(*standing.call);
+    for (const sim::RankStatus& status : scheduler.Statuses()) {
+      if (status.call != nullptr && status.call->Has(flag::kUnfinished)) Left(*status.call);
     }
     Program program = std::move(assembler_).Finish();
     AimFileLooks(program);
@@ -72,10 +72,10 @@ class Importer final : sim::Observer, replay::Listener {
     return !assembler_.IsFull();
   }
 
-  void Began(const sim::Access& access, const sim::Past& /*past*/,
+  void Began(const sim::Access& access, const sim::StartClocks& /*past*/,
              const sim::Holds& /*holds*/) override {
-    if (access.manner.role != sim::Role::kFileData || !access.manner.writes) return;
-    const std::string path = PathOf(machine_.state().files.open.at(access.manner.object).path);
+    if (access.kind.role != sim::Role::kFileData || !access.kind.writes) return;
+    const std::string path = PathOf(machine_.state().files.open.at(access.kind.object).path);
     ByteRange& hull = written_.try_emplace(path, ByteRange{access.bytes.begin(), 0}).first->second;
     hull = {std::min(hull.begin, access.bytes.begin()), std::max(hull.end, access.bytes.end())};
   }
@@ -220,7 +220,7 @@ class Importer final : sim::Observer, replay::Listener {
       call.value = event.value;
       call.compare = event.compare;
     } else if (FamilyOf(call.op) == Family::kOneSided ? call.op != Op::kGet : WritesFile(call.op)) {
-      const bytes::Payload recorded = bytes::CargoOf(event).sent;
+      const bytes::Payload recorded = bytes::PayloadsOf(event).sent;
       std::string data(recorded.At(0, size));
       if (data.empty() && size > 0) {
         data = builder_.Values(builder_.TypeOf(call.type).basic, size,

@@ -376,7 +376,7 @@ class Lowerer {
   }
 
   void LowerOneSided(const Event& event) {
-    const bytes::Cargo cargo = bytes::CargoOf(event);
+    const bytes::Payloads payloads = bytes::PayloadsOf(event);
     Argument displacement = Number(event.offset);
     if (dynamic_.contains(event.object)) {
       displacement = {Kind::kRemote,
@@ -385,11 +385,11 @@ class Lowerer {
                       {Number(groups_.at(event.object).at(event.peer))}};
     }
     Arguments all = {event.op == Op::kGet ? Result(event.address, event.count, event.type)
-                                          : Source(event.address, cargo.sent)};
+                                          : Source(event.address, payloads.sent)};
     const auto add = [&](const Arguments& more) {
       all.insert(all.end(), more.begin(), more.end());
     };
-    if (event.op == Op::kCompareAndSwap) add({Source(event.compare_address, cargo.compare)});
+    if (event.op == Op::kCompareAndSwap) add({Source(event.compare_address, payloads.compare)});
     if (HasOneElement(event.op)) {
       add({Result(event.result_address, 1, event.type), Use(event.type), Number(event.peer),
            displacement});
@@ -442,8 +442,9 @@ class Lowerer {
     const Argument status = Constant("MPI_STATUS_IGNORE");
     if (event.form == Form::kSplitEnd)
       return Call({Object(), self().split_buffers.at(event.object), status});
-    const Argument buffer = WritesFile(event.op) ? Source(event.address, bytes::CargoOf(event).sent)
-                                                 : Result(event.address, event.count, event.type);
+    const Argument buffer = WritesFile(event.op)
+                                ? Source(event.address, bytes::PayloadsOf(event).sent)
+                                : Result(event.address, event.count, event.type);
     self().split_buffers[event.object] = buffer;
     Arguments all = {Object(), buffer, Number(event.count), Use(event.type)};
     if (HasExplicitOffset(event.op)) all.insert(all.begin() + 1, Number(event.offset));

@@ -22,9 +22,9 @@ std::unique_ptr<Trace> ToTrace(const Program& program, const std::string& librar
 
 bool IsLegal(const Program& program) {
   const std::unique_ptr<Trace> trace = ToTrace(program);
-  const Survey survey = SurveyTrace(*View(*trace, Layer::kCalls), Lines(trace->info()), {});
-  return std::ranges::none_of(survey.gaps, &Gap::fatal) &&
-         std::ranges::none_of(survey.findings.all(), [](const auto& entry) {
+  const RaceScan scan = ScanTrace(*View(*trace, Layer::kCalls), Lines(trace->info()), {});
+  return std::ranges::none_of(scan.gaps, &Gap::fatal) &&
+         std::ranges::none_of(scan.findings.all(), [](const auto& entry) {
            return entry.second.finding.severity == sim::Severity::kError;
          });
 }

@@ -5,9 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <optional>
 #include <random>
-#include <span>
 #include <string>
 #include <vector>
 

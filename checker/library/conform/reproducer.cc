@@ -285,7 +285,7 @@ Reproducer WriteReproducer(const Failure& failure, const std::string& library,
     std::erase_if(events, [](const Event& event) {
       return FamilyOf(event.op) == Family::kLook && event.more().data.empty();
     });
-    const sim::Place& place = failure.finding.sides.front().place;
+    const sim::CallInstance& place = failure.finding.sides.front().place;
     events.push_back({.op = Op::kFault,
                       .rank = place.rank,
                       .site = place.site,

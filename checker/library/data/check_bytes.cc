@@ -5,7 +5,7 @@
 #include <set>
 
 #include "checker/folding.h"
-#include "checker/library/data/survey_bytes.h"
+#include "checker/library/data/scan_bytes.h"
 #include "checker/library/data/witness.h"
 #include "traces/views.h"
 
@@ -13,7 +13,7 @@ namespace rmacheck {
 
 void CheckBytes(const Trace& trace, const Deadline& deadline, Result& result) {
   const std::unique_ptr<Trace> view = View(trace, Layer::kData);
-  const bytes::ByteSurvey survey = bytes::SurveyBytes(*view, deadline);
+  const bytes::ByteScan scan = bytes::ScanBytes(*view, deadline);
   const Lines lines(trace.info());
   std::set<std::uint32_t> at_fault;
   for (const ReportedFinding& reported : result.findings) {
@@ -21,7 +21,7 @@ void CheckBytes(const Trace& trace, const Deadline& deadline, Result& result) {
     if (finding.kind == sim::Kind::kLeak || finding.kind == sim::Kind::kAssertion) continue;
     for (const sim::Location& side : finding.sides) at_fault.insert(lines.Of(side.place));
   }
-  for (const auto& [corruption, count] : survey.corruptions) {
+  for (const auto& [corruption, count] : scan.corruptions) {
     if ((corruption.writer && at_fault.contains(lines.Of(*corruption.writer))) ||
         (corruption.fetched && at_fault.contains(lines.Of(corruption.call))) ||
         (!corruption.writer && !corruption.fetched && !at_fault.empty())) {
@@ -33,11 +33,11 @@ void CheckBytes(const Trace& trace, const Deadline& deadline, Result& result) {
     result.findings.back().wrong_bytes = {corruption.address - corruption.base, corruption.expected,
                                           corruption.actual};
   }
-  result.gaps.insert(result.gaps.end(), survey.gaps.begin(), survey.gaps.end());
+  result.gaps.insert(result.gaps.end(), scan.gaps.begin(), scan.gaps.end());
   Coverage& coverage = result.coverage;
-  coverage.compared = survey.compared;
+  coverage.compared = scan.compared;
   const std::int64_t others =
-      coverage.one_sided_operations + coverage.file_accesses - survey.compared;
+      coverage.one_sided_operations + coverage.file_accesses - scan.compared;
   if (others <= 0) return;
   result.gaps.push_back(
       {.what =

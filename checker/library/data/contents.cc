@@ -28,12 +28,13 @@ void Contents::Store::Forget(const ByteSet& set) {
 }
 
 void Contents::Entering(const Event& event) {
-  if (FamilyOf(event.op) == Family::kLook) return Look(event);
+  if (FamilyOf(event.op) == Family::kLook) return MemorySnapshot(event);
   if (event.op == Op::kFileDelete) files_[event.more().text].known = {};
-  if (Cargo cargo = CargoOf(event); !cargo.sent.empty()) cargoes_[state_.calls] = std::move(cargo);
+  if (Payloads payloads = PayloadsOf(event); !payloads.sent.empty())
+    payloads_by_call_[state_.calls] = std::move(payloads);
 }
 
-void Contents::Look(const Event& look) {
+void Contents::MemorySnapshot(const Event& look) {
   if (look.op == Op::kFileHolds) {
     for (const auto& [offset, run] : RunsOf(look)) files_[look.more().text].Write(offset, run);
   }
@@ -50,34 +51,34 @@ void Contents::Look(const Event& look) {
 }
 
 void Contents::Began(const sim::Access& access) {
-  const sim::Role role = access.manner.role;
+  const sim::Role role = access.kind.role;
   const bool in_file = role == sim::Role::kFileData || role == sim::Role::kFileResize;
-  if (!access.manner.writes ||
+  if (!access.kind.writes ||
       (!in_file && role != sim::Role::kTarget && role != sim::Role::kBuffer)) {
     return;
   }
   Store& store =
-      in_file ? files_[state_.files.open.at(access.manner.object).path] : memories_[access.space];
+      in_file ? files_[state_.files.open.at(access.kind.object).path] : memories_[access.space];
   Write write{&store, access, {}};
   if (role != sim::Role::kBuffer || access.place.op == Op::kStore) {
-    if (auto cargo = cargoes_.extract(access.place.serial)) write.cargo = std::move(cargo.mapped());
+    if (auto payloads = payloads_by_call_.extract(access.place.serial))
+      write.payloads = std::move(payloads.mapped());
   }
-  pending_[in_file ? access.early_channel : access.channel].push_back(std::move(write));
+  pending_[in_file ? access.early_completion : access.completion].push_back(std::move(write));
 }
 
-void Contents::Completed(sim::Channel channel) {
-  const auto writes = pending_.extract(channel);
+void Contents::Completed(sim::CompletionGroup completion) {
+  const auto writes = pending_.extract(completion);
   if (!writes) return;
   for (const Write& write : writes.mapped()) Land(write);
 }
 
 void Contents::Land(const Write& write) {
   const ByteSet& set = write.access.bytes;
-  const sim::Manner& manner = write.access.manner;
+  const sim::AccessKind& kind = write.access.kind;
   Store& store = *write.store;
-  std::string value(write.cargo.sent.At(0, set.size()));
-  if (!value.empty() && manner.role == sim::Role::kTarget &&
-      manner.reduction != Reduction::kReplace) {
+  std::string value(write.payloads.sent.At(0, set.size()));
+  if (!value.empty() && kind.role == sim::Role::kTarget && kind.reduction != Reduction::kReplace) {
     std::string old;
     std::string known;
     set.ForEachRun([&](ByteRange run) {
@@ -85,9 +86,9 @@ void Contents::Land(const Write& write) {
       known += store.known.Read(run);
     });
     const bool computed =
-        known.find('\0') == std::string::npos && IsBasicType(manner.basic_type) &&
-        set.size() % BasicTypeOf(manner.basic_type).size == 0 &&
-        Apply(write.access.place.op, manner, value, write.cargo.compare.At(0, set.size()), old);
+        known.find('\0') == std::string::npos && IsBasicType(kind.basic_type) &&
+        set.size() % BasicTypeOf(kind.basic_type).size == 0 &&
+        Apply(write.access.place.op, kind, value, write.payloads.compare.At(0, set.size()), old);
     value = computed ? std::move(old) : "";
   }
   if (value.empty()) return store.Forget(set);
@@ -110,7 +111,7 @@ std::vector<Snapshot> Contents::Take(ByteRange range) const {
   };
   for (const sim::Process& process : state_.processes) {
     for (const sim::Loan& loan : process.memory.loans) {
-      const sim::Side& side = state_.windows.at(loan.window).sides[loan.member];
+      const sim::WindowMember& side = state_.windows.at(loan.window).sides[loan.member];
       const std::int64_t number = sim::WindowNumber(state_, loan.window);
       const auto add_region = [&](std::int64_t base, std::int64_t size) {
         sim::Access where{.bytes = {base, base + size}};

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -30,7 +29,7 @@ class Contents {
 
   void Entering(const Event& event);
   void Began(const sim::Access& access);
-  void Completed(sim::Channel channel);
+  void Completed(sim::CompletionGroup completion);
 
   // `range` holds offsets in each.
   [[nodiscard]] std::vector<Snapshot> Take(ByteRange range) const;
@@ -47,17 +46,17 @@ class Contents {
   struct Write {
     Store* store;
     sim::Access access;
-    Cargo cargo;
+    Payloads payloads;
   };
 
   static void Land(const Write& write);
-  void Look(const Event& look);
+  void MemorySnapshot(const Event& look);
 
   const sim::State& state_;
   std::map<sim::Space, Store> memories_;
   std::map<std::string, Store> files_;
-  std::unordered_map<std::int64_t, Cargo> cargoes_;  // by serial
-  std::map<sim::Channel, std::vector<Write>> pending_;
+  std::unordered_map<std::int64_t, Payloads> payloads_by_call_;  // by serial
+  std::map<sim::CompletionGroup, std::vector<Write>> pending_;
 };
 
 }  // namespace rmacheck::bytes

@@ -121,8 +121,8 @@ void Describe(const Judgement& judgement, ByteRange segment, std::string_view ac
   corruption.expected = judgement.expected.substr(first, kMostShown);
   corruption.actual = actual.substr(std::min<std::size_t>(first, actual.size()), kMostShown);
   corruption.is_one_of_several = judgement.is_one_of_several;
-  if (!judgement.writer || judgement.writer->touch->place.op == Op::kFileHolds) return;
-  corruption.writer = judgement.writer->touch->place;
+  if (!judgement.writer || judgement.writer->moved->place.op == Op::kFileHolds) return;
+  corruption.writer = judgement.writer->moved->place;
   corruption.writer_position = judgement.writer->position + first;
 }
 

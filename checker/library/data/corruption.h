@@ -20,9 +20,9 @@ struct Corruption {
   std::string path;      // empty for a window
   bool fetched = false;  // the bytes are a call's result, and not what a look found
 
-  sim::Place call;      // that fetched them, or that the look belongs to
-  sim::Place evidence;  // the event that holds them
-  std::optional<sim::Place> writer;
+  sim::CallInstance call;      // that fetched them, or that the look belongs to
+  sim::CallInstance evidence;  // the event that holds them
+  std::optional<sim::CallInstance> writer;
   std::int64_t position = 0;         // of the first of them, in the result
   std::int64_t writer_position = 0;  // and in the writer's data
 

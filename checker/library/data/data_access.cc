@@ -2,8 +2,6 @@
 #include "sim/rma/atomics.h"
 #include "sim/rma/elements.h"
 
-#include <algorithm>
-
 namespace rmacheck::bytes {
 namespace {
 
@@ -22,19 +20,19 @@ std::string_view Payload::At(std::int64_t position, std::int64_t length) const {
   return all().substr(position - skipped_, length);
 }
 
-Cargo CargoOf(const Event& event) {
+Payloads PayloadsOf(const Event& event) {
   const auto payload = [&](const std::string& bytes, std::int64_t has_value, std::int64_t value) {
     if (!bytes.empty() && IsSane(event.tag)) return Payload({event.details, &bytes}, event.tag);
     return event.Has(has_value) ? Payload(value) : Payload();
   };
-  Cargo cargo{.sent = payload(event.more().data, flag::kHasValue, event.value),
-              .got = payload(event.more().result, flag::kHasFetched, event.fetched),
-              .source = event.address};
-  if (event.op == Op::kLoad) std::swap(cargo.sent, cargo.got);
+  Payloads payloads{.sent = payload(event.more().data, flag::kHasValue, event.value),
+                    .got = payload(event.more().result, flag::kHasFetched, event.fetched),
+                    .source = event.address};
+  if (event.op == Op::kLoad) std::swap(payloads.sent, payloads.got);
   if (event.op == Op::kCompareAndSwap && event.Has(flag::kHasValue)) {
-    cargo.compare = Payload(event.compare);
+    payloads.compare = Payload(event.compare);
   }
-  return event.Has(flag::kFailed) ? Cargo() : cargo;
+  return event.Has(flag::kFailed) ? Payloads() : payloads;
 }
 
 std::vector<std::pair<std::int64_t, std::string_view>> RunsOf(const Event& look) {
@@ -53,60 +51,60 @@ std::vector<std::pair<std::int64_t, std::string_view>> RunsOf(const Event& look)
   return runs;
 }
 
-bool Precedes(const Touch& a, const Touch& b) {
+bool Precedes(const DataAccess& a, const DataAccess& b) {
   if (&a == &b) return false;
   if (b.past().Forces(a.completed)) return true;
   const bool in_order = a.place.rank == b.place.rank && a.place.index < b.place.index;
-  if (a.manner.role == sim::Role::kFileData || a.manner.role == sim::Role::kFileResize) {
+  if (a.kind.role == sim::Role::kFileData || a.kind.role == sim::Role::kFileResize) {
     return in_order && a.completed_early &&
            a.completed_early.tick < sim::EnterTick(b.place.index) &&
-           (!a.writes() || a.manner.object == b.manner.object);
+           (!a.writes() || a.kind.object == b.kind.object);
   }
-  const bool atomics = a.manner.Has(sim::trait::kAtomic) && b.manner.Has(sim::trait::kAtomic) &&
-                       a.manner.object == b.manner.object;
+  const bool atomics = a.kind.Has(sim::trait::kAtomic) && b.kind.Has(sim::trait::kAtomic) &&
+                       a.kind.object == b.kind.object;
   if ((atomics || !a.writes()) && b.past().Forces(a.completed_early)) return true;
-  return in_order && a.manner.basic_type == b.manner.basic_type &&
-         sim::AreAppliedInOrder(a.place.op, a.manner, b.place.op, b.manner);
+  return in_order && a.kind.basic_type == b.kind.basic_type &&
+         sim::AreAppliedInOrder(a.place.op, a.kind, b.place.op, b.kind);
 }
 
-bool Apply(Op op, const sim::Manner& manner, std::string_view operand, std::string_view compare,
+bool Apply(Op op, const sim::AccessKind& kind, std::string_view operand, std::string_view compare,
            std::string& value) {
   bool computed = true;
   const auto reduce = [&]() -> std::string_view {
-    computed = sim::Combine(manner.reduction, manner.basic_type, value, operand);
+    computed = sim::Combine(kind.reduction, kind.basic_type, value, operand);
     return value;
   };
-  const Op applied = manner.role == sim::Role::kTarget ? op : Op::kPut;
+  const Op applied = kind.role == sim::Role::kTarget ? op : Op::kPut;
   if (const auto updated = sim::Update(
-          applied, manner.reduction, operand, [&] { return value == compare; }, reduce))
+          applied, kind.reduction, operand, [&] { return value == compare; }, reduce))
     value = *updated;
   return computed;
 }
 
-Completions::Waiting& Completions::On(sim::Channel channel) {
-  if (channel >= std::ssize(channels_)) channels_.resize(channel + 1);
-  return channels_[channel];
+Completions::Waiting& Completions::On(sim::CompletionGroup completion) {
+  if (completion >= std::ssize(channels_)) channels_.resize(completion + 1);
+  return channels_[completion];
 }
 
-void Completions::Await(const std::shared_ptr<Touch>& touch, const sim::Access& access) {
-  touch->completed = {};
-  if (access.channel == sim::kNoChannel) return;
-  std::vector<std::shared_ptr<Touch>>& full = On(access.channel).full;
-  if (!full.empty() && full.back() == touch) return;
-  full.push_back(touch);
-  ++touch->open_channels;
-  if (access.early_channel != sim::kNoChannel && access.place.SameCall(touch->place)) {
-    On(access.early_channel).early.push_back(touch);
+void Completions::Await(const std::shared_ptr<DataAccess>& moved, const sim::Access& access) {
+  moved->completed = {};
+  if (access.completion == sim::kNoCompletion) return;
+  std::vector<std::shared_ptr<DataAccess>>& full = On(access.completion).full;
+  if (!full.empty() && full.back() == moved) return;
+  full.push_back(moved);
+  ++moved->open_completions;
+  if (access.early_completion != sim::kNoCompletion && access.place.SameCall(moved->place)) {
+    On(access.early_completion).early.push_back(moved);
   }
 }
 
-void Completions::Complete(sim::Channel channel, sim::Stamp when) {
-  if (channel == sim::kNoChannel) return;
-  Waiting& waiting = On(channel);
-  for (const std::shared_ptr<Touch>& touch : waiting.full) {
-    if (--touch->open_channels == 0) touch->completed = when;
+void Completions::Complete(sim::CompletionGroup completion, sim::Stamp when) {
+  if (completion == sim::kNoCompletion) return;
+  Waiting& waiting = On(completion);
+  for (const std::shared_ptr<DataAccess>& moved : waiting.full) {
+    if (--moved->open_completions == 0) moved->completed = when;
   }
-  for (const std::shared_ptr<Touch>& touch : waiting.early) touch->completed_early = when;
+  for (const std::shared_ptr<DataAccess>& moved : waiting.early) moved->completed_early = when;
   waiting.full.clear();
   waiting.early.clear();
 }

@@ -37,7 +37,7 @@ class Payload {
 };
 
 // The part of an event that its accesses lack.
-struct Cargo {
+struct Payloads {
   Payload sent;
   Payload got;
   Payload compare;
@@ -46,21 +46,21 @@ struct Cargo {
   std::int64_t not_before = 0;       // a time
 };
 
-Cargo CargoOf(const Event& event);
+Payloads PayloadsOf(const Event& event);
 
 // The runs that a look lists, as addresses or file offsets, each with its bytes.
 std::vector<std::pair<std::int64_t, std::string_view>> RunsOf(const Event& look);
 
-struct Touch {
-  sim::Place place;
+struct DataAccess {
+  sim::CallInstance place;
   ByteSet bytes;
-  sim::Manner manner;
-  Cargo cargo;
+  sim::AccessKind kind;
+  Payloads payloads;
   sim::Clock issued;
   sim::Clock gate;
   sim::Stamp completed;
   sim::Stamp completed_early;
-  std::int32_t open_channels = 0;
+  std::int32_t open_completions = 0;
 
   std::string before;  // what its bytes held when it could first start; empty if unknown
   bool compared = false;
@@ -69,37 +69,37 @@ struct Touch {
   std::int64_t base = 0;
   sim::Tick from = 0;  // the owner's latest moment that is certain to precede it
   bool remote_passive = false;
-  bool anchored = false;  // `before` has had its one chance
-  bool murky = false;     // a write that is forgotten may have landed after it started
+  bool anchored = false;            // `before` has had its one chance
+  bool may_be_overwritten = false;  // a write that is forgotten may have landed after it started
 
-  [[nodiscard]] sim::Past past() const { return {issued, &gate}; }
-  [[nodiscard]] bool writes() const { return manner.writes; }
+  [[nodiscard]] sim::StartClocks past() const { return {issued, &gate}; }
+  [[nodiscard]] bool writes() const { return kind.writes; }
   [[nodiscard]] bool swaps() const { return place.op == Op::kCompareAndSwap; }
   [[nodiscard]] bool replaces() const {
-    return !manner.Has(sim::trait::kAtomic) || manner.role != sim::Role::kTarget ||
-           manner.reduction == Reduction::kReplace;
+    return !kind.Has(sim::trait::kAtomic) || kind.role != sim::Role::kTarget ||
+           kind.reduction == Reduction::kReplace;
   }
 };
 
 // Whether `a` takes effect before `b` in every execution.
-bool Precedes(const Touch& a, const Touch& b);
+bool Precedes(const DataAccess& a, const DataAccess& b);
 
 // Applies a write to `value`, which is whole elements. False if the result cannot be computed.
-bool Apply(Op op, const sim::Manner& manner, std::string_view operand, std::string_view compare,
+bool Apply(Op op, const sim::AccessKind& kind, std::string_view operand, std::string_view compare,
            std::string& value);
 
 // Tells touches of their completion.
 class Completions {
  public:
-  void Await(const std::shared_ptr<Touch>& touch, const sim::Access& access);
-  void Complete(sim::Channel channel, sim::Stamp when);
+  void Await(const std::shared_ptr<DataAccess>& moved, const sim::Access& access);
+  void Complete(sim::CompletionGroup completion, sim::Stamp when);
 
  private:
   struct Waiting {
-    std::vector<std::shared_ptr<Touch>> full;
-    std::vector<std::shared_ptr<Touch>> early;
+    std::vector<std::shared_ptr<DataAccess>> full;
+    std::vector<std::shared_ptr<DataAccess>> early;
   };
-  Waiting& On(sim::Channel channel);
+  Waiting& On(sim::CompletionGroup completion);
 
   std::vector<Waiting> channels_;
 };

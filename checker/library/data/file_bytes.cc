@@ -17,9 +17,9 @@ constexpr std::size_t kMostSuspects = 256;
 constexpr std::size_t kShortestSought = 2;
 constexpr int kMostPlacesTried = 64;
 
-std::size_t SizeOf(const Touch& touch) {
-  return sizeof touch + touch.cargo.sent.all().size() + touch.cargo.got.all().size() +
-         touch.before.size();
+std::size_t SizeOf(const DataAccess& moved) {
+  return sizeof moved + moved.payloads.sent.all().size() + moved.payloads.got.all().size() +
+         moved.before.size();
 }
 
 // Only the order in which the ranks arrived says where these went.
@@ -34,42 +34,43 @@ FileBytes::FileBytes(std::string path, bool writes_are_known, const sim::State& 
       tally_(tally),
       bytes_before_comparing_(kBatchBytes) {}
 
-void FileBytes::Began(const sim::Access& access, const sim::Past& past, Cargo cargo) {
+void FileBytes::Began(const sim::Access& access, const sim::StartClocks& past, Payloads payloads) {
   const Op op = access.place.op;
   const bool in_rank_order = IsOrderedAccess(op);
-  if (UsesSharedPointer(op) && !(writes_are_known_ && in_rank_order)) cargo = {};
-  if (!access.manner.writes && cargo.got.empty()) return;
-  auto touch = std::make_shared<Touch>(Touch{.place = access.place,
-                                             .bytes = access.bytes,
-                                             .manner = access.manner,
-                                             .cargo = std::move(cargo),
-                                             .issued = past.issue});
-  completions_.Await(touch, access);
-  if (touch->writes()) return AddWrite(std::move(touch));
-  touch->before = AtEntry(access.place.rank, access.bytes);
+  if (UsesSharedPointer(op) && !(writes_are_known_ && in_rank_order)) payloads = {};
+  if (!access.kind.writes && payloads.got.empty()) return;
+  auto moved = std::make_shared<DataAccess>(DataAccess{.place = access.place,
+                                                       .bytes = access.bytes,
+                                                       .kind = access.kind,
+                                                       .payloads = std::move(payloads),
+                                                       .issued = past.issue});
+  completions_.Await(moved, access);
+  if (moved->writes()) return AddWrite(std::move(moved));
+  moved->before = AtEntry(access.place.rank, access.bytes);
   // What a read returns from beyond the end of the file has no meaning.
-  if (!writes_are_known_) touch->bytes = touch->bytes.Slice(0, std::ssize(touch->before));
-  Observe(Purpose::kRead, access.place, std::move(touch));
+  if (!writes_are_known_) moved->bytes = moved->bytes.Slice(0, std::ssize(moved->before));
+  Observe(Purpose::kRead, access.place, std::move(moved));
 }
 
-void FileBytes::AddWrite(std::shared_ptr<Touch> write) {
+void FileBytes::AddWrite(std::shared_ptr<DataAccess> write) {
   std::erase_if(suspects_, [&](const Suspicion& suspect) {
     const ByteRange range = suspect.corruption.range();
     return FindOverlap(write->bytes, {range.begin, range.end}) && !Precedes(*suspect.seen, *write);
   });
   if (FamilyOf(write->place.op) == Family::kFileAccess && IsCollectiveAccess(write->place.op)) {
-    std::int64_t& end = collective_ends_[write->manner.object];
+    std::int64_t& end = collective_ends_[write->kind.object];
     end = std::max(end, write->bytes.end());
   }
   held_bytes_ += SizeOf(*write);
   writes_.push_back(std::move(write));
 }
 
-void FileBytes::Observe(Purpose purpose, const sim::Place& call, std::shared_ptr<Touch> touch) {
-  if (touch->bytes.empty()) return;
-  held_bytes_ += SizeOf(*touch);
-  const Touch* key = touch.get();
-  observations_.emplace(key, Observation{purpose, call, std::move(touch)});
+void FileBytes::Observe(Purpose purpose, const sim::CallInstance& call,
+                        std::shared_ptr<DataAccess> moved) {
+  if (moved->bytes.empty()) return;
+  held_bytes_ += SizeOf(*moved);
+  const DataAccess* key = moved.get();
+  observations_.emplace(key, Observation{purpose, call, std::move(moved)});
 }
 
 // As many of the first bytes as the rank looked at when it entered its latest call.
@@ -97,22 +98,24 @@ std::string FileBytes::AtEntry(Rank rank, const ByteSet& bytes) const {
   return prefix;
 }
 
-std::shared_ptr<Touch> FileBytes::TouchOfLook(const Event& look, sim::ContextId object) const {
+std::shared_ptr<DataAccess> FileBytes::AccessOfLook(const Event& look,
+                                                    sim::ContextId object) const {
   const sim::RankState& self = state_.ranks[look.rank];
   std::vector<ByteSet> parts;
   for (const auto& [offset, run] : RunsOf(look))
     parts.emplace_back(offset, offset + std::ssize(run));
   const sim::Stamp now{look.rank, self.tick};
-  return std::make_shared<Touch>(Touch{.place = self.place,
-                                       .bytes = ByteSet::Concatenate(parts),
-                                       .manner = {.role = sim::Role::kFileData, .object = object},
-                                       .cargo = {.got = CargoOf(look).sent},
-                                       .issued = self.clock,
-                                       .completed = now,
-                                       .completed_early = now});
+  return std::make_shared<DataAccess>(
+      DataAccess{.place = self.place,
+                 .bytes = ByteSet::Concatenate(parts),
+                 .kind = {.role = sim::Role::kFileData, .object = object},
+                 .payloads = {.got = PayloadsOf(look).sent},
+                 .issued = self.clock,
+                 .completed = now,
+                 .completed_early = now});
 }
 
-void FileBytes::Looked(const Event& look, const sim::Place& call, sim::ContextId object) {
+void FileBytes::Looked(const Event& look, const sim::CallInstance& call, sim::ContextId object) {
   if (look.size < 0 || look.size >= kWholeFile) return;
   const bool entering = look.Has(flag::kEntering);
   if (entering && !writes_are_known_) {
@@ -122,28 +125,29 @@ void FileBytes::Looked(const Event& look, const sim::Place& call, sim::ContextId
     entry.events.push_back(look);
     return;
   }
-  std::shared_ptr<Touch> touch = TouchOfLook(look, object);
+  std::shared_ptr<DataAccess> moved = AccessOfLook(look, object);
   if (entering) {
-    std::swap(touch->cargo.sent, touch->cargo.got);
-    touch->manner.writes = true;
-    return AddWrite(std::move(touch));
+    std::swap(moved->payloads.sent, moved->payloads.got);
+    moved->kind.writes = true;
+    return AddWrite(std::move(moved));
   }
   if (FamilyOf(call.op) == Family::kFileAccess) {
-    touch->before = AtEntry(look.rank, touch->bytes);
-    return Observe(Purpose::kHoles, call, std::move(touch));
+    moved->before = AtEntry(look.rank, moved->bytes);
+    return Observe(Purpose::kHoles, call, std::move(moved));
   }
-  auto beyond = std::make_shared<Touch>(*touch);
+  auto beyond = std::make_shared<DataAccess>(*moved);
   beyond->bytes = {look.size, kWholeFile};
-  beyond->cargo = {};
-  Observe(Purpose::kAfterSync, call, std::move(touch));
+  beyond->payloads = {};
+  Observe(Purpose::kAfterSync, call, std::move(moved));
   Observe(Purpose::kBeyondEnd, call, std::move(beyond));
 }
 
 void FileBytes::LoseSightOf(const sim::RankState& rank) {
-  AddWrite(std::make_shared<Touch>(Touch{.place = rank.place,
-                                         .bytes = {0, kWholeFile},
-                                         .manner = {.role = sim::Role::kFileData, .writes = true},
-                                         .issued = rank.clock}));
+  AddWrite(std::make_shared<DataAccess>(
+      DataAccess{.place = rank.place,
+                 .bytes = {0, kWholeFile},
+                 .kind = {.role = sim::Role::kFileData, .writes = true},
+                 .issued = rank.clock}));
 }
 
 void FileBytes::Tidy() {
@@ -157,42 +161,42 @@ void FileBytes::Tidy() {
 void FileBytes::CompareAll() {
   if (observations_.empty()) return;
   Sweep sweep;
-  for (const std::shared_ptr<Touch>& write : writes_) tally_.AddTo(sweep, *write);
-  for (const auto& [touch, observation] : observations_) tally_.AddTo(sweep, *observation.touch);
-  sweep.ForEachSegment([&](ByteRange segment, std::span<const Share> shares) {
-    for (const Share& share : shares) {
-      if (!share.touch->writes()) Compare(observations_.at(share.touch), share, segment, shares);
+  for (const std::shared_ptr<DataAccess>& write : writes_) tally_.AddTo(sweep, *write);
+  for (const auto& [moved, observation] : observations_) tally_.AddTo(sweep, *observation.moved);
+  sweep.ForEachSegment([&](ByteRange segment, std::span<const AccessPart> shares) {
+    for (const AccessPart& part : shares) {
+      if (!part.moved->writes()) Compare(observations_.at(part.moved), part, segment, shares);
     }
   });
   observations_.clear();
 }
 
-void FileBytes::Compare(const Observation& observation, const Share& read, ByteRange segment,
-                        std::span<const Share> shares) {
-  Touch& touch = *read.touch;
+void FileBytes::Compare(const Observation& observation, const AccessPart& read, ByteRange segment,
+                        std::span<const AccessPart> shares) {
+  DataAccess& moved = *read.moved;
   const std::int64_t length = segment.end - segment.begin;
   const std::string_view actual = read.Got(length);
   Writes writes{.length = length, .base = read.Before(length)};
-  for (const Share& share : shares) {
-    const Touch& write = *share.touch;
-    if (!write.writes() || Precedes(touch, write)) continue;
+  for (const AccessPart& part : shares) {
+    const DataAccess& write = *part.moved;
+    if (!write.writes() || Precedes(moved, write)) continue;
     // Once a write is synchronised, the program may change the bytes without MPI.
     const bool unsynced =
-        write.place.rank == touch.place.rank &&
+        write.place.rank == moved.place.rank &&
         (!write.completed || write.completed.tick > sim::EnterTick(observation.call.index));
-    if (!Precedes(write, touch)) {
-      writes.possible.push_back(share);
+    if (!Precedes(write, moved)) {
+      writes.possible.push_back(part);
     } else if (writes_are_known_ || unsynced) {
-      writes.certain.push_back(share);
+      writes.certain.push_back(part);
     }
   }
   if (observation.purpose == Purpose::kHoles) {
     // Another rank may still be writing this one's data, so wrong bytes are no fault yet.
     if (!writes.certain.empty() && Judge(writes, actual).kind == Kind::kIllegal) {
-      wrong_on_return_.insert(writes.certain.back().touch->place.serial);
+      wrong_on_return_.insert(writes.certain.back().moved->place.serial);
     }
     if (!writes.certain.empty() || !writes.possible.empty() ||
-        segment.begin >= collective_ends_[touch.manner.object]) {
+        segment.begin >= collective_ends_[moved.kind.object]) {
       return;
     }
   }
@@ -203,18 +207,18 @@ void FileBytes::Compare(const Observation& observation, const Share& read, ByteR
     judgement = {Kind::kIllegal, 0, std::move(lost), writes.certain.back()};
   }
   if (judgement.kind == Kind::kUnknown) return;
-  tally_.Count(touch);
-  for (const Share& share : writes.certain) tally_.Count(*share.touch);
+  tally_.Count(moved);
+  for (const AccessPart& part : writes.certain) tally_.Count(*part.moved);
   if (judgement.kind == Kind::kIllegal) Suspect(observation, read, segment, judgement);
 }
 
-void FileBytes::Suspect(const Observation& observation, const Share& read, ByteRange segment,
+void FileBytes::Suspect(const Observation& observation, const AccessPart& read, ByteRange segment,
                         const Judgement& judgement) {
-  const Touch& touch = *read.touch;
+  const DataAccess& moved = *read.moved;
   Corruption corruption{.path = path_,
                         .fetched = observation.purpose == Purpose::kRead,
                         .call = observation.call,
-                        .evidence = touch.place,
+                        .evidence = moved.place,
                         .position = read.position,
                         .found_at = state_.calls};
   Describe(judgement, segment, read.Got(segment.end - segment.begin), corruption);
@@ -223,23 +227,25 @@ void FileBytes::Suspect(const Observation& observation, const Share& read, ByteR
     return serial(suspect.corruption) == serial(corruption);
   });
   if (same != suspects_.end() || suspects_.size() == kMostSuspects) return;
-  if (observation.purpose == Purpose::kAfterSync) corruption.elsewhere = Search(touch, corruption);
+  if (observation.purpose == Purpose::kAfterSync) corruption.elsewhere = Search(moved, corruption);
   const bool plain = writes_are_known_ || corruption.elsewhere ||
                      (!corruption.fetched && wrong_on_return_.contains(serial(corruption)));
   corruption.doubt = plain ? Corruption::Doubt::kNone : Corruption::Doubt::kOtherWriter;
   // The look's bytes are of no more use, and may be many.
-  auto seen = observation.purpose == Purpose::kRead
-                  ? observation.touch
-                  : std::make_shared<Touch>(Touch{.place = touch.place,
-                                                  .manner = touch.manner,
-                                                  .completed = touch.completed,
-                                                  .completed_early = touch.completed_early});
+  auto seen =
+      observation.purpose == Purpose::kRead
+          ? observation.moved
+          : std::make_shared<DataAccess>(DataAccess{.place = moved.place,
+                                                    .kind = moved.kind,
+                                                    .completed = moved.completed,
+                                                    .completed_early = moved.completed_early});
   suspects_.push_back({std::move(corruption), std::move(seen)});
 }
 
 // Where the look shows the lost bytes, although no write put them there.
-std::optional<std::int64_t> FileBytes::Search(const Touch& look, const Corruption& lost) const {
-  const std::string_view all = look.cargo.got.all();
+std::optional<std::int64_t> FileBytes::Search(const DataAccess& look,
+                                              const Corruption& lost) const {
+  const std::string_view all = look.payloads.got.all();
   const std::string& wanted = lost.expected;
   if (wanted.size() < kShortestSought || wanted.find_first_not_of(wanted[0]) == std::string::npos) {
     return std::nullopt;
@@ -247,7 +253,7 @@ std::optional<std::int64_t> FileBytes::Search(const Touch& look, const Corruptio
   std::size_t at = all.find(wanted);
   for (int tried = 0; at != std::string_view::npos && tried < kMostPlacesTried; ++tried) {
     const ByteSet place = look.bytes.Slice(static_cast<std::int64_t>(at), std::ssize(wanted));
-    const auto wrote = [&](const std::shared_ptr<Touch>& write) {
+    const auto wrote = [&](const std::shared_ptr<DataAccess>& write) {
       return MayHaveWritten(*write, place.begin(), wanted.front());
     };
     if (place.contiguous() && !place.empty() && std::ranges::none_of(writes_, wrote))
@@ -260,23 +266,23 @@ std::optional<std::int64_t> FileBytes::Search(const Touch& look, const Corruptio
 void FileBytes::Forget() {
   if (!writes_are_known_) {
     const std::vector<sim::Tick> frontier = state_.Frontier(true);
-    std::erase_if(writes_, [&](const std::shared_ptr<Touch>& write) {
+    std::erase_if(writes_, [&](const std::shared_ptr<DataAccess>& write) {
       return write->completed && write->completed.tick <= frontier[write->completed.rank];
     });
   }
-  std::map<std::tuple<Rank, std::int64_t, std::int64_t>, Touch*> latest;
-  for (const std::shared_ptr<Touch>& write : writes_) {
-    if (write->completed && !writes_are_known_) write->cargo = {};
-    Touch*& earlier = latest[{write->place.rank, write->bytes.begin(), write->bytes.end()}];
+  std::map<std::tuple<Rank, std::int64_t, std::int64_t>, DataAccess*> latest;
+  for (const std::shared_ptr<DataAccess>& write : writes_) {
+    if (write->completed && !writes_are_known_) write->payloads = {};
+    DataAccess*& earlier = latest[{write->place.rank, write->bytes.begin(), write->bytes.end()}];
     if (earlier != nullptr && earlier->bytes == write->bytes && Precedes(*earlier, *write)) {
-      earlier->cargo = {};
+      earlier->payloads = {};
     }
     earlier = write.get();
   }
   held_bytes_ = 0;
-  for (const std::shared_ptr<Touch>& write : writes_) {
-    if (held_bytes_ > kMostHeldBytes && !write->cargo.sent.empty()) {
-      write->cargo = {};
+  for (const std::shared_ptr<DataAccess>& write : writes_) {
+    if (held_bytes_ > kMostHeldBytes && !write->payloads.sent.empty()) {
+      write->payloads = {};
       tally_.spent_budgets.insert(
           "the bytes beyond the first GiB that is written between two syncs");
     }

@@ -17,9 +17,9 @@ class FileBytes {
   FileBytes(std::string path, bool writes_are_known, const sim::State& state,
             Completions& completions, Tally& tally);
 
-  void Began(const sim::Access& access, const sim::Past& past, Cargo cargo);
+  void Began(const sim::Access& access, const sim::StartClocks& past, Payloads payloads);
   // Once the machine has entered the look. `call` is its rank's latest, on the file `object`.
-  void Looked(const Event& look, const sim::Place& call, sim::ContextId object);
+  void Looked(const Event& look, const sim::CallInstance& call, sim::ContextId object);
   // From here on, the rank may have written anything.
   void LoseSightOf(const sim::RankState& rank);
   // Between calls.
@@ -30,13 +30,13 @@ class FileBytes {
   enum class Purpose : std::uint8_t { kRead, kAfterSync, kBeyondEnd, kHoles };
   struct Observation {
     Purpose purpose = Purpose::kRead;
-    sim::Place call;
-    std::shared_ptr<Touch> touch;
+    sim::CallInstance call;
+    std::shared_ptr<DataAccess> moved;
   };
   // A write that begins later may yet explain it.
   struct Suspicion {
     Corruption corruption;
-    std::shared_ptr<Touch> seen;
+    std::shared_ptr<DataAccess> seen;
   };
   // What a rank found as it entered its current call.
   struct EntryLook {
@@ -44,16 +44,18 @@ class FileBytes {
     std::vector<Event> events;
   };
 
-  [[nodiscard]] std::shared_ptr<Touch> TouchOfLook(const Event& look, sim::ContextId object) const;
+  [[nodiscard]] std::shared_ptr<DataAccess> AccessOfLook(const Event& look,
+                                                         sim::ContextId object) const;
   [[nodiscard]] std::string AtEntry(Rank rank, const ByteSet& bytes) const;
-  void AddWrite(std::shared_ptr<Touch> write);
-  void Observe(Purpose purpose, const sim::Place& call, std::shared_ptr<Touch> touch);
+  void AddWrite(std::shared_ptr<DataAccess> write);
+  void Observe(Purpose purpose, const sim::CallInstance& call, std::shared_ptr<DataAccess> moved);
   void CompareAll();
-  void Compare(const Observation& observation, const Share& read, ByteRange segment,
-               std::span<const Share> shares);
-  void Suspect(const Observation& observation, const Share& read, ByteRange segment,
+  void Compare(const Observation& observation, const AccessPart& read, ByteRange segment,
+               std::span<const AccessPart> shares);
+  void Suspect(const Observation& observation, const AccessPart& read, ByteRange segment,
                const Judgement& judgement);
-  [[nodiscard]] std::optional<std::int64_t> Search(const Touch& look, const Corruption& lost) const;
+  [[nodiscard]] std::optional<std::int64_t> Search(const DataAccess& look,
+                                                   const Corruption& lost) const;
   void Forget();
 
   std::string path_;
@@ -61,8 +63,8 @@ class FileBytes {
   const sim::State& state_;
   Completions& completions_;
   Tally& tally_;
-  std::vector<std::shared_ptr<Touch>> writes_;
-  std::map<const Touch*, Observation> observations_;
+  std::vector<std::shared_ptr<DataAccess>> writes_;
+  std::map<const DataAccess*, Observation> observations_;
   std::vector<Suspicion> suspects_;
   std::map<Rank, EntryLook> entry_looks_;
   std::map<sim::ContextId, std::int64_t> collective_ends_;  // of all that each open has written

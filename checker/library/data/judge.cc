@@ -16,20 +16,20 @@ constexpr std::size_t kMostRivals = 256;
 constexpr std::size_t kMostUpdatesSearched = 8;
 constexpr std::int64_t kSearchBudget = 1 << 16;
 
-bool Replaces(const Share& share) { return share.touch->replaces(); }
+bool Replaces(const AccessPart& part) { return part.moved->replaces(); }
 
 // Drops the writes that the latest replacement hides.
 void DropHidden(Writes& writes) {
-  std::vector<Share>& certain = writes.certain;
+  std::vector<AccessPart>& certain = writes.certain;
   const auto latest = std::find_if(certain.rbegin(), certain.rend(), Replaces);
   if (latest == certain.rend()) return;
-  const Touch& hider = *latest->touch;
-  const auto hidden = [&](const Share& share) { return Precedes(*share.touch, hider); };
+  const DataAccess& hider = *latest->moved;
+  const auto hidden = [&](const AccessPart& part) { return Precedes(*part.moved, hider); };
   std::erase_if(certain, hidden);
   std::erase_if(writes.possible, hidden);
-  if (certain.front().touch != &hider) return;
-  const auto follows = [&](const Share& share) {
-    return share.touch == &hider || Precedes(hider, *share.touch);
+  if (certain.front().moved != &hider) return;
+  const auto follows = [&](const AccessPart& part) {
+    return part.moved == &hider || Precedes(hider, *part.moved);
   };
   if (std::ranges::all_of(certain, follows) && std::ranges::all_of(writes.possible, follows)) {
     writes.base = certain.front().Sent(writes.length);
@@ -38,25 +38,25 @@ void DropHidden(Writes& writes) {
 
 // A library need not copy the bytes that a long double leaves unused.
 bool IsPadding(const Writes& writes, std::int64_t at) {
-  const auto pads = [&](const Share& share) {
-    return sim::IsPadding(share.touch->cargo.padded_type, share.position + at);
+  const auto pads = [&](const AccessPart& part) {
+    return sim::IsPadding(part.moved->payloads.padded_type, part.position + at);
   };
   return (writes.reader && pads(*writes.reader)) || std::ranges::any_of(writes.certain, pads) ||
          std::ranges::any_of(writes.possible, pads);
 }
 
 Judgement JudgeReplacements(const Writes& writes, std::string_view actual) {
-  const std::vector<Share>& certain = writes.certain;
+  const std::vector<AccessPart>& certain = writes.certain;
   const std::string_view latest =
       certain.empty() ? writes.base : certain.back().Sent(writes.length);
   if (latest == actual) return {Kind::kLegal};
   if (certain.size() + writes.possible.size() > kMostRivals) return {};
   std::vector<std::string_view> candidates = {latest};
-  for (const Share& share : certain) {
-    const auto hides = [&](const Share& other) { return Precedes(*share.touch, *other.touch); };
-    if (std::ranges::none_of(certain, hides)) candidates.push_back(share.Sent(writes.length));
+  for (const AccessPart& part : certain) {
+    const auto hides = [&](const AccessPart& other) { return Precedes(*part.moved, *other.moved); };
+    if (std::ranges::none_of(certain, hides)) candidates.push_back(part.Sent(writes.length));
   }
-  for (const Share& share : writes.possible) candidates.push_back(share.Sent(writes.length));
+  for (const AccessPart& part : writes.possible) candidates.push_back(part.Sent(writes.length));
   if (std::ranges::any_of(candidates, &std::string_view::empty)) return {};
   for (std::int64_t at = 0; at < writes.length; ++at) {
     const auto has_it = [&](std::string_view candidate) { return candidate[at] == actual[at]; };
@@ -73,43 +73,43 @@ class Updates {
  public:
   explicit Updates(const Writes& writes) : writes_(writes), all_(writes.certain) {
     all_.insert(all_.end(), writes.possible.begin(), writes.possible.end());
-    const Touch& first = *std::ranges::find_if_not(all_, Replaces)->touch;
-    type_ = first.manner.basic_type;
-    reduction_ = first.manner.reduction;
+    const DataAccess& first = *std::ranges::find_if_not(all_, Replaces)->moved;
+    type_ = first.kind.basic_type;
+    reduction_ = first.kind.reduction;
     size_ = IsBasicType(type_) ? BasicTypeOf(type_).size : 0;
   }
 
   [[nodiscard]] bool Computable() const {
     if (size_ == 0 || writes_.length % size_ != 0 || writes_.base.empty()) return false;
-    return std::ranges::all_of(all_, [&](const Share& share) {
-      const Touch& touch = *share.touch;
-      if (share.Sent(writes_.length).empty()) return false;
-      if (touch.swaps() && touch.cargo.compare.At(0, size_).empty()) return false;
-      return touch.replaces() || (touch.manner.basic_type == type_ && share.position % size_ == 0 &&
-                                  (touch.swaps() || touch.manner.reduction == reduction_ ||
-                                   sim::IsExact(touch.manner.reduction, type_)));
+    return std::ranges::all_of(all_, [&](const AccessPart& part) {
+      const DataAccess& moved = *part.moved;
+      if (part.Sent(writes_.length).empty()) return false;
+      if (moved.swaps() && moved.payloads.compare.At(0, size_).empty()) return false;
+      return moved.replaces() || (moved.kind.basic_type == type_ && part.position % size_ == 0 &&
+                                  (moved.swaps() || moved.kind.reduction == reduction_ ||
+                                   sim::IsExact(moved.kind.reduction, type_)));
     });
   }
 
   // The certain writes, in the order entered. Empty if that cannot be computed.
   [[nodiscard]] std::string InOrder() const {
     std::string value(writes_.base);
-    for (const Share& share : writes_.certain) {
-      if (!Apply(share, 0, value)) return {};
+    for (const AccessPart& part : writes_.certain) {
+      if (!Apply(part, 0, value)) return {};
     }
     return value;
   }
 
   // Whether the order of the certain writes is fixed, or matters only for rounding.
   [[nodiscard]] bool HasOneOutcome() const {
-    const std::vector<Share>& certain = writes_.certain;
-    const auto commutes = [&](const Share& share) {
-      const Touch& touch = *share.touch;
-      if (touch.replaces()) return share.Sent(writes_.length).data() == writes_.base.data();
-      return !touch.swaps() && touch.manner.reduction == reduction_;
+    const std::vector<AccessPart>& certain = writes_.certain;
+    const auto commutes = [&](const AccessPart& part) {
+      const DataAccess& moved = *part.moved;
+      if (moved.replaces()) return part.Sent(writes_.length).data() == writes_.base.data();
+      return !moved.swaps() && moved.kind.reduction == reduction_;
     };
-    const auto unordered = [](const Share& a, const Share& b) {
-      return !Precedes(*a.touch, *b.touch);
+    const auto unordered = [](const AccessPart& a, const AccessPart& b) {
+      return !Precedes(*a.moved, *b.moved);
     };
     return std::ranges::all_of(certain, commutes) ||
            std::ranges::adjacent_find(certain, unordered) == certain.end();
@@ -141,25 +141,26 @@ class Updates {
 
  private:
   // `value` stands at `at` in the segment.
-  bool Apply(const Share& share, std::int64_t at, std::string& value) const {
-    const Touch& touch = *share.touch;
-    const std::string_view operand = share.Sent(writes_.length).substr(at, value.size());
-    const Op op = touch.replaces() ? Op::kPut : touch.place.op;
-    return bytes::Apply(op, touch.manner, operand, touch.cargo.compare.At(0, size_), value);
+  bool Apply(const AccessPart& part, std::int64_t at, std::string& value) const {
+    const DataAccess& moved = *part.moved;
+    const std::string_view operand = part.Sent(writes_.length).substr(at, value.size());
+    const Op op = moved.replaces() ? Op::kPut : moved.place.op;
+    return bytes::Apply(op, moved.kind, operand, moved.payloads.compare.At(0, size_), value);
   }
 
   [[nodiscard]] bool Matches(std::int64_t at, std::string_view computed,
                              std::string_view actual) const {
     if (computed == actual || IsExact()) return computed == actual;
     std::vector<std::string_view> terms = {writes_.base.substr(at, size_)};
-    for (const Share& share : all_) terms.push_back(share.Sent(writes_.length).substr(at, size_));
+    for (const AccessPart& part : all_)
+      terms.push_back(part.Sent(writes_.length).substr(at, size_));
     return sim::MayResultIn(reduction_, type_, terms, computed, actual);
   }
 
   [[nodiscard]] bool CanComeNext(std::size_t next, unsigned done) const {
     for (std::size_t other = 0; other < all_.size(); ++other) {
       const bool is_done = (done >> other & 1) != 0;
-      if (other == next ? is_done : !is_done && Precedes(*all_[other].touch, *all_[next].touch)) {
+      if (other == next ? is_done : !is_done && Precedes(*all_[other].moved, *all_[next].moved)) {
         return false;
       }
     }
@@ -187,7 +188,7 @@ class Updates {
   }
 
   const Writes& writes_;
-  std::vector<Share> all_;  // the certain ones first
+  std::vector<AccessPart> all_;  // the certain ones first
   Handle type_;
   Reduction reduction_;
   std::int64_t size_;
@@ -198,15 +199,18 @@ bool OnlyReplaces(const Writes& writes) {
          std::ranges::all_of(writes.possible, Replaces);
 }
 
-bool IsMurky(const Writes& writes) {
-  const auto murky = [](const Share& share) { return share.touch->murky; };
-  return std::ranges::any_of(writes.certain, murky) || std::ranges::any_of(writes.possible, murky);
+bool MayBeOverwritten(const Writes& writes) {
+  const auto may_be_overwritten = [](const AccessPart& part) {
+    return part.moved->may_be_overwritten;
+  };
+  return std::ranges::any_of(writes.certain, may_be_overwritten) ||
+         std::ranges::any_of(writes.possible, may_be_overwritten);
 }
 
 }  // namespace
 
 Judgement Judge(Writes writes, std::string_view actual) {
-  if (std::ssize(actual) != writes.length || IsMurky(writes)) return {};
+  if (std::ssize(actual) != writes.length || MayBeOverwritten(writes)) return {};
   DropHidden(writes);
   if (OnlyReplaces(writes)) return JudgeReplacements(writes, actual);
   const Updates updates(writes);
@@ -215,7 +219,7 @@ Judgement Judge(Writes writes, std::string_view actual) {
 
 std::string Settle(Writes writes) {
   writes.possible.clear();
-  if (IsMurky(writes)) return {};
+  if (MayBeOverwritten(writes)) return {};
   DropHidden(writes);
   if (OnlyReplaces(writes)) {
     if (writes.certain.size() > 1) return {};

@@ -12,10 +12,10 @@ namespace rmacheck::bytes {
 
 struct Writes {
   std::int64_t length = 0;
-  std::string_view base;        // before them all; empty if unknown
-  std::vector<Share> certain;   // those that precede the observation, in the order entered
-  std::vector<Share> possible;  // those that may or may not
-  std::optional<Share> reader;
+  std::string_view base;             // before them all; empty if unknown
+  std::vector<AccessPart> certain;   // those that precede the observation, in the order entered
+  std::vector<AccessPart> possible;  // those that may or may not
+  std::optional<AccessPart> reader;
 };
 
 struct Judgement {
@@ -23,9 +23,9 @@ struct Judgement {
 
   Kind kind = Kind::kUnknown;
   // For kIllegal.
-  std::int64_t first_wrong = 0;  // the byte, or the start of the element
-  std::string expected;          // one legal result
-  std::optional<Share> writer;   // the last call that should have written it
+  std::int64_t first_wrong = 0;      // the byte, or the start of the element
+  std::string expected;              // one legal result
+  std::optional<AccessPart> writer;  // the last call that should have written it
   bool is_one_of_several = false;
 };
 

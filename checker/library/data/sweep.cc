@@ -11,46 +11,47 @@ constexpr std::size_t kMostBlocksWithoutData = 1 << 12;
 
 }  // namespace
 
-bool Sweep::Add(Touch& touch) {
-  const ByteSet& bytes = touch.bytes;
+bool Sweep::Add(DataAccess& moved) {
+  const ByteSet& bytes = moved.bytes;
   if (bytes.contiguous()) {
-    AddRun(touch, {bytes.begin(), bytes.end()}, 0);
+    AddRun(moved, {bytes.begin(), bytes.end()}, 0);
     return true;
   }
-  const bool has_data = !touch.cargo.sent.empty() || !touch.cargo.got.empty();
+  const bool has_data = !moved.payloads.sent.empty() || !moved.payloads.got.empty();
   const auto blocks = bytes.Blocks(has_data ? kMostBlocks : kMostBlocksWithoutData);
   if (!blocks) {
-    touch.cargo = {};
-    touch.before.clear();
-    touch.murky = true;
-    AddRun(touch, {bytes.begin(), bytes.end()}, 0);
+    moved.payloads = {};
+    moved.before.clear();
+    moved.may_be_overwritten = true;
+    AddRun(moved, {bytes.begin(), bytes.end()}, 0);
     return !has_data;
   }
   std::int64_t position = 0;
   for (const ByteRange& block : *blocks) {
-    AddRun(touch, block, position);
+    AddRun(moved, block, position);
     position += block.end - block.begin;
   }
   return true;
 }
 
 // A segment's bytes are either all kept or not.
-void Sweep::AddRun(Touch& touch, ByteRange run, std::int64_t position) {
-  const ByteRange kept = (touch.writes() ? touch.cargo.sent : touch.cargo.got).kept();
-  for (const std::int64_t edge : {kept.begin, std::ssize(touch.before), kept.end}) {
+void Sweep::AddRun(DataAccess& moved, ByteRange run, std::int64_t position) {
+  const ByteRange kept = (moved.writes() ? moved.payloads.sent : moved.payloads.got).kept();
+  for (const std::int64_t edge : {kept.begin, std::ssize(moved.before), kept.end}) {
     if (edge <= position || edge - position >= run.end - run.begin) continue;
-    pieces_.push_back({{run.begin, run.begin + edge - position}, {&touch, position}});
+    pieces_.push_back({{run.begin, run.begin + edge - position}, {&moved, position}});
     run.begin += edge - position;
     position = edge;
   }
-  if (run.begin < run.end) pieces_.push_back({run, {&touch, position}});
+  if (run.begin < run.end) pieces_.push_back({run, {&moved, position}});
 }
 
-void Sweep::ForEachSegment(const std::function<void(ByteRange, std::span<const Share>)>& visit) {
+void Sweep::ForEachSegment(
+    const std::function<void(ByteRange, std::span<const AccessPart>)>& visit) {
   std::ranges::stable_sort(pieces_, {}, [](const Piece& piece) { return piece.range.begin; });
-  const auto serial = [](const Piece& piece) { return piece.share.touch->place.serial; };
+  const auto serial = [](const Piece& piece) { return piece.part.moved->place.serial; };
   std::vector<Piece> open;
-  std::vector<Share> shares;
+  std::vector<AccessPart> shares;
   std::int64_t at = 0;
   for (auto next = pieces_.begin(); next != pieces_.end() || !open.empty();) {
     if (open.empty()) at = next->range.begin;
@@ -61,7 +62,7 @@ void Sweep::ForEachSegment(const std::function<void(ByteRange, std::span<const S
     shares.clear();
     for (const Piece& piece : open) {
       end = std::min(end, piece.range.end);
-      shares.push_back({piece.share.touch, piece.share.position + at - piece.range.begin});
+      shares.push_back({piece.part.moved, piece.part.position + at - piece.range.begin});
     }
     visit({at, end}, shares);
     at = end;

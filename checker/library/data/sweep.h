@@ -10,18 +10,18 @@
 namespace rmacheck::bytes {
 
 // A touch's part in a segment.
-struct Share {
-  Touch* touch = nullptr;
+struct AccessPart {
+  DataAccess* moved = nullptr;
   std::int64_t position = 0;  // of the segment's first byte, in the touch's type map
 
   [[nodiscard]] std::string_view Sent(std::int64_t length) const {
-    return touch->cargo.sent.At(position, length);
+    return moved->payloads.sent.At(position, length);
   }
   [[nodiscard]] std::string_view Got(std::int64_t length) const {
-    return touch->cargo.got.At(position, length);
+    return moved->payloads.got.At(position, length);
   }
   [[nodiscard]] std::string_view Before(std::int64_t length) const {
-    const std::string_view before = touch->before;
+    const std::string_view before = moved->before;
     return position + length <= std::ssize(before) ? before.substr(position, length) : "";
   }
 };
@@ -29,17 +29,17 @@ struct Share {
 class Sweep {
  public:
   // False if it has too many blocks. It then counts as a touch of all between them, without data.
-  bool Add(Touch& touch);
+  bool Add(DataAccess& moved);
   // In the order of their addresses. The shares are in the order that the calls were entered.
-  void ForEachSegment(const std::function<void(ByteRange, std::span<const Share>)>& visit);
+  void ForEachSegment(const std::function<void(ByteRange, std::span<const AccessPart>)>& visit);
 
  private:
   struct Piece {
     ByteRange range;
-    Share share;
+    AccessPart part;
   };
 
-  void AddRun(Touch& touch, ByteRange run, std::int64_t position);
+  void AddRun(DataAccess& moved, ByteRange run, std::int64_t position);
 
   std::vector<Piece> pieces_;
 };

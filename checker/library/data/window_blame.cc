@@ -28,10 +28,10 @@ class Inquiry {
         it_(corruption),
         parties_{&circumstances.victim} {
     for (const auto* shares : {&circumstances.writes.certain, &circumstances.writes.possible}) {
-      for (const Share& share : *shares) parties_.push_back(share.touch);
+      for (const AccessPart& part : *shares) parties_.push_back(part.moved);
     }
     is_written_ = !it_.fetched || parties_.size() > 1;
-    for (const Touch* touch : parties_) from_ = std::min(from_, touch->from);
+    for (const DataAccess* moved : parties_) from_ = std::min(from_, moved->from);
   }
 
   bool Run() {
@@ -41,7 +41,7 @@ class Inquiry {
     }
     // The owner stored to the bytes, and whether it did so in time is for its stores to show.
     if (!is_written_ && image_.HasChangedSince(from_, it_.range())) return false;
-    if (std::ranges::none_of(parties_, &Touch::remote_passive)) {
+    if (std::ranges::none_of(parties_, &DataAccess::remote_passive)) {
       Search();
       it_.doubt = it_.elsewhere || ChangedInsideCall(it_.range()) ? Doubt::kNone : Doubt::kStore;
       return true;
@@ -53,7 +53,7 @@ class Inquiry {
   // An owner may wait for such a write by polling, and then store to the same bytes.
   bool RunForPassiveTarget() {
     const bool combines = !std::ranges::all_of(
-        parties_, [](const Touch* touch) { return !touch->writes() || touch->replaces(); });
+        parties_, [](const DataAccess* moved) { return !moved->writes() || moved->replaces(); });
     const bool untouched = AtEntry(it_.range()) == image_.At(from_, it_.range());
     const bool needs_base = combines || it_.fetched;
     if (IssuedDuringCall() && (untouched || !needs_base)) {
@@ -76,15 +76,16 @@ class Inquiry {
   }
 
   [[nodiscard]] bool IssuedDuringCall() const {
-    return look_.call.entered != 0 && std::ranges::all_of(parties_, [&](const Touch* touch) {
-             return touch->cargo.not_before > look_.call.entered;
+    return look_.call.entered != 0 && std::ranges::all_of(parties_, [&](const DataAccess* moved) {
+             return moved->payloads.not_before > look_.call.entered;
            });
   }
 
   [[nodiscard]] bool MayHavePolled() const {
-    return look_.call.attention.polling >= from_ || std::ranges::any_of(near_, [](Touch* touch) {
-             return touch->remote_passive && touch->writes() &&
-                    touch->bytes.size() <= kMaxValueBytes;
+    return look_.call.attention.polling >= from_ ||
+           std::ranges::any_of(near_, [](DataAccess* moved) {
+             return moved->remote_passive && moved->writes() &&
+                    moved->bytes.size() <= kMaxValueBytes;
            });
   }
 
@@ -126,20 +127,20 @@ class Inquiry {
   // Whether the writes that belong there account for each byte that has changed.
   [[nodiscard]] bool IsExplained(std::int64_t address, std::string_view old) const {
     for (std::int64_t at = 0; at < std::ssize(it_.expected); ++at) {
-      const auto wrote = [&](Touch* touch) {
-        return MayHaveWritten(*touch, address + at, it_.expected[at]);
+      const auto wrote = [&](DataAccess* moved) {
+        return MayHaveWritten(*moved, address + at, it_.expected[at]);
       };
       if (old[at] != it_.expected[at] && std::ranges::none_of(near_, wrote)) return false;
     }
     return true;
   }
 
-  const Look& look_;
+  const MemorySnapshot& look_;
   WindowHistory& history_;
   const WindowImage& image_;
-  std::span<Touch* const> near_;
+  std::span<DataAccess* const> near_;
   Corruption& it_;
-  std::vector<const Touch*> parties_;
+  std::vector<const DataAccess*> parties_;
   bool is_written_;
   sim::Tick from_ = look_.tick();
 };
@@ -150,10 +151,10 @@ bool Blame(const Circumstances& circumstances, Corruption& corruption) {
   return Inquiry(circumstances, corruption).Run();
 }
 
-bool MayHaveWritten(const Touch& touch, std::int64_t address, char byte) {
-  if (!touch.writes() || !FindOverlap(touch.bytes, {address, address + 1})) return false;
-  const std::string_view sent = touch.cargo.sent.At(touch.bytes.PositionOf(address), 1);
-  return sent.empty() || !touch.replaces() || sent[0] == byte;
+bool MayHaveWritten(const DataAccess& moved, std::int64_t address, char byte) {
+  if (!moved.writes() || !FindOverlap(moved.bytes, {address, address + 1})) return false;
+  const std::string_view sent = moved.payloads.sent.At(moved.bytes.PositionOf(address), 1);
+  return sent.empty() || !moved.replaces() || sent[0] == byte;
 }
 
 }  // namespace rmacheck::bytes

@@ -8,17 +8,17 @@
 namespace rmacheck::bytes {
 
 struct Circumstances {
-  const Look& look;
+  const MemorySnapshot& look;
   WindowHistory& history;
-  std::span<Touch* const> near;  // all that may have started before the look
-  const Writes& writes;          // to the bytes in question
-  const Touch& victim;           // the write that was lost, or the read
+  std::span<DataAccess* const> near;  // all that may have started before the look
+  const Writes& writes;               // to the bytes in question
+  const DataAccess& victim;           // the write that was lost, or the read
 };
 
 // Sets `doubt` and `elsewhere`. False if a store that programs get away with would explain it.
 bool Blame(const Circumstances& circumstances, Corruption& corruption);
 
 // Whether the touch can have left `byte` at `address`.
-bool MayHaveWritten(const Touch& touch, std::int64_t address, char byte);
+bool MayHaveWritten(const DataAccess& moved, std::int64_t address, char byte);
 
 }  // namespace rmacheck::bytes

@@ -7,14 +7,14 @@
 namespace rmacheck::bytes {
 namespace {
 
-constexpr std::size_t kMostTouches = 1 << 20;
+constexpr std::size_t kMostAccesses = 1 << 20;
 // Ranks that never hear of the owner hold its looks up. What they do this much later in time has
 // no bearing on those looks.
 constexpr std::size_t kMostWaitingLooks = 1 << 12;
 constexpr std::size_t kMostWaitingBytes = 1 << 28;
 constexpr std::int64_t kAllMemory = std::int64_t{1} << 62;
 
-std::size_t SizeOf(const Look& look) {
+std::size_t SizeOf(const MemorySnapshot& look) {
   std::size_t size = 0;
   for (const Event& event : look.events) size += event.more().data.size();
   return size;
@@ -56,7 +56,7 @@ WindowBytes::WindowBytes(Rank owner, const TraceInfo& info, const sim::State& st
       history_{.owner = owner, .stores_are_known = info.has_accesses} {}
 
 void WindowBytes::EnteredCall(const Event& event, const sim::Clock& before) {
-  const sim::Place& place = state_.ranks[history_.owner].place;
+  const sim::CallInstance& place = state_.ranks[history_.owner].place;
   const bool after_look = look_is_open_ && looks_.back().entering;
   // A call with a single time has only the time of its return.
   const bool timed = one_clock_ && event.entered != event.returned;
@@ -75,7 +75,7 @@ void WindowBytes::EnteredCall(const Event& event, const sim::Clock& before) {
   }
 }
 
-void WindowBytes::NoteAttention(const Event& event, const sim::Place& place) {
+void WindowBytes::NoteAttention(const Event& event, const sim::CallInstance& place) {
   const sim::Tick left = sim::LeaveTick(place.index);
   if (Informs(event)) attention_.to_all = IsCollective(event) ? sim::EnterTick(place.index) : left;
   if (state_.processes[history_.owner].threaded) {
@@ -100,7 +100,7 @@ void WindowBytes::EnteredLook(const Event& look) {
     const sim::RankState& self = state_.ranks[history_.owner];
     looks_.push_back(
         {.place = self.place, .clock = self.clock, .call = call_, .entering = entering});
-    blots_.clear();
+    unknown_writes_.clear();
   }
   looks_.back().events.push_back(look);
   waiting_bytes_ += look.more().data.size();
@@ -115,7 +115,7 @@ sim::Tick WindowBytes::Frontier() const {
   };
   for (const sim::Loan& loan : state_.processes[owner].memory.loans) {
     const sim::Window& window = state_.windows.at(loan.window);
-    for (const sim::Side& side : window.sides) lower(state_.ranks[side.rank].clock);
+    for (const sim::WindowMember& side : window.sides) lower(state_.ranks[side.rank].clock);
     sim::ForEachBacklogClock(window, lower);
   }
   for (std::size_t thread = state_.processes.size(); thread < state_.ranks.size(); ++thread) {
@@ -133,68 +133,70 @@ bool WindowBytes::IsLent(const ByteSet& bytes) const {
   });
 }
 
-void WindowBytes::Began(const sim::Access& access, const sim::Past& past, Cargo cargo) {
-  const bool target = access.manner.role == sim::Role::kTarget;
-  if (!access.manner.writes && cargo.got.empty()) return;
+void WindowBytes::Began(const sim::Access& access, const sim::StartClocks& past,
+                        Payloads payloads) {
+  const bool target = access.kind.role == sim::Role::kTarget;
+  if (!access.kind.writes && payloads.got.empty()) return;
   if (!target && !IsLent(access.bytes)) return;
-  auto touch =
-      std::make_shared<Touch>(Touch{.place = access.place,
-                                    .bytes = access.bytes,
-                                    .manner = access.manner,
-                                    .cargo = std::move(cargo),
-                                    .issued = past.issue,
-                                    .gate = past.gate != nullptr ? *past.gate : sim::Clock(),
-                                    .from = past.Forced(history_.owner)});
+  auto moved = std::make_shared<DataAccess>(
+      DataAccess{.place = access.place,
+                 .bytes = access.bytes,
+                 .kind = access.kind,
+                 .payloads = std::move(payloads),
+                 .issued = past.issue,
+                 .gate = past.gate != nullptr ? *past.gate : sim::Clock(),
+                 .from = past.Forced(history_.owner)});
   if (target) {
     const bool own = access.place.process == history_.owner;
     const bool active = access.epoch.op == Op::kWinFence || access.epoch.op == Op::kWinStart;
-    touch->base = state_.windows.at(access.manner.object).sides[access.manner.target].base;
-    touch->remote_passive = !own && !active;
+    moved->base = state_.windows.at(access.kind.object).sides[access.kind.target].base;
+    moved->remote_passive = !own && !active;
     if (own && active && !history_.stores_are_known)
-      touch->from = touch->gate.Forced(history_.owner);
+      moved->from = moved->gate.Forced(history_.owner);
   }
   // Once the owner has made two calls that could tell it of the operation, a store may follow it.
   const bool exposed =
-      !history_.stores_are_known && touch->remote_passive && touch->from < call_.attention.to_all;
-  const bool crowded = history_.touches.size() >= kMostTouches;
+      !history_.stores_are_known && moved->remote_passive && moved->from < call_.attention.to_all;
+  const bool crowded = history_.accesses.size() >= kMostAccesses;
   if (crowded && !exposed) {
     tally_.spent_budgets.insert(
         "the bytes of over a million operations on one window in one epoch");
   }
-  if (exposed || crowded) return Blot(access, std::move(touch));
-  completions_.Await(touch, access);
-  history_.touches.push_back(std::move(touch));
+  if (exposed || crowded) return MarkUnknown(access, std::move(moved));
+  completions_.Await(moved, access);
+  history_.accesses.push_back(std::move(moved));
 }
 
-void WindowBytes::Blot(const sim::Access& access, std::shared_ptr<Touch> touch) {
-  if (!touch->writes()) return;
-  std::shared_ptr<Touch>& blot = blots_[{access.place.rank, touch->remote_passive}];
-  if (blot == nullptr) {
-    blot = std::move(touch);
-    blot->cargo = {};
-    blot->manner.traits = 0;
-    history_.touches.push_back(blot);
+void WindowBytes::MarkUnknown(const sim::Access& access, std::shared_ptr<DataAccess> moved) {
+  if (!moved->writes()) return;
+  std::shared_ptr<DataAccess>& unknown =
+      unknown_writes_[{access.place.rank, moved->remote_passive}];
+  if (unknown == nullptr) {
+    unknown = std::move(moved);
+    unknown->payloads = {};
+    unknown->kind.traits = 0;
+    history_.accesses.push_back(unknown);
   }
-  blot->bytes = {std::min(blot->bytes.begin(), access.bytes.begin()),
-                 std::max(blot->bytes.end(), access.bytes.end())};
+  unknown->bytes = {std::min(unknown->bytes.begin(), access.bytes.begin()),
+                    std::max(unknown->bytes.end(), access.bytes.end())};
   sim::Access only_full = access;
-  only_full.early_channel = sim::kNoChannel;
-  completions_.Await(blot, only_full);
+  only_full.early_completion = sim::kNoCompletion;
+  completions_.Await(unknown, only_full);
 }
 
 void WindowBytes::SourceChanged(Rank origin, std::int64_t source) {
-  for (const std::shared_ptr<Touch>& touch : history_.touches) {
-    if (touch->place.rank == origin && touch->cargo.source == source) touch->cargo.sent = {};
+  for (const std::shared_ptr<DataAccess>& moved : history_.accesses) {
+    if (moved->place.rank == origin && moved->payloads.source == source) moved->payloads.sent = {};
   }
 }
 
 void WindowBytes::LoseSightOf(const sim::RankState& rank) {
-  history_.touches.push_back(
-      std::make_shared<Touch>(Touch{.place = rank.place,
-                                    .bytes = {0, kAllMemory},
-                                    .manner = {.writes = true},
-                                    .issued = rank.clock,
-                                    .from = rank.clock.Forced(history_.owner)}));
+  history_.accesses.push_back(
+      std::make_shared<DataAccess>(DataAccess{.place = rank.place,
+                                              .bytes = {0, kAllMemory},
+                                              .kind = {.writes = true},
+                                              .issued = rank.clock,
+                                              .from = rank.clock.Forced(history_.owner)}));
 }
 
 void WindowBytes::CompareOldestLook() {

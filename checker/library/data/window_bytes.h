@@ -19,7 +19,7 @@ class WindowBytes {
   void EnteredCall(const Event& event, const sim::Clock& before);
   void EnteredLook(const Event& look);
 
-  void Began(const sim::Access& access, const sim::Past& past, Cargo cargo);
+  void Began(const sim::Access& access, const sim::StartClocks& past, Payloads payloads);
   // The operations that `origin` has taken from this buffer may have sent other bytes.
   void SourceChanged(Rank origin, std::int64_t source);
   // From here on, the rank may have written anything.
@@ -30,8 +30,8 @@ class WindowBytes {
   [[nodiscard]] bool IsLent(const ByteSet& bytes) const;
   [[nodiscard]] bool IsSelf(const Event& lock) const;
   [[nodiscard]] sim::Tick Frontier() const;
-  void NoteAttention(const Event& event, const sim::Place& place);
-  void Blot(const sim::Access& access, std::shared_ptr<Touch> touch);
+  void NoteAttention(const Event& event, const sim::CallInstance& place);
+  void MarkUnknown(const sim::Access& access, std::shared_ptr<DataAccess> moved);
   void CompareOldestLook();
 
   const sim::State& state_;
@@ -39,14 +39,14 @@ class WindowBytes {
   Tally& tally_;
   bool one_clock_;
   WindowHistory history_;
-  std::deque<Look> looks_;
+  std::deque<MemorySnapshot> looks_;
   std::size_t waiting_bytes_ = 0;  // of the looks
   bool look_is_open_ = false;      // no call has come since the last of them
   OwnersCall call_;
   Attention attention_;
   int own_locks_ = 0;
   // By origin, and whether passive: one touch that stands for those that cannot be compared.
-  std::map<std::pair<Rank, bool>, std::shared_ptr<Touch>> blots_;
+  std::map<std::pair<Rank, bool>, std::shared_ptr<DataAccess>> unknown_writes_;
 };
 
 }  // namespace rmacheck::bytes

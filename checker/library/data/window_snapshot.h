@@ -1,7 +1,6 @@
 // Compares one look at a rank's windows with the operations that it completes.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <vector>
 
@@ -19,16 +18,16 @@ struct Attention {
 
 // A call of the owner's. No store comes between it and the looks next to it.
 struct OwnersCall {
-  sim::Place place;
+  sim::CallInstance place;
   sim::Clock entry;
   std::int64_t entered = 0;  // a time that all ranks share, or zero
   Attention attention;       // before it
   bool has_entering_look = false;
 };
 
-struct Look {
+struct MemorySnapshot {
   std::vector<Event> events;  // one for each region
-  sim::Place place;           // of the first
+  sim::CallInstance place;    // of the first
   sim::Clock clock;
   OwnersCall call;
   bool entering = false;
@@ -40,11 +39,11 @@ struct WindowHistory {
   Rank owner = 0;
   bool stores_are_known = false;
   WindowImage image;
-  std::vector<std::shared_ptr<Touch>> touches;  // that no look has completed
-  std::int64_t searches = 0;                    // for where bytes went
+  std::vector<std::shared_ptr<DataAccess>> accesses;  // that no look has completed
+  std::int64_t searches = 0;                          // for where bytes went
 };
 
 // All touches that can be concurrent with the look must have begun. Drops those that it completes.
-void CompareLook(const Look& look, WindowHistory& history, Tally& tally);
+void CompareLook(const MemorySnapshot& look, WindowHistory& history, Tally& tally);
 
 }  // namespace rmacheck::bytes

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "checker/library/data/survey_bytes.h"
+#include "checker/library/data/scan_bytes.h"
 #include "checker/replay/replayer.h"
 #include "checker/replay/scheduler.h"
 #include "checker/witness/witness.h"
@@ -24,12 +24,12 @@ class Prefix final : sim::Observer, replay::Listener {
       : machine_(replay::Replayer::WithCertainOrder(trace.info())), calls_(calls) {
     replay::Scheduler scheduler(trace, machine_, *this, *this);
     scheduler.Run();
-    const std::vector<sim::Standing> standings = scheduler.Standings();
-    for (Rank rank = 0; rank < std::ssize(standings); ++rank) {
-      if (standings[rank].call != nullptr) {
-        Left(*standings[rank].call);
+    const std::vector<sim::RankStatus> statuses = scheduler.Statuses();
+    for (Rank rank = 0; rank < std::ssize(statuses); ++rank) {
+      if (statuses[rank].call != nullptr) {
+        Left(*statuses[rank].call);
         events_.back().event.flags |= flag::kUnfinished;
-      } else if (!standings[rank].ended) {
+      } else if (!statuses[rank].ended) {
         events_.push_back(
             {.event = CutEvent(rank, "the witness ends here"), .place = {.index = -1}});
       }
@@ -130,7 +130,7 @@ class Writer {
 
  private:
   [[nodiscard]] bool Shows(const Trace& witness) const {
-    return std::ranges::any_of(SurveyBytes(witness, {}).corruptions,
+    return std::ranges::any_of(ScanBytes(witness, {}).corruptions,
                                [&](const FoldedCorruption& found) {
                                  return found.first.call.site == corruption_.call.site &&
                                         found.first.doubt <= corruption_.doubt;

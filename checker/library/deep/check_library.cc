@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
 #include <set>
 
 #include "checker/library/data/corruption.h"
@@ -55,7 +54,7 @@ class Nesting {
   }
 
   // Null for an event of the program's own.
-  [[nodiscard]] const OuterCall* Of(const sim::Place& place) const {
+  [[nodiscard]] const OuterCall* Of(const sim::CallInstance& place) const {
     const auto found = calls_.find({place.rank, place.index});
     return found != calls_.end() ? &found->second : nullptr;
   }

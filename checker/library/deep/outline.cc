@@ -67,13 +67,13 @@ class RankOutline {
     if (event.op == Op::kLockBytes && event.Has(flag::kExclusive)) locks_.push_back(event);
     if (event.op == Op::kUnlockBytes) std::erase_if(locks_, overlaps);
     if (event.op != Op::kPwrite) return;
-    const sim::Place place{.index = pwrites_++,
-                           .rank = event.rank,
-                           .site = event.site,
-                           .op = event.op,
-                           .process = event.rank};
+    const sim::CallInstance place{.index = pwrites_++,
+                                  .rank = event.rank,
+                                  .site = event.site,
+                                  .op = event.op,
+                                  .process = event.rank};
     if (!collective_ || event.size <= 0) return;
-    sim::Place outer = place;
+    sim::CallInstance outer = place;
     outer.site = entry_.site;
     writes_[*collective_].push_back({place,
                                      {entry_.more().text, outer},

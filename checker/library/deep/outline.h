@@ -12,7 +12,7 @@ namespace rmacheck::library {
 // A call of the program's that has events of the library's inside it.
 struct OuterCall {
   std::string name;
-  sim::Place place;
+  sim::CallInstance place;
 };
 
 // Blocks that one stack has allocated in the calls from one site, and that nobody has freed.
@@ -22,7 +22,7 @@ struct Retention {
 };
 
 struct FileWrite {
-  sim::Place place;  // its index counts only its rank's writes
+  sim::CallInstance place;  // its index counts only its rank's writes
   OuterCall outer;
   std::string path;
   std::int64_t begin = 0;

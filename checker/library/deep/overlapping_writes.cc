@@ -62,10 +62,10 @@ class Clocks final : sim::Observer, replay::Listener {
 
  private:
   [[nodiscard]] PastAccess AccessOf(const FileWrite& write) const {
-    const sim::Place& place = places_.at(KeyOf(write));
+    const sim::CallInstance& place = places_.at(KeyOf(write));
     return {{.place = place,
              .bytes = {write.begin, write.end},
-             .manner = {.role = sim::Role::kTarget, .writes = true}},
+             .kind = {.role = sim::Role::kTarget, .writes = true}},
             {place.rank, sim::LeaveTick(place.index)}};
   }
 
@@ -80,7 +80,7 @@ class Clocks final : sim::Observer, replay::Listener {
   replay::Replayer machine_;
   std::vector<std::int64_t> counts_;  // of each rank's writes
   std::map<WriteKey, sim::Clock> clocks_;
-  std::map<WriteKey, sim::Place> places_;
+  std::map<WriteKey, sim::CallInstance> places_;
 };
 
 sim::Finding Describe(const TraceInfo& info, const FileWrite& a, const FileWrite& b) {

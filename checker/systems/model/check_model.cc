@@ -80,18 +80,18 @@ class ModelChecker {
   [[nodiscard]] bool HasError() const { return std::ranges::any_of(result_.findings, IsError); }
 
   void AddFindings(Outcome& outcome) {
-    std::ranges::stable_sort(outcome.leads, {}, &Lead::severity);
-    for (Lead& lead : outcome.leads) {
-      if (explained_.contains(lead.key)) continue;
+    std::ranges::stable_sort(outcome.examples, {}, &Counterexample::severity);
+    for (Counterexample& example : outcome.examples) {
+      if (explained_.contains(example.key)) continue;
       if ((explained_.size() >= kMostFindings &&
-           (HasError() || lead.severity != sim::Severity::kError)) ||
+           (HasError() || example.severity != sim::Severity::kError)) ||
           (HasError() && budget_.overdue())) {
         ++unexplained_;
         continue;
       }
-      explained_.insert(lead.key);
-      Shorten(problem_, outcome.assumptions, lead);
-      std::ranges::move(Explain(problem_, outcome.assumptions, lead),
+      explained_.insert(example.key);
+      Shorten(problem_, outcome.assumptions, example);
+      std::ranges::move(Explain(problem_, outcome.assumptions, example),
                         std::back_inserter(result_.findings));
     }
   }
@@ -105,7 +105,7 @@ class ModelChecker {
     first.coverage.Add(second.coverage);
     first.exhaustive = second.exhaustive;
     if (first.obstacle.empty()) first.obstacle = second.obstacle;
-    std::ranges::move(second.leads, std::back_inserter(first.leads));
+    std::ranges::move(second.examples, std::back_inserter(first.examples));
   }
 
   [[nodiscard]] int LineOf(SiteId site) const { return program_.info.sites[site].frames[0].line; }

@@ -28,26 +28,28 @@ struct Tally {
 
 class Explainer {
  public:
-  Explainer(const Problem& problem, const model::Assumptions& assumptions, const Lead& lead)
+  Explainer(const Problem& problem, const model::Assumptions& assumptions,
+            const Counterexample& example)
       : problem_(problem),
-        lead_(lead),
+        example_(example),
         context_(problem.NewContext(assumptions)),
         transcript_(problem.program),
         state_(Prepared()) {}
 
   // Nothing if the finding does not come.
   std::vector<ReportedFinding> Run(bool with_dependence) {
-    const Onlooker onlooker{.found = [this](const Sighting& sighting) { Consider(sighting); },
-                            .dependence = with_dependence ? &dependence_ : nullptr};
+    const SearchCallbacks callbacks{
+        .found = [this](const FindingEvent& found_now) { Consider(found_now); },
+        .dependence = with_dependence ? &dependence_ : nullptr};
     try {
-      state_.Start(onlooker);
+      state_.Start(callbacks);
       std::vector<sim::Move> moves;
-      for (const sim::Move& move : lead_.path) {
-        if (state_.snapshot().outcome == model::Outcome::kRunning) state_.Make(move, onlooker);
+      for (const sim::Move& move : example_.path) {
+        if (state_.snapshot().outcome == model::Outcome::kRunning) state_.Make(move, callbacks);
       }
       state_.ListMoves(moves);
-      if (!reported_ && (lead_.trap || state_.IsStuck(moves)))
-        state_.ReportDeadlock(lead_.trap != nullptr, onlooker);
+      if (!reported_ && (example_.trap || state_.IsStuck(moves)))
+        state_.ReportDeadlock(example_.trap != nullptr, callbacks);
       if (GoesOn()) Finish();
     } catch (const model::Restart&) {
       finished_ = false;
@@ -55,7 +57,7 @@ class Explainer {
       finished_ = false;
     }
     if (!reported_) return {};
-    const bool leaks = lead_.key.kind == sim::Kind::kLeak && !tallies_.empty();
+    const bool leaks = example_.key.kind == sim::Kind::kLeak && !tallies_.empty();
     if (!leaks) AddTotals();
     // What comes of the fault is past the end of the witness.
     if (GoesOn()) {
@@ -69,7 +71,7 @@ class Explainer {
  private:
   model::Context& Prepared() {
     context_.assumptions.symmetry = model::Symmetry(problem_.program, false);
-    context_.thorough |= lead_.thorough;
+    context_.thorough |= example_.thorough;
     // The search has come as far as the finding within its limits, so this run does too.
     context_.out_of_time = [this] { return reported_ && problem_.budget.overdue(); };
     context_.journal = &transcript_;
@@ -80,12 +82,13 @@ class Explainer {
   [[nodiscard]] bool GoesOn() const { return !tallies_.empty() || !freeing_twice_.empty(); }
 
   void Finish() {
-    const Onlooker onlooker{.found = [this](const Sighting& sighting) { Consider(sighting); }};
+    const SearchCallbacks callbacks{
+        .found = [this](const FindingEvent& found_now) { Consider(found_now); }};
     std::mt19937_64 random(1);
     std::vector<sim::Move> moves;
     state_.ListMoves(moves);
     for (int made = 0; !moves.empty() && made < kMostMovesToFinish; ++made) {
-      state_.Make(moves[random() % moves.size()], onlooker);
+      state_.Make(moves[random() % moves.size()], callbacks);
       state_.ListMoves(moves);
     }
     finished_ = state_.finished();
@@ -110,12 +113,12 @@ class Explainer {
                             : fmt::format("{} ranks do so in this run", freeing_twice_.size()));
   }
 
-  void Consider(const Sighting& sighting) {
-    const sim::Finding& finding = sighting.finding;
-    if (finding.kind != lead_.key.kind || finding.severity != lead_.severity ||
-        problem_.lines.KeyOf(finding) != lead_.key)
+  void Consider(const FindingEvent& found_now) {
+    const sim::Finding& finding = found_now.finding;
+    if (finding.kind != example_.key.kind || finding.severity != example_.severity ||
+        problem_.lines.KeyOf(finding) != example_.key)
       return;
-    if (sighting.loss != nullptr) Count(finding, *sighting.loss);
+    if (found_now.loss != nullptr) Count(finding, *found_now.loss);
     if (finding.kind == sim::Kind::kDoubleFree)
       freeing_twice_.insert(finding.sides.back().place.process);
     if (reported_) {
@@ -139,7 +142,7 @@ class Explainer {
       AddNote(reported, fmt::format("chosen: {}", fmt::join(choices, ", ")));
       comment += "\n" + reported.finding.notes.back().before;
     }
-    reported.witness = transcript_.Witness(sighting, state_.snapshot(), comment);
+    reported.witness = transcript_.Witness(found_now, state_.snapshot(), comment);
     transcript_.Close();
   }
 
@@ -200,7 +203,7 @@ class Explainer {
   }
 
   const Problem& problem_;
-  const Lead& lead_;
+  const Counterexample& example_;
   model::Context context_;
   Transcript transcript_;
   search::Dependence dependence_;
@@ -214,11 +217,11 @@ class Explainer {
 }  // namespace
 
 std::vector<ReportedFinding> Explain(const Problem& problem, const model::Assumptions& assumptions,
-                                     const Lead& lead) {
+                                     const Counterexample& example) {
   // Knowing which moves depend on which makes a shorter witness, but may meet another fault first.
   for (const bool with_dependence : {true, false}) {
     std::vector<ReportedFinding> findings =
-        Explainer(problem, assumptions, lead).Run(with_dependence);
+        Explainer(problem, assumptions, example).Run(with_dependence);
     if (!findings.empty()) return findings;
   }
   throw std::logic_error("a finding did not recur when its schedule was run again");

@@ -10,7 +10,7 @@ namespace rmacheck::explore {
 
 // One finding, or for a leak one for each amount that some rank loses.
 std::vector<ReportedFinding> Explain(const Problem& problem, const model::Assumptions& assumptions,
-                                     const Lead& lead);
+                                     const Counterexample& example);
 
 // "N=3, BUG=1".
 std::string DescribeParameters(const model::Program& program);

@@ -16,7 +16,7 @@ namespace {
 bool HasTransfersOfThreads(const sim::State& state) {
   if (state.ranks.size() == state.processes.size()) return false;
   for (const auto& [id, window] : state.windows) {
-    for (const sim::Side& side : window.sides) {
+    for (const sim::WindowMember& side : window.sides) {
       for (const auto& [target, link] : side.links) {
         if (!link.by_threads.empty()) return true;
       }
@@ -27,8 +27,8 @@ bool HasTransfersOfThreads(const sim::State& state) {
 
 }  // namespace
 
-void Execution::Start(const Onlooker& onlooker) {
-  onlooker_ = &onlooker;
+void Execution::Start(const SearchCallbacks& callbacks) {
+  callbacks_ = &callbacks;
   model::Interpreter vm(model_, *this);
   model::Start(vm);
 }
@@ -38,9 +38,9 @@ void Execution::ListMoves(std::vector<sim::Move>& moves) {
   model::ListMoves(vm, moves);
 }
 
-void Execution::Make(const sim::Move& move, const Onlooker& onlooker) {
-  onlooker_ = &onlooker;
-  if (onlooker.dependence != nullptr) onlooker.dependence->Begin(move, model_.state());
+void Execution::Make(const sim::Move& move, const SearchCallbacks& callbacks) {
+  callbacks_ = &callbacks;
+  if (callbacks.dependence != nullptr) callbacks.dependence->Begin(move, model_.state());
   model::Interpreter vm(model_, *this);
   model::Make(vm, move);
 }
@@ -50,20 +50,20 @@ bool Execution::IsStuck(const std::vector<sim::Move>& moves) const {
          std::ranges::all_of(moves, &sim::Move::optional);
 }
 
-void Execution::ReportDeadlock(bool spinning, const Onlooker& onlooker) {
-  onlooker_ = &onlooker;
+void Execution::ReportDeadlock(bool spinning, const SearchCallbacks& callbacks) {
+  callbacks_ = &callbacks;
   model::Interpreter vm(model_, *this);
   model::ReportDeadlock(vm, spinning);
 }
 
-std::uint64_t Execution::Fingerprint(sim::Sketch& sketch) {
+std::uint64_t Execution::Fingerprint(sim::SymmetricHash& hasher) {
   accesses_.Tidy(model_);
-  sketch.Reset(model_.assumptions().symmetry.colours());
-  accesses_.MarkMoments(sketch);
-  model::MarkMoments(model_, sketch);
-  accesses_.AddTo(model_, sketch);
-  model::AddTo(model_, sketch);
-  return sketch.Digest();
+  hasher.Reset(model_.assumptions().symmetry.colours());
+  accesses_.MarkMoments(hasher);
+  model::MarkMoments(model_, hasher);
+  accesses_.AddTo(model_, hasher);
+  model::AddTo(model_, hasher);
+  return hasher.Digest();
 }
 
 // In the model's own names for the memory, where a trace has only addresses.
@@ -93,8 +93,9 @@ sim::Finding Execution::Describe(const Race& race, const model::Watch& watch) co
   return finding;
 }
 
-void Execution::Began(const sim::Access& access, const sim::Past& past, const model::Watch& watch) {
-  const bool keeps_past = onlooker_->dependence != nullptr;
+void Execution::Began(const sim::Access& access, const sim::StartClocks& past,
+                      const model::Watch& watch) {
+  const bool keeps_past = callbacks_->dependence != nullptr;
   accesses_.Began(
       model_, access, past, watch, keeps_past,
       [&](const OpenAccesses::Entry& earlier, const sim::Conflict& conflict) {
@@ -104,7 +105,7 @@ void Execution::Began(const sim::Access& access, const sim::Past& past, const mo
         before.Join(earlier.before, sim::Order::kLucky);
         before.Join(past.issue, sim::Order::kLucky);
         if (past.gate != nullptr) before.Join(*past.gate, sim::Order::kLucky);
-        onlooker_->found(
+        callbacks_->found(
             {.finding = Describe(race, watch), .race = &race, .before_race = std::move(before)});
         // What was freed is gone, and all that follows from that would be noise.
         if (conflict.kind == sim::Kind::kUseAfterFree) model_.Stop();
@@ -113,18 +114,18 @@ void Execution::Began(const sim::Access& access, const sim::Past& past, const mo
 
 void Execution::Stepped(const sim::Clock& clock) {
   accesses_.EndRun();
-  if (onlooker_->dependence != nullptr) return onlooker_->dependence->Stepped(clock);
+  if (callbacks_->dependence != nullptr) return callbacks_->dependence->Stepped(clock);
   if (!accesses_.Retire(clock) && !HasTransfersOfThreads(model_.state())) return;
   for (Rank actor = 0; actor < std::ssize(model_.state().ranks); ++actor)
     model_.machine.Observe(actor, sim::Clock(clock));
 }
 
 const sim::Clock* Execution::Touched(const sim::Footprint& footprint) {
-  return onlooker_->dependence != nullptr ? &onlooker_->dependence->Touched(footprint) : nullptr;
+  return callbacks_->dependence != nullptr ? &callbacks_->dependence->Touched(footprint) : nullptr;
 }
 
 void Execution::Found(const sim::Finding& finding, bool stated, const model::Loss* loss) {
-  onlooker_->found({.finding = finding, .stated = stated, .loss = loss});
+  callbacks_->found({.finding = finding, .stated = stated, .loss = loss});
 }
 
 }  // namespace rmacheck::explore

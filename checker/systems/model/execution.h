@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <vector>
 
 #include "checker/search/dependence.h"
@@ -12,7 +11,7 @@
 namespace rmacheck::explore {
 
 // A finding at the moment that a run makes it.
-struct Sighting {
+struct FindingEvent {
   const sim::Finding& finding;
   bool stated = false;  // no call shows it
   const model::Loss* loss = nullptr;
@@ -20,8 +19,8 @@ struct Sighting {
   sim::Clock before_race;  // what precedes its two accesses, in a run with a Dependence
 };
 
-struct Onlooker {
-  std::function<void(const Sighting&)> found;
+struct SearchCallbacks {
+  std::function<void(const FindingEvent&)> found;
   // Without one, a move counts as coming after all earlier ones. That needs no record of them, but
   // finds every race only in a search that tries all orders of moves.
   search::Dependence* dependence = nullptr;
@@ -32,23 +31,24 @@ class Execution final : model::Monitor {
   explicit Execution(model::Context& context) : model_(context) {}
 
   // These throw model::Restart and model::Overrun.
-  void Start(const Onlooker& onlooker);
+  void Start(const SearchCallbacks& callbacks);
   void ListMoves(std::vector<sim::Move>& moves);
-  void Make(const sim::Move& move, const Onlooker& onlooker);
+  void Make(const sim::Move& move, const SearchCallbacks& callbacks);
 
   [[nodiscard]] const model::ModelState& snapshot() const { return model_; }
   [[nodiscard]] const sim::State& machine_state() const { return model_.state(); }
   [[nodiscard]] bool finished() const { return model_.outcome == model::Outcome::kFinished; }
   // Whether ranks are left that only MPI's goodwill could help, given the moves that there are.
   [[nodiscard]] bool IsStuck(const std::vector<sim::Move>& moves) const;
-  void ReportDeadlock(bool spinning, const Onlooker& onlooker);
+  void ReportDeadlock(bool spinning, const SearchCallbacks& callbacks);
 
-  std::uint64_t Fingerprint(sim::Sketch& sketch);
+  std::uint64_t Fingerprint(sim::SymmetricHash& hasher);
 
  private:
-  void Began(const sim::Access& access, const sim::Past& past, const model::Watch& watch) override;
-  void Completed(sim::Channel channel, sim::Stamp when) override {
-    accesses_.Completed(channel, when);
+  void Began(const sim::Access& access, const sim::StartClocks& past,
+             const model::Watch& watch) override;
+  void Completed(sim::CompletionGroup completion, sim::Stamp when) override {
+    accesses_.Completed(completion, when);
   }
   void Flushed(const sim::RankState& thread, sim::LockName target, bool remotely) override {
     accesses_.Flushed(thread, target, remotely);
@@ -63,7 +63,7 @@ class Execution final : model::Monitor {
   model::ModelState model_;
   OpenAccesses accesses_;
 
-  const Onlooker* onlooker_ = nullptr;
+  const SearchCallbacks* callbacks_ = nullptr;
 };
 
 }  // namespace rmacheck::explore

@@ -13,17 +13,17 @@ constexpr std::size_t kLongestLearningRun = 2000;
 
 ModelSystem::ModelSystem(const Problem& problem, const model::Assumptions& assumptions)
     : problem_(problem), context_(problem.NewContext(assumptions)), outcome_(assumptions) {
-  onlooker_.found = [this](const Sighting& sighting) {
-    outcome_.Note(problem_, sighting.finding,
+  callbacks_.found = [this](const FindingEvent& found_now) {
+    outcome_.Note(problem_, found_now.finding,
                   [this] { return path_ != nullptr ? *path_ : Path(); });
   };
 }
 
 Execution ModelSystem::Start(search::Dependence* dependence) {
   path_ = nullptr;
-  onlooker_.dependence = dependence;
+  callbacks_.dependence = dependence;
   Execution state(context_);
-  state.Start(onlooker_);
+  state.Start(callbacks_);
   return state;
 }
 
@@ -32,14 +32,14 @@ bool ModelSystem::ListMoves(Execution& state, const Path& path, std::vector<sim:
   outcome_.coverage.executions += state.finished() ? 1 : 0;
   state.ListMoves(moves);
   const bool stuck = state.IsStuck(moves);
-  if (stuck) state.ReportDeadlock(false, onlooker_);
+  if (stuck) state.ReportDeadlock(false, callbacks_);
   return stuck || moves.empty();
 }
 
 void ModelSystem::Make(Execution& state, const Path& path) {
   path_ = &path;
   ++outcome_.coverage.moves;
-  state.Make(path.back(), onlooker_);
+  state.Make(path.back(), callbacks_);
 }
 
 bool ModelSystem::Guard(const std::function<void()>& search) {
@@ -54,7 +54,7 @@ bool ModelSystem::Guard(const std::function<void()>& search) {
 }
 
 bool ModelSystem::HasWorkLeft() {
-  if (!outcome_.leads.empty() && outcome_.HasError())
+  if (!outcome_.examples.empty() && outcome_.HasError())
     last_work_ = std::min(last_work_, WorkOf(context_) + kWorkAfterAnError);
   return WorkOf(context_) <= last_work_ && !problem_.budget.spent();
 }

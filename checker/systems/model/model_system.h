@@ -17,7 +17,7 @@ class ModelSystem {
   Execution Start(search::Dependence* dependence = nullptr);
   bool ListMoves(Execution& state, const Path& path, std::vector<sim::Move>& moves);
   void Make(Execution& state, const Path& path);
-  std::optional<std::uint64_t> Fingerprint(Execution& state) { return state.Fingerprint(sketch_); }
+  std::optional<std::uint64_t> Fingerprint(Execution& state) { return state.Fingerprint(hasher_); }
 
   // Returns whether `search` has to start again. An Overrun becomes the outcome's obstacle.
   bool Guard(const std::function<void()>& search);
@@ -35,8 +35,8 @@ class ModelSystem {
   const Problem& problem_;
   model::Context context_;
   Outcome outcome_;
-  Onlooker onlooker_;
-  sim::Sketch sketch_;
+  SearchCallbacks callbacks_;
+  sim::SymmetricHash hasher_;
 
  private:
   const Path* path_ = nullptr;

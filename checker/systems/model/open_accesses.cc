@@ -14,29 +14,28 @@ bool IsLoadOrStore(const sim::Access& access) {
   return access.place.op == Op::kLoad || access.place.op == Op::kStore;
 }
 
-bool IsFileData(const sim::Access& access) { return sim::IsInFile(access.manner.role); }
+bool IsFileData(const sim::Access& access) { return sim::IsInFile(access.kind.role); }
 
 bool IsEpoch(const sim::Access& access) {
-  return access.manner.role == sim::Role::kLockEpoch || access.manner.role == sim::Role::kExposure;
+  return access.kind.role == sim::Role::kLockEpoch || access.kind.role == sim::Role::kExposure;
 }
 
 bool IsRepeat(const sim::Access& a, const sim::Access& b) {
-  return a.place.site == b.place.site && a.place.rank == b.place.rank && a.manner == b.manner;
+  return a.place.site == b.place.site && a.place.rank == b.place.rank && a.kind == b.kind;
 }
 
-// For an access and its repeat. Among threads each transfer has a channel of its own, but whatever
-// completes one at its target completes those that its thread issued before.
+// For an access and its repeat. Among threads each transfer has a completion group of its own, but
+// whatever completes one at its target completes those that its thread issued before.
 bool EndsNoLater(const model::ModelState& snapshot, const sim::Access& earlier,
                  const sim::Access& later) {
-  return earlier.channel == later.channel ||
-         (later.manner.role == sim::Role::kTarget && later.manner.lock != sim::LockMode::kNone &&
+  return earlier.completion == later.completion ||
+         (later.kind.role == sim::Role::kTarget && later.kind.lock != sim::LockMode::kNone &&
           snapshot.state().ProcessOf(later.place.rank).threaded);
 }
 
 // A fetch that only reads is over at whichever end comes first.
 sim::Stamp EndOf(const PastAccess& past) {
-  const bool reads_target =
-      past.access.manner.role == sim::Role::kTarget && !past.access.manner.writes;
+  const bool reads_target = past.access.kind.role == sim::Role::kTarget && !past.access.kind.writes;
   return reads_target && past.early_end ? past.early_end : past.end;
 }
 
@@ -68,8 +67,9 @@ constexpr auto kEvery = [](const auto& /*summary*/) { return true; };
 OpenAccesses::Summary::Summary(const Entry& entry)
     : bytes{entry.past.access.bytes.begin(), entry.past.access.bytes.end()},
       last_slot(entry.watch.slot),
-      unfinished(!entry.past.end || entry.watch.tracking == model::Tracking::kWhileOpen ||
-                 (entry.past.access.early_channel != sim::kNoChannel && !entry.past.early_end)) {}
+      unfinished(
+          !entry.past.end || entry.watch.tracking == model::Tracking::kWhileOpen ||
+          (entry.past.access.early_completion != sim::kNoCompletion && !entry.past.early_end)) {}
 
 void OpenAccesses::Summary::Add(const Summary& other) {
   bytes = {std::min(bytes.begin, other.bytes.begin), std::max(bytes.end, other.bytes.end)};
@@ -85,7 +85,7 @@ bool OpenAccesses::Extends(const Entry& old, const sim::Access& access) const {
 }
 
 void OpenAccesses::Began(const model::ModelState& snapshot, const sim::Access& access,
-                         const sim::Past& past, const model::Watch& watch, bool keep_past,
+                         const sim::StartClocks& past, const model::Watch& watch, bool keep_past,
                          const std::function<void(const Entry&, const sim::Conflict&)>& race) {
   if (IsLoadOrStore(access)) {
     const std::int64_t index = access.place.index;
@@ -93,7 +93,7 @@ void OpenAccesses::Began(const model::ModelState& snapshot, const sim::Access& a
     run_ = {access.place.rank, continues ? run_.first : index, index};
   }
   // No transfer is half-way out of a backlog while a call's own buffer begins.
-  if (entries_.size() >= size_before_tidying_ && access.manner.role == sim::Role::kBuffer) {
+  if (entries_.size() >= size_before_tidying_ && access.kind.role == sim::Role::kBuffer) {
     Tidy(snapshot);
     size_before_tidying_ = std::max(size_before_tidying_, 2 * entries_.size());
   }
@@ -114,8 +114,9 @@ void OpenAccesses::Began(const model::ModelState& snapshot, const sim::Access& a
                      !(old.early_end_is_known || HasOtherEndBefore(old, past, true))))
       race(old, *conflict);
     if (!IsRepeat(earlier, access)) return;
-    const bool ends_alike = !old.past.end && EndsNoLater(snapshot, earlier, access) &&
-                            (old.past.early_end || earlier.early_channel == access.early_channel);
+    const bool ends_alike =
+        !old.past.end && EndsNoLater(snapshot, earlier, access) &&
+        (old.past.early_end || earlier.early_completion == access.early_completion);
     if (((over || ends_alike) && earlier.bytes == access.bytes) || (over && Extends(old, access)))
       twin = position;
   });
@@ -133,17 +134,17 @@ void OpenAccesses::Began(const model::ModelState& snapshot, const sim::Access& a
   entries_.Change(*twin, [&](Entry& replaced) { replaced = std::move(entry); });
 }
 
-void OpenAccesses::Completed(sim::Channel channel, sim::Stamp when) {
+void OpenAccesses::Completed(sim::CompletionGroup completion, sim::Stamp when) {
   const auto unfinished = [](const Summary& some) { return some.unfinished; };
   entries_.Erase(unfinished, [&](const Entry& entry) {
     return entry.watch.tracking == model::Tracking::kWhileOpen &&
-           entry.past.access.channel == channel && entry.past.access.place.rank == when.rank;
+           entry.past.access.completion == completion && entry.past.access.place.rank == when.rank;
   });
   entries_.Scan(unfinished, [&](std::size_t position) {
     const PastAccess& past = entries_[position].past;
-    if (past.access.channel == channel || past.access.early_channel == channel)
+    if (past.access.completion == completion || past.access.early_completion == completion)
       entries_.Change(position,
-                      [&](Entry& entry) { NoteCompletion(entry.past, channel, when, nullptr); });
+                      [&](Entry& entry) { NoteCompletion(entry.past, completion, when, nullptr); });
   });
 }
 
@@ -157,7 +158,7 @@ void OpenAccesses::Flushed(const sim::RankState& thread, sim::LockName target, b
         (target.target != sim::kAllMembers && target.target != transfer.target) ||
         !thread.clock.Observes(sim::EntryOf(access.place)))
       continue;
-    const bool full = remotely || access.manner.role != sim::Role::kTarget;
+    const bool full = remotely || access.kind.role != sim::Role::kTarget;
     const sim::Stamp first = full ? entry.past.end : entry.past.early_end;
     if (!first || thread.clock.Observes(first) || HasOtherEndBefore(entry, thread.clock, !full))
       continue;
@@ -188,7 +189,7 @@ bool OpenAccesses::Retire(const sim::Clock& clock) {
   entries_.Erase(kEvery, [&](const Entry& entry) {
     return !IsFileData(entry.past.access) &&
            (clock.Observes(EndOf(entry.past)) ||
-            HasOtherEndBefore(entry, clock, !entry.past.access.manner.writes));
+            HasOtherEndBefore(entry, clock, !entry.past.access.kind.writes));
   });
   return in_file;
 }
@@ -200,52 +201,52 @@ void OpenAccesses::Tidy(const model::ModelState& snapshot) {
   });
 }
 
-void OpenAccesses::MarkMoments(sim::Sketch& sketch) const {
+void OpenAccesses::MarkMoments(sim::SymmetricHash& hasher) const {
   for (const Entry& entry : entries_) {
-    sketch.Mark(EndOf(entry.past));
+    hasher.Mark(EndOf(entry.past));
     if (IsTransferOfThread(entry) || (!EndOf(entry.past) && entry.past.access.place.thread >= 0))
-      sketch.Mark(sim::EntryOf(entry.past.access.place));
-    for (const OtherEnd& end : entry.other_ends) sketch.Mark(end.when);
+      hasher.Mark(sim::EntryOf(entry.past.access.place));
+    for (const OtherEnd& end : entry.other_ends) hasher.Mark(end.when);
     if (!entry.early_end_is_known && !IsFileData(entry.past.access))
-      sketch.Mark(entry.past.early_end);
+      hasher.Mark(entry.past.early_end);
   }
 }
 
-void OpenAccesses::AddTo(const model::ModelState& snapshot, sim::Sketch& sketch) const {
+void OpenAccesses::AddTo(const model::ModelState& snapshot, sim::SymmetricHash& hasher) const {
   for (const Entry& entry : entries_) {
     const sim::Access& access = entry.past.access;
-    const sim::Manner& manner = access.manner;
+    const sim::AccessKind& kind = access.kind;
     const sim::Stamp end = EndOf(entry.past);
     const Rank actor = access.place.rank;
     // In a window's epochs, a byte is a rank.
     const bool one_target = IsEpoch(access) && access.bytes.size() == 1;
     std::uint64_t what =
         Mix(kAccess, access.place.site, entry.watch.variable, entry.watch.slot,
-            static_cast<int>(manner.role) << 24 | static_cast<int>(manner.reduction) << 20 |
-                static_cast<int>(manner.lock) << 18 | (manner.writes ? 1 << 17 : 0) | manner.traits,
+            static_cast<int>(kind.role) << 24 | static_cast<int>(kind.reduction) << 20 |
+                static_cast<int>(kind.lock) << 18 | (kind.writes ? 1 << 17 : 0) | kind.traits,
             IsEpoch(access) ? 0 : HashOfBytes(access.bytes, entry.watch.base));
     if (end) {
-      what = Mix(what, sketch.OrdinalOf(end),
-                 IsTransferOfThread(entry) ? sketch.OrdinalOf(sim::EntryOf(access.place)) : 0);
+      what = Mix(what, hasher.OrdinalOf(end),
+                 IsTransferOfThread(entry) ? hasher.OrdinalOf(sim::EntryOf(access.place)) : 0);
     } else {
       const sim::Stamp early = entry.past.early_end;
-      what = Mix(what, model::RequestOf(snapshot, actor, access.channel),
-                 model::RequestOf(snapshot, actor, access.early_channel),
+      what = Mix(what, model::RequestOf(snapshot, actor, access.completion),
+                 model::RequestOf(snapshot, actor, access.early_completion),
                  entry.early_end_is_known ? -1
                  : !early                 ? -2
                  : IsFileData(access)     ? -3
-                                          : sketch.OrdinalOf(early),
+                                          : hasher.OrdinalOf(early),
                  snapshot.state().ProcessOf(actor).threaded
-                     ? sketch.OrdinalOf(sim::EntryOf(access.place))
+                     ? hasher.OrdinalOf(sim::EntryOf(access.place))
                      : 0);
     }
     if (IsFileData(access))
-      what = Mix(what, manner.size_calls, snapshot.state().files.open.contains(manner.object));
-    sketch.Add(what, actor,
+      what = Mix(what, kind.size_calls, snapshot.state().files.open.contains(kind.object));
+    hasher.Add(what, actor,
                one_target ? static_cast<Rank>(access.bytes.begin()) : entry.watch.arena,
                end ? end.rank : sim::kNobody);
     for (const OtherEnd& other : entry.other_ends)
-      sketch.Add(Mix(what, other.full, sketch.OrdinalOf(other.when)), actor, other.when.rank);
+      hasher.Add(Mix(what, other.full, hasher.OrdinalOf(other.when)), actor, other.when.rank);
   }
 }
 

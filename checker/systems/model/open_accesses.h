@@ -28,10 +28,10 @@ class OpenAccesses {
   };
 
   // Calls race(earlier, conflict) for each access that this one races with.
-  void Began(const model::ModelState& snapshot, const sim::Access& access, const sim::Past& past,
-             const model::Watch& watch, bool keep_past,
+  void Began(const model::ModelState& snapshot, const sim::Access& access,
+             const sim::StartClocks& past, const model::Watch& watch, bool keep_past,
              const std::function<void(const Entry&, const sim::Conflict&)>& race);
-  void Completed(sim::Channel channel, sim::Stamp when);
+  void Completed(sim::CompletionGroup completion, sim::Stamp when);
   void Flushed(const sim::RankState& thread, sim::LockName target, bool remotely);
   void Forget(Rank arena, std::int32_t slot);
 
@@ -44,8 +44,8 @@ class OpenAccesses {
   // Drops those that every actor knows to be over.
   void Tidy(const model::ModelState& snapshot);
 
-  void MarkMoments(sim::Sketch& sketch) const;
-  void AddTo(const model::ModelState& snapshot, sim::Sketch& sketch) const;
+  void MarkMoments(sim::SymmetricHash& hasher) const;
+  void AddTo(const model::ModelState& snapshot, sim::SymmetricHash& hasher) const;
 
  private:
   // Consecutive calls of one actor that are all loads and stores.

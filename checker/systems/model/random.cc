@@ -58,14 +58,14 @@ Outcome SearchAtRandom(const Problem& problem, model::Assumptions assumptions) {
       learned |= run->learned || outcome.assumptions.refuted();
     }
     // A path means something only under the assumptions that it was found under.
-    if (learned) outcome.leads.clear();
+    if (learned) outcome.examples.clear();
     for (std::optional<Run>& run : learned ? std::span<std::optional<Run>>() : runs) {
       ++made;
       outcome.coverage.Add(run->outcome.coverage);
       if (outcome.obstacle.empty()) outcome.obstacle = run->outcome.obstacle;
-      for (Lead& lead : run->outcome.leads) {
-        if (std::ranges::count(outcome.leads, lead.key, &Lead::key) == 0)
-          outcome.leads.push_back(std::move(lead));
+      for (Counterexample& example : run->outcome.examples) {
+        if (std::ranges::count(outcome.examples, example.key, &Counterexample::key) == 0)
+          outcome.examples.push_back(std::move(example));
       }
     }
   }

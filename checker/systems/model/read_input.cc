@@ -47,7 +47,7 @@ class InputReader final : sim::Observer, replay::Listener {
     }
   }
 
-  void Unchecked(const sim::Place& place, const std::string& what, bool fatal) override {
+  void Unchecked(const sim::CallInstance& place, const std::string& what, bool fatal) override {
     if (!fatal) return;
     throw InputError(fmt::format("{}: the trace is not whole, and so cannot be an input: {} ({})",
                                  name_, what, place.who()));

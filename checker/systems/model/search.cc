@@ -89,18 +89,18 @@ void Coverage::Add(const Coverage& other) {
 void Outcome::Note(const Problem& problem, const sim::Finding& finding,
                    const std::function<Path()>& path) {
   FindingKey key = problem.lines.KeyOf(finding);
-  const auto known = std::ranges::find(leads, key, &Lead::key);
-  if (known != leads.end() && known->severity <= finding.severity) return;
-  Lead lead{std::move(key), finding.severity, path(), problem.thorough};
-  if (known != leads.end()) {
-    *known = std::move(lead);
+  const auto known = std::ranges::find(examples, key, &Counterexample::key);
+  if (known != examples.end() && known->severity <= finding.severity) return;
+  Counterexample example{std::move(key), finding.severity, path(), problem.thorough};
+  if (known != examples.end()) {
+    *known = std::move(example);
   } else {
-    leads.push_back(std::move(lead));
+    examples.push_back(std::move(example));
   }
 }
 
 bool Outcome::HasError() const {
-  return std::ranges::count(leads, sim::Severity::kError, &Lead::severity) > 0;
+  return std::ranges::count(examples, sim::Severity::kError, &Counterexample::severity) > 0;
 }
 
 std::int64_t WorkOf(const model::Context& context) {

@@ -3,9 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
-#include <map>
 #include <mutex>
-#include <optional>
 #include <set>
 #include <string>
 
@@ -24,7 +22,7 @@ using search::Path;
 using search::StateSet;
 
 // How to come to a finding.
-struct Lead {
+struct Counterexample {
   FindingKey key;
   sim::Severity severity = sim::Severity::kError;
   Path path;
@@ -90,7 +88,7 @@ struct Outcome {
 
   model::Assumptions assumptions;
   Coverage coverage;
-  std::vector<Lead> leads;
+  std::vector<Counterexample> examples;
   bool exhaustive = false;
   std::string obstacle;  // why a search without errors proves nothing
 

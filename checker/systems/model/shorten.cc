@@ -12,18 +12,18 @@ constexpr std::int64_t kEarlierChoicesTried = 8;
 
 class Shortener {
  public:
-  Shortener(const Problem& problem, const model::Assumptions& assumptions, Lead& lead)
-      : problem_(problem), assumptions_(assumptions), lead_(lead) {}
+  Shortener(const Problem& problem, const model::Assumptions& assumptions, Counterexample& example)
+      : problem_(problem), assumptions_(assumptions), example_(example) {}
 
   void Run() {
-    for (std::size_t before = 0; before != lead_.path.size() && work_ < kWork;) {
-      before = lead_.path.size();
+    for (std::size_t before = 0; before != example_.path.size() && work_ < kWork;) {
+      before = example_.path.size();
       for (Rank actor = problem_.program.info.actors(); actor-- > 0;) {
-        Path path = lead_.path;
+        Path path = example_.path;
         if (std::erase_if(path, [&](const Move& move) { return move.actor == actor; }) > 0)
           Try(path);
       }
-      for (std::size_t length = (lead_.path.size() + 1) / 2; length > 0; length /= 2)
+      for (std::size_t length = (example_.path.size() + 1) / 2; length > 0; length /= 2)
         DropRuns(length);
       LowerChoices();
     }
@@ -31,8 +31,8 @@ class Shortener {
 
  private:
   void DropRuns(std::size_t length) {
-    for (std::size_t first = 0; first + length <= lead_.path.size() && work_ < kWork;) {
-      Path path = lead_.path;
+    for (std::size_t first = 0; first + length <= example_.path.size() && work_ < kWork;) {
+      Path path = example_.path;
       path.erase(path.begin() + static_cast<std::ptrdiff_t>(first),
                  path.begin() + static_cast<std::ptrdiff_t>(first + length));
       if (!Try(path)) first += length;
@@ -40,9 +40,9 @@ class Shortener {
   }
 
   void LowerChoices() {
-    for (std::size_t position = 0; position < lead_.path.size() && work_ < kWork; ++position) {
-      if (lead_.path[position].kind != Move::Kind::kChoose) continue;
-      Path path = lead_.path;
+    for (std::size_t position = 0; position < example_.path.size() && work_ < kWork; ++position) {
+      if (example_.path[position].kind != Move::Kind::kChoose) continue;
+      Path path = example_.path;
       const std::int64_t end = std::min(path[position].option, kEarlierChoicesTried);
       for (path[position].option = 0; path[position].option < end && !Try(path);
            ++path[position].option) {
@@ -65,26 +65,26 @@ class Shortener {
     if (problem_.budget.overdue()) work_ = kWork;
     if (work_ >= kWork) return false;
     model::Context context = problem_.NewContext(assumptions_);
-    context.thorough |= lead_.thorough;
+    context.thorough |= example_.thorough;
     context.out_of_time = [this] { return problem_.budget.overdue(); };
     Path made;
     bool shown = false;
-    FindingKey key = lead_.key;
-    const Onlooker onlooker{.found = [&](const Sighting& sighting) {
-      shown |= !lead_.trap && sighting.finding.severity == lead_.severity &&
-               problem_.lines.KeyOf(sighting.finding) == lead_.key;
+    FindingKey key = example_.key;
+    const SearchCallbacks callbacks{.found = [&](const FindingEvent& found_now) {
+      shown |= !example_.trap && found_now.finding.severity == example_.severity &&
+               problem_.lines.KeyOf(found_now.finding) == example_.key;
     }};
     try {
       Execution state(context);
-      state.Start(onlooker);
+      state.Start(callbacks);
       std::vector<Move> moves;
       for (auto next = wanted.begin(); !shown;) {
         state.ListMoves(moves);
-        if (state.IsStuck(moves)) state.ReportDeadlock(false, onlooker);
-        if (lead_.trap && lead_.trap->contains(state.Fingerprint(sketch_))) {
+        if (state.IsStuck(moves)) state.ReportDeadlock(false, callbacks);
+        if (example_.trap && example_.trap->contains(state.Fingerprint(hasher_))) {
           // The ranks stand at other lines in each state of a trap.
-          state.ReportDeadlock(true, {.found = [&](const Sighting& sighting) {
-                                 key = problem_.lines.KeyOf(sighting.finding);
+          state.ReportDeadlock(true, {.found = [&](const FindingEvent& found_now) {
+                                 key = problem_.lines.KeyOf(found_now.finding);
                                }});
           shown = true;
         }
@@ -92,7 +92,7 @@ class Shortener {
         while (move == nullptr && next != wanted.end()) move = Closest(moves, *next++);
         if (move == nullptr || shown) break;
         made.push_back(*move);
-        state.Make(made.back(), onlooker);
+        state.Make(made.back(), callbacks);
       }
     } catch (const model::Restart&) {
       shown = false;
@@ -101,22 +101,23 @@ class Shortener {
     }
     work_ += WorkOf(context);
     if (!shown || context.assumptions.refuted()) return false;
-    lead_.path = std::move(made);
-    lead_.key = std::move(key);
+    example_.path = std::move(made);
+    example_.key = std::move(key);
     return true;
   }
 
   const Problem& problem_;
   const model::Assumptions& assumptions_;
-  Lead& lead_;
-  sim::Sketch sketch_;
+  Counterexample& example_;
+  sim::SymmetricHash hasher_;
   std::int64_t work_ = 0;
 };
 
 }  // namespace
 
-void Shorten(const Problem& problem, const model::Assumptions& assumptions, Lead& lead) {
-  Shortener(problem, assumptions, lead).Run();
+void Shorten(const Problem& problem, const model::Assumptions& assumptions,
+             Counterexample& example) {
+  Shortener(problem, assumptions, example).Run();
 }
 
 }  // namespace rmacheck::explore

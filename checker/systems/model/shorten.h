@@ -6,6 +6,7 @@
 namespace rmacheck::explore {
 
 // The path ends with the move that makes the finding, and has the earliest choices that still do.
-void Shorten(const Problem& problem, const model::Assumptions& assumptions, Lead& lead);
+void Shorten(const Problem& problem, const model::Assumptions& assumptions,
+             Counterexample& example);
 
 }  // namespace rmacheck::explore

@@ -6,7 +6,6 @@
 #include <tbb/task_group.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "checker/search/stateful_search.h"
 #include "checker/systems/model/model_system.h"
@@ -44,7 +43,7 @@ class CachedModel : public ModelSystem {
       problem_.budget.Spend(now.states - reported_.states, now.moves - reported_.moves);
       reported_ = {now.states, now.moves};
     }
-    return fingerprint_ = state.Fingerprint(sketch_);
+    return fingerprint_ = state.Fingerprint(hasher_);
   }
 
   bool ListMoves(Execution& state, const Path& path, std::vector<sim::Move>& moves) {
@@ -52,9 +51,9 @@ class CachedModel : public ModelSystem {
     const bool ends = ModelSystem::ListMoves(state, path, moves);
     RequireAssumptions();
     if (trap_ && trap_->contains(fingerprint_)) {
-      outcome_.leads.clear();
-      state.ReportDeadlock(true, onlooker_);
-      outcome_.leads.back().trap = trap_;
+      outcome_.examples.clear();
+      state.ReportDeadlock(true, callbacks_);
+      outcome_.examples.back().trap = trap_;
     }
     DropSymmetricMoves(moves);
     return ends || state.snapshot().pruned;
@@ -68,7 +67,7 @@ class CachedModel : public ModelSystem {
     std::erase_if(moves, [&](const sim::Move& move) {
       for (const Rank other : representatives_) {
         if (other == move.actor) return false;
-        if (sketch_.AreTwins(other, move.actor)) return true;
+        if (hasher_.AreInterchangeable(other, move.actor)) return true;
       }
       representatives_.push_back(move.actor);
       return false;
@@ -83,9 +82,9 @@ class CachedModel : public ModelSystem {
 };
 
 // One thread's search.
-struct Walker {
-  Walker(const Problem& problem, const model::Assumptions& assumptions, Visited& visited,
-         std::shared_ptr<const StateSet> trap = nullptr)
+struct SearchWorker {
+  SearchWorker(const Problem& problem, const model::Assumptions& assumptions, Visited& visited,
+               std::shared_ptr<const StateSet> trap = nullptr)
       : system(problem, assumptions, std::move(trap)),
         search(system, visited,
                problem.program.can_cycle && !problem.program.endless_loop ? &graph : nullptr) {}
@@ -108,19 +107,19 @@ class ParallelSearch {
   ParallelSearch(const Problem& problem, const model::Assumptions& assumptions)
       : problem_(problem), assumptions_(assumptions) {}
 
-  // Nothing if a walker has learned something that the others lack; it is added to `assumptions`.
+  // Nothing if a worker has learned something that the others lack; it is added to `assumptions`.
   std::optional<Outcome> Run(model::Assumptions& assumptions) {
     Spawn(std::nullopt);
     tasks_.wait();
     Outcome outcome(assumptions_);
     StateGraph graph;
-    for (const std::unique_ptr<Walker>& walker : walkers_) {
-      graph.Append(std::move(walker->graph));
-      Outcome part = walker->system.TakeOutcome();
+    for (const std::unique_ptr<SearchWorker>& worker : workers_) {
+      graph.Append(std::move(worker->graph));
+      Outcome part = worker->system.TakeOutcome();
       assumptions.Merge(part.assumptions);
       outcome.coverage.Add(part.coverage);
-      if (outcome.leads.empty() && !part.assumptions.refuted())
-        outcome.leads = std::move(part.leads);
+      if (outcome.examples.empty() && !part.assumptions.refuted())
+        outcome.examples = std::move(part.examples);
     }
     if (learned_) return std::nullopt;
     outcome.exhaustive =
@@ -132,10 +131,10 @@ class ParallelSearch {
   void Spawn(std::optional<Branch> branch) {
     ++busy_;
     tasks_.run([this, branch = std::move(branch)] {
-      std::unique_ptr<Walker>& walker = walkers_.local();
-      if (!walker) walker = std::make_unique<Walker>(problem_, assumptions_, visited_);
+      std::unique_ptr<SearchWorker>& worker = workers_.local();
+      if (!worker) worker = std::make_unique<SearchWorker>(problem_, assumptions_, visited_);
       try {
-        if (!stopped_) Walk(*walker, branch);
+        if (!stopped_) Walk(*worker, branch);
       } catch (const model::Restart&) {
         learned_ = stopped_ = true;
       } catch (const model::Overrun&) {
@@ -145,22 +144,22 @@ class ParallelSearch {
     });
   }
 
-  void Walk(Walker& walker, const std::optional<Branch>& branch) {
-    walker.StartAt(branch);
+  void Walk(SearchWorker& worker, const std::optional<Branch>& branch) {
+    worker.StartAt(branch);
     do {
-      if (walker.system.context().assumptions.widened()) throw model::Restart();
-      if (!walker.system.outcome().leads.empty() || problem_.budget.spent()) stopped_ = true;
+      if (worker.system.context().assumptions.widened()) throw model::Restart();
+      if (!worker.system.outcome().examples.empty() || problem_.budget.spent()) stopped_ = true;
       if (stopped_.load(std::memory_order_relaxed)) return;
       if (busy_.load(std::memory_order_relaxed) >= threads_) continue;
-      if (std::optional<Branch> spare = walker.search.Share()) Spawn(std::move(spare));
-    } while (walker.search.Step());
+      if (std::optional<Branch> spare = worker.search.Share()) Spawn(std::move(spare));
+    } while (worker.search.Step());
   }
 
   const Problem& problem_;
   const model::Assumptions assumptions_;
   const int threads_ = Threads();
   Visited visited_;
-  tbb::enumerable_thread_specific<std::unique_ptr<Walker>> walkers_;
+  tbb::enumerable_thread_specific<std::unique_ptr<SearchWorker>> workers_;
   tbb::task_group tasks_;
   std::atomic<int> busy_ = 0;
   std::atomic<bool> stopped_ = false;
@@ -182,18 +181,18 @@ void AddLivelock(const Problem& problem, StateGraph graph, Outcome& outcome) {
   auto trap = std::make_shared<const StateSet>(FindTraps(std::move(graph)));
   if (trap->empty()) return;
   Visited visited;
-  Walker walker(problem, outcome.assumptions, visited, trap);
-  const std::vector<Lead>& leads = walker.system.outcome().leads;
-  const auto is_trapped = [&] { return !leads.empty() && leads.back().trap; };
+  SearchWorker worker(problem, outcome.assumptions, visited, trap);
+  const std::vector<Counterexample>& examples = worker.system.outcome().examples;
+  const auto is_trapped = [&] { return !examples.empty() && examples.back().trap; };
   try {
-    walker.StartAt(std::nullopt);
-    while (!is_trapped() && !problem.budget.spent() && walker.search.Step()) {
+    worker.StartAt(std::nullopt);
+    while (!is_trapped() && !problem.budget.spent() && worker.search.Step()) {
     }
   } catch (const model::Overrun&) {
     outcome.exhaustive = false;
   }
   if (is_trapped()) {
-    outcome.leads.push_back(leads.back());
+    outcome.examples.push_back(examples.back());
   } else {
     outcome.obstacle =
         "the model has a livelock, but the search ended before it found the way there";
@@ -208,21 +207,21 @@ class SequentialSearch {
   // Nothing if `assumptions` have been weakened, and the search has to start again.
   std::optional<Outcome> Run(model::Assumptions& assumptions) {
     problem_.budget.Reset();
-    Walker walker(problem_, assumptions, visited_);
+    SearchWorker worker(problem_, assumptions, visited_);
     bool exhaustive = false;
-    if (walker.system.Guard([&] { exhaustive = Walk(walker); })) {
-      assumptions = walker.system.context().assumptions;
-      branches_ = walker.system.outcome().coverage.moves > 0;
+    if (worker.system.Guard([&] { exhaustive = Walk(worker); })) {
+      assumptions = worker.system.context().assumptions;
+      branches_ = worker.system.outcome().coverage.moves > 0;
       return std::nullopt;
     }
     const bool parallel_says_more =
         parallel_ &&
-        (parallel_->exhaustive || (problem_.budget.spent() && !walker.system.outcome().HasError()));
+        (parallel_->exhaustive || (problem_.budget.spent() && !worker.system.outcome().HasError()));
     if (parallel_says_more) return std::move(parallel_);
-    Outcome outcome = walker.system.TakeOutcome();
+    Outcome outcome = worker.system.TakeOutcome();
     outcome.exhaustive = exhaustive;
 
-    if (exhaustive) AddLivelock(problem_, std::move(walker.graph), outcome);
+    if (exhaustive) AddLivelock(problem_, std::move(worker.graph), outcome);
     return outcome;
   }
 
@@ -230,18 +229,18 @@ class SequentialSearch {
 
  private:
   // Returns whether it saw every state.
-  bool Walk(Walker& walker) {
-    walker.StartAt(std::nullopt);
-    while (walker.search.Step()) {
-      const std::int64_t work = WorkOf(walker.system.context());
-      const bool has_leads = !walker.system.outcome().leads.empty();
+  bool Walk(SearchWorker& worker) {
+    worker.StartAt(std::nullopt);
+    while (worker.search.Step()) {
+      const std::int64_t work = WorkOf(worker.system.context());
+      const bool has_examples = !worker.system.outcome().examples.empty();
 
-      if (work > kWorkBeforeThreads && !has_leads && !parallel_ && has_threads()) {
-        parallel_ = SearchInParallel(problem_, walker.system.context().assumptions);
+      if (work > kWorkBeforeThreads && !has_examples && !parallel_ && has_threads()) {
+        parallel_ = SearchInParallel(problem_, worker.system.context().assumptions);
         if (parallel_->exhaustive) return false;
         problem_.budget.Reset();
       }
-      if (!walker.system.HasWorkLeft()) return false;
+      if (!worker.system.HasWorkLeft()) return false;
     }
     return true;
   }

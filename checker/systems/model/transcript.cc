@@ -24,7 +24,7 @@ bool NeverBlocks(const Event& event) {
 
 bool IsSignal(const Event& event) { return event.op == Op::kAcquire || event.op == Op::kRelease; }
 
-bool Names(const sim::Finding& finding, const sim::Place& call) {
+bool Names(const sim::Finding& finding, const sim::CallInstance& call) {
   return std::ranges::any_of(finding.sides, [&](const sim::Location& side) {
     return side.statement.empty() && side.place.SameCall(call);
   });
@@ -59,7 +59,7 @@ Transcript::Transcript(const model::Program& program)
   }
 }
 
-void Transcript::Entered(const Event& event, const sim::Place& place) {
+void Transcript::Entered(const Event& event, const sim::CallInstance& place) {
   overflowed_ |= log_.size() >= kLongestLog;
   if (closed_ || overflowed_) return;
   calls_[event.rank].push_back(log_.size());
@@ -69,12 +69,12 @@ void Transcript::Entered(const Event& event, const sim::Place& place) {
   line.place.form = event.form;
 }
 
-void Transcript::Left(const sim::Place& place) {
+void Transcript::Left(const sim::CallInstance& place) {
   if (!closed_ && place.index < std::ssize(calls_[place.rank]))
     log_[calls_[place.rank][place.index]].left = ++lines_over_;
 }
 
-void Transcript::Remark(const Event& event, const sim::Place& latest) {
+void Transcript::Remark(const Event& event, const sim::CallInstance& latest) {
   if (closed_ && event.op == Op::kNote && note_sites_.contains(event.site)) {
     later_notes_.push_back(event.more().text);
     if (later_notes_.size() > kMostLaterNotes) later_notes_.pop_front();
@@ -100,7 +100,7 @@ std::vector<std::string> Transcript::Choices() const {
   return choices;
 }
 
-std::optional<sim::Place> Transcript::PlaceAt(sim::Stamp moment) const {
+std::optional<sim::CallInstance> Transcript::PlaceAt(sim::Stamp moment) const {
   const std::int64_t index = sim::IndexOfTick(moment.tick);
   if (!moment || index >= std::ssize(calls_[moment.rank])) return std::nullopt;
   return log_[calls_[moment.rank][index]].place;
@@ -111,10 +111,11 @@ std::int64_t Transcript::Iterations(Rank process, model::Label loop) const {
   return found == iterations_.end() ? 0 : found->second;
 }
 
-std::vector<Event> Transcript::Select(const Sighting& sighting, const model::ModelState& snapshot,
+std::vector<Event> Transcript::Select(const FindingEvent& found_now,
+                                      const model::ModelState& snapshot,
                                       Selection selection) const {
-  const sim::Finding& finding = sighting.finding;
-  const sim::Place& culprit = finding.sides.front().place;
+  const sim::Finding& finding = found_now.finding;
+  const sim::CallInstance& culprit = finding.sides.front().place;
   std::vector<std::pair<std::int64_t, Event>> over;
   std::vector<Event> unfinished;
   std::vector<char> is_cut(calls_.size());
@@ -130,7 +131,7 @@ std::vector<Event> Transcript::Select(const Sighting& sighting, const model::Mod
                                                        : std::numeric_limits<sim::Tick>::max();
     if (line.is_remark) {
       const bool follows = limit >= sim::LeaveTick(line.place.index) &&
-                           !(sighting.race != nullptr && Names(finding, line.place));
+                           !(found_now.race != nullptr && Names(finding, line.place));
       const bool wanted = IsSignal(event) ? selection.signals : ++remarks <= kMostRemarks;
       if ((follows && wanted) || (event.op == Op::kChoose && (follows || line.place.index < 0)))
         over.emplace_back(line.left, std::move(event));
@@ -144,7 +145,7 @@ std::vector<Event> Transcript::Select(const Sighting& sighting, const model::Mod
     }
     // An access that stands for a loop's shows all of its bytes.
     if (const sim::Access* earlier =
-            sighting.race != nullptr ? &sighting.race->earlier.access : nullptr;
+            found_now.race != nullptr ? &found_now.race->earlier.access : nullptr;
         earlier != nullptr && earlier->place.SameCall(line.place) &&
         (event.op == Op::kLoad || event.op == Op::kStore) && earlier->bytes.size() != event.size) {
       event.address = earlier->bytes.begin();
@@ -182,20 +183,20 @@ std::vector<Event> Transcript::Select(const Sighting& sighting, const model::Mod
   return events;
 }
 
-std::string Transcript::Witness(const Sighting& sighting, const model::ModelState& snapshot,
+std::string Transcript::Witness(const FindingEvent& found_now, const model::ModelState& snapshot,
                                 const std::string& comment) const {
-  const sim::Finding& finding = sighting.finding;
+  const sim::Finding& finding = found_now.finding;
   const auto write = [&](const std::vector<Event>& events) {
     return FormatSchedule(
         program_.info, events,
         overflowed_ ? comment + "\nThe run is too long to list its calls." : comment);
   };
   // All of the run lies behind a deadlock, and behind what is found at its end.
-  sim::Clock limit = sighting.before_race;
+  sim::Clock limit = found_now.before_race;
   const bool whole =
       finding.kind == sim::Kind::kDeadlock || snapshot.state().ranks.front().finalized;
   for (const sim::Location& side : finding.sides) {
-    if (sighting.race == nullptr)
+    if (found_now.race == nullptr)
       limit.Join(snapshot.state().ranks[side.place.rank].clock, sim::Order::kLucky);
     limit.Observe(sim::EntryOf(side.place));
   }
@@ -203,9 +204,9 @@ std::string Transcript::Witness(const Sighting& sighting, const model::ModelStat
   for (Selection selection : {Selection{&limit, false}, Selection{&limit, true},
                               Selection{nullptr, false}, Selection{nullptr, true}}) {
     if (whole && selection.limit != nullptr) continue;
-    selection.state_fault = sighting.stated || overflowed_;
-    std::vector<Event> events = Select(sighting, snapshot, selection);
-    const Survey survey = SurveyTrace(*MakeTrace(program_.info, events), lines_, {});
+    selection.state_fault = found_now.stated || overflowed_;
+    std::vector<Event> events = Select(found_now, snapshot, selection);
+    const RaceScan scan = ScanTrace(*MakeTrace(program_.info, events), lines_, {});
     const auto is_it = [&](const auto& entry) {
       return selection.state_fault ? entry.first.kind == finding.kind
                                    : entry.first == lines_.KeyOf(finding);
@@ -213,17 +214,18 @@ std::string Transcript::Witness(const Sighting& sighting, const model::ModelStat
     const auto is_other_error = [&](const auto& entry) {
       return !is_it(entry) && entry.second.finding.severity == sim::Severity::kError;
     };
-    if (std::ranges::none_of(survey.findings.all(), is_it)) continue;
-    if (std::ranges::none_of(survey.findings.all(), is_other_error)) return write(events);
+    if (std::ranges::none_of(scan.findings.all(), is_it)) continue;
+    if (std::ranges::none_of(scan.findings.all(), is_other_error)) return write(events);
     if (!noisy || selection.signals) noisy = std::move(events);
     if (selection.signals) break;
   }
   // A replay may grant a lock to a rank that waits for it here. The first side's past has no such.
   if (!noisy && finding.kind == sim::Kind::kDeadlock) {
     const sim::Clock& past = snapshot.state().ranks[finding.sides.front().place.rank].clock;
-    noisy = Select(sighting, snapshot, {.limit = &past, .signals = true, .state_fault = true});
+    noisy = Select(found_now, snapshot, {.limit = &past, .signals = true, .state_fault = true});
   }
-  return write(noisy ? *noisy : Select(sighting, snapshot, {.signals = true, .state_fault = true}));
+  return write(noisy ? *noisy
+                     : Select(found_now, snapshot, {.signals = true, .state_fault = true}));
 }
 
 }  // namespace rmacheck::explore

@@ -17,9 +17,9 @@ class Transcript final : public model::Journal {
  public:
   explicit Transcript(const model::Program& program);
 
-  void Entered(const Event& event, const sim::Place& place) override;
-  void Left(const sim::Place& place) override;
-  void Remark(const Event& event, const sim::Place& latest) override;
+  void Entered(const Event& event, const sim::CallInstance& place) override;
+  void Left(const sim::CallInstance& place) override;
+  void Remark(const Event& event, const sim::CallInstance& latest) override;
   Event* Find(Rank actor, std::int64_t index) override;
   void Iterated(Rank process, model::Label loop) override { ++iterations_[{process, loop}]; }
 
@@ -27,19 +27,20 @@ class Transcript final : public model::Journal {
   void Close() { closed_ = true; }
 
   // A text trace of the calls that lead to the finding, which is being made just now.
-  [[nodiscard]] std::string Witness(const Sighting& sighting, const model::ModelState& snapshot,
+  [[nodiscard]] std::string Witness(const FindingEvent& found_now,
+                                    const model::ModelState& snapshot,
                                     const std::string& comment) const;
   // "name = value", in the order made.
   [[nodiscard]] std::vector<std::string> Choices() const;
   // The last few of the model's notes since `Close`.
   [[nodiscard]] const std::deque<std::string>& later_notes() const { return later_notes_; }
-  [[nodiscard]] std::optional<sim::Place> PlaceAt(sim::Stamp moment) const;
+  [[nodiscard]] std::optional<sim::CallInstance> PlaceAt(sim::Stamp moment) const;
   [[nodiscard]] std::int64_t Iterations(Rank process, model::Label loop) const;
 
  private:
   struct Line {
     Event event;
-    sim::Place place;  // for a remark, of the call before it
+    sim::CallInstance place;  // for a remark, of the call before it
     bool is_remark = false;
     std::int64_t left = 0;  // the order in which lines are over; 0 until then
   };
@@ -50,7 +51,7 @@ class Transcript final : public model::Journal {
     bool state_fault = false;
   };
 
-  [[nodiscard]] std::vector<Event> Select(const Sighting& sighting,
+  [[nodiscard]] std::vector<Event> Select(const FindingEvent& found_now,
                                           const model::ModelState& snapshot,
                                           Selection selection) const;
 

@@ -66,7 +66,7 @@ void Channel::Gather(int job_end) {
     if (broken_) throw Disconnected();
     // MPI_Init returns to all ranks at about the same time.
     if (Pump(lines_.empty() ? -1 : kSilenceMilliseconds)) continue;
-    mishap_ = Unreached();
+    failure_ = Unreached();
     broken_ = true;
   }
 }
@@ -95,18 +95,18 @@ void Channel::NoteFarewell(Rank rank, Message farewell) {
   const auto ending = static_cast<recorder::Ending>(farewell.id);
   const auto number = static_cast<int>(farewell.event.tag);
   const bool returns = ending == recorder::Ending::kExit && number == 0;
-  if (mishap_ || (returns && line.finalizing)) return;
+  if (failure_ || (returns && line.finalizing)) return;
   for (RawFrame& frame : farewell.frames) {
     if (frame.module.empty()) frame.module = line.executable;
   }
-  mishap_ = {.last_call = SpotOf(line.latest),
-             .what = ending == recorder::Ending::kSignal
-                         ? fmt::format("is killed by signal {} ({})", number, strsignal(number))
-                     : ending == recorder::Ending::kAbort
-                         ? fmt::format("calls MPI_Abort with code {}", number)
-                     : returns ? "exits without MPI_Finalize"
-                               : fmt::format("exits with status {}", number)};
-  mishap_->frames = std::move(farewell.frames);
+  failure_ = {.last_call = Locate(line.latest),
+              .what = ending == recorder::Ending::kSignal
+                          ? fmt::format("is killed by signal {} ({})", number, strsignal(number))
+                      : ending == recorder::Ending::kAbort
+                          ? fmt::format("calls MPI_Abort with code {}", number)
+                      : returns ? "exits without MPI_Finalize"
+                                : fmt::format("exits with status {}", number)};
+  failure_->frames = std::move(farewell.frames);
 }
 
 void Channel::Read(Rank rank) {
@@ -123,8 +123,8 @@ void Channel::Read(Rank rank) {
   } else if (message->kind == Kind::kFarewell) {
     NoteFarewell(rank, std::move(*message));
   } else if (message->kind == Kind::kLost) {
-    if (!mishap_)
-      mishap_ = {.last_call = SpotOf(line.latest), .what = message->text, .gave_up = true};
+    if (!failure_)
+      failure_ = {.last_call = Locate(line.latest), .what = message->text, .gave_up = true};
   } else {
     message->event.rank = rank;
     if (message->kind == Kind::kCall) line.latest = message->event;
@@ -157,7 +157,7 @@ Message Channel::Next(Rank rank) {
   Line& line = *lines_[rank];
   for (bool told = false; line.inbox.empty() && !broken_;) {
     if (!Pump(kSilenceMilliseconds) && on_silence && !std::exchange(told, true))
-      on_silence(SpotOf(line.latest));
+      on_silence(Locate(line.latest));
   }
   if (broken_) throw Disconnected();
   Message message = std::move(line.inbox.front());
@@ -197,7 +197,7 @@ bool Channel::debugged() const {
   });
 }
 
-Spot Channel::SpotOf(const Event& call) const {
+RankCall Channel::Locate(const Event& call) const {
   const auto& sites = lines_[call.rank]->sites;
   const auto site = sites.find(call.site);
   return {call.rank, call.op, call.form,

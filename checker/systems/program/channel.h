@@ -16,7 +16,7 @@
 namespace rmacheck::steering {
 
 // A call, or another place in a rank's code, before its frames are resolved.
-struct Spot {
+struct RankCall {
   Rank rank = 0;
   Op op = Op::kInit;
   Form form = Form::kPlain;
@@ -24,14 +24,14 @@ struct Spot {
 };
 
 // The first rank to end in a way that it should not have, or to give up.
-struct Mishap {
-  Spot last_call;
+struct RankFailure {
+  RankCall last_call;
   std::string what;              // continues "rank 2 "
   std::vector<RawFrame> frames;  // where it ended, if it says
   bool gave_up = false;
 };
 
-inline Mishap Unreached() {
+inline RankFailure Unreached() {
   return {.what = "not every rank reached the channel, which takes that all run on this host",
           .gave_up = true};
 }
@@ -64,16 +64,16 @@ class Channel {
   [[nodiscard]] Rank ranks() const { return static_cast<Rank>(lines_.size()); }
   [[nodiscard]] bool threaded() const { return threaded_; }
   [[nodiscard]] bool debugged() const;
-  [[nodiscard]] const std::optional<Mishap>& mishap() const { return mishap_; }
+  [[nodiscard]] const std::optional<RankFailure>& failure() const { return failure_; }
   [[nodiscard]] const std::vector<std::string>& executables() const { return executables_; }
-  [[nodiscard]] Spot SpotOf(const Event& call) const;
+  [[nodiscard]] RankCall Locate(const Event& call) const;
   // The same in every run.
   [[nodiscard]] std::uint64_t HashOfSite(const Event& call) const;
   // Nothing if the bytes cannot be read.
   [[nodiscard]] std::optional<std::uint64_t> HashOfMemory(Rank rank, ByteRange bytes) const;
 
   // Called when a rank has kept the others waiting for long, with its latest call.
-  std::function<void(const Spot&)> on_silence;
+  std::function<void(const RankCall&)> on_silence;
 
  private:
   struct Stack {
@@ -102,7 +102,7 @@ class Channel {
   int job_end_ = -1;
   std::vector<std::optional<Line>> lines_;
   std::vector<std::string> executables_;
-  std::optional<Mishap> mishap_;
+  std::optional<RankFailure> failure_;
   bool threaded_ = false;
   bool broken_ = false;
   bool job_ended_ = false;

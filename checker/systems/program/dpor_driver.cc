@@ -16,28 +16,28 @@ std::vector<Move> MovesOf(std::span<const Option> options) {
 
 }  // namespace
 
-Navigator::Navigator(const Tree::Plan& plan, const Channel& channel)
+DporDriver::DporDriver(const ScheduleTree::Plan& plan, const Channel& channel)
     : plan_(plan),
       channel_(channel),
       reduction_([this](std::size_t level, std::span<const std::size_t> any_of) {
         wants_.push_back({level, {any_of.begin(), any_of.end()}});
       }) {}
 
-void Navigator::Diverge(const Event& call, const std::string& how) {
+void DporDriver::Diverge(const Event& call, const std::string& how) {
   searching_ = false;
   diverged_ = true;
   remarks.push_back(
       {fmt::format("the program does not repeat itself under the same schedule, as if it "
                    "went by the time or by random numbers: it first differs at {}, {}",
                    ProgramName(call.op, call.form), how),
-       channel_.SpotOf(call), true});
+       channel_.Locate(call), true});
 }
 
-bool Navigator::Hear(const Event& call, std::int64_t, std::uint64_t hash) {
+bool DporDriver::Hear(const Event& call, std::int64_t, std::uint64_t hash) {
   if (!searching_) return false;
   calls_.push_back({call.rank, call.op, call.form, hash});
   if (depth() >= plan_.size()) return false;
-  const std::vector<Heard>& before = plan_[depth()].node->calls;
+  const std::vector<CallDigest>& before = plan_[depth()].node->calls;
   const std::size_t position = calls_.size() - 1;
   if (position >= before.size() || before[position].rank != call.rank) {
     Diverge(call, "which an earlier run had not come to");
@@ -50,25 +50,26 @@ bool Navigator::Hear(const Event& call, std::int64_t, std::uint64_t hash) {
   return false;
 }
 
-const Option* Navigator::FollowPlan(const SteeredRun& run, std::span<const Option> options) {
-  const Tree::Leg& leg = plan_[depth()];
-  if (calls_.size() != leg.node->calls.size() || MovesOf(options) != leg.node->moves) {
-    Diverge(run.CallOf(leg.node->moves[leg.move].actor),
+const Option* DporDriver::FollowPlan(const SteeredRun& run, std::span<const Option> options) {
+  const ScheduleTree::PlanStep& step = plan_[depth()];
+  if (calls_.size() != step.node->calls.size() || MovesOf(options) != step.node->moves) {
+    Diverge(run.CallOf(step.node->moves[step.move].actor),
             "around which other data has made other steps possible");
     return options.empty() ? nullptr : options.data();
   }
-  for (const Tree::Branch& branch : std::span(leg.node->branches).first(leg.earlier_branches)) {
+  for (const ScheduleTree::Branch& branch :
+       std::span(step.node->branches).first(step.earlier_branches)) {
     sim::Footprints footprints = options[branch.move].footprints;
     if (branch.silent) Silence(footprints);
     reduction_.Sleep(options[branch.move].move, std::move(footprints));
   }
-  turns_.push_back({.chosen = leg.move});
+  turns_.push_back({.chosen = step.move});
   calls_.clear();
-  return &options[leg.move];
+  return &options[step.move];
 }
 
-void Navigator::WantWhatTheLastMoveRuledOut(const std::vector<Move>& moves,
-                                            std::span<const Option> parked) {
+void DporDriver::WantWhatTheLastMoveRuledOut(const std::vector<Move>& moves,
+                                             std::span<const Option> parked) {
   if (depth() == 0) return;
   const std::size_t last = depth() - 1;
   const Move& made = reduction_.MovesAt(last)[turns_[last].chosen];
@@ -85,11 +86,11 @@ void Navigator::WantWhatTheLastMoveRuledOut(const std::vector<Move>& moves,
   });
 }
 
-const Option* Navigator::Choose(const SteeredRun& run, std::span<const Option> options,
-                                std::span<const Option> parked) {
+const Option* DporDriver::Choose(const SteeredRun& run, std::span<const Option> options,
+                                 std::span<const Option> parked) {
   const Option* const best = options.empty() ? nullptr : options.data();
   if (!searching_) return best;
-  Turn turn{.moves = MovesOf(options)};
+  ChoicePoint turn{.moves = MovesOf(options)};
   WantWhatTheLastMoveRuledOut(turn.moves, parked);
   reduction_.Open(turn.moves);
   if (depth() < plan_.size()) return FollowPlan(run, options);
@@ -107,7 +108,7 @@ const Option* Navigator::Choose(const SteeredRun& run, std::span<const Option> o
     if (awake) {
       remarks.push_back({fmt::format("the schedules that differ only after a run's first {} steps",
                                      search::kLongestReducedRun),
-                         channel_.SpotOf(best->call), true});
+                         channel_.Locate(best->call), true});
     }
     return best;
   }
@@ -117,7 +118,7 @@ const Option* Navigator::Choose(const SteeredRun& run, std::span<const Option> o
   return &options[*awake];
 }
 
-void Navigator::Make(SteeredRun& run, const Option& chosen) {
+void DporDriver::Make(SteeredRun& run, const Option& chosen) {
   if (!searching_) return Driver::Make(run, chosen);
   const SteeredRun::Result result = run.Make(chosen, &reduction_.dependence());
   const std::size_t step = depth() - 1;
@@ -126,7 +127,7 @@ void Navigator::Make(SteeredRun& run, const Option& chosen) {
   const auto doubt = in_doubt_ ? std::nullopt : tearing_.Add(chosen, result.footprints, races);
   if (doubt) {
     in_doubt_ = true;
-    remarks.push_back({doubt->what, channel_.SpotOf(doubt->call), true});
+    remarks.push_back({doubt->what, channel_.Locate(doubt->call), true});
   }
   if (depth() < plan_.size()) return;
   // A loop that waits cannot go on before the write that it waits for.
@@ -140,20 +141,20 @@ void Navigator::Make(SteeredRun& run, const Option& chosen) {
   }
 }
 
-void Navigator::Conclude(const SteeredRun& run) {
+void DporDriver::Conclude(const SteeredRun& run) {
   if (!std::exchange(searching_, false)) return;
   if (depth() < plan_.size()) {
-    const Tree::Leg& leg = plan_[depth()];
-    return Diverge(run.CallOf(leg.node->moves[leg.move].actor),
+    const ScheduleTree::PlanStep& step = plan_[depth()];
+    return Diverge(run.CallOf(step.node->moves[step.move].actor),
                    "after which an earlier run went on");
   }
   WantWhatTheLastMoveRuledOut({}, {});
 }
 
-std::optional<Course> Navigator::TakeCourse() {
+std::optional<RunRecord> DporDriver::TakeRecord() {
   if (diverged_ || depth() < plan_.size()) return std::nullopt;
-  Course course{.wants = std::move(wants_), .redundant = redundant_};
-  for (const Tree::Leg& leg : plan_) course.planned.push_back(leg.move);
+  RunRecord course{.wants = std::move(wants_), .redundant = redundant_};
+  for (const ScheduleTree::PlanStep& step : plan_) course.planned.push_back(step.move);
   course.silent = !plan_.empty() && turns_[plan_.size() - 1].silent;
   course.turns.assign(std::make_move_iterator(turns_.begin() + std::ssize(plan_)),
                       std::make_move_iterator(turns_.end()));

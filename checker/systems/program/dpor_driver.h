@@ -8,10 +8,10 @@
 
 namespace rmacheck::steering {
 
-class Navigator : public Driver {
+class DporDriver : public Driver {
  public:
   // Both have to outlive it.
-  Navigator(const Tree::Plan& plan, const Channel& channel);
+  DporDriver(const ScheduleTree::Plan& plan, const Channel& channel);
 
   bool Hear(const Event& call, std::int64_t number, std::uint64_t hash) override;
   const Option* Choose(const SteeredRun& run, std::span<const Option> options,
@@ -20,7 +20,7 @@ class Navigator : public Driver {
   void Conclude(const SteeredRun& run) override;
 
   // Nothing if the run did not get to the end of its plan.
-  [[nodiscard]] std::optional<Course> TakeCourse();
+  [[nodiscard]] std::optional<RunRecord> TakeRecord();
   // The program did not repeat what it did before.
   [[nodiscard]] bool diverged() const { return diverged_; }
 
@@ -31,13 +31,13 @@ class Navigator : public Driver {
   const Option* FollowPlan(const SteeredRun& run, std::span<const Option> options);
   void WantWhatTheLastMoveRuledOut(const std::vector<Move>& moves, std::span<const Option> parked);
 
-  const Tree::Plan& plan_;
+  const ScheduleTree::Plan& plan_;
   const Channel& channel_;
   bool searching_ = true;
   bool redundant_ = false;
-  std::vector<Heard> calls_;
-  std::vector<Turn> turns_;  // those of the plan hold only the choice
-  std::vector<Want> wants_;
+  std::vector<CallDigest> calls_;
+  std::vector<ChoicePoint> turns_;  // those of the plan hold only the choice
+  std::vector<BacktrackPoint> wants_;
 
   std::set<std::size_t> stutters_;  // polls that found nothing, and came straight back
   search::SourceSets reduction_;

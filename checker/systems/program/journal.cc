@@ -18,10 +18,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Move, kind, actor, which, option)
 
 namespace steering {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Heard, rank, op, form, hash)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Turn, calls, moves, asleep, chosen, silent)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Want, depth, any_of)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Course, planned, silent, turns, wants, redundant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallDigest, rank, op, form, hash)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChoicePoint, calls, moves, asleep, chosen, silent)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BacktrackPoint, depth, any_of)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, planned, silent, turns, wants, redundant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop, free_rounds, waits, revisions)
 
 namespace {
@@ -76,7 +76,7 @@ std::vector<Journal::Entry> Journal::Read(Loops& loops) {
         }
         continue;
       }
-      Entry& entry = entries.emplace_back(Entry{json.at("course").get<Course>()});
+      Entry& entry = entries.emplace_back(Entry{json.at("course").get<RunRecord>()});
       if (json.contains("moves")) entry.moves = json["moves"].get<std::vector<Move>>();
       for (const auto& [site, loop] : json.at("loops").get<std::map<std::uint64_t, Loop>>())
         loops.Set(site, loop);

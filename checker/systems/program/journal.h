@@ -16,7 +16,7 @@ namespace rmacheck::steering {
 class Journal {
  public:
   struct Entry {
-    Course course;
+    RunRecord course;
     // Of a run that added something to the report, and has to be repeated for that.
     std::optional<std::vector<Move>> moves;
   };

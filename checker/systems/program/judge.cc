@@ -21,20 +21,21 @@ bool IsDeadlock(const ReportedFinding& reported) {
 
 class Judgement {
  public:
-  Judgement(const Aftermath& run, const Resolver& resolve, Account& account)
+  Judgement(const RunEnding& run, const Resolver& resolve, Account& account)
       : run_(run), resolve_(resolve), account_(account), findings_(account.result.findings) {}
 
   void Run() {
     // A finding tells how such a run ended, and where each other rank stood is of no interest.
-    if (run_.mishap || run_.flight.end == Flight::End::kDeadlock)
+    if (run_.failure || run_.outcome.end == RunOutcome::End::kDeadlock)
       std::erase_if(account_.result.gaps, [](const Gap& gap) { return gap.fatal; });
     // The ranks were stopped where the steering held them, which is no hang of theirs.
-    if (run_.flight.end == Flight::End::kDisconnected || run_.flight.end == Flight::End::kSpinning)
+    if (run_.outcome.end == RunOutcome::End::kDisconnected ||
+        run_.outcome.end == RunOutcome::End::kSpinning)
       std::erase_if(findings_, IsDeadlock);
-    for (const Remark& remark : run_.flight.remarks) AddGap(remark);
-    if (run_.mishap && run_.mishap->gave_up) {
-      NoteLoss(run_.mishap->last_call, run_.mishap->what);
-    } else if (run_.failed || run_.mishap) {
+    for (const Remark& remark : run_.outcome.remarks) AddGap(remark);
+    if (run_.failure && run_.failure->gave_up) {
+      NoteLoss(run_.failure->last_call, run_.failure->what);
+    } else if (run_.failed || run_.failure) {
       NoteFailure();
     } else {
       NoteHalt();
@@ -51,35 +52,36 @@ class Judgement {
     return Intern(ResolveSite(frames, resolve_), sites);
   }
 
-  sim::Place PlaceOf(const Spot& spot) {
-    return {.rank = spot.rank,
-            .site = SiteOf(spot.frames, account_.info.sites),
-            .op = spot.op,
-            .form = spot.form,
-            .process = spot.rank};
+  sim::CallInstance PlaceOf(const RankCall& call_site) {
+    return {.rank = call_site.rank,
+            .site = SiteOf(call_site.frames, account_.info.sites),
+            .op = call_site.op,
+            .form = call_site.form,
+            .process = call_site.rank};
   }
 
   void AddGap(const Remark& remark) {
     account_.result.gaps.push_back({.what = remark.what, .fatal = remark.fatal});
-    if (remark.spot) account_.result.gaps.back().place = PlaceOf(*remark.spot);
+    if (remark.call_site) account_.result.gaps.back().place = PlaceOf(*remark.call_site);
   }
 
   void Add(const sim::Finding& finding) {
-    findings_.insert(findings_.begin(),
-                     {.finding = finding,
-                      .witness = StateFinding(account_.info, finding),
-                      .note_places = std::vector<std::optional<sim::Place>>(finding.notes.size())});
+    findings_.insert(
+        findings_.begin(),
+        {.finding = finding,
+         .witness = StateFinding(account_.info, finding),
+         .note_places = std::vector<std::optional<sim::CallInstance>>(finding.notes.size())});
   }
 
-  void NoteLoss(const Spot& spot, const std::string& reason) {
+  void NoteLoss(const RankCall& call_site, const std::string& reason) {
     std::erase_if(findings_, IsDeadlock);
-    AddGap({"other schedules, as the program cannot be steered: " + reason, spot, true});
+    AddGap({"other schedules, as the program cannot be steered: " + reason, call_site, true});
   }
 
   sim::Location PlaceOfEnding() {
-    if (!run_.mishap) return {{.op = Op::kFault}, "at some rank", "the job fails"};
-    const Spot& last_call = run_.mishap->last_call;
-    const sim::Place end = PlaceOf({last_call.rank, Op::kFault, {}, run_.mishap->frames});
+    if (!run_.failure) return {{.op = Op::kFault}, "at some rank", "the job fails"};
+    const RankCall& last_call = run_.failure->last_call;
+    const sim::CallInstance end = PlaceOf({last_call.rank, Op::kFault, {}, run_.failure->frames});
     // No frame of the program is left once it has returned from main.
     const Frame& frame = UserFrame(account_.info.sites[end.site]);
     if (frame.module.empty() || BaseName(frame.module).starts_with("libc.") ||
@@ -107,11 +109,11 @@ class Judgement {
   }
 
   void NoteHalt() {
-    const Flight& flight = run_.flight;
-    if (flight.end == Flight::End::kMisuse && !account_.HasError())
-      return NoteLoss(flight.spots.front(), "it makes a call that is not valid");
-    if (flight.end == Flight::End::kSpinning) {
-      for (const Spot& update : flight.unflushed) {
+    const RunOutcome& outcome = run_.outcome;
+    if (outcome.end == RunOutcome::End::kMisuse && !account_.HasError())
+      return NoteLoss(outcome.call_sites.front(), "it makes a call that is not valid");
+    if (outcome.end == RunOutcome::End::kSpinning) {
+      for (const RankCall& update : outcome.unflushed) {
         AddGap({fmt::format("whether a loop waits for an {} that {}",
                             ProgramName(update.op, update.form), sim::kNeverFlushed),
                 update, true});
@@ -119,11 +121,12 @@ class Judgement {
       return AddGap(
           {"whether a loop ever ends: nothing that it looks at can change, but it counts "
            "its rounds and may yet give up",
-           flight.spots.front(), true});
+           outcome.call_sites.front(), true});
     }
-    if (flight.end != Flight::End::kDeadlock) return;
+    if (outcome.end != RunOutcome::End::kDeadlock) return;
     if (run_.threaded)
-      return NoteLoss(flight.spots.front(), "every rank waits, perhaps for another of its threads");
+      return NoteLoss(outcome.call_sites.front(),
+                      "every rank waits, perhaps for another of its threads");
     if (std::ranges::any_of(findings_, [](const ReportedFinding& reported) {
           return IsDeadlock(reported) && IsError(reported) &&
                  reported.finding.certainty == sim::Certainty::kObserved;
@@ -134,25 +137,27 @@ class Judgement {
   }
 
   sim::Finding Hang() {
-    const Flight& flight = run_.flight;
+    const RunOutcome& outcome = run_.outcome;
     sim::Finding finding{.kind = sim::Kind::kDeadlock,
-                         .message = flight.spinners > 0
+                         .message = outcome.spinners > 0
                                         ? "a loop waits for something that no rank will ever do"
                                         : "every rank waits for another",
                          .advice =
                              "find the rank that should have gone on, and what it missed in "
                              "this schedule"};
-    for (std::size_t number = 0; number < std::min(flight.spots.size(), kMostSides); ++number) {
-      const bool spins = number < flight.spinners;
-      (spins || flight.spinners == 0 ? finding.sides : finding.context)
-          .push_back({PlaceOf(flight.spots[number]), spins ? "is repeated in vain" : "waits"});
+    for (std::size_t number = 0; number < std::min(outcome.call_sites.size(), kMostSides);
+         ++number) {
+      const bool spins = number < outcome.spinners;
+      (spins || outcome.spinners == 0 ? finding.sides : finding.context)
+          .push_back(
+              {PlaceOf(outcome.call_sites[number]), spins ? "is repeated in vain" : "waits"});
     }
-    if (flight.spinners == 0) return finding;
-    for (const Spot& update :
-         std::span(flight.last_updates).last(std::min(flight.last_updates.size(), kMostSides)))
+    if (outcome.spinners == 0) return finding;
+    for (const RankCall& update :
+         std::span(outcome.last_updates).last(std::min(outcome.last_updates.size(), kMostSides)))
       finding.context.push_back({PlaceOf(update), "changed what a loop looks at"});
-    for (const Spot& update :
-         std::span(flight.unflushed).first(std::min(flight.unflushed.size(), kMostSides))) {
+    for (const RankCall& update :
+         std::span(outcome.unflushed).first(std::min(outcome.unflushed.size(), kMostSides))) {
       finding.sides.push_back({PlaceOf(update), std::string(sim::kNeverFlushed)});
       finding.message = "a loop waits while an operation that is not flushed stays at its origin";
       finding.advice = sim::kFlushBeforeWaiting;
@@ -163,15 +168,15 @@ class Judgement {
   void AddDecisions(ReportedFinding& reported) const {
     std::vector<Site> sites;
     std::map<std::pair<Rank, SiteId>, SiteId> numbers;
-    for (const auto& [key, frames] : run_.flight.sites) numbers[key] = SiteOf(frames, sites);
-    std::vector<Decision> decisions = run_.flight.decisions;
+    for (const auto& [key, frames] : run_.outcome.sites) numbers[key] = SiteOf(frames, sites);
+    std::vector<Decision> decisions = run_.outcome.decisions;
     for (Decision& decision : decisions)
       decision.site = numbers.at({decision.move.actor, decision.site});
     reported.witness =
         WithDecisions(reported.witness, Headline(reported.finding), decisions, sites);
   }
 
-  const Aftermath& run_;
+  const RunEnding& run_;
   const Resolver& resolve_;
   Account& account_;
   std::vector<ReportedFinding>& findings_;
@@ -186,13 +191,13 @@ Site ResolveSite(const std::vector<RawFrame>& frames, const Resolver& resolve) {
   return site;
 }
 
-std::string Aftermath::DescribeEnding(const TraceInfo& info) const {
-  if (mishap && !mishap->gave_up)
-    return fmt::format("rank {} {}", mishap->last_call.rank, mishap->what);
+std::string RunEnding::DescribeEnding(const TraceInfo& info) const {
+  if (failure && !failure->gave_up)
+    return fmt::format("rank {} {}", failure->last_call.rank, failure->what);
   return failed ? info.failure : "";
 }
 
-void Judge(const Aftermath& run, const Resolver& resolve, Account& account) {
+void Judge(const RunEnding& run, const Resolver& resolve, Account& account) {
   Judgement(run, resolve, account).Run();
 }
 

@@ -16,9 +16,9 @@ using Resolver = std::function<std::vector<Frame>(const RawFrame&)>;
 
 Site ResolveSite(const std::vector<RawFrame>& frames, const Resolver& resolve);
 
-struct Aftermath {
-  Flight flight;
-  std::optional<Mishap> mishap;
+struct RunEnding {
+  RunOutcome outcome;
+  std::optional<RankFailure> failure;
   bool failed = false;  // the job did, by itself and with every rank recorded
   bool threaded = false;
 
@@ -28,6 +28,6 @@ struct Aftermath {
 
 // What the run showed by itself is confirmed, and its witness gets the run's decisions. A crash or
 // a hang that nothing else explains becomes a finding.
-void Judge(const Aftermath& run, const Resolver& resolve, Account& account);
+void Judge(const RunEnding& run, const Resolver& resolve, Account& account);
 
 }  // namespace rmacheck::steering

@@ -11,20 +11,20 @@ namespace rmacheck::steering {
 
 class MemoryWatch {
  public:
-  MemoryWatch(Channel& channel, const Mirror& mirror)
-      : channel_(channel), mirror_(mirror), ranks_(channel.ranks()) {}
+  MemoryWatch(Channel& channel, const ShadowMachine& shadow)
+      : channel_(channel), shadow_(shadow), ranks_(channel.ranks()) {}
 
-  Trail& of(Rank rank) { return ranks_[rank].trail; }
+  SpinLoopDetector& of(Rank rank) { return ranks_[rank].loops; }
   // It grows whenever a rank does or learns something.
   [[nodiscard]] std::int64_t Progress() const;
 
   void NoteMoved(Rank rank, std::int64_t call);
-  void Look(Rank rank, std::int64_t call, const std::vector<Stretch>& memory);
+  void Look(Rank rank, std::int64_t call, const std::vector<MemoryRange>& memory);
   // Calls `land`, and returns whether the transfer has changed its target.
   bool WatchLanding(const Transfer& transfer, const std::function<void()>& land);
 
   // Whether the rank, which is in its call `number`, may be about to look at window memory.
-  [[nodiscard]] bool Glances(Rank rank, std::int64_t number) const;
+  [[nodiscard]] bool MayReadWindow(Rank rank, std::int64_t number) const;
   // Marks an option that would take its rank round a loop again, from `call` on.
   void CountRounds(Option& option, std::int64_t call, const Message& current);
   // The last two updates of each place that the rank has looked at in vain, oldest first.
@@ -36,15 +36,15 @@ class MemoryWatch {
     Event call;
   };
   struct Actor {
-    Trail trail;
+    SpinLoopDetector loops;
     std::uint64_t changes = 0;                         // of its memory
     std::map<ByteRange, std::vector<Update>> updates;  // the last two of each place in it
   };
 
-  [[nodiscard]] std::uint64_t ValueOf(const Stretch& memory) const;
+  [[nodiscard]] std::uint64_t ValueOf(const MemoryRange& memory) const;
 
   Channel& channel_;
-  const Mirror& mirror_;
+  const ShadowMachine& shadow_;
   std::vector<Actor> ranks_;
   std::int64_t updates_ = 0;
 };

@@ -19,7 +19,7 @@ constexpr int kMostDeclines = 4;
 
 Event CallAt(Rank rank, Op op, SiteId site) { return {.op = op, .rank = rank, .site = site}; }
 
-Footprint Read(const Stretch& memory) { return {memory.rank, 0, memory.bytes, false}; }
+Footprint Read(const MemoryRange& memory) { return {memory.rank, 0, memory.bytes, false}; }
 
 sim::Footprints FootprintsOf(const std::vector<const Transfer*>& transfers) {
   sim::Footprints footprints;
@@ -39,16 +39,17 @@ sim::Footprints FootprintsOf(const std::vector<const Transfer*>& transfers) {
   return footprints;
 }
 
-Grain GrainOf(const std::vector<const Transfer*>& transfers) {
-  Grain grain;
+Granularity GranularityOf(const std::vector<const Transfer*>& transfers) {
+  Granularity granularity;
   int atomics = 0;
   for (const Transfer* transfer : transfers) {
     if (!transfer->atomic()) continue;
-    grain.element =
-        ++atomics == 1 ? transfer->grain.element : std::min(grain.element, transfer->grain.element);
-    grain.divisible |= transfer->grain.divisible || atomics > 1;
+    granularity.element = ++atomics == 1
+                              ? transfer->granularity.element
+                              : std::min(granularity.element, transfer->granularity.element);
+    granularity.divisible |= transfer->granularity.divisible || atomics > 1;
   }
-  return grain;
+  return granularity;
 }
 
 // Those that are enabled, or else those that are not.
@@ -71,13 +72,13 @@ void Silence(sim::Footprints& footprints) {
 
 std::vector<sim::Choice> SteeredRun::Grants(Rank rank) const {
   std::vector<sim::Choice> grants;
-  mirror_.machine().ListGrants(rank, grants);
+  shadow_.machine().ListGrants(rank, grants);
   return grants;
 }
 
 std::vector<sim::Choice> SteeredRun::Matches(Rank rank) const {
   std::vector<sim::Choice> matches;
-  mirror_.machine().ListMatches(rank, matches);
+  shadow_.machine().ListMatches(rank, matches);
   return matches;
 }
 
@@ -131,7 +132,7 @@ void SteeredRun::ListMatches(Rank rank, std::vector<Option>& options) {
 void SteeredRun::ListPolls(Rank rank, std::vector<Option>& options) {
   Actor& actor = ranks_[rank];
   const Event& call = actor.message.event;
-  const Poll poll(mirror_, actor.message);
+  const Poll poll(shadow_, actor.message);
   const std::vector<std::int64_t> findings = poll.Findings(actor.unbuffered);
   Option option{
       .move = {.kind = Move::Kind::kPoll, .actor = rank, .which = actor.call, .option = kNothing},
@@ -185,7 +186,7 @@ void SteeredRun::ListStep(Rank rank, std::vector<Option>& options) {
     CountRounds(option, due.front()->call);
   } else if (call.op == Op::kWinComplete) {
     option.footprints = FootprintsOf(transfers_.Closed(rank));
-    option.grain = GrainOf(transfers_.Closed(rank));
+    option.granularity = GranularityOf(transfers_.Closed(rank));
   } else if (FamilyOf(call.op) == Family::kFileAccess) {
     const bool moves_pointer = IsSharedAccess(call.op);
     const bool writes = WritesFile(call.op);
@@ -194,7 +195,7 @@ void SteeredRun::ListStep(Rank rank, std::vector<Option>& options) {
                           .writes = moves_pointer || writes,
                           .commutes = writes && !moves_pointer ? 1 : 0}};
   } else {
-    for (const Stretch& memory : mirror_.InReachOf(rank, ContextOf(call)))
+    for (const MemoryRange& memory : shadow_.InReachOf(rank, ContextOf(call)))
       option.footprints.push_back(Read(memory));
     CountRounds(option, actor.call);
   }
@@ -214,7 +215,7 @@ std::vector<Option> SteeredRun::ListOptions() {
                                   .which = atomic->call},
                          .footprints = {atomic->footprint},
                          .call = CallAt(rank, atomic->op, atomic->site),
-                         .grain = atomic->grain});
+                         .granularity = atomic->granularity});
       CountRounds(options.back(), atomic->call);
     }
     ListMatches(rank, options);
@@ -263,25 +264,25 @@ void SteeredRun::Grant(const Move& move) {
     const auto window = static_cast<sim::ContextId>(grant.move.which);
     const sim::Member origin = state().context(window).group->MemberOf(move.actor);
     if (sim::IsDirect(state().windows.at(window), origin, static_cast<sim::Member>(move.option)))
-      Look(move.actor, move.which, mirror_.InReachOf(move.actor, window));
-    mirror_.machine().Make(grant, *this);
+      Look(move.actor, move.which, shadow_.InReachOf(move.actor, window));
+    shadow_.machine().Make(grant, *this);
   }
 }
 
 void SteeredRun::Match(const Move& move) {
-  Question question;
+  OpenQuery query;
   std::optional<sim::Choice> chosen;
   for (const sim::Choice& match : Matches(move.actor)) {
     if (MoveOf(match).which != move.which) continue;
-    question.pattern = state().messages.live.at(match.pairing.receive).receive->pattern;
-    question.known.insert(match.move.option);
+    query.pattern = state().messages.live.at(match.pairing.receive).receive->pattern;
+    query.known.insert(match.move.option);
     if (MoveOf(match) == move) chosen = match;
   }
-  order_.Ask(std::move(question));
+  order_.Ask(std::move(query));
   if (!chosen) return;
-  order_.Follow(mirror_.machine().CauseOf(*chosen));
+  order_.Follow(shadow_.machine().CauseOf(*chosen));
   order_.Matching(move.actor, ranks_[move.actor].receives.at(chosen->call.index).request);
-  mirror_.machine().Make(*chosen, *this);
+  shadow_.machine().Make(*chosen, *this);
 }
 
 bool SteeredRun::LandAll(const std::vector<const Transfer*>& transfers) {
@@ -290,7 +291,7 @@ bool SteeredRun::LandAll(const std::vector<const Transfer*>& transfers) {
   for (const Transfer* transfer : transfers) {
     Actor& actor = ranks_[transfer->origin()];
     if (actor.prepared && transfer->atomic() && transfer->passive &&
-        sim::Completes(mirror_.state(), mirror_.Current(transfer->origin()), transfer->access))
+        sim::Completes(shadow_.state(), shadow_.Current(transfer->origin()), transfer->access))
       --actor.awaited_atomics;
     order_.Landing(*transfer);
     changed |= Land(transfer->origin(), transfer->call);
@@ -307,12 +308,12 @@ bool SteeredRun::LandAtomic(const Move& move) {
 void SteeredRun::Answer(const Move& move) {
   Actor& actor = ranks_[move.actor];
   const auto message = std::make_shared<const Message>(actor.message);
-  const Poll poll(mirror_, *message);
+  const Poll poll(shadow_, *message);
   const std::vector<std::int64_t> findings = poll.Findings();
-  Question question{.pattern = poll.Pattern(), .poll = message};
+  OpenQuery query{.pattern = poll.Pattern(), .poll = message};
   for (const std::int64_t finding : findings)
-    question.known.insert(finding + (question.pattern ? poll.FirstPeer() : 0));
-  order_.Ask(std::move(question));
+    query.known.insert(finding + (query.pattern ? poll.FirstPeer() : 0));
+  order_.Ask(std::move(query));
   if (poll.Cancels() && move.option != kNothing && !actor.could_cancel &&
       !poll.IsKnownToBeComplete(message->event.object)) {
     remarks_.Add(message->event,
@@ -322,7 +323,7 @@ void SteeredRun::Answer(const Move& move) {
   sim::Clock cause = state().ranks[move.actor].clock;
   cause.Join(poll.CauseOf(move.option));
   order_.Follow(cause);
-  Trail::Entry& entry = *memory_.of(move.actor).Find(actor.call);
+  SpinLoopDetector::Entry& entry = *memory_.of(move.actor).Find(actor.call);
   Declines& declines = actor.declines[entry.signature];
   if (move.option != kNothing || memory_.of(move.actor).RoundBefore(actor.call)) {
     declines.in_a_row = 0;
@@ -334,7 +335,7 @@ void SteeredRun::Answer(const Move& move) {
     entry.failed_poll = message;
     entry.moved = true;
     // Programs also poll only to let MPI progress, while they watch their memory.
-    Look(move.actor, actor.call, mirror_.InReachOf(move.actor));
+    Look(move.actor, actor.call, shadow_.InReachOf(move.actor));
   }
   Decide(move.actor, move.option);
 }
@@ -348,7 +349,7 @@ bool SteeredRun::TakeStep(const Move& move) {
   if (!due.empty()) return LandAll(due);
   if (call.op == Op::kWinComplete || FamilyOf(call.op) == Family::kFileAccess) return true;
   memory_.NoteMoved(move.actor, actor.call);
-  Look(move.actor, actor.call, mirror_.InReachOf(move.actor, ContextOf(call)));
+  Look(move.actor, actor.call, shadow_.InReachOf(move.actor, ContextOf(call)));
   return true;
 }
 

@@ -26,14 +26,14 @@ struct Option {
   // How many rounds of a loop the rank has made in vain, if this move begins another such round.
   std::int64_t rounds = 0;
   std::int64_t round_length = 0;
-  Grain grain;
+  Granularity granularity;
   bool cancels = false;  // any move that leads to a message may have got in ahead of it
 };
 
 // What the search does not cover.
 struct Remark {
   std::string what;
-  std::optional<Spot> spot;
+  std::optional<RankCall> call_site;
   bool fatal = false;
 };
 
@@ -41,7 +41,7 @@ struct Remarks {
   // It keeps the first place of each text.
   void Add(const Event& call, std::string what, bool fatal) {
     if (std::ranges::count(all, what, &Remark::what) == 0)
-      all.push_back({std::move(what), channel.SpotOf(call), fatal});
+      all.push_back({std::move(what), channel.Locate(call), fatal});
   }
 
   const Channel& channel;

@@ -23,16 +23,16 @@ bool Poll::Tests() const {
 // obliges: a message to or from MPI_PROC_NULL, and a receive whose MPI_Ssend is known to have
 // ended.
 bool Poll::IsKnownToBeComplete(Handle handle) const {
-  const sim::Object* request = mirror_.Find(call_.event.rank, handle);
+  const sim::Object* request = shadow_.Find(call_.event.rank, handle);
   if (request == nullptr || FamilyOf(request->created.op) != Family::kMessage) return false;
   const sim::Operation& operation = request->operation;
   if (operation.send != 0) return false;
   if (operation.receive == 0) return true;
-  const auto& messages = mirror_.state().messages.live;
+  const auto& messages = shadow_.state().messages.live;
   const sim::Message& receive = messages.at(operation.receive);
   const auto& send = (receive.partner != 0 ? messages.at(receive.partner) : receive).send;
   return send && send->place.op == Op::kSsend && send->place.form == Form::kPlain &&
-         mirror_.state().ranks[call_.event.rank].clock.Observes(
+         shadow_.state().ranks[call_.event.rank].clock.Observes(
              {send->place.rank, sim::LeaveTick(send->place.index)});
 }
 
@@ -53,14 +53,14 @@ bool Poll::IsForced() const {
 
 bool Poll::IsOnOwnOperations() const {
   return !call_.numbers.empty() && std::ranges::all_of(call_.numbers, [&](Handle handle) {
-    const sim::Object* request = mirror_.Find(call_.event.rank, handle);
+    const sim::Object* request = shadow_.Find(call_.event.rank, handle);
     return request == nullptr || FamilyOf(request->created.op) == Family::kOneSided;
   });
 }
 
 Event Poll::Probe() const {
   const Event& call = call_.event;
-  if (mirror_.Find(call.rank, call.object) == nullptr) throw Misuse{call};
+  if (shadow_.Find(call.rank, call.object) == nullptr) throw Misuse{call};
   return {.op = Op::kProbe,
           .rank = call.rank,
           .object = call.object,
@@ -69,8 +69,8 @@ Event Poll::Probe() const {
 }
 
 sim::Member Poll::FirstPeer() const {
-  const auto [comm, member] = mirror_.Find(call_.event.rank, Probe().object)->membership;
-  const sim::MemberRange peers = mirror_.state().context(comm).group->PeersOf(member);
+  const auto [comm, member] = shadow_.Find(call_.event.rank, Probe().object)->membership;
+  const sim::MemberRange peers = shadow_.state().context(comm).group->PeersOf(member);
   const std::int64_t source = call_.event.source;
   if (source != kAny && (source < 0 || source >= peers.end - peers.begin))
     throw Misuse{call_.event};
@@ -80,19 +80,19 @@ sim::Member Poll::FirstPeer() const {
 std::optional<sim::Envelope> Poll::Pattern() const {
   if (!Probes()) return std::nullopt;
   const Event probe = Probe();
-  const auto [comm, member] = mirror_.Find(probe.rank, probe.object)->membership;
+  const auto [comm, member] = shadow_.Find(probe.rank, probe.object)->membership;
   const auto source = static_cast<sim::Member>(probe.source);
   return sim::Envelope{comm, member, source == kAny ? source : FirstPeer() + source,
                        probe.source_tag};
 }
 
 bool Poll::IsComplete(Handle handle, bool unbuffered) const {
-  const sim::Object* request = mirror_.Find(call_.event.rank, handle);
+  const sim::Object* request = shadow_.Find(call_.event.rank, handle);
   if (request == nullptr) return false;
   const sim::Operation& operation = request->operation;
-  sim::Wait wait(mirror_.machine(), unbuffered || operation.attendance.context != sim::kNoContext,
+  sim::Wait wait(shadow_.machine(), unbuffered || operation.joined.context != sim::kNoContext,
                  false);
-  sim::WaitForOperation(mirror_.state(), call_.event.rank, operation, wait);
+  sim::WaitForOperation(shadow_.state(), call_.event.rank, operation, wait);
   return wait.clauses().empty();
 }
 
@@ -105,13 +105,13 @@ std::vector<std::int64_t> Poll::CompletePositions(bool unbuffered) const {
 }
 
 bool Poll::ExposureCanEnd() const {
-  const sim::Object* window = mirror_.Find(call_.event.rank, call_.event.object);
+  const sim::Object* window = shadow_.Find(call_.event.rank, call_.event.object);
   if (window == nullptr) return true;
   const auto [id, member] = window->membership;
   // The simulator refuses the call then.
-  if (!mirror_.state().windows.at(id).sides[member].exposure) return true;
-  sim::Wait wait(mirror_.machine(), false, false);
-  sim::WaitForActiveCall(mirror_.state(), call_.event, wait);
+  if (!shadow_.state().windows.at(id).sides[member].exposure) return true;
+  sim::Wait wait(shadow_.machine(), false, false);
+  sim::WaitForActiveCall(shadow_.state(), call_.event, wait);
   return wait.clauses().empty();
 }
 
@@ -122,7 +122,7 @@ std::vector<std::int64_t> Poll::Findings(bool unbuffered) const {
   if (Probes()) {
     const sim::Member first = FirstPeer();
     std::vector<std::int64_t> sources;
-    for (const sim::Envelope& envelope : sim::ListProbeable(mirror_.state(), Probe()))
+    for (const sim::Envelope& envelope : sim::ListProbeable(shadow_.state(), Probe()))
       sources.push_back(envelope.source - first);
     return sources;
   }
@@ -147,7 +147,7 @@ bool Poll::OmitsSubsets(bool unbuffered) const {
 bool Poll::CanFindMore() const {
   if (call_.event.op == Op::kWinTest) return !ExposureCanEnd();
   const auto pending = [&](Handle request) {
-    return mirror_.Find(call_.event.rank, request) != nullptr && !IsComplete(request, false);
+    return shadow_.Find(call_.event.rank, request) != nullptr && !IsComplete(request, false);
   };
   return Cancels() ? pending(call_.event.object) : std::ranges::any_of(call_.numbers, pending);
 }
@@ -155,7 +155,7 @@ bool Poll::CanFindMore() const {
 sim::Clock Poll::CauseOf(std::int64_t finding) const {
   sim::Clock cause;
   if (finding == kNothing) return cause;
-  const sim::Messages& messages = mirror_.state().messages;
+  const sim::Messages& messages = shadow_.state().messages;
   const Event stand_in = OutcomeOf(finding).stand_in;
   if (std::optional<sim::Envelope> found = Pattern()) {
     found->source = FirstPeer() + static_cast<sim::Member>(finding);
@@ -163,7 +163,7 @@ sim::Clock Poll::CauseOf(std::int64_t finding) const {
     return messages.live.at(messages.unreceived.lower_bound(*found)->second).send->clock;
   }
   for (const Handle handle : stand_in.more().handles) {
-    const auto receive = messages.live.find(mirror_.Find(stand_in.rank, handle)->operation.receive);
+    const auto receive = messages.live.find(shadow_.Find(stand_in.rank, handle)->operation.receive);
     if (receive == messages.live.end()) continue;
     const sim::MessageId partner = receive->second.partner;
     const auto& send = (partner != 0 ? messages.live.at(partner) : receive->second).send;
@@ -181,7 +181,7 @@ Poll::Outcome Poll::OutcomeOf(std::int64_t finding) const {
   if (Probes()) {
     stand_in = Probe();
     stand_in.source = finding;
-    stand_in.source_tag = sim::ListProbeable(mirror_.state(), stand_in).at(0).tag;
+    stand_in.source_tag = sim::ListProbeable(shadow_.state(), stand_in).at(0).tag;
     if (call.op == Op::kMprobe) stand_in.op = Op::kRecv;
     return {stand_in, {finding, stand_in.source_tag}};
   }

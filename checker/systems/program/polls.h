@@ -18,7 +18,7 @@ class Poll {
   static bool Is(const Message& call);
 
   // Both have to outlive it.
-  Poll(const Mirror& mirror, const Message& call) : mirror_(mirror), call_(call) {}
+  Poll(const ShadowMachine& shadow, const Message& call) : shadow_(shadow), call_(call) {}
 
   // What it could find now: the positions of requests, or the sources of messages. Of n
   // requests, n + k stands for all k complete ones, and 2n + m for those of them in the bit mask m.
@@ -55,7 +55,7 @@ class Poll {
   [[nodiscard]] std::vector<std::int64_t> CompletePositions(bool unbuffered) const;
   [[nodiscard]] bool ExposureCanEnd() const;
 
-  const Mirror& mirror_;
+  const ShadowMachine& shadow_;
   const Message& call_;
 };
 

@@ -43,9 +43,9 @@ class Steadiness {
   std::int64_t same_ = 0;
 };
 
-class Pilot {
+class RunController {
  public:
-  Pilot(Channel& channel, Driver& driver, Loops* loops)
+  RunController(Channel& channel, Driver& driver, Loops* loops)
       : channel_(channel),
         driver_(driver),
         loops_(loops),
@@ -53,26 +53,26 @@ class Pilot {
           return !dismissed_ && driver_.Hear(call, number, hash);
         }) {}
 
-  Flight Fly() && {
+  RunOutcome ControlRun() && {
     try {
       run_.Start();
       while (!run_.finished() && Advance()) {
       }
       Dismiss();
       if (const std::optional<Event> call = driver_.Departure(run_); call && run_.finished()) {
-        flight_.remarks.push_back({"the witness's schedule, which the program left at " +
-                                       ProgramName(call->op, call->form),
-                                   channel_.SpotOf(*call), true});
+        outcome_.remarks.push_back({"the witness's schedule, which the program left at " +
+                                        ProgramName(call->op, call->form),
+                                    channel_.Locate(*call), true});
       }
     } catch (const Disconnected&) {
-      flight_.end = Flight::End::kDisconnected;
+      outcome_.end = RunOutcome::End::kDisconnected;
     } catch (const Misuse& misuse) {
-      flight_.end = Flight::End::kMisuse;
-      flight_.spots = {channel_.SpotOf(misuse.call)};
+      outcome_.end = RunOutcome::End::kMisuse;
+      outcome_.call_sites = {channel_.Locate(misuse.call)};
     }
-    std::ranges::copy(driver_.remarks, std::back_inserter(flight_.remarks));
-    std::ranges::copy(run_.remarks(), std::back_inserter(flight_.remarks));
-    return std::move(flight_);
+    std::ranges::copy(driver_.remarks, std::back_inserter(outcome_.remarks));
+    std::ranges::copy(run_.remarks(), std::back_inserter(outcome_.remarks));
+    return std::move(outcome_);
   }
 
  private:
@@ -113,9 +113,9 @@ class Pilot {
   }
 
   void Note(const Option& chosen) {
-    flight_.decisions.push_back({chosen.move, chosen.call.site});
-    if (!flight_.sites.contains({chosen.move.actor, chosen.call.site}))
-      flight_.sites[{chosen.move.actor, chosen.call.site}] = channel_.SpotOf(chosen.call).frames;
+    outcome_.decisions.push_back({chosen.move, chosen.call.site});
+    if (!outcome_.sites.contains({chosen.move.actor, chosen.call.site}))
+      outcome_.sites[{chosen.move.actor, chosen.call.site}] = channel_.Locate(chosen.call).frames;
   }
 
   void Dismiss() {
@@ -124,7 +124,7 @@ class Pilot {
 
   void RemarkOn(const Option& option, const std::string& what, bool fatal) {
     if (remarked_.emplace(LoopOf(option), fatal).second)
-      flight_.remarks.push_back({what, channel_.SpotOf(option.call), fatal});
+      outcome_.remarks.push_back({what, channel_.Locate(option.call), fatal});
   }
 
   bool Advance() {
@@ -141,7 +141,7 @@ class Pilot {
                    false);
         parked.push_back(std::move(option));
       } else {
-        Scout(option);
+        ProbeLoop(option);
         return true;
       }
     }
@@ -165,8 +165,8 @@ class Pilot {
   }
 
   // Takes the loop round while nothing else happens, to learn whether it gives up.
-  void Scout(const Option& first) {
-    flight_.scouted = dismissed_ = true;
+  void ProbeLoop(const Option& first) {
+    outcome_.probed = dismissed_ = true;
     const Rank rank = first.move.actor;
     const std::uint64_t loop = LoopOf(first);
     const Deadline clock(0);
@@ -193,7 +193,7 @@ class Pilot {
         run_.Make(next, nullptr);
       } catch (const Disconnected&) {
         // Giving up may well be an abort.
-        if (channel_.mishap()) loops_->NoteGivingUp(loop, std::max(rounds, first.rounds));
+        if (channel_.failure()) loops_->NoteGivingUp(loop, std::max(rounds, first.rounds));
         throw;
       }
     }
@@ -202,7 +202,7 @@ class Pilot {
 
   // Only loops that wait are left, if any. Returns whether one of them has given up after all.
   bool Spin() {
-    if (flight_.scouted) return Halt(Flight::End::kDeadlock, {});
+    if (outcome_.probed) return Halt(RunOutcome::End::kDeadlock, {});
     if (loops_ != nullptr) Dismiss();
     const std::int64_t progress = run_.Progress();
     const Deadline clock(0);
@@ -211,7 +211,7 @@ class Pilot {
     const auto steady = [](const auto& each) { return each.second.steady(); };
     for (;;) {
       std::vector<Option> options = ListOptions(/*with_optional=*/false);
-      if (options.empty()) return Halt(Flight::End::kDeadlock, latest);
+      if (options.empty()) return Halt(RunOutcome::End::kDeadlock, latest);
       // A test that can find something does so now.
       const auto fresh = std::ranges::find(options, 0, &Option::rounds);
       const Option& next = fresh != options.end() ? *fresh : options.front();
@@ -221,16 +221,16 @@ class Pilot {
         states[rank].Sample(channel_, rank);
         if (next.rounds > kFewRounds && clock.Elapsed() > kSecondsToDeadlock &&
             std::ranges::all_of(states, steady))
-          return Halt(Flight::End::kDeadlock, latest);
+          return Halt(RunOutcome::End::kDeadlock, latest);
       }
-      if (clock.Elapsed() > kSecondsToDespair) return Halt(Flight::End::kSpinning, latest);
+      if (clock.Elapsed() > kSecondsToDespair) return Halt(RunOutcome::End::kSpinning, latest);
       const auto revise = [&] {
         if (latest.contains(rank)) Revise(latest.at(rank));
       };
       try {
         run_.Make(next, nullptr);
       } catch (const Disconnected&) {
-        if (channel_.mishap()) revise();
+        if (channel_.failure()) revise();
         throw;
       }
       if (run_.Progress() == progress) continue;
@@ -244,7 +244,7 @@ class Pilot {
     const std::uint64_t loop = LoopOf(last_round);
     if (loops_->Find(loop).revisions < kMostRevisions && last_round.rounds <= kMostFreeRounds) {
       loops_->NoteGivingUp(loop, last_round.rounds);
-      flight_.scouted = true;
+      outcome_.probed = true;
     } else {
       RemarkOn(last_round,
                "the schedules after a loop that ends on something that cannot be steered, such as "
@@ -253,18 +253,19 @@ class Pilot {
     }
   }
 
-  bool Halt(Flight::End end, const std::map<Rank, Option>& spinners) {
-    flight_.end = end;
-    flight_.spinners = spinners.size();
+  bool Halt(RunOutcome::End end, const std::map<Rank, Option>& spinners) {
+    outcome_.end = end;
+    outcome_.spinners = spinners.size();
     for (const auto& [rank, option] : spinners) {
-      flight_.spots.push_back(channel_.SpotOf(option.call));
+      outcome_.call_sites.push_back(channel_.Locate(option.call));
       for (const Event& update : run_.UpdatesSeenBy(rank))
-        flight_.last_updates.push_back(channel_.SpotOf(update));
+        outcome_.last_updates.push_back(channel_.Locate(update));
     }
     for (const Event& update : run_.UnflushedUpdates())
-      flight_.unflushed.push_back(channel_.SpotOf(update));
+      outcome_.unflushed.push_back(channel_.Locate(update));
     for (Rank rank = 0; rank < channel_.ranks(); ++rank) {
-      if (!spinners.contains(rank)) flight_.spots.push_back(channel_.SpotOf(run_.CallOf(rank)));
+      if (!spinners.contains(rank))
+        outcome_.call_sites.push_back(channel_.Locate(run_.CallOf(rank)));
     }
     return false;
   }
@@ -274,7 +275,7 @@ class Pilot {
   Loops* loops_;
   bool dismissed_ = false;
   SteeredRun run_;
-  Flight flight_;
+  RunOutcome outcome_;
   std::map<Key, std::int64_t> due_;
   std::int64_t now_ = 0;
   std::set<std::pair<std::uint64_t, bool>> remarked_;
@@ -282,8 +283,8 @@ class Pilot {
 
 }  // namespace
 
-Flight Fly(Channel& channel, Driver& driver, Loops* loops) {
-  return Pilot(channel, driver, loops).Fly();
+RunOutcome ControlRun(Channel& channel, Driver& driver, Loops* loops) {
+  return RunController(channel, driver, loops).ControlRun();
 }
 
 }  // namespace rmacheck::steering

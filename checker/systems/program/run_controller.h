@@ -1,4 +1,4 @@
-// Takes one run to its end. A Driver chooses the moves; the pilot deals with loops that wait.
+// Takes one run to its end. A Driver chooses the moves; the controller deals with loops that wait.
 #pragma once
 
 #include <span>
@@ -21,7 +21,7 @@ class Driver {
   virtual const Option* Choose(const SteeredRun& run, std::span<const Option> options,
                                std::span<const Option> parked) = 0;
   virtual void Make(SteeredRun& run, const Option& chosen) { run.Make(chosen, nullptr); }
-  // The run has ended, or the pilot is about to make moves that are no part of any search.
+  // The run has ended, or the controller is about to make moves that are no part of any search.
   virtual void Conclude(const SteeredRun& /*run*/) {}
   // For a run that has finished: the call at which it left the schedule that it was to follow.
   [[nodiscard]] virtual std::optional<Event> Departure(const SteeredRun& /*run*/) const {
@@ -36,27 +36,27 @@ struct Decision {
   SiteId site = 0;  // as its rank numbers them
 };
 
-struct Flight {
+struct RunOutcome {
   enum class End : std::uint8_t {
     kFinished,      // every rank has been let into MPI_Finalize
     kDisconnected,  // a rank or the job ended before that
-    kMisuse,        // by the first of `spots`
-    kDeadlock,      // of `spots`
-    kSpinning,      // nothing changes, but some of `spots` count their rounds and may yet give up
+    kMisuse,        // by the first of `call_sites`
+    kDeadlock,      // of `call_sites`
+    kSpinning,  // nothing changes, but some of `call_sites` count their rounds and may yet give up
   };
 
   End end = End::kFinished;
-  std::vector<Spot> spots;
-  std::size_t spinners = 0;        // the first of `spots` are in loops
-  std::vector<Spot> unflushed;     // the updates that a hang leaves waiting at their origins
-  std::vector<Spot> last_updates;  // of what its loops look at
-  bool scouted = false;            // it has taught something of a loop, and has to be run again
+  std::vector<RankCall> call_sites;
+  std::size_t spinners = 0;            // the first of `call_sites` are in loops
+  std::vector<RankCall> unflushed;     // the updates that a hang leaves waiting at their origins
+  std::vector<RankCall> last_updates;  // of what its loops look at
+  bool probed = false;                 // it has taught something of a loop, and has to be run again
   std::vector<Decision> decisions;
   std::map<std::pair<Rank, SiteId>, std::vector<RawFrame>> sites;  // of the decisions
   std::vector<Remark> remarks;
 };
 
 // Without `loops`, every loop is taken to wait. The ranks have been gathered.
-Flight Fly(Channel& channel, Driver& driver, Loops* loops);
+RunOutcome ControlRun(Channel& channel, Driver& driver, Loops* loops);
 
 }  // namespace rmacheck::steering

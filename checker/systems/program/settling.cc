@@ -16,11 +16,11 @@ std::uint64_t HashOfCall(const Event& call, std::uint64_t site, bool names_addre
 }
 
 // Equal for the calls of two rounds of a loop that waits.
-std::uint64_t SignatureOf(const Mirror& mirror, const Message& message, std::uint64_t hash) {
+std::uint64_t SignatureOf(const ShadowMachine& shadow, const Message& message, std::uint64_t hash) {
   const Event& call = message.event;
   hash = sim::Hash(hash, call.offset, call.value, call.compare);
   // Each round's operations have new requests.
-  if (Poll::Is(message) && Poll(mirror, message).IsOnOwnOperations()) return hash;
+  if (Poll::Is(message) && Poll(shadow, message).IsOnOwnOperations()) return hash;
   for (const std::int64_t number : message.numbers) hash = sim::Hash(hash, number);
   return hash;
 }
@@ -32,10 +32,10 @@ SteeredRun::SteeredRun(Channel& channel, Listener listener)
       listener_(std::move(listener)),
       ranks_(channel.ranks()),
       remarks_{channel},
-      mirror_(channel.ranks(), *this),
-      transfers_(mirror_),
-      order_(mirror_, remarks_),
-      memory_(channel, mirror_) {}
+      shadow_(channel.ranks(), *this),
+      transfers_(shadow_),
+      order_(shadow_, remarks_),
+      memory_(channel, shadow_) {}
 
 bool SteeredRun::finished() const {
   return std::ranges::all_of(ranks_,
@@ -43,7 +43,7 @@ bool SteeredRun::finished() const {
 }
 
 sim::ContextId SteeredRun::ContextOf(const Event& call) const {
-  const sim::Object* object = mirror_.Find(call.rank, call.object);
+  const sim::Object* object = shadow_.Find(call.rank, call.object);
   return object != nullptr ? object->membership.context : sim::kNoContext;
 }
 
@@ -61,9 +61,9 @@ void SteeredRun::Settle() {
     }
     for (const Rank rank : ranks) TakeCall(rank);
     for (const Rank rank : ranks) Enter(rank);
-    while (mirror_.Advance() || MakeForcedChoices()) {
+    while (shadow_.Advance() || MakeForcedChoices()) {
     }
-    order_.ReopenQuestions();
+    order_.ReopenQueries();
     ranks.clear();
     for (Rank rank = 0; rank < channel_.ranks(); ++rank) {
       if (CanGo(rank)) ranks.push_back(rank);
@@ -77,11 +77,11 @@ void SteeredRun::TakeCall(Rank rank) {
   Actor& actor = ranks_[rank];
   for (actor.message = channel_.Next(rank); actor.message.kind != Kind::kCall;
        actor.message = channel_.Next(rank))
-    mirror_.Create(actor.message.event);
+    shadow_.Create(actor.message.event);
   const Event& call = actor.message.event;
   const std::uint64_t hash =
-      HashOfCall(call, channel_.HashOfSite(call), mirror_.NamesAddress(call));
-  actor.call = memory_.of(rank).Add(SignatureOf(mirror_, actor.message, hash));
+      HashOfCall(call, channel_.HashOfSite(call), shadow_.NamesAddress(call));
+  actor.call = memory_.of(rank).Add(SignatureOf(shadow_, actor.message, hash));
   actor.status = Status::kUndecided;
   actor.prepared = actor.needs_step = actor.could_cancel = false;
   actor.outcome.clear();
@@ -127,16 +127,16 @@ void SteeredRun::Enter(Rank rank) {
     memory_.of(rank).Acted(actor.call);
   }
   actor.status = Status::kEntered;
-  mirror_.Enter(actor.message);
+  shadow_.Enter(actor.message);
   if (transfers && transfer == nullptr)
     channel_.Order(rank, {.kind = Kind::kIssue, .id = actor.message.id});
 }
 
 bool SteeredRun::MakeForcedChoices() {
   for (Rank rank = 0; rank < channel_.ranks(); ++rank) {
-    if (mirror_.machine().MakeForcedMatch(rank, *this)) return true;
+    if (shadow_.machine().MakeForcedMatch(rank, *this)) return true;
     if (ranks_[rank].status != Status::kUndecided) continue;
-    const Poll poll(mirror_, ranks_[rank].message);
+    const Poll poll(shadow_, ranks_[rank].message);
     if (!poll.IsForced()) continue;
     for (const std::int64_t finding : poll.Findings(ranks_[rank].unbuffered)) {
       Decide(rank, finding);
@@ -149,19 +149,19 @@ bool SteeredRun::MakeForcedChoices() {
 void SteeredRun::Decide(Rank rank, std::int64_t finding) {
   Actor& actor = ranks_[rank];
   const Event& call = actor.message.event;
-  const Poll poll(mirror_, actor.message);
+  const Poll poll(shadow_, actor.message);
   if (finding == kNothing && poll.Cancels()) {
-    const sim::Object* request = mirror_.Find(rank, call.object);
+    const sim::Object* request = shadow_.Find(rank, call.object);
     if (request == nullptr) throw Misuse{call};
     actor.receives.erase(request->created.index);
-    mirror_.machine().Withdraw(rank, call.object);
+    shadow_.machine().Withdraw(rank, call.object);
   }
   if (poll.Cancels() || (finding != kNothing && !poll.IsOnOwnOperations()))
     memory_.of(rank).Acted(actor.call);
   Poll::Outcome outcome = poll.OutcomeOf(finding);
   actor.outcome = std::move(outcome.numbers);
   actor.status = Status::kEntered;
-  mirror_.Enter(call, outcome.stand_in);
+  shadow_.Enter(call, outcome.stand_in);
 }
 
 void SteeredRun::Prepare(Rank rank) {
@@ -170,7 +170,7 @@ void SteeredRun::Prepare(Rank rank) {
   actor.prepared = true;
   actor.awaited_atomics = 0;
   for (const Transfer* due : transfers_.Due(rank)) {
-    if (due->secluded()) {
+    if (due->exclusive()) {
       Land(rank, due->call);
     } else if (due->atomic()) {
       ++actor.awaited_atomics;
@@ -180,7 +180,7 @@ void SteeredRun::Prepare(Rank rank) {
   }
   if (call.op == Op::kWinFence) {
     const sim::ContextId window = ContextOf(call);
-    const auto prepared = [&](const sim::Side& side) { return ranks_[side.rank].prepared; };
+    const auto prepared = [&](const sim::WindowMember& side) { return ranks_[side.rank].prepared; };
     if (std::ranges::count_if(state().windows.at(window).sides, prepared) == 1)
       transfers_.MarkContested(window);
   }
@@ -190,14 +190,14 @@ void SteeredRun::Prepare(Rank rank) {
   const bool shares_file = IsSharedAccess(call.op) || (FamilyOf(call.op) == Family::kFileAccess &&
                                                        !IsCollectiveAccess(call.op) &&
                                                        actor.atomic_files.contains(call.object));
-  actor.needs_step = actor.needs_step || shares_file || memory_.Glances(rank, actor.call);
+  actor.needs_step = actor.needs_step || shares_file || memory_.MayReadWindow(rank, actor.call);
 }
 
 bool SteeredRun::CanGo(Rank rank) {
   Actor& actor = ranks_[rank];
   if (actor.status != Status::kEntered) return false;
   if (!actor.prepared) {
-    if (!mirror_.CanLeave(rank, actor.unbuffered)) return false;
+    if (!shadow_.CanLeave(rank, actor.unbuffered)) return false;
     Prepare(rank);
   }
   const Event& call = actor.message.event;
@@ -214,7 +214,7 @@ void SteeredRun::Release(Rank rank) {
   const Event& call = actor.message.event;
   order_.Leaving(call);
   if (Unlocks(call.op)) actor.locks.erase(LockNamedBy(call));
-  mirror_.Leave(rank);
+  shadow_.Leave(rank);
   actor.status = call.op == Op::kFinalize ? Status::kFinished : Status::kRunning;
   actor.prepared = false;
   channel_.Tell(rank, {.numbers = actor.outcome, .arrivals = std::exchange(actor.arrivals, {})});
@@ -228,20 +228,19 @@ bool SteeredRun::Land(Rank origin, std::int64_t call) {
                    {.kind = transfer.passive ? Kind::kLand : Kind::kIssue, .id = transfer.id});
     if (!transfer.contested) return;
     // Only a fence completes it, and that takes every member.
-    const std::vector<sim::Side>& sides = state().windows.at(transfer.lock().window).sides;
-    for (const sim::Side& side : sides) channel_.Tell(side.rank, {.kind = Kind::kFence});
-    for (const sim::Side& side : sides) channel_.Next(side.rank);
+    const std::vector<sim::WindowMember>& sides = state().windows.at(transfer.lock().window).sides;
+    for (const sim::WindowMember& side : sides) channel_.Tell(side.rank, {.kind = Kind::kFence});
+    for (const sim::WindowMember& side : sides) channel_.Next(side.rank);
   });
 }
 
-void SteeredRun::Look(Rank rank, std::int64_t call, const std::vector<Stretch>& memory) {
+void SteeredRun::Look(Rank rank, std::int64_t call, const std::vector<MemoryRange>& memory) {
   order_.Looked(rank);
   memory_.Look(rank, call, memory);
 }
 
-void SteeredRun::Began(const sim::Access& access, const sim::Past& past, const sim::Holds&) {
-  if (access.manner.role == sim::Role::kTarget)
-    transfers_.Admit(access, past, order_.CurrentStep());
+void SteeredRun::Began(const sim::Access& access, const sim::StartClocks& past, const sim::Holds&) {
+  if (access.kind.role == sim::Role::kTarget) transfers_.Admit(access, past, order_.CurrentStep());
 }
 
 void SteeredRun::Matched(const sim::Send& send, const sim::Receive& receive) {

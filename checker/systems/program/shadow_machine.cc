@@ -19,23 +19,23 @@ sim::Buffering BufferingOf(const Event& stand_in, bool unbuffered) {
 
 }  // namespace
 
-Mirror::Mirror(Rank ranks, sim::Observer& observer)
+ShadowMachine::ShadowMachine(Rank ranks, sim::Observer& observer)
     : machine_({.ranks = ranks}), observer_(observer), ranks_(ranks) {
   for (Rank rank = 0; rank < ranks; ++rank) Pass(StandInForInit(rank));
 }
 
-const sim::Object* Mirror::Find(Rank rank, Handle handle) const {
+const sim::Object* ShadowMachine::Find(Rank rank, Handle handle) const {
   const auto& live = state().processes[rank].handles.live;
   const auto found = live.find(handle);
   return found != live.end() ? &found->second : nullptr;
 }
 
-void Mirror::Pass(const Event& stand_in) {
+void ShadowMachine::Pass(const Event& stand_in) {
   machine_.Enter(stand_in, observer_);
   machine_.Leave(stand_in, observer_);
 }
 
-void Mirror::Create(const Event& created) {
+void ShadowMachine::Create(const Event& created) {
   Pass(StandInForCreation(created));
   if (state().halted) throw Misuse{created};
   if (FamilyOf(created.op) != Family::kWindow) return;
@@ -48,7 +48,7 @@ void Mirror::Create(const Event& created) {
   if (created.size > 0) part.regions[created.address] = created.address + created.size;
 }
 
-void Mirror::RequireMatch(const Event& call, Handle comm) {
+void ShadowMachine::RequireMatch(const Event& call, Handle comm) {
   const sim::Object* object = Find(call.rank, comm);
   if (object == nullptr) throw Misuse{call};
   const auto [id, member] = object->membership;
@@ -59,7 +59,7 @@ void Mirror::RequireMatch(const Event& call, Handle comm) {
   if (++first->second.second == context.group->size()) kinds_.erase(first);
 }
 
-void Mirror::FollowAttachment(const Event& call) {
+void ShadowMachine::FollowAttachment(const Event& call) {
   const sim::Object* window = Find(call.rank, call.object);
   if (window == nullptr) throw Misuse{call};
   auto& regions = windows_[window->membership.context][window->membership.member].regions;
@@ -70,7 +70,7 @@ void Mirror::FollowAttachment(const Event& call) {
   }
 }
 
-void Mirror::Enter(const Message& call) {
+void ShadowMachine::Enter(const Message& call) {
   const Event& event = call.event;
   if (const std::optional<Handle> comm = CollectiveOn(event)) RequireMatch(event, *comm);
   if (event.op == Op::kWinAttach || event.op == Op::kWinDetach) FollowAttachment(event);
@@ -78,17 +78,17 @@ void Mirror::Enter(const Message& call) {
   EnterNext(event.rank);
 }
 
-void Mirror::Enter(const Event& call, const Event& stand_in) {
+void ShadowMachine::Enter(const Event& call, const Event& stand_in) {
   ranks_[call.rank] = {call, {stand_in}};
   EnterNext(call.rank);
 }
 
-void Mirror::EnterNext(Rank rank) {
+void ShadowMachine::EnterNext(Rank rank) {
   machine_.Enter(Current(rank), observer_);
   if (state().halted || state().ranks[rank].refused) throw Misuse{ranks_[rank].call};
 }
 
-bool Mirror::Advance() {
+bool ShadowMachine::Advance() {
   bool moved = false;
   for (Rank rank = 0; rank < std::ssize(ranks_); ++rank) {
     while (ranks_[rank].stand_ins.size() > 1 &&
@@ -101,12 +101,12 @@ bool Mirror::Advance() {
   return moved;
 }
 
-bool Mirror::CanLeave(Rank rank, bool unbuffered) const {
+bool ShadowMachine::CanLeave(Rank rank, bool unbuffered) const {
   return ranks_[rank].stand_ins.size() == 1 &&
          !machine_.Blocker(Current(rank), BufferingOf(Current(rank), unbuffered));
 }
 
-void Mirror::Leave(Rank rank) {
+void ShadowMachine::Leave(Rank rank) {
   const Event& stand_in = Current(rank);
   if (stand_in.op == Op::kWinFree) {
     const auto [window, member] = Find(rank, stand_in.object)->membership;
@@ -117,7 +117,7 @@ void Mirror::Leave(Rank rank) {
   ranks_[rank].stand_ins.pop_front();
 }
 
-Stretch Mirror::TargetOf(const Message& call) const {
+MemoryRange ShadowMachine::TargetOf(const Message& call) const {
   const Event& event = call.event;
   const Part& part = windows_.at(Find(event.rank, event.object)->membership.context)
                          .at(static_cast<sim::Member>(event.peer));
@@ -129,14 +129,14 @@ Stretch Mirror::TargetOf(const Message& call) const {
   return {part.rank, {at(call.numbers.at(0)), at(call.numbers.at(1))}};
 }
 
-bool Mirror::NamesAddress(const Event& call) const {
+bool ShadowMachine::NamesAddress(const Event& call) const {
   const sim::Object* object = Find(call.rank, call.object);
   if (object == nullptr || object->kind != sim::HandleKind::kWindow) return false;
   return windows_.at(object->membership.context).at(object->membership.member).dynamic;
 }
 
-std::vector<Stretch> Mirror::InReachOf(Rank rank, sim::ContextId window) const {
-  std::vector<Stretch> memory;
+std::vector<MemoryRange> ShadowMachine::InReachOf(Rank rank, sim::ContextId window) const {
+  std::vector<MemoryRange> memory;
   const bool shared = state().windows.at(window).shared();
   for (const auto& [member, part] : windows_.at(window)) {
     if (part.rank != rank && !shared) continue;
@@ -145,8 +145,8 @@ std::vector<Stretch> Mirror::InReachOf(Rank rank, sim::ContextId window) const {
   return memory;
 }
 
-std::vector<Stretch> Mirror::InReachOf(Rank rank) const {
-  std::vector<Stretch> memory;
+std::vector<MemoryRange> ShadowMachine::InReachOf(Rank rank) const {
+  std::vector<MemoryRange> memory;
   for (const auto& [window, parts] : windows_) {
     if (!state().context(window).group->Contains(rank)) continue;
     std::ranges::copy(InReachOf(rank, window), std::back_inserter(memory));

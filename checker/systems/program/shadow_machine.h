@@ -3,7 +3,6 @@
 
 #include <deque>
 #include <map>
-#include <string>
 #include <vector>
 
 #include "recorder/protocol/message.h"
@@ -17,17 +16,17 @@ struct Misuse {
 };
 
 // Bytes of one rank, at its own addresses.
-struct Stretch {
+struct MemoryRange {
   Rank rank = 0;
   ByteRange bytes;
 };
 
-class Mirror {
+class ShadowMachine {
  public:
-  Mirror(Rank ranks, sim::Observer& observer);
+  ShadowMachine(Rank ranks, sim::Observer& observer);
 
-  [[nodiscard]] const sim::SteeredMachine& machine() const { return machine_; }
-  [[nodiscard]] sim::SteeredMachine& machine() { return machine_; }
+  [[nodiscard]] const sim::Executor& machine() const { return machine_; }
+  [[nodiscard]] sim::Executor& machine() { return machine_; }
   [[nodiscard]] const sim::State& state() const { return machine_.state(); }
   // Null if there is none.
   [[nodiscard]] const sim::Object* Find(Rank rank, Handle handle) const;
@@ -44,12 +43,12 @@ class Mirror {
   void Leave(Rank rank);
 
   // What a one-sided call touches.
-  [[nodiscard]] Stretch TargetOf(const Message& call) const;
+  [[nodiscard]] MemoryRange TargetOf(const Message& call) const;
   // Whether the call's displacement is an address, which differs from run to run.
   [[nodiscard]] bool NamesAddress(const Event& call) const;
   // The memory of one window, or of all, that `rank` can load from.
-  [[nodiscard]] std::vector<Stretch> InReachOf(Rank rank, sim::ContextId window) const;
-  [[nodiscard]] std::vector<Stretch> InReachOf(Rank rank) const;
+  [[nodiscard]] std::vector<MemoryRange> InReachOf(Rank rank, sim::ContextId window) const;
+  [[nodiscard]] std::vector<MemoryRange> InReachOf(Rank rank) const;
 
  private:
   struct Script {
@@ -71,7 +70,7 @@ class Mirror {
   void RequireMatch(const Event& call, Handle comm);
   void FollowAttachment(const Event& call);
 
-  sim::SteeredMachine machine_;
+  sim::Executor machine_;
   sim::Observer& observer_;
   std::vector<Script> ranks_;
   std::map<sim::ContextId, std::map<sim::Member, Part>> windows_;

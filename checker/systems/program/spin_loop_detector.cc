@@ -4,18 +4,18 @@
 
 namespace rmacheck::steering {
 
-std::int64_t Trail::Add(std::uint64_t signature) {
+std::int64_t SpinLoopDetector::Add(std::uint64_t signature) {
   const std::int64_t call = first_ + std::ssize(entries_);
   const auto latest = latest_.try_emplace(signature, -1).first;
   entries_.push_back({.signature = signature, .previous = std::exchange(latest->second, call)});
   return call;
 }
 
-Trail::Entry* Trail::Find(std::int64_t call) {
+SpinLoopDetector::Entry* SpinLoopDetector::Find(std::int64_t call) {
   return call >= first_ ? &entries_[call - first_] : nullptr;
 }
 
-void Trail::Forget(std::int64_t end) {
+void SpinLoopDetector::Forget(std::int64_t end) {
   for (; first_ < end; ++first_) {
     const auto latest = latest_.find(entries_.front().signature);
     if (latest->second == first_) latest_.erase(latest);
@@ -23,19 +23,19 @@ void Trail::Forget(std::int64_t end) {
   }
 }
 
-void Trail::Saw(std::int64_t call, const Sight& sight) {
+void SpinLoopDetector::Saw(std::int64_t call, const ObservedValue& observed) {
   Entry* const entry = Find(call);
   if (entry == nullptr) return;
   const Entry* const before = Find(entry->previous);
-  const std::size_t position = entry->sights.size();
-  entry->sights.push_back(sight);
+  const std::size_t position = entry->observations.size();
+  entry->observations.push_back(observed);
   // The loop may end on this news, however little else has changed.
-  if (before != nullptr && position < before->sights.size() &&
-      before->sights[position].value != sight.value)
+  if (before != nullptr && position < before->observations.size() &&
+      before->observations[position].value != observed.value)
     Forget(call);
 }
 
-std::optional<std::int64_t> Trail::RoundBefore(std::int64_t call) const {
+std::optional<std::int64_t> SpinLoopDetector::RoundBefore(std::int64_t call) const {
   if (call < first_) return std::nullopt;
   const std::int64_t previous = at(call).previous;
   if (previous < first_ || call - previous > kLongestRound) return std::nullopt;
@@ -45,14 +45,14 @@ std::optional<std::int64_t> Trail::RoundBefore(std::int64_t call) const {
   return Repeat(call, end, length) ? std::optional(previous) : std::nullopt;
 }
 
-bool Trail::Repeat(std::int64_t begin, std::int64_t end, std::int64_t distance) const {
+bool SpinLoopDetector::Repeat(std::int64_t begin, std::int64_t end, std::int64_t distance) const {
   for (std::int64_t call = begin; call < end; ++call) {
     if (at(call).signature != at(call - distance).signature) return false;
   }
   return true;
 }
 
-std::int64_t Trail::CountRoundsBefore(std::int64_t call) {
+std::int64_t SpinLoopDetector::CountRoundsBefore(std::int64_t call) {
   std::int64_t rounds = 0;
   for (std::optional<std::int64_t> start = RoundBefore(call); start && at(*start).moved;
        start = RoundBefore(*start)) {

@@ -13,12 +13,12 @@
 namespace rmacheck::steering {
 
 // Calls are given by their numbers among the rank's, from 0.
-class Trail {
+class SpinLoopDetector {
  public:
   static constexpr std::int64_t kLongestRound = 256;
 
-  struct Sight {
-    Stretch memory;
+  struct ObservedValue {
+    MemoryRange memory;
     std::uint64_t value = 0;
   };
 
@@ -27,7 +27,7 @@ class Trail {
     std::int64_t previous = -1;  // the latest call with that signature
     std::int64_t rounds = 0;     // before it, as last counted
     std::int64_t counted_from = -1;
-    std::vector<Sight> sights;
+    std::vector<ObservedValue> observations;
     std::shared_ptr<const Message> failed_poll;
     bool moved = false;    // a move came of it
     bool looked = false;   // what it saw may decide whether the loop goes on
@@ -41,7 +41,7 @@ class Trail {
   [[nodiscard]] const Entry& at(std::int64_t call) const { return entries_[call - first_]; }
   // The call has changed something that others can see.
   void Acted(std::int64_t call) { Forget(call + 1); }
-  void Saw(std::int64_t call, const Sight& sight);
+  void Saw(std::int64_t call, const ObservedValue& observed);
 
   // The first call of the round that `call` would begin again.
   [[nodiscard]] std::optional<std::int64_t> RoundBefore(std::int64_t call) const;

@@ -8,8 +8,8 @@ namespace rmacheck::steering {
 namespace {
 
 // Handles that no rank gives out.
-constexpr Handle kBridge = Handle{1} << 50;  // between the leaders of two groups
-constexpr Handle kTwins = Handle{1} << 51;   // plus a request or site: its own communicator
+constexpr Handle kBridge = Handle{1} << 50;        // between the leaders of two groups
+constexpr Handle kPrivateComms = Handle{1} << 51;  // plus a request or site: its own communicator
 
 Event Bare(const Event& call, Op op, Handle object = kNullHandle) {
   return {.op = op, .rank = call.rank, .object = object};
@@ -71,7 +71,8 @@ std::deque<Event> ForCollective(const Message& message, Handle comm) {
     return {Duplicate(call, call.created), WithRequest(barrier, call.request)};
   if (call.form == Form::kRequest || call.op == Op::kStart)
     return {WithRequest(barrier, call.op == Op::kStart ? call.object : call.created)};
-  if (call.form == Form::kPersistent) return {Duplicate(call, kTwins + call.created), barrier};
+  if (call.form == Form::kPersistent)
+    return {Duplicate(call, kPrivateComms + call.created), barrier};
   if (call.op != Op::kIntercommCreate) return {barrier};
   if (message.numbers.empty()) return {barrier, barrier};
   Event meeting = Bare(call, Op::kSendrecv, kBridge);
@@ -82,7 +83,7 @@ std::deque<Event> ForCollective(const Message& message, Handle comm) {
 
 std::deque<Event> ForGroupCreation(const Event& call) {
   if (std::ranges::count(call.more().group, call.rank) == 0) return {Local(call)};
-  const Handle group = 2 * kTwins;
+  const Handle group = 2 * kPrivateComms;
   return {JoinGroup(call, group), Bare(call, Op::kBarrier, group),
           Bare(call, Op::kCommFree, group)};
 }
@@ -90,7 +91,7 @@ std::deque<Event> ForGroupCreation(const Event& call) {
 }  // namespace
 
 std::optional<Handle> CollectiveOn(const Event& call) {
-  if (call.op == Op::kStart) return kTwins + call.object;
+  if (call.op == Op::kStart) return kPrivateComms + call.object;
   // These have stand-ins of their own.
   const bool collective = IsCollective(call.op) &&
                           !IsAnyOf(call.op, {Op::kFinalize, Op::kCommFree, Op::kCommCreateGroup,

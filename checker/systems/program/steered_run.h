@@ -6,7 +6,6 @@
 
 #include <functional>
 #include <map>
-#include <optional>
 #include <set>
 #include <vector>
 
@@ -47,14 +46,14 @@ class SteeredRun final : sim::Observer {
   [[nodiscard]] bool finished() const;
   // It grows whenever a rank does or learns something.
   [[nodiscard]] std::int64_t Progress() const { return memory_.Progress(); }
-  [[nodiscard]] const sim::State& state() const { return mirror_.state(); }
+  [[nodiscard]] const sim::State& state() const { return shadow_.state(); }
   [[nodiscard]] const Event& CallOf(Rank rank) const { return ranks_[rank].message.event; }
   [[nodiscard]] const std::vector<Remark>& remarks() const { return remarks_.all; }
 
  private:
   enum class Status : std::uint8_t {
     kRunning,
-    kUndecided,  // in a poll, which the mirror has not been told of
+    kUndecided,  // in a poll, which the shadow has not been told of
     kEntered,
     kFinished,
   };
@@ -83,7 +82,7 @@ class SteeredRun final : sim::Observer {
     Message message;
     std::int64_t call = -1;
     bool unbuffered = false;
-    bool prepared = false;  // nothing blocks the call in the mirror
+    bool prepared = false;  // nothing blocks the call in the shadow
     bool needs_step = false;
     std::int64_t awaited_atomics = 0;
     std::vector<std::int64_t> outcome;
@@ -107,11 +106,12 @@ class SteeredRun final : sim::Observer {
   void Release(Rank rank);
   // Returns whether it changed its target.
   bool Land(Rank origin, std::int64_t call);
-  void Look(Rank rank, std::int64_t call, const std::vector<Stretch>& memory);
+  void Look(Rank rank, std::int64_t call, const std::vector<MemoryRange>& memory);
   [[nodiscard]] sim::ContextId ContextOf(const Event& call) const;
   [[nodiscard]] sim::LockName LockNamedBy(const Event& call) const;
 
-  void Began(const sim::Access& access, const sim::Past& past, const sim::Holds& holds) override;
+  void Began(const sim::Access& access, const sim::StartClocks& past,
+             const sim::Holds& holds) override;
   void Sent(const sim::Send& send) override { order_.Sent(send); }
   void Matched(const sim::Send& send, const sim::Receive& receive) override;
 
@@ -136,7 +136,7 @@ class SteeredRun final : sim::Observer {
   Listener listener_;
   std::vector<Actor> ranks_;
   Remarks remarks_;
-  Mirror mirror_;
+  ShadowMachine shadow_;
   Transfers transfers_;
   StepOrder order_;
   MemoryWatch memory_;

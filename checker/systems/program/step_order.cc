@@ -24,7 +24,7 @@ bool MayBringOrder(const Event& call) {
 
 void StepOrder::Begin(const Move& move, search::Dependence* dependence) {
   dependence_ = dependence;
-  if (dependence != nullptr) dependence->Begin(move, mirror_.state());
+  if (dependence != nullptr) dependence->Begin(move, shadow_.state());
 }
 
 void StepOrder::FollowAll() {
@@ -35,17 +35,18 @@ void StepOrder::Landing(const Transfer& transfer) {
   if (dependence_ == nullptr) return;
   if (transfer.admitted_by) dependence_->Needs(*transfer.admitted_by);
   if (!transfer.atomic()) return;
-  std::vector<Debt>& debts = ranks_[transfer.origin()].debts;
-  for (const Debt& debt : debts) {
-    if (debt.transfer && transfer.MustFollow(*debt.transfer)) dependence_->Needs(debt.step);
+  std::vector<DeferredEdge>& deferred_edges = ranks_[transfer.origin()].deferred_edges;
+  for (const DeferredEdge& edge : deferred_edges) {
+    if (edge.transfer && transfer.MustFollow(*edge.transfer)) dependence_->Needs(edge.step);
   }
   if (transfer.begun())
-    debts.push_back({.step = dependence_->steps().size() - 1, .transfer = transfer});
+    deferred_edges.push_back({.step = dependence_->steps().size() - 1, .transfer = transfer});
 }
 
 void StepOrder::Matching(Rank rank, Handle request) {
   if (dependence_ != nullptr && request != kNullHandle)
-    ranks_[rank].debts.push_back({.step = dependence_->steps().size() - 1, .request = request});
+    ranks_[rank].deferred_edges.push_back(
+        {.step = dependence_->steps().size() - 1, .request = request});
 }
 
 void StepOrder::Touch(Rank rank, const sim::Footprints& footprints) {
@@ -66,22 +67,22 @@ void StepOrder::Follow(const sim::Clock& cause) {
   if (dependence_ != nullptr) dependence_->Stepped(cause);
 }
 
-void StepOrder::Ask(Question question) {
+void StepOrder::Ask(OpenQuery query) {
   if (dependence_ == nullptr) return;
-  question.step = dependence_->steps().size() - 1;
-  questions_.push_back(std::move(question));
+  query.step = dependence_->steps().size() - 1;
+  queries_.push_back(std::move(query));
 }
 
-void StepOrder::PayDebts(Rank rank) {
-  const Event& call = mirror_.Current(rank);
+void StepOrder::AddDeferredEdges(Rank rank) {
+  const Event& call = shadow_.Current(rank);
   const Family family = FamilyOf(call.op);
   if (family != Family::kEpoch && family != Family::kCompletion) return;
-  const sim::Stamp now{rank, mirror_.state().ranks[rank].tick + 1};
-  std::erase_if(ranks_[rank].debts, [&](const Debt& debt) {
-    const bool completed = debt.transfer
-                               ? sim::Completes(mirror_.state(), call, debt.transfer->access)
-                               : std::ranges::count(call.more().handles, debt.request) > 0;
-    if (completed) dependence_->AddEffect(debt.step, now);
+  const sim::Stamp now{rank, shadow_.state().ranks[rank].tick + 1};
+  std::erase_if(ranks_[rank].deferred_edges, [&](const DeferredEdge& edge) {
+    const bool completed = edge.transfer
+                               ? sim::Completes(shadow_.state(), call, edge.transfer->access)
+                               : std::ranges::count(call.more().handles, edge.request) > 0;
+    if (completed) dependence_->AddEffect(edge.step, now);
     return completed;
   });
 }
@@ -89,11 +90,11 @@ void StepOrder::PayDebts(Rank rank) {
 void StepOrder::Leaving(const Event& call) {
   if (dependence_ == nullptr) return;
   const Rank rank = call.rank;
-  PayDebts(rank);
+  AddDeferredEdges(rank);
   Actor& actor = ranks_[rank];
   const sim::Object* comm =
-      FamilyOf(call.op) == Family::kCollective ? mirror_.Find(rank, call.object) : nullptr;
-  if (comm != nullptr && !mirror_.state().context(comm->membership.context).group->inter() &&
+      FamilyOf(call.op) == Family::kCollective ? shadow_.Find(rank, call.object) : nullptr;
+  if (comm != nullptr && !shadow_.state().context(comm->membership.context).group->inter() &&
       OnlyContributes(call, comm->membership.member)) {
     actor.needless_wait = {call, actor.steps_heard_of, dependence_->steps().size()};
   } else if (MayBringOrder(call) && (!IsPassiveTarget(call.op) || actor.has_looked)) {
@@ -118,25 +119,25 @@ void StepOrder::CheckOvertaking(Rank rank, std::size_t step) {
 
 void StepOrder::Sent(const sim::Send& send) {
   if (dependence_ == nullptr) return;
-  for (Question& question : questions_) {
-    if (!question.pattern || !send.envelope.Fits(*question.pattern) ||
-        !question.known.insert(send.envelope.source).second)
+  for (OpenQuery& query : queries_) {
+    if (!query.pattern || !send.envelope.Fits(*query.pattern) ||
+        !query.known.insert(send.envelope.source).second)
       continue;
-    CheckOvertaking(send.place.rank, question.step);
-    if (std::ranges::none_of(dependence_->steps()[question.step].effects,
+    CheckOvertaking(send.place.rank, query.step);
+    if (std::ranges::none_of(dependence_->steps()[query.step].effects,
                              [&](sim::Stamp effect) { return send.clock.Observes(effect); }))
-      reopened_.push_back(question.step);
+      reopened_.push_back(query.step);
   }
 }
 
-void StepOrder::ReopenQuestions() {
+void StepOrder::ReopenQueries() {
   if (dependence_ == nullptr) return;
-  std::erase_if(questions_, [&](Question& question) {
-    if (question.pattern) return false;
-    const Poll poll(mirror_, *question.poll);
-    const std::size_t known = question.known.size();
-    std::ranges::copy(poll.Findings(), std::inserter(question.known, question.known.end()));
-    if (question.known.size() > known) reopened_.push_back(question.step);
+  std::erase_if(queries_, [&](OpenQuery& query) {
+    if (query.pattern) return false;
+    const Poll poll(shadow_, *query.poll);
+    const std::size_t known = query.known.size();
+    std::ranges::copy(poll.Findings(), std::inserter(query.known, query.known.end()));
+    if (query.known.size() > known) reopened_.push_back(query.step);
     return !poll.CanFindMore();
   });
 }

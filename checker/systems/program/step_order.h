@@ -10,7 +10,7 @@
 namespace rmacheck::steering {
 
 // A match or poll that has been made, and what it could find then.
-struct Question {
+struct OpenQuery {
   std::size_t step = 0;
   std::optional<sim::Envelope> pattern;
   std::shared_ptr<const Message> poll;  // if there is no pattern
@@ -20,8 +20,8 @@ struct Question {
 // Without a dependence, all of its methods do nothing.
 class StepOrder {
  public:
-  StepOrder(const Mirror& mirror, Remarks& remarks)
-      : mirror_(mirror), remarks_(remarks), ranks_(mirror.state().ranks.size()) {}
+  StepOrder(const ShadowMachine& shadow, Remarks& remarks)
+      : shadow_(shadow), remarks_(remarks), ranks_(shadow.state().ranks.size()) {}
 
   void Begin(const Move& move, search::Dependence* dependence);
   [[nodiscard]] std::optional<std::size_t> CurrentStep() const;
@@ -30,13 +30,13 @@ class StepOrder {
   void FollowAll();
   void Landing(const Transfer& transfer);
   void Matching(Rank rank, Handle request);
-  void Ask(Question question);
+  void Ask(OpenQuery query);
   void Touch(Rank rank, const sim::Footprints& footprints);
 
   // What the ranks do between steps.
   void Looked(Rank rank) { ranks_[rank].has_looked = true; }
   void Sent(const sim::Send& send);
-  void ReopenQuestions();
+  void ReopenQueries();
   void Leaving(const Event& call);
 
   // The earlier matches and polls that could have found something that came of the current step.
@@ -44,7 +44,7 @@ class StepOrder {
 
  private:
   // A step that the rank will be known to come after, once a call completes this.
-  struct Debt {
+  struct DeferredEdge {
     std::size_t step = 0;
     std::optional<Transfer> transfer;
     Handle request = kNullHandle;
@@ -57,20 +57,20 @@ class StepOrder {
     std::size_t end = 0;
   };
   struct Actor {
-    std::vector<Debt> debts;
+    std::vector<DeferredEdge> deferred_edges;
     std::size_t steps_heard_of = 0;  // at most: all before its latest call that may bring order
     bool has_looked = false;         // at memory, since then
     std::optional<NeedlessWait> needless_wait;
   };
 
-  void PayDebts(Rank rank);
+  void AddDeferredEdges(Rank rank);
   void CheckOvertaking(Rank rank, std::size_t step);
 
-  const Mirror& mirror_;
+  const ShadowMachine& shadow_;
   Remarks& remarks_;
   search::Dependence* dependence_ = nullptr;
   std::vector<Actor> ranks_;
-  std::vector<Question> questions_;
+  std::vector<OpenQuery> queries_;
   std::vector<std::size_t> reopened_;
 };
 

@@ -25,7 +25,7 @@ class TearingCheck {
  private:
   struct Step {
     Event call;
-    Grain grain;
+    Granularity granularity;
     sim::Footprints footprints;
     std::set<std::pair<Rank, ByteRange>> contested;
   };

@@ -19,7 +19,7 @@ std::int32_t CommutingClassOf(const Event& call) {
   return static_cast<std::int32_t>(reduction);
 }
 
-Grain GrainOf(const Event& call, std::int64_t size) {
+Granularity GranularityOf(const Event& call, std::int64_t size) {
   if (call.op == Op::kPut || call.op == Op::kGet) return {};
   if (HasOneElement(call.op)) return {.element = size};
   const std::int64_t element =
@@ -50,21 +50,21 @@ bool AnyConflict(std::vector<const Transfer*> atomics) {
 
 Transfer* Transfers::Add(const Message& message, std::int64_t number) {
   const Event& call = message.event;
-  const sim::Object* handle = mirror_.Find(call.rank, call.object);
+  const sim::Object* handle = shadow_.Find(call.rank, call.object);
   if (handle == nullptr || message.numbers.at(0) == message.numbers.at(1)) return nullptr;
-  const sim::Window& window = mirror_.state().windows.at(handle->membership.context);
+  const sim::Window& window = shadow_.state().windows.at(handle->membership.context);
   if (call.peer < 0 || call.peer >= std::ssize(window.sides)) return nullptr;
-  const Stretch target = mirror_.TargetOf(message);
+  const MemoryRange target = shadow_.TargetOf(message);
   OfRank& rank = ranks_[call.rank];
-  Transfer& transfer =
-      rank.by_call[number] = {.id = message.id,
-                              .call = number,
-                              .op = call.op,
-                              .site = call.site,
-                              .target = target,
-                              .grain = GrainOf(call, target.bytes.end - target.bytes.begin)};
-  transfer.Issue(mirror_.state(), call);
-  transfer.footprint = {target.rank, 0, target.bytes, transfer.access.manner.writes,
+  Transfer& transfer = rank.by_call[number] = {
+      .id = message.id,
+      .call = number,
+      .op = call.op,
+      .site = call.site,
+      .target = target,
+      .granularity = GranularityOf(call, target.bytes.end - target.bytes.begin)};
+  transfer.Issue(shadow_.state(), call);
+  transfer.footprint = {target.rank, 0, target.bytes, transfer.access.kind.writes,
                         CommutingClassOf(call)};
   transfer.passive = !transfer.enabled;
   rank.unadmitted[transfer.access.place.index] = number;
@@ -72,7 +72,7 @@ Transfer* Transfers::Add(const Message& message, std::int64_t number) {
   return &transfer;
 }
 
-void Transfers::Admit(const sim::Access& access, const sim::Past& past,
+void Transfers::Admit(const sim::Access& access, const sim::StartClocks& past,
                       std::optional<std::size_t> step) {
   OfRank& rank = ranks_[access.place.rank];
   const auto call = rank.unadmitted.extract(access.place.index);
@@ -80,21 +80,21 @@ void Transfers::Admit(const sim::Access& access, const sim::Past& past,
   Transfer& transfer = rank.by_call.at(call.mapped());
   transfer.Begin(access, past);
   transfer.admitted_by = step;
-  if (transfer.atomic() && transfer.passive && !transfer.secluded()) AddAtomic(transfer);
+  if (transfer.atomic() && transfer.passive && !transfer.exclusive()) AddAtomic(transfer);
 }
 
 void Transfers::AddAtomic(Transfer& atomic) {
   std::set<std::int64_t>& atomics = ranks_[atomic.origin()].atomics;
   const auto position = atomics.insert(atomic.call).first;
-  atomic.grain.held_back = atomics.size() > kMostInFlight &&
-                           (std::next(position) != atomics.end() ||
-                            !atomic.MustFollow(at(atomic.origin(), *std::prev(position))));
+  atomic.granularity.held_back = atomics.size() > kMostInFlight &&
+                                 (std::next(position) != atomics.end() ||
+                                  !atomic.MustFollow(at(atomic.origin(), *std::prev(position))));
 }
 
 void Transfers::Enable(const Event& call) {
   OfRank& rank = ranks_[call.rank];
   if (FamilyOf(call.op) == Family::kOneSided) return;
-  sim::Enable(mirror_.state(), call, boost::make_indirect_iterator(rank.unflushed.rbegin()),
+  sim::Enable(shadow_.state(), call, boost::make_indirect_iterator(rank.unflushed.rbegin()),
               boost::make_indirect_iterator(rank.unflushed.rend()), [](const Transfer&) {});
   std::erase_if(rank.unflushed, [](const Transfer* each) { return each->enabled; });
 }
@@ -139,20 +139,20 @@ std::vector<const Transfer*> Transfers::Landable(Rank origin) const {
 }
 
 std::vector<const Transfer*> Transfers::Due(Rank origin) const {
-  const Event& call = mirror_.Current(origin);
+  const Event& call = shadow_.Current(origin);
   const Family family = FamilyOf(call.op);
   if (family != Family::kEpoch && family != Family::kCompletion && call.op != Op::kWinFree)
     return {};
   return Select(origin, [&](const Transfer& transfer) {
     return transfer.passive && transfer.begun() &&
-           sim::Completes(mirror_.state(), call, transfer.access);
+           sim::Completes(shadow_.state(), call, transfer.access);
   });
 }
 
 std::vector<const Transfer*> Transfers::Idle(Rank origin, bool in_call) const {
   return Select(origin, [&](const Transfer& each) {
     return each.passive && each.begun() && !ranks_[origin].atomics.contains(each.call) &&
-           !(in_call && sim::Completes(mirror_.state(), mirror_.Current(origin), each.access));
+           !(in_call && sim::Completes(shadow_.state(), shadow_.Current(origin), each.access));
   });
 }
 
@@ -162,16 +162,16 @@ std::vector<const Transfer*> Transfers::Unflushed(Rank origin) const {
 }
 
 std::vector<const Transfer*> Transfers::Closed(Rank origin) const {
-  const Event& call = mirror_.Current(origin);
+  const Event& call = shadow_.Current(origin);
   if (!IsAnyOf(call.op, {Op::kWinFence, Op::kWinComplete, Op::kWinFree})) return {};
-  const sim::ContextId window = mirror_.Find(origin, call.object)->membership.context;
+  const sim::ContextId window = shadow_.Find(origin, call.object)->membership.context;
   return Select(
       origin, [&](const Transfer& each) { return !each.passive && each.lock().window == window; });
 }
 
 void Transfers::MarkContested(sim::ContextId window) {
   std::vector<const Transfer*> atomics;
-  for (const sim::Side& side : mirror_.state().windows.at(window).sides) {
+  for (const sim::WindowMember& side : shadow_.state().windows.at(window).sides) {
     std::ranges::copy_if(Closed(side.rank), std::back_inserter(atomics), &Transfer::atomic);
   }
   if (!AnyConflict(atomics)) return;

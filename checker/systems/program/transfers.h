@@ -13,7 +13,7 @@
 namespace rmacheck::steering {
 
 // How finely a step is steered.
-struct Grain {
+struct Granularity {
   bool divisible = false;    // it lands several atomic elements at once
   bool held_back = false;    // it had to wait for atomics that MPI lets it overtake
   std::int64_t element = 0;  // the size of an atomic element, if that is known
@@ -24,10 +24,10 @@ struct Transfer : sim::PendingOperation {
   std::int64_t call = 0;  // its number among its rank's calls
   Op op = Op::kPut;
   SiteId site = 0;
-  Stretch target;
+  MemoryRange target;
   sim::Footprint footprint;
 
-  Grain grain;
+  Granularity granularity;
   bool passive = false;
 
   bool contested = false;  // an atomic between fences, whose place among others matters
@@ -36,7 +36,7 @@ struct Transfer : sim::PendingOperation {
   [[nodiscard]] bool atomic() const { return IsAtomic(op); }
   [[nodiscard]] bool fetches() const { return Fetches(op); }
   // Nobody else can tell when it lands.
-  [[nodiscard]] bool secluded() const { return access.manner.lock == sim::LockMode::kExclusive; }
+  [[nodiscard]] bool exclusive() const { return access.kind.lock == sim::LockMode::kExclusive; }
   [[nodiscard]] bool begun() const { return unlanded != 0; }
   [[nodiscard]] bool Overlaps(const Transfer& other) const {
     return target.bytes.begin < other.target.bytes.end &&
@@ -52,11 +52,13 @@ class Transfers {
   // Of one rank's atomics, only the oldest few can land next.
   static constexpr std::size_t kMostInFlight = 64;
 
-  explicit Transfers(const Mirror& mirror) : mirror_(mirror), ranks_(mirror.state().ranks.size()) {}
+  explicit Transfers(const ShadowMachine& shadow)
+      : shadow_(shadow), ranks_(shadow.state().ranks.size()) {}
 
-  // Before the mirror enters the call. Null if it moves nothing, or is not valid.
+  // Before the shadow enters the call. Null if it moves nothing, or is not valid.
   Transfer* Add(const Message& call, std::int64_t number);
-  void Admit(const sim::Access& access, const sim::Past& past, std::optional<std::size_t> step);
+  void Admit(const sim::Access& access, const sim::StartClocks& past,
+             std::optional<std::size_t> step);
   // The origin makes this call, which may enable some of its transfers.
   void Enable(const Event& call);
   Transfer Take(Rank origin, std::int64_t call);
@@ -93,7 +95,7 @@ class Transfers {
   template <typename Wanted>
   std::vector<const Transfer*> Select(Rank origin, const Wanted& wanted) const;
 
-  const Mirror& mirror_;
+  const ShadowMachine& shadow_;
   std::vector<OfRank> ranks_;
   std::map<sim::ContextId, std::int64_t> contested_;  // how many are left
 };

@@ -29,7 +29,7 @@ bool IsSameCall(const Event& a, const Event& b) {
 
 }  // namespace
 
-Guide::Guide(const Trace& witness) : lanes_(witness.info().ranks) {
+WitnessDriver::WitnessDriver(const Trace& witness) : lanes_(witness.info().ranks) {
   const Result result = Check(witness, {.other_schedules = false});
   std::vector<sim::Location> sides;
   if (!result.findings.empty()) {
@@ -38,7 +38,7 @@ Guide::Guide(const Trace& witness) : lanes_(witness.info().ranks) {
   }
   std::vector<std::int64_t> calls(witness.info().actors());
   for (const Event& event : EventsInOrder(*View(witness, Layer::kCalls))) {
-    const sim::Place place{.index = calls[event.rank]++, .rank = event.rank};
+    const sim::CallInstance place{.index = calls[event.rank]++, .rank = event.rank};
     // A program counts on the order in which it issued two operations, so the first is held back.
     const bool late = FamilyOf(event.op) == Family::kOneSided &&
                       std::ranges::any_of(sides, [&](const sim::Location& side) {
@@ -50,7 +50,7 @@ Guide::Guide(const Trace& witness) : lanes_(witness.info().ranks) {
   }
 }
 
-bool Guide::Hear(const Event& call, std::int64_t number, std::uint64_t) {
+bool WitnessDriver::Hear(const Event& call, std::int64_t number, std::uint64_t) {
   if (call.rank >= std::ssize(lanes_)) return false;
   Lane& lane = lanes_[call.rank];
   std::size_t next = lane.next;
@@ -71,7 +71,7 @@ bool Guide::Hear(const Event& call, std::int64_t number, std::uint64_t) {
   return deadlocks_ && (step.event.Has(flag::kUnfinished) || call.op == Op::kWinLock);
 }
 
-std::int64_t Guide::PositionOf(const Option& option) const {
+std::int64_t WitnessDriver::PositionOf(const Option& option) const {
   enum : std::int64_t { kPastTheEnd, kLate, kFindsNothing, kWrongSource };
   const Move& move = option.move;
   if (move.actor >= std::ssize(lanes_)) return end_;
@@ -88,8 +88,8 @@ std::int64_t Guide::PositionOf(const Option& option) const {
   return last ? end_ + kPastTheEnd : lane.steps[lane.next].position;
 }
 
-const Option* Guide::Choose(const SteeredRun&, std::span<const Option> options,
-                            std::span<const Option> parked) {
+const Option* WitnessDriver::Choose(const SteeredRun&, std::span<const Option> options,
+                                    std::span<const Option> parked) {
   const Option* best = nullptr;
   const auto consider = [&](const Option& option) {
     // A poll finds what it can.
@@ -108,7 +108,7 @@ const Option* Guide::Choose(const SteeredRun&, std::span<const Option> options,
   return best;
 }
 
-void Guide::Make(SteeredRun& run, const Option& chosen) {
+void WitnessDriver::Make(SteeredRun& run, const Option& chosen) {
   const Move& move = chosen.move;
   if (move.actor < std::ssize(lanes_)) {
     Lane& lane = lanes_[move.actor];
@@ -119,7 +119,7 @@ void Guide::Make(SteeredRun& run, const Option& chosen) {
   Driver::Make(run, chosen);
 }
 
-std::optional<Event> Guide::Departure(const SteeredRun& run) const {
+std::optional<Event> WitnessDriver::Departure(const SteeredRun& run) const {
   for (Rank rank = 0; rank < std::min<Rank>(std::ssize(lanes_), run.ranks()); ++rank) {
     const Lane& lane = lanes_[rank];
     if (!std::all_of(lane.steps.begin() + static_cast<std::ptrdiff_t>(lane.next), lane.steps.end(),

@@ -7,9 +7,9 @@
 
 namespace rmacheck::steering {
 
-class Guide : public Driver {
+class WitnessDriver : public Driver {
  public:
-  explicit Guide(const Trace& witness);
+  explicit WitnessDriver(const Trace& witness);
 
   bool Hear(const Event& call, std::int64_t number, std::uint64_t hash) override;
   const Option* Choose(const SteeredRun& run, std::span<const Option> options,

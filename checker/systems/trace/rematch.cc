@@ -6,15 +6,15 @@ namespace rmacheck {
 namespace {
 
 template <typename Value>
-const Value* Find(const Outcomes::ByCall<Value>& values, const sim::Place& call) {
+const Value* Find(const Outcomes::ByCall<Value>& values, const sim::CallInstance& call) {
   const auto found = values.find({call.rank, call.index});
   return found == values.end() ? nullptr : &found->second;
 }
 
 }  // namespace
 
-Rematcher::Rematcher(const Excerpt& excerpt, const Outcomes& outcomes) : outcomes_(outcomes) {
-  const sim::State& start = excerpt.start->state();
+Rematcher::Rematcher(const TraceSlice& slice, const Outcomes& outcomes) : outcomes_(outcomes) {
+  const sim::State& start = slice.start->state();
   const auto add = [&](const sim::Send& send) {
     sends_[{send.envelope.context, send.envelope.destination, send.envelope.source, 0}].push_back(
         &send);
@@ -23,7 +23,7 @@ Rematcher::Rematcher(const Excerpt& excerpt, const Outcomes& outcomes) : outcome
     if (message.send && !message.receive) add(*message.send);
   }
   for (const auto& [envelope, id] : start.messages.unsent) ++first_claims_[envelope];
-  for (const auto calls : {excerpt.calls, std::span<const RecordedCall>(excerpt.unfinished)}) {
+  for (const auto calls : {slice.calls, std::span<const RecordedCall>(slice.unfinished)}) {
     for (const RecordedCall& call : calls) {
       const sim::Send* send = Find(outcomes.sends, call.place);
       if (send != nullptr && call.place.serial >= start.calls) add(*send);
@@ -31,7 +31,7 @@ Rematcher::Rematcher(const Excerpt& excerpt, const Outcomes& outcomes) : outcome
   }
 }
 
-const sim::Receive* Rematcher::Ambiguous(const sim::Place& call) const {
+const sim::Receive* Rematcher::Ambiguous(const sim::CallInstance& call) const {
   const sim::Receive* receive = Find(outcomes_.receives, call);
   const bool matched = Find(outcomes_.matches, call) != nullptr;
   return receive != nullptr && receive->ambiguous_payload && matched ? receive : nullptr;
@@ -66,7 +66,7 @@ std::vector<const sim::Send*> Rematcher::Choices(const sim::Receive& receive,
   return choices;
 }
 
-void Rematcher::ClaimAsRecorded(const sim::Place& call, Claims& claims) const {
+void Rematcher::ClaimAsRecorded(const sim::CallInstance& call, Claims& claims) const {
   if (const sim::Send* send = Find(outcomes_.matches, call)) ++claims[send->envelope];
 }
 

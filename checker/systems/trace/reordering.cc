@@ -21,19 +21,16 @@ bool MayDeliver(const Event& call, const Event& fetch) {
 
 }  // namespace
 
-Script::Script(const Excerpt& excerpt, const Outcomes& outcomes)
-    : excerpt(excerpt),
-      outcomes(outcomes),
-      rematcher(excerpt, outcomes),
-      calls(excerpt.ended.size()) {
-  for (const RecordedCall& call : excerpt.calls) calls[call.event.rank].push_back(&call);
-  for (const RecordedCall& call : excerpt.unfinished) calls[call.event.rank].push_back(&call);
+Script::Script(const TraceSlice& slice, const Outcomes& outcomes)
+    : slice(slice), outcomes(outcomes), rematcher(slice, outcomes), calls(slice.ended.size()) {
+  for (const RecordedCall& call : slice.calls) calls[call.event.rank].push_back(&call);
+  for (const RecordedCall& call : slice.unfinished) calls[call.event.rank].push_back(&call);
 }
 
 Reordering::Reordering(const Script& script, const Race* race, sim::Buffering buffering)
     : script_(&script),
       race_(race),
-      machine_(*script.excerpt.start),
+      machine_(*script.slice.start),
       cursors_(script.calls.size()),
       claims_(script.rematcher.first_claims()) {
   machine_.set_buffering(buffering);
@@ -69,10 +66,10 @@ bool Reordering::IsHeldBack(const RecordedCall& call) const {
   }
   const sim::Tick tick = sim::LeaveTick(call.place.index);
   for (const int side : {0, 1}) {
-    const std::optional<PastAccess>& recorded = script_->excerpt.sides[side];
+    const std::optional<PastAccess>& recorded = script_->slice.sides[side];
     const sim::Access& other = SideOf(*race_, 1 - side);
     // To other handles, a file access starts at the sync before it.
-    if (!recorded || (sim::IsInFile(other.manner.role) &&
+    if (!recorded || (sim::IsInFile(other.kind.role) &&
                       machine_.state().ranks[other.place.rank].tick >= other.start))
       continue;
     const auto ends_here = [&](sim::Stamp end) {
@@ -92,7 +89,7 @@ bool Reordering::IsHeldBack(const RecordedCall& call) const {
 
 // Whether the message is sent only once a side of the race has ended.
 bool Reordering::IsTooLate(const sim::Send& send) const {
-  return std::ranges::any_of(script_->excerpt.sides, [&](const std::optional<PastAccess>& side) {
+  return std::ranges::any_of(script_->slice.sides, [&](const std::optional<PastAccess>& side) {
     return side && send.clock.Forces(side->end);
   });
 }
@@ -167,7 +164,7 @@ std::vector<Move> Reordering::Moves() const {
       moves.push_back({.actor = rank});
     }
   }
-  const std::span<const RecordedCall> recorded = script_->excerpt.calls;
+  const std::span<const RecordedCall> recorded = script_->slice.calls;
   std::ranges::stable_sort(moves, {}, [&](const Move& move) {
     const RecordedCall* call = script_->calls[move.actor][cursors_[move.actor].next];
     return call->left.empty() ? std::ssize(recorded) : call - recorded.data();
@@ -209,7 +206,7 @@ bool Reordering::ShowsRace() const {
   if (raced_ || race_ == nullptr) return raced_;
   // An operation that waits for a lock begins as soon as the lock can be granted.
   for (const int side : {0, 1}) {
-    const sim::Place& place = SideOf(*race_, side).place;
+    const sim::CallInstance& place = SideOf(*race_, side).place;
     if (machine_.state().ranks[place.rank].tick < sim::EnterTick(place.index)) return false;
   }
   Reordering drained = *this;
@@ -218,13 +215,13 @@ bool Reordering::ShowsRace() const {
 }
 
 bool Reordering::HasEnded(Rank rank) const {
-  return Current(rank) == nullptr && script_->excerpt.ended[rank];
+  return Current(rank) == nullptr && script_->slice.ended[rank];
 }
 
 // A worker that makes no MPI call from here on cannot free its rank.
 bool Reordering::IsBystander(Rank thread) const {
   const sim::State& state = machine_.state();
-  if (thread < std::ssize(state.processes) || state.has_accesses || !script_->excerpt.ended[thread])
+  if (thread < std::ssize(state.processes) || state.has_accesses || !script_->slice.ended[thread])
     return false;
   return std::ranges::all_of(std::span(script_->calls[thread]).subspan(cursors_[thread].next),
                              [](const RecordedCall* call) {
@@ -234,12 +231,12 @@ bool Reordering::IsBystander(Rank thread) const {
 }
 
 std::optional<sim::Finding> Reordering::Deadlock() const {
-  std::vector<sim::Standing> standings(cursors_.size());
+  std::vector<sim::RankStatus> statuses(cursors_.size());
   for (Rank rank = 0; rank < std::ssize(cursors_); ++rank) {
-    if (cursors_[rank].entered) standings[rank].call = &Current(rank)->event;
-    standings[rank].ended = HasEnded(rank) || IsBystander(rank);
+    if (cursors_[rank].entered) statuses[rank].call = &Current(rank)->event;
+    statuses[rank].ended = HasEnded(rank) || IsBystander(rank);
   }
-  return sim::FindDeadlock(machine_, standings);
+  return sim::FindDeadlock(machine_, statuses);
 }
 
 std::uint64_t Reordering::Digest() const {
@@ -279,13 +276,13 @@ Schedule Reordering::ToSchedule() const {
   return schedule;
 }
 
-void Reordering::Began(const sim::Access& access, const sim::Past& past,
+void Reordering::Began(const sim::Access& access, const sim::StartClocks& past,
                        const sim::Holds& /*holds*/) {
   if (race_ == nullptr || race_->conflict.kind == sim::Kind::kDeadlock) return;
   for (const int side : {0, 1}) {
     const sim::Access& wanted = SideOf(*race_, side);
-    if (!access.place.SameCall(wanted.place) || access.manner.role != wanted.manner.role ||
-        access.manner.writes != wanted.manner.writes) {
+    if (!access.place.SameCall(wanted.place) || access.kind.role != wanted.kind.role ||
+        access.kind.writes != wanted.kind.writes) {
       continue;
     }
     sides_[side] = {.access = access};
@@ -296,9 +293,10 @@ void Reordering::Began(const sim::Access& access, const sim::Past& past,
   }
 }
 
-void Reordering::Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds) {
+void Reordering::Completed(sim::CompletionGroup completion, sim::Stamp when,
+                           const sim::Holds& holds) {
   for (std::optional<PastAccess>& side : sides_) {
-    if (side) NoteCompletion(*side, channel, when, holds);
+    if (side) NoteCompletion(*side, completion, when, holds);
   }
 }
 
@@ -306,7 +304,7 @@ void Reordering::Matched(const sim::Send& send, const sim::Receive& receive) {
   valid_ &= script_->rematcher.LooksTheSame(send, receive);
 }
 
-void Reordering::Fetched(const sim::Place& place, const sim::Reading& reading) {
+void Reordering::Fetched(const sim::CallInstance& place, const sim::Reading& reading) {
   if (script_->outcomes.initial_values.contains(reading.initial)) return;
   const auto recorded = script_->outcomes.writers.find({place.rank, place.index});
   valid_ &= reading.explained || recorded == script_->outcomes.writers.end() ||

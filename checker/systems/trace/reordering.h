@@ -1,9 +1,8 @@
-// One partial run of an excerpt's calls in another order. It stays valid as long as each rank
+// One partial run of an slice's calls in another order. It stays valid as long as each rank
 // receives what it received in the recorded run.
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -16,11 +15,11 @@
 
 namespace rmacheck {
 
-// What all reorderings of one excerpt share.
+// What all reorderings of one slice share.
 struct Script {
-  Script(const Excerpt& excerpt, const Outcomes& outcomes);
+  Script(const TraceSlice& slice, const Outcomes& outcomes);
 
-  const Excerpt& excerpt;
+  const TraceSlice& slice;
   const Outcomes& outcomes;
   Rematcher rematcher;
   std::vector<std::vector<const RecordedCall*>> calls;  // by rank
@@ -75,10 +74,12 @@ class Reordering final : sim::Observer {
   [[nodiscard]] bool HasEnded(Rank rank) const;
   [[nodiscard]] bool IsBystander(Rank thread) const;
 
-  void Began(const sim::Access& access, const sim::Past& past, const sim::Holds& holds) override;
-  void Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& holds) override;
+  void Began(const sim::Access& access, const sim::StartClocks& past,
+             const sim::Holds& holds) override;
+  void Completed(sim::CompletionGroup completion, sim::Stamp when,
+                 const sim::Holds& holds) override;
   void Matched(const sim::Send& send, const sim::Receive& receive) override;
-  void Fetched(const sim::Place& place, const sim::Reading& reading) override;
+  void Fetched(const sim::CallInstance& place, const sim::Reading& reading) override;
 
   const Script* script_;
   const Race* race_;

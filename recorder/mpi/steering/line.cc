@@ -11,7 +11,6 @@
 #include <cerrno>
 #include <cstring>
 #include <mutex>
-#include <span>
 
 #include "recorder/mpi/handles/unique_request.h"
 #include "recorder/process/modules.h"

@@ -2,8 +2,6 @@
 
 #include <unwind.h>
 
-#include <string_view>
-
 #include "recorder/mpi/steering/line.h"
 #include "recorder/process/modules.h"
 

@@ -51,7 +51,7 @@ cc_test(
     srcs = [
         "regression_test.cc",
         "search_test.cc",
-        "sketch_test.cc",
+        "symmetric_hash_test.cc",
         "trace_count_test.cc",
     ],
     data = glob(["oracles/*.rma"]) + ["//bench:models"],

@@ -15,13 +15,13 @@ struct FoldedCorruption {
   std::int64_t count = 0;
 };
 
-struct ByteSurvey {
+struct ByteScan {
   std::vector<FoldedCorruption> corruptions;  // one for each set of source lines
   std::int64_t compared = 0;                  // operations
   std::vector<Gap> gaps;
 };
 
 // `trace` is a view of Layer::kData.
-ByteSurvey SurveyBytes(const Trace& trace, const Deadline& deadline);
+ByteScan ScanBytes(const Trace& trace, const Deadline& deadline);
 
 }  // namespace rmacheck::bytes

@@ -45,37 +45,37 @@ sim::Access Numbered(std::int64_t serial, ByteSet bytes, sim::Space space, bool 
   return {.place = {.serial = serial},
           .bytes = std::move(bytes),
           .space = space,
-          .manner = {.writes = writes}};
+          .kind = {.writes = writes}};
 }
 
-void Add(History& history, const sim::Access& access) {
+void Add(AccessIndex& index, const sim::Access& access) {
   bool added = false;
-  history.FindOrAdd(
+  index.FindOrAdd(
       access, [](const PastAccess&) { return false; }, added);
   ASSERT_TRUE(added);
 }
 
-std::multiset<std::int64_t> Near(History& history, const sim::Access& access) {
+std::multiset<std::int64_t> Near(AccessIndex& index, const sim::Access& access) {
   std::multiset<std::int64_t> serials;
-  history.ForEachNear(access,
-                      [&](const PastAccess& past) { serials.insert(past.access.place.serial); });
+  index.ForEachNear(access,
+                    [&](const PastAccess& past) { serials.insert(past.access.place.serial); });
   return serials;
 }
 
-TEST(History, FindsOnceWhateverANaiveSearchFinds) {
+TEST(AccessIndex, FindsOnceWhateverANaiveSearchFinds) {
   std::int64_t overlaps = 0;
   for (int seed = 0; seed < 60; ++seed) {
     Dice dice(seed);
     const int spread = dice.OneOf({200, 3000, 50'000});
-    History history(kRanks);
+    AccessIndex index(kRanks);
     std::map<std::int64_t, sim::Access> all;
     for (std::int64_t serial = 0; serial < 1000; ++serial) {
       const sim::Access access =
           Numbered(serial, AnyBytes(dice, spread), dice.OneOf({0, 0, 1, 7}), dice.Percent(60));
-      std::multiset<std::int64_t> near = Near(history, access);
+      std::multiset<std::int64_t> near = Near(index, access);
       for (const auto& [number, other] : all) {
         const bool eligible =
-            other.space == access.space && (other.manner.writes || access.manner.writes);
+            other.space == access.space && (other.kind.writes || access.kind.writes);
         const bool overlap = eligible && ShareAByte(other.bytes, access.bytes);
         const std::size_t visits = near.erase(number);
         ASSERT_TRUE(visits >= (overlap ? 1U : 0U) && visits <= (eligible ? 1U : 0U))
@@ -83,14 +83,14 @@ TEST(History, FindsOnceWhateverANaiveSearchFinds) {
         overlaps += overlap ? 1 : 0;
       }
       ASSERT_TRUE(near.empty()) << "seed " << seed << ": an erased access was found";
-      Add(history, access);
+      Add(index, access);
       all.emplace(serial, access);
       if (dice.Below(300) != 0) continue;
       const int modulus = dice.Between(1, 4);
-      history.EraseIf(
+      index.EraseIf(
           [&](const PastAccess& past) { return past.access.place.serial % modulus == 0; });
       std::erase_if(all, [&](const auto& entry) { return entry.first % modulus == 0; });
-      ASSERT_EQ(history.size(), all.size());
+      ASSERT_EQ(index.size(), all.size());
     }
   }
   EXPECT_GT(overlaps, 100'000);
@@ -99,11 +99,11 @@ TEST(History, FindsOnceWhateverANaiveSearchFinds) {
 sim::Access Atomic(std::int64_t serial, ByteSet bytes, const char* type, Reduction reduction) {
   sim::Access access = Numbered(serial, std::move(bytes), 0, reduction != Reduction::kNoOp);
   access.place.rank = access.place.process = static_cast<Rank>(serial);
-  access.manner.role = sim::Role::kTarget;
-  access.manner.reduction = reduction;
-  access.manner.basic_type = static_cast<std::uint16_t>(FindBasicType(type).value_or(0));
-  access.manner.traits = sim::trait::kAtomic;
-  access.manner.object = 1;
+  access.kind.role = sim::Role::kTarget;
+  access.kind.reduction = reduction;
+  access.kind.basic_type = static_cast<std::uint16_t>(FindBasicType(type).value_or(0));
+  access.kind.traits = sim::trait::kAtomic;
+  access.kind.object = 1;
   return access;
 }
 
@@ -113,30 +113,30 @@ sim::Access AnyAtomic(Dice& dice, std::int64_t serial) {
   sim::Access access = Atomic(
       serial, dice.Percent(10) ? run.Repeated(2, 20) : run, dice.OneOf({"long", "long", "int"}),
       dice.OneOf({Reduction::kSum, Reduction::kSum, Reduction::kNoOp, Reduction::kNone}));
-  if (dice.Percent(5)) access.manner.object = 2;
-  if (dice.Percent(10)) access.manner.traits |= sim::trait::kSameOpOnly;
-  if (dice.Percent(10)) access.manner.traits = 0;
+  if (dice.Percent(5)) access.kind.object = 2;
+  if (dice.Percent(10)) access.kind.traits |= sim::trait::kSameOpOnly;
+  if (dice.Percent(10)) access.kind.traits = 0;
   return access;
 }
 
-TEST(History, PassesOverNoAtomicThatConflicts) {
+TEST(AccessIndex, PassesOverNoAtomicThatConflicts) {
   int conflicts = 0;
   int passed_over = 0;
   for (int seed = 0; seed < 300; ++seed) {
     Dice dice(seed);
-    History history(kRanks);
+    AccessIndex index(kRanks);
     std::vector<sim::Access> all;
     for (std::int64_t serial = 0; serial < 40; ++serial) {
       const sim::Access access = AnyAtomic(dice, serial);
-      const std::multiset<std::int64_t> near = Near(history, access);
+      const std::multiset<std::int64_t> near = Near(index, access);
       for (const sim::Access& other : all) {
         const bool met = near.contains(other.place.serial);
         const bool conflict = sim::FindConflict(other, access).has_value();
         ASSERT_TRUE(met || !conflict) << "seed " << seed << ": " << other.place.serial;
         conflicts += conflict ? 1 : 0;
-        passed_over += !met && other.manner.writes && other.bytes == access.bytes ? 1 : 0;
+        passed_over += !met && other.kind.writes && other.bytes == access.bytes ? 1 : 0;
       }
-      Add(history, access);
+      Add(index, access);
       all.push_back(access);
     }
   }
@@ -144,62 +144,62 @@ TEST(History, PassesOverNoAtomicThatConflicts) {
   EXPECT_GT(passed_over, 1000);
 }
 
-TEST(History, ThoseWhoAddToACounterOrReadItDoNotMeet) {
-  History history(kRanks);
+TEST(AccessIndex, ThoseWhoAddToACounterOrReadItDoNotMeet) {
+  AccessIndex index(kRanks);
   for (int serial = 0; serial < 100; ++serial)
-    Add(history, Atomic(serial, {8, 16}, "long", Reduction::kSum));
-  EXPECT_EQ(Near(history, Atomic(100, {8, 16}, "long", Reduction::kSum)).size(), 0U);
-  EXPECT_EQ(Near(history, Atomic(100, {8, 16}, "long", Reduction::kNoOp)).size(), 0U);
-  EXPECT_EQ(Near(history, Atomic(100, {8, 16}, "long", Reduction::kMax)).size(), 100U);
+    Add(index, Atomic(serial, {8, 16}, "long", Reduction::kSum));
+  EXPECT_EQ(Near(index, Atomic(100, {8, 16}, "long", Reduction::kSum)).size(), 0U);
+  EXPECT_EQ(Near(index, Atomic(100, {8, 16}, "long", Reduction::kNoOp)).size(), 0U);
+  EXPECT_EQ(Near(index, Atomic(100, {8, 16}, "long", Reduction::kMax)).size(), 100U);
 }
 
-TEST(History, KeepsColumnsApart) {
+TEST(AccessIndex, KeepsColumnsApart) {
   constexpr std::int64_t kColumns = 4096;
   const auto column = [](std::int64_t number) {
     return Numbered(number, ByteSet(8 * number, 8 * number + 8).Repeated(1000, 8 * kColumns), 0,
                     true);
   };
-  History history(kRanks);
-  for (std::int64_t number = 0; number < kColumns; ++number) Add(history, column(number));
-  const std::multiset<std::int64_t> near = Near(history, column(1000));
+  AccessIndex index(kRanks);
+  for (std::int64_t number = 0; number < kColumns; ++number) Add(index, column(number));
+  const std::multiset<std::int64_t> near = Near(index, column(1000));
   EXPECT_TRUE(near.contains(1000));
   EXPECT_LE(near.size(), 4U);
 }
 
-TEST(History, ATwinTakesNoRoom) {
-  History history(kRanks);
-  Add(history, Numbered(1, {0, 8}, 0, true));
+TEST(AccessIndex, ATwinTakesNoRoom) {
+  AccessIndex index(kRanks);
+  Add(index, Numbered(1, {0, 8}, 0, true));
   const auto any = [](const PastAccess&) { return true; };
   bool added = false;
-  const History::Id twin = history.FindOrAdd(Numbered(2, {0, 8}, 0, true), any, added);
+  const AccessIndex::Id duplicate = index.FindOrAdd(Numbered(2, {0, 8}, 0, true), any, added);
   EXPECT_FALSE(added);
-  EXPECT_EQ(history[twin].access.place.serial, 1);
-  history.FindOrAdd(Numbered(3, {1, 8}, 0, true), any, added);
+  EXPECT_EQ(index[duplicate].access.place.serial, 1);
+  index.FindOrAdd(Numbered(3, {1, 8}, 0, true), any, added);
   EXPECT_TRUE(added);
-  EXPECT_EQ(history.size(), 2U);
+  EXPECT_EQ(index.size(), 2U);
 }
 
-TEST(History, EachOfACrowdFindsItsTwin) {
+TEST(AccessIndex, EachOfACrowdFindsItsTwin) {
   constexpr Rank kCrowd = 1000;
-  History history(kCrowd);
+  AccessIndex index(kCrowd);
   const auto visit_all = [&] {
     for (Rank rank = 0; rank < kCrowd; ++rank) {
       sim::Access access = Numbered(rank, {0, 8}, 0, false);
       access.place.rank = rank;
       bool added = false;
       const auto own = [&](const PastAccess& past) { return past.access.place.rank == rank; };
-      ASSERT_EQ(history[history.FindOrAdd(access, own, added)].access.place.rank, rank);
+      ASSERT_EQ(index[index.FindOrAdd(access, own, added)].access.place.rank, rank);
     }
   };
   visit_all();
   visit_all();
-  const std::size_t size = history.size();
+  const std::size_t size = index.size();
   EXPECT_LT(size, kCrowd * 11 / 10);
   visit_all();
-  EXPECT_EQ(history.size(), size);
-  history.EraseIf([](const PastAccess& past) { return past.access.place.rank % 2 == 0; });
+  EXPECT_EQ(index.size(), size);
+  index.EraseIf([](const PastAccess& past) { return past.access.place.rank % 2 == 0; });
   visit_all();
-  EXPECT_LE(history.size(), size);
+  EXPECT_LE(index.size(), size);
 }
 
 }  // namespace

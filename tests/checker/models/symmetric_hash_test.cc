@@ -46,23 +46,23 @@ Facts RandomFacts(Dice& dice) {
   return facts;
 }
 
-std::uint64_t DigestOf(const Facts& facts, Sketch& sketch) {
-  sketch.Reset(kColours);
-  for (const auto& [what, first, second, third] : facts) sketch.Add(what, first, second, third);
-  return sketch.Digest();
+std::uint64_t DigestOf(const Facts& facts, SymmetricHash& hasher) {
+  hasher.Reset(kColours);
+  for (const auto& [what, first, second, third] : facts) hasher.Add(what, first, second, third);
+  return hasher.Digest();
 }
 
-TEST(SketchTest, DigestsAreEqualExactlyForRenamings) {
+TEST(SymmetricHashTest, DigestsAreEqualExactlyForRenamings) {
   Dice dice(1);
-  Sketch sketch;
+  SymmetricHash hasher;
   std::map<std::uint64_t, Facts> least_by_digest;
   for (int round = 0; round < 20'000; ++round) {
     const Facts facts = RandomFacts(dice);
-    const std::uint64_t digest = DigestOf(facts, sketch);
+    const std::uint64_t digest = DigestOf(facts, hasher);
     Facts least = Renamed(facts, Renamings()[0]);
     for (const Names& names : Renamings()) {
       const Facts renamed = Renamed(facts, names);
-      ASSERT_EQ(DigestOf(renamed, sketch), digest) << "round " << round;
+      ASSERT_EQ(DigestOf(renamed, hasher), digest) << "round " << round;
       least = std::min(least, renamed);
     }
     ASSERT_EQ(least_by_digest.try_emplace(digest, least).first->second, least);
@@ -70,29 +70,29 @@ TEST(SketchTest, DigestsAreEqualExactlyForRenamings) {
   EXPECT_GT(least_by_digest.size(), 10'000U);
 }
 
-TEST(SketchTest, SwappingTwinsChangesNothing) {
+TEST(SymmetricHashTest, SwappingTwinsChangesNothing) {
   Dice dice(2);
-  Sketch sketch;
+  SymmetricHash hasher;
   int twins = 0;
   for (int round = 0; round < 5000; ++round) {
     const Facts facts = RandomFacts(dice);
-    DigestOf(facts, sketch);
-    if (!sketch.AreTwins(1, 2)) continue;
+    DigestOf(facts, hasher);
+    if (!hasher.AreInterchangeable(1, 2)) continue;
     ++twins;
     ASSERT_EQ(Renamed(facts, {0, 2, 1, 3, 4, 5}), Renamed(facts, {0, 1, 2, 3, 4, 5}));
   }
   EXPECT_GT(twins, 100);
 }
 
-TEST(SketchTest, OnlyTheMarksThatAClockHasObservedCount) {
+TEST(SymmetricHashTest, OnlyTheMarksThatAClockHasObservedCount) {
   const auto digest = [](Rank marked, Tick mark, Rank observer, Tick observed) {
     Clock clock;
     clock.Observe({marked, observed});
-    Sketch sketch;
-    sketch.Reset(kColours);
-    sketch.Mark({marked, mark});
-    sketch.AddClock(1, clock, observer);
-    return sketch.Digest();
+    SymmetricHash hasher;
+    hasher.Reset(kColours);
+    hasher.Mark({marked, mark});
+    hasher.AddClock(1, clock, observer);
+    return hasher.Digest();
   };
   EXPECT_EQ(digest(1, 5, 2, 6), digest(3, 40, 1, 90));
   EXPECT_NE(digest(1, 5, 2, 6), digest(1, 5, 2, 4));

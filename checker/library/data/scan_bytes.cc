@@ -1,4 +1,4 @@
-#include "checker/library/data/survey_bytes.h"
+#include "checker/library/data/scan_bytes.h"
 
 #include <bit>
 #include <deque>
@@ -48,12 +48,12 @@ class Pass final : sim::Observer, replay::Listener {
     }
   }
 
-  ByteSurvey Run() && {
+  ByteScan Run() && {
     replay::Scheduler scheduler(trace_, machine_, *this, *this);
     const bool finished = scheduler.Run();
-    const std::vector<sim::Standing> standings = scheduler.Standings();
+    const std::vector<sim::RankStatus> statuses = scheduler.Statuses();
     for (Rank rank = 0; rank < info_.actors(); ++rank) {
-      const Event* call = standings[rank].call;
+      const Event* call = statuses[rank].call;
       const bool stuck = call != nullptr && !call->Has(flag::kUnfinished);
       if (stuck || !finished || state().halted) LoseSightOf(rank);
     }
@@ -62,16 +62,16 @@ class Pass final : sim::Observer, replay::Listener {
     if (!finished)
       tally_.spent_budgets.insert("the time limit ran out before all bytes were compared");
     for (const std::string& what : tally_.spent_budgets) {
-      survey_.gaps.push_back({.what = what, .fatal = true});
+      scan_.gaps.push_back({.what = what, .fatal = true});
     }
-    survey_.compared = tally_.compared;
-    return std::move(survey_);
+    scan_.compared = tally_.compared;
+    return std::move(scan_);
   }
 
  private:
   struct Actor {
     sim::Clock before_call;
-    sim::Place call;
+    sim::CallInstance call;
     sim::ContextId file = sim::kNoContext;  // of that call
     std::int64_t time = 0;                  // the latest that it has passed
   };
@@ -87,9 +87,9 @@ class Pass final : sim::Observer, replay::Listener {
     if (corruption.found_at == 0) corruption.found_at = state().calls;
     const FindingKey key = lines_.KeyOf(
         sim::Kind::kCorruption, corruption.writer.value_or(corruption.call), corruption.call);
-    const auto [entry, fresh] = positions_.try_emplace(key, survey_.corruptions.size());
-    if (fresh) survey_.corruptions.emplace_back();
-    FoldedCorruption& folded = survey_.corruptions[entry->second];
+    const auto [entry, fresh] = positions_.try_emplace(key, scan_.corruptions.size());
+    if (fresh) scan_.corruptions.emplace_back();
+    FoldedCorruption& folded = scan_.corruptions[entry->second];
     const auto is_plain = [](const Corruption& it) { return it.doubt == Corruption::Doubt::kNone; };
     if (fresh || (is_plain(corruption) && !is_plain(folded.first)))
       folded.first = std::move(corruption);
@@ -122,11 +122,11 @@ class Pass final : sim::Observer, replay::Listener {
     Actor& actor = actors_[event.rank];
     actor.time = std::max(actor.time, event.entered);
     if (CarriesData(event)) {
-      Cargo& cargo = cargoes_[state().calls] = CargoOf(event);
-      cargo.not_before = actor.time;
-      cargo.padded_type =
+      Payloads& payloads = payloads_by_call_[state().calls] = PayloadsOf(event);
+      payloads.not_before = actor.time;
+      payloads.padded_type =
           PaddedTypeIn(event.rank, event.op == Op::kGetAccumulate ? event.target_type : event.type);
-      if (cargo.padded_type == kMixed) cargo = {};
+      if (payloads.padded_type == kMixed) payloads = {};
     }
     if (FamilyOf(event.op) == Family::kDatatype) FollowPadding(event);
     if (IsAside(event)) return true;
@@ -158,8 +158,8 @@ class Pass final : sim::Observer, replay::Listener {
     if (event.op == Op::kFileHolds) File(event.more().text).Looked(event, actor.call, actor.file);
     if (event.op == Op::kChanged) {
       for (WindowBytes& window : windows_) window.SourceChanged(event.rank, event.address);
-      for (auto& [serial, cargo] : cargoes_) {
-        if (cargo.source == event.address) cargo.sent = {};
+      for (auto& [serial, payloads] : payloads_by_call_) {
+        if (payloads.source == event.address) payloads.sent = {};
       }
     }
     if (event.rank >= info_.ranks) return;
@@ -170,37 +170,40 @@ class Pass final : sim::Observer, replay::Listener {
   void Left(const Event& event) override {
     actors_[event.rank].time = std::max(actors_[event.rank].time, event.returned);
     if (FamilyOf(event.op) != Family::kOneSided) {
-      cargoes_.erase(state().ranks[event.rank].place.serial);
+      payloads_by_call_.erase(state().ranks[event.rank].place.serial);
     }
   }
 
-  Cargo TakeCargo(const sim::Access& access) {
-    const auto node = cargoes_.extract(access.place.serial);
+  Payloads TakePayloads(const sim::Access& access) {
+    const auto node = payloads_by_call_.extract(access.place.serial);
     if (!node) return {};
-    Cargo& cargo = node.mapped();
+    Payloads& payloads = node.mapped();
     const bool foreign_order = info_.big_endian != (std::endian::native == std::endian::big);
     const bool computes =
-        access.manner.role == sim::Role::kTarget && access.manner.reduction != Reduction::kReplace;
-    if (foreign_order && computes) cargo.sent = {};
-    return std::move(cargo);
+        access.kind.role == sim::Role::kTarget && access.kind.reduction != Reduction::kReplace;
+    if (foreign_order && computes) payloads.sent = {};
+    return std::move(payloads);
   }
 
-  void Began(const sim::Access& access, const sim::Past& past,
+  void Began(const sim::Access& access, const sim::StartClocks& past,
              const sim::Holds& /*holds*/) override {
-    const sim::Role role = access.manner.role;
+    const sim::Role role = access.kind.role;
     if (role == sim::Role::kFileData || role == sim::Role::kFileResize) {
-      File(state().files.open.at(access.manner.object).path).Began(access, past, TakeCargo(access));
+      File(state().files.open.at(access.kind.object).path)
+          .Began(access, past, TakePayloads(access));
     } else if (role == sim::Role::kTarget || role == sim::Role::kBuffer) {
-      const bool has_cargo =
+      const bool has_payloads =
           role == sim::Role::kTarget || FamilyOf(access.place.op) == Family::kMemory;
-      Cargo cargo = has_cargo ? TakeCargo(access) : Cargo();
+      Payloads payloads = has_payloads ? TakePayloads(access) : Payloads();
       // Any rank may store to a shared window at any time.
-      if (access.space < info_.ranks) windows_[access.space].Began(access, past, std::move(cargo));
+      if (access.space < info_.ranks)
+        windows_[access.space].Began(access, past, std::move(payloads));
     }
   }
 
-  void Completed(sim::Channel channel, sim::Stamp when, const sim::Holds& /*holds*/) override {
-    completions_.Complete(channel, when);
+  void Completed(sim::CompletionGroup completion, sim::Stamp when,
+                 const sim::Holds& /*holds*/) override {
+    completions_.Complete(completion, when);
   }
 
   const Trace& trace_;
@@ -213,15 +216,16 @@ class Pass final : sim::Observer, replay::Listener {
   std::vector<Actor> actors_;
   std::deque<WindowBytes> windows_;  // by owner
   std::map<std::string, FileBytes> files_;
-  std::unordered_map<std::int64_t, Cargo> cargoes_;  // by serial, until their accesses begin
+  std::unordered_map<std::int64_t, Payloads>
+      payloads_by_call_;  // by serial, until their accesses begin
   std::map<std::pair<Rank, Handle>, Handle> padded_types_;
   std::map<FindingKey, std::size_t> positions_;
-  ByteSurvey survey_;
+  ByteScan scan_;
 };
 
 }  // namespace
 
-ByteSurvey SurveyBytes(const Trace& trace, const Deadline& deadline) {
+ByteScan ScanBytes(const Trace& trace, const Deadline& deadline) {
   return Pass(trace, deadline).Run();
 }
 
