@@ -1,32 +1,18 @@
-RESULT = glob(["deadline.h", "folding.*", "merge.*", "result.*"])
+load("//tools:room.bzl", "room")
 
-cc_library(
+RESULT = ["deadline", "folding", "merge", "result"]
+
+room(
     name = "result",
-    srcs = [name for name in RESULT if name.endswith(".cc")],
-    hdrs = [name for name in RESULT if name.endswith(".h")],
     linkopts = ["-ltbb"],
-    visibility = [
-        "//checker:__subpackages__",
-        "//tests:__subpackages__",
-    ],
-    deps = [
-        "//sim",
-        "//traces:conventions",
-        "//traces:views",
-        "//traces/text",
-    ],
+    sources = RESULT,
+    users = ["//checker"],
+    deps = ["//sim", "//traces:conventions", "//traces:views", "//traces/text"],
 )
 
-cc_library(
+room(
     name = "checker",
-    srcs = glob(["*.cc"], exclude = RESULT),
-    hdrs = glob(["*.h"], exclude = RESULT),
-    visibility = [
-        "//api:__subpackages__",
-        "//checker/systems/program:__subpackages__",
-        "//cli:__subpackages__",
-        "//report:__subpackages__",
-        "//tests:__subpackages__",
-    ],
+    exclude = [each + ".*" for each in RESULT],
+    users = ["//api", "//checker/systems/program", "//cli", "//report"],
     deps = ["//checker/library"],
 )

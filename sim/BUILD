@@ -1,16 +1,9 @@
-cc_library(
+load("//tools:room.bzl", "room")
+
+room(
     name = "sim",
-    srcs = glob(["*/*.cc"]),
-    hdrs = glob(["*/*.h"]),
     linkopts = ["-lfmt"],
-    visibility = [
-        "//checker:__subpackages__",
-        "//cli:__subpackages__",
-        "//models:__subpackages__",
-        "//tests:__subpackages__",
-    ],
-    deps = [
-        "//traces:event",
-        "//traces/layout",
-    ],
+    sources = ["*/*"],
+    users = ["//checker", "//models"],
+    deps = ["//traces:event", "//traces/layout"],
 )

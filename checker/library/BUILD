@@ -1,11 +1,8 @@
-cc_library(
+load("//tools:room.bzl", "room")
+
+room(
     name = "library",
-    srcs = glob(["*/*.cc"]),
-    hdrs = glob(["*/*.h"]),
-    visibility = [
-        "//checker/library:__subpackages__",
-        "//checker:__pkg__",
-        "//tests:__subpackages__",
-    ],
+    sources = ["*/*"],
+    users = ["//checker"],
     deps = ["//checker/predict"],
 )

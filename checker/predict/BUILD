@@ -1,10 +1,7 @@
-cc_library(
+load("//tools:room.bzl", "room")
+
+room(
     name = "predict",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//checker/library:__subpackages__",
-        "//tests:__subpackages__",
-    ],
+    users = ["//checker/library"],
     deps = ["//checker/systems/trace"],
 )

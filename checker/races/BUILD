@@ -1,13 +1,7 @@
-cc_library(
+load("//tools:room.bzl", "room")
+
+room(
     name = "races",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//checker:__subpackages__",
-        "//tests:__subpackages__",
-    ],
-    deps = [
-        "//checker:result",
-        "//checker/replay",
-    ],
+    users = ["//checker/systems/model", "//checker/witness"],
+    deps = ["//checker:result", "//checker/replay"],
 )

@@ -1,10 +1,7 @@
-cc_library(
+load("//tools:room.bzl", "room")
+
+room(
     name = "replay",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//checker:__subpackages__",
-        "//tests:__subpackages__",
-    ],
+    users = ["//checker"],
     deps = ["//sim"],
 )

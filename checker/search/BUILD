@@ -1,12 +1,8 @@
-cc_library(
+load("//tools:room.bzl", "room")
+
+room(
     name = "search",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
     linkopts = ["-ltbb"],
-    visibility = [
-        "//checker/predict:__subpackages__",
-        "//checker/systems:__subpackages__",
-        "//tests:__subpackages__",
-    ],
+    users = ["//checker/systems"],
     deps = ["//sim"],
 )

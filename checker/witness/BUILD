@@ -1,10 +1,7 @@
-cc_library(
+load("//tools:room.bzl", "room")
+
+room(
     name = "witness",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//checker:__subpackages__",
-        "//tests:__subpackages__",
-    ],
+    users = ["//checker/systems/trace"],
     deps = ["//checker/races"],
 )

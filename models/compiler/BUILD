@@ -1,15 +1,7 @@
-cc_library(
+load("//tools:room.bzl", "room")
+
+room(
     name = "compiler",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//checker:__subpackages__",
-        "//cli:__subpackages__",
-        "//tests:__subpackages__",
-    ],
-    deps = [
-        "//models:program",
-        "//models/syntax",
-        "//sim",
-    ],
+    users = ["//cli"],
+    deps = ["//models:program"],
 )

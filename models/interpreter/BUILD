@@ -1,14 +1,7 @@
-cc_library(
+load("//tools:room.bzl", "room")
+
+room(
     name = "interpreter",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//checker/systems/model:__pkg__",
-        "//tests:__subpackages__",
-    ],
-    deps = [
-        "//models:program",
-        "//models/syntax",
-        "//sim",
-    ],
+    users = ["//checker/systems/model"],
+    deps = ["//models:program"],
 )

@@ -1,13 +1,8 @@
-cc_library(
+load("//tools:room.bzl", "room")
+
+room(
     name = "syntax",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
     linkopts = ["-lfmt"],
-    visibility = [
-        "//checker:__subpackages__",
-        "//cli:__subpackages__",
-        "//models:__subpackages__",
-        "//tests:__subpackages__",
-    ],
+    users = ["//cli", "//models"],
     deps = ["//traces:event"],
 )

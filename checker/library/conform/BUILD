@@ -1,13 +1,7 @@
-cc_library(
+load("//tools:room.bzl", "room")
+
+room(
     name = "conform",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//cli:__subpackages__",
-        "//tests:__subpackages__",
-    ],
-    deps = [
-        "//checker/library",
-        "//launch/player:script",
-    ],
+    users = ["//cli"],
+    deps = ["//checker/library", "//launch/player:script"],
 )

@@ -1,14 +1,7 @@
-cc_library(
+load("//tools:room.bzl", "room")
+
+room(
     name = "model",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//cli:__subpackages__",
-        "//tests:__subpackages__",
-    ],
-    deps = [
-        "//checker/races",
-        "//checker/search",
-        "//models/interpreter",
-    ],
+    users = ["//cli"],
+    deps = ["//checker/races", "//checker/search", "//models/interpreter"],
 )

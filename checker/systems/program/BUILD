@@ -1,16 +1,7 @@
-cc_library(
+load("//tools:room.bzl", "room")
+
+room(
     name = "program",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//cli:__subpackages__",
-        "//tests:__subpackages__",
-    ],
-    deps = [
-        "//checker",
-        "//checker/search",
-        "//launch",
-        "//recorder:interface",
-        "//recorder/protocol",
-    ],
+    users = ["//cli"],
+    deps = ["//checker", "//checker/search", "//launch", "//recorder:interface", "//recorder/protocol"],
 )

@@ -1,13 +1,7 @@
-cc_library(
+load("//tools:room.bzl", "room")
+
+room(
     name = "trace",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//checker/predict:__subpackages__",
-        "//tests:__subpackages__",
-    ],
-    deps = [
-        "//checker/search",
-        "//checker/witness",
-    ],
+    users = ["//checker/predict"],
+    deps = ["//checker/search", "//checker/witness"],
 )
