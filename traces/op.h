@@ -244,13 +244,13 @@ constexpr bool IsAnyOf(Op op, std::initializer_list<Op> ops) {
   return false;
 }
 
-// One-sided operations (MPI 4.1, 12.3).
+// One-sided operations (MPI 4.1, "Communication Calls").
 constexpr bool Fetches(Op op) { return op_table::Has(op, op_table::kFetches); }
 constexpr bool IsAtomic(Op op) { return op_table::Has(op, op_table::kAtomic); }
 constexpr bool HasOneElement(Op op) { return op_table::Has(op, op_table::kOneElement); }
 
-// Synchronisation calls, and what they complete (MPI 4.1, 12.5). One that does not name a target
-// is about all of its window's.
+// Synchronisation calls, and what they complete (MPI 4.1, "Synchronization Calls"). One that does
+// not name a target is about all of its window's.
 constexpr bool IsPassiveTarget(Op op) { return op_table::Has(op, op_table::kPassive); }
 constexpr bool Locks(Op op) { return op_table::Has(op, op_table::kLocks); }
 constexpr bool Unlocks(Op op) { return op_table::Has(op, op_table::kUnlocks); }
@@ -264,7 +264,7 @@ constexpr bool CompletesIncoming(Op op) { return op_table::Has(op, op_table::kIn
 constexpr bool CreatesWindow(Op op) { return op_table::Has(op, op_table::kNewWindow); }
 constexpr bool AllocatesWindow(Op op) { return op_table::Has(op, op_table::kNewMemory); }
 
-// Collective calls (MPI 4.1, 6.1), on windows and files too.
+// Collective calls (MPI 4.1, Collective Communication), on windows and files too.
 constexpr bool IsCollective(Op op) {
   return FamilyOf(op) == Family::kCollective || op_table::Has(op, op_table::kTogether);
 }
@@ -276,7 +276,7 @@ constexpr bool Reduces(Op op) { return op_table::Has(op, op_table::kReduces); }
 // Each receiver gets its own block of what a sender gives.
 constexpr bool Scatters(Op op) { return op_table::Has(op, op_table::kScatters); }
 
-// Accesses to files (MPI 4.1, 14.4).
+// Accesses to files (MPI 4.1, "Data Access").
 constexpr bool WritesFile(Op op) { return op_table::Has(op, op_table::kWrites); }
 constexpr bool HasExplicitOffset(Op op) { return op_table::Has(op, op_table::kOffset); }
 constexpr bool UsesSharedPointer(Op op) { return op_table::Has(op, op_table::kSharedPointer); }

@@ -35,7 +35,7 @@ AccessIndex::Shape AccessIndex::ShapeOf(const sim::Access& access) {
     shape.stride = comb->stride;
     shape.width_bits = BitsFor(comb->width);
   }
-  if (access.kind.Has(sim::trait::kAtomic)) shape.atomic = sim::AtomicKindOf(access);
+  shape.atomic = sim::AtomicKindOf(access);
   return shape;
 }
 

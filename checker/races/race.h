@@ -36,7 +36,8 @@ void NoteCompletion(PastAccess& access, sim::CompletionGroup completion, sim::St
 // The conflict of two accesses in one space, unless `earlier` ends before `later` starts.
 //
 // An operation may take effect at any moment until it completes, so the order of issue proves
-// nothing (MPI 4.1, 12.7). `order` says whether this schedule's lucky order counts too.
+// nothing (MPI 4.1, "Semantics and Correctness"). `order` says whether this schedule's lucky order
+// counts too.
 std::optional<sim::Conflict> FindUnorderedConflict(const PastAccess& earlier,
                                                    const sim::Access& later,
                                                    const sim::StartClocks& past, sim::Order order);

@@ -215,6 +215,7 @@ void RaceDetector::Saw(const Access& fetch, const sim::Clock& updates) {
   // Only a process that has the word in its own memory can go on to load or store it.
   const Rank process = fetch.place.process;
   if (fetch.space != process && fetch.space < std::ssize(state_.processes)) return;
+  // As a plain read, since a search for an atomic passes over the atomics that it wants.
   const Access plain_read{.bytes = fetch.bytes, .space = fetch.space};
   index_.ForEachNear(plain_read, [&](const PastAccess& earlier) {
     const Access& update = earlier.access;

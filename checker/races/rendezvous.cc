@@ -27,7 +27,7 @@ void Rendezvous::Push(const Action& action) {
 bool Rendezvous::Take(const Action& action) {
   const auto& [place, meeting, awaits] = action;
   if (awaits) {
-    // The rank itself has arrived, so a meeting that is not listed is complete.
+    // The rank itself has arrived, so a sync point that is not listed is complete.
     const auto gathering = incomplete_.find(meeting.id);
     if (gathering == incomplete_.end()) return true;
     gathering->second.waiting.push_back(place.rank);

@@ -22,30 +22,30 @@ std::vector<ScheduleTree::Plan> ScheduleTree::Next(std::size_t count, std::int64
 }
 
 // Returns the nodes of the planned choices, and gives the last its new branch.
-std::vector<ScheduleTree::Node*> ScheduleTree::Follow(const RunRecord& course) {
-  if (course.planned.empty() != (runs_ == 0)) throw std::out_of_range("a course starts elsewhere");
+std::vector<ScheduleTree::Node*> ScheduleTree::Follow(const RunRecord& record) {
+  if (record.planned.empty() != (runs_ == 0)) throw std::out_of_range("a record starts elsewhere");
   std::vector<Node*> path;
-  for (Node* node = course.planned.empty() ? nullptr : &nodes_.at(0);
-       const std::size_t move : course.planned) {
-    if (node == nullptr) throw std::out_of_range("a course leaves the tree");
+  for (Node* node = record.planned.empty() ? nullptr : &nodes_.at(0);
+       const std::size_t move : record.planned) {
+    if (node == nullptr) throw std::out_of_range("a record leaves the tree");
     path.push_back(node);
     const auto branch = std::ranges::find(node->branches, move, &Branch::move);
     node = branch != node->branches.end() ? branch->child : nullptr;
   }
   if (path.empty()) return path;
   Node* const last = path.back();
-  const std::size_t move = course.planned.back();
+  const std::size_t move = record.planned.back();
   if (std::exchange(last->marks.at(move), Mark::kDone) != Mark::kWanted)
-    throw std::out_of_range("a course was not wanted");
-  last->branches.push_back({move, course.silent});
+    throw std::out_of_range("a record was not wanted");
+  last->branches.push_back({move, record.silent});
   tasks_.erase(std::ranges::find_if(
       tasks_, [&](const Task& task) { return task.node == last && task.move == move; }));
   return path;
 }
 
-void ScheduleTree::Add(RunRecord course) {
-  std::vector<Node*> path = Follow(course);
-  for (ChoicePoint& turn : course.turns) {
+void ScheduleTree::Add(RunRecord record) {
+  std::vector<Node*> path = Follow(record);
+  for (ChoicePoint& turn : record.turns) {
     Node& node = nodes_.emplace_back(Node{.calls = std::move(turn.calls),
                                           .moves = std::move(turn.moves),
                                           .branches = {{turn.chosen, turn.silent}}});
@@ -60,13 +60,13 @@ void ScheduleTree::Add(RunRecord course) {
     }
     path.push_back(&node);
   }
-  for (const BacktrackPoint& want : course.wants) {
+  for (const BacktrackPoint& want : record.wants) {
     Node& node = *path.at(want.depth);
     if (const std::optional<std::size_t> move = search::WantOneOf(want.any_of, node.marks))
       tasks_.insert({node.deviations + 1, next_task_++, &node, *move});
   }
   ++runs_;
-  redundant_runs_ += course.redundant ? 1 : 0;
+  redundant_runs_ += record.redundant ? 1 : 0;
 }
 
 std::int64_t ScheduleTree::CountWanted(std::int64_t bound) const {

@@ -77,8 +77,8 @@ class ScheduleTree {
 
   // Up to `count` plans that can run side by side, with at most `bound` deviations.
   [[nodiscard]] std::vector<Plan> Next(std::size_t count, std::int64_t bound) const;
-  // Throws std::out_of_range for a course that does not fit.
-  void Add(RunRecord course);
+  // Throws std::out_of_range for a record that does not fit.
+  void Add(RunRecord record);
 
   [[nodiscard]] std::int64_t runs() const { return runs_; }
   [[nodiscard]] std::int64_t redundant_runs() const { return redundant_runs_; }
@@ -98,7 +98,7 @@ class ScheduleTree {
     }
   };
 
-  std::vector<Node*> Follow(const RunRecord& course);
+  std::vector<Node*> Follow(const RunRecord& record);
 
   std::deque<Node> nodes_;
   std::set<Task> tasks_;

@@ -1,4 +1,4 @@
-// The lives of MPI objects (rules 35 and 36).
+// The lives of MPI objects (rules 35 and 36; MPI 4.1, "Opaque Objects").
 #pragma once
 
 #include <cstdint>

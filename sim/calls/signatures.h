@@ -1,4 +1,4 @@
-// Which datatypes go together, and with which operations (rule 4).
+// Which datatypes go together, and with which operations (rule 4; MPI 4.1, "Type Matching Rules").
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Which accesses to the same bytes must not be concurrent.
+// Which accesses to the same bytes must not be concurrent (MPI 4.1, "Semantics and Correctness").
 #pragma once
 
 #include <cstdint>

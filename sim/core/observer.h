@@ -79,7 +79,7 @@ class Observer {
   virtual void Unfinished(const CallInstance& /*place*/, const std::string& /*what*/) {}
 
   virtual void Arrived(const CallInstance& /*place*/, SyncPoint /*point*/) {}
-  // The call would wait for all of the meeting if nothing were buffered (rule 18).
+  // The call would wait for all of its parties if nothing were buffered (rule 18).
   virtual void Awaited(const CallInstance& /*place*/, SyncPoint /*point*/) {}
   // `wanted` is empty if the call waits for something other than a lock.
   virtual void HeldWhileWaiting(LockName /*held*/, std::optional<LockName> /*wanted*/) {}

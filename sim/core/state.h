@@ -55,7 +55,7 @@ struct RankState {
   Fences fences;
 };
 
-// Channels are numbers that are used again and again.
+// Completion groups are numbers that are used again and again.
 struct CompletionGroups {
   std::vector<Clock> learned;  // by completion group: the order that its fetches have brought
   std::vector<CompletionGroup> unused;

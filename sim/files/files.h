@@ -1,4 +1,5 @@
-// MPI-IO: views, pointers, and the accesses that the consistency rules speak of (rules 26 to 32).
+// MPI-IO: views, pointers, and the accesses that the consistency rules speak of (rules 26 to 32;
+// MPI 4.1, "Consistency and Semantics").
 #pragma once
 
 #include <cstdint>

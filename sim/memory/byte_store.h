@@ -29,7 +29,8 @@ constexpr bool Takes(Op op, Member member, Member root) {
   return SendsToRoot(op) ? member == root : op != Op::kExscan || member > 0;
 }
 
-// What such a member takes, if each has given its part of `given` (MPI 4.1, 6.4 to 6.11).
+// What such a member takes, if each has given its part of `given` (MPI 4.1, Collective
+// Communication).
 template <ByteStore Store, typename Data = typename Store::Data>
 Data ResultOf(Store& store, Op op, const std::vector<Data>& given, Member member, Member root) {
   const auto members = static_cast<Member>(given.size());
@@ -45,7 +46,8 @@ Data ResultOf(Store& store, Op op, const std::vector<Data>& given, Member member
   return Reduces(op) ? parts[0] : store.Concatenate(parts);
 }
 
-// The runs of a file that an access moves. A read stops at the file's end (MPI 4.1, 14.4.1).
+// The runs of a file that an access moves. A read stops at the file's end (MPI 4.1, "Data Access
+// Routines").
 inline std::vector<ByteRange> RunsWithin(const ByteSet& bytes, std::int64_t file_size) {
   std::vector<ByteRange> runs;
   bytes.ForEachRun([&](ByteRange run) {

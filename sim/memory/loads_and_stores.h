@@ -1,4 +1,4 @@
-// The program's own loads and stores, and the order that a recorded load brings (rules 17 and 22).
+// The program's own loads and stores (rule 22; MPI 4.1, "Semantics and Correctness").
 #pragma once
 
 #include "sim/core/step.h"

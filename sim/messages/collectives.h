@@ -1,4 +1,5 @@
-// Collective calls: how they match, and what they order (rules 11, 12 and 18).
+// Collective calls: how they match, and what they order (rules 11, 12 and 18; MPI 4.1, Collective
+// Communication, "Correctness").
 #pragma once
 
 #include "sim/core/step.h"

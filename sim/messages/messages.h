@@ -1,4 +1,5 @@
-// Point-to-point messages: how they match, and what they order (rules 10 and 18).
+// Point-to-point messages: how they match, and what they order (rules 10 and 18; MPI 4.1,
+// "Semantics of Point-to-Point Communication").
 #pragma once
 
 #include <cstdint>
@@ -61,12 +62,13 @@ void FinishSend(Step& step, MessageId id);
 void FinishReceive(Step& step, MessageId id);
 void FinishProbe(Step& step);
 
-// For a steered machine: a send that an open receive may take now.
+// For an Executor: a send that an open receive may take now.
 struct Pairing {
   MessageId receive = 0;
   MessageId send = 0;
 };
-// In the order that the receives were posted (MPI 4.1, 3.5, "Order").
+// In the order that the receives were posted (MPI 4.1, "Semantics of Point-to-Point
+// Communication").
 void ForEachPairing(const State& state, const Process& process,
                     const std::function<void(Pairing)>& visit);
 void Pair(Step& step, Pairing pairing);

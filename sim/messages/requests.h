@@ -1,4 +1,5 @@
-// Requests, and the calls that start and finish them (rules 5 and 36, and A11).
+// Requests, and the calls that start and finish them (rules 5 and 36, and A11; MPI 4.1,
+// "Communication Completion").
 #pragma once
 
 #include <span>

@@ -1,4 +1,5 @@
-// Happens-before, as vector clocks that tell forced order from lucky order.
+// Happens-before, as vector clocks (Fidge, 1988; Mattern, 1989) that tell forced order from lucky
+// order.
 #pragma once
 
 #include <algorithm>

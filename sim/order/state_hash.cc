@@ -1,4 +1,4 @@
-// What of a steered machine's state goes into a hash. Members stand for their ranks: a driver
+// What of an Executor's state goes into a hash. Members stand for their ranks: a driver
 // that has other groups than the world must not call any two ranks interchangeable.
 #include <algorithm>
 

@@ -17,7 +17,7 @@ std::uint64_t NewName() {
 
 }  // namespace
 
-TickTree::Node& TickTree::Own(OriginTargetState& link, int shift) {
+TickTree::Node& TickTree::Own(NodePointer& link, int shift) {
   if (!link) {
     link = std::make_shared<Node>(Node{.shift = shift});
   } else if (link.use_count() > 1) {
@@ -32,7 +32,7 @@ bool TickTree::IsKnownToInclude(Node& node, const Node& other) {
   return std::atomic_ref(node.included).load(std::memory_order_relaxed) == other.name;
 }
 
-TickTree::OriginTargetState TickTree::Lifted(OriginTargetState link, int shift) {
+TickTree::NodePointer TickTree::Lifted(NodePointer link, int shift) {
   while (link && link->shift < shift) {
     link = std::make_shared<Node>(
         Node{.shift = link->shift + kBits, .children = {link}, .name = NewName()});
@@ -45,9 +45,9 @@ void TickTree::Raise(Rank rank, Ticks ticks) {
   int shift = root_ ? root_->shift : 0;
   while (position >> shift >= kFanOut) shift += kBits;
   if (root_ && root_->shift < shift) root_ = Lifted(std::move(root_), shift);
-  OriginTargetState* link = &root_;
+  NodePointer* link = &root_;
   for (; shift > 0; shift -= kBits) {
-    std::vector<OriginTargetState>& children = Own(*link, shift).children;
+    std::vector<NodePointer>& children = Own(*link, shift).children;
     const std::size_t child = position >> shift;
     position -= child << shift;
     if (children.size() <= child) children.resize(child + 1);
@@ -59,7 +59,13 @@ void TickTree::Raise(Rank rank, Ticks ticks) {
                     std::max(leaf[position].observed, ticks.observed)};
 }
 
-void TickTree::JoinLeaves(OriginTargetState& mine, const OriginTargetState& theirs, Order order) {
+// `theirs` has turned out to include the node called `name`.
+void TickTree::Adopt(NodePointer& mine, const NodePointer& theirs, std::uint64_t name) {
+  std::atomic_ref(theirs->included).store(name, std::memory_order_relaxed);
+  mine = theirs;
+}
+
+void TickTree::JoinLeaves(NodePointer& mine, const NodePointer& theirs, Order order) {
   const bool forced = order == Order::kForced;
   const std::vector<Ticks>& news = theirs->ticks;
   const std::size_t known = mine ? mine->ticks.size() : 0;
@@ -72,11 +78,7 @@ void TickTree::JoinLeaves(OriginTargetState& mine, const OriginTargetState& thei
   }
   if (!learns) return;
   // A leaf that is nobody else's is cheaper to change than to copy later.
-  if (forced && !knows_more && mine.use_count() != 1) {
-    std::atomic_ref(theirs->included).store(mine->name, std::memory_order_relaxed);
-    mine = theirs;
-    return;
-  }
+  if (forced && !knows_more && mine.use_count() != 1) return Adopt(mine, theirs, mine->name);
   std::vector<Ticks>& leaf = Own(mine, 0).ticks;
   if (known < news.size()) leaf.resize(news.size());
   for (std::size_t rank = 0; rank < news.size(); ++rank) {
@@ -85,7 +87,7 @@ void TickTree::JoinLeaves(OriginTargetState& mine, const OriginTargetState& thei
   }
 }
 
-void TickTree::JoinNodes(OriginTargetState& mine, const OriginTargetState& theirs, Order order,
+void TickTree::JoinNodes(NodePointer& mine, const NodePointer& theirs, Order order,
                          const Node* joined) {
   if (!theirs || mine == theirs) return;
   if (!mine && order == Order::kForced) {
@@ -99,7 +101,7 @@ void TickTree::JoinNodes(OriginTargetState& mine, const OriginTargetState& their
   }
   if (theirs->shift == 0) return JoinLeaves(mine, theirs, order);
   const std::uint64_t old_name = mine ? mine->name : 0;
-  const std::vector<OriginTargetState>& news = theirs->children;
+  const std::vector<NodePointer>& news = theirs->children;
   for (std::size_t child = 0; child < news.size(); ++child) {
     const bool known = mine && child < mine->children.size();
     const Node* const old = joined != nullptr && child < joined->children.size()
@@ -113,16 +115,14 @@ void TickTree::JoinNodes(OriginTargetState& mine, const OriginTargetState& their
     }
     // A shared node is copied only if something in it changes.
     const Node* const before = known ? mine->children[child].get() : nullptr;
-    OriginTargetState after = known ? mine->children[child] : nullptr;
+    NodePointer after = known ? mine->children[child] : nullptr;
     JoinNodes(after, news[child], order, old);
     if (after.get() == before) continue;
-    std::vector<OriginTargetState>& children = Own(mine, theirs->shift).children;
+    std::vector<NodePointer>& children = Own(mine, theirs->shift).children;
     if (children.size() <= child) children.resize(child + 1);
     children[child] = std::move(after);
   }
-  if (!mine || mine->children != news) return;
-  std::atomic_ref(theirs->included).store(old_name, std::memory_order_relaxed);
-  mine = theirs;
+  if (mine && mine->children == news) Adopt(mine, theirs, old_name);
 }
 
 void TickTree::Join(const TickTree& other, Order order) {
@@ -164,7 +164,7 @@ std::vector<Tick> TickTree::LeastForced(const std::vector<TickTree>& trees, Rank
   std::vector<Tick> least(ranks);
   int shift = 0;
   for (const TickTree& tree : trees) shift = std::max(shift, tree.root_ ? tree.root_->shift : 0);
-  std::vector<OriginTargetState> lifted;
+  std::vector<NodePointer> lifted;
   std::vector<const Node*> roots;
   roots.reserve(trees.size());
   for (const TickTree& tree : trees)

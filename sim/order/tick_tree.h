@@ -63,17 +63,18 @@ class TickTree {
     std::uint64_t name = 0;
     std::uint64_t included = 0;  // threads may share the node, so it is used atomically
   };
-  using OriginTargetState = std::shared_ptr<Node>;
+  using NodePointer = std::shared_ptr<Node>;
 
-  static Node& Own(OriginTargetState& link, int shift);
+  static Node& Own(NodePointer& link, int shift);
   static bool IsKnownToInclude(Node& node, const Node& other);
-  static OriginTargetState Lifted(OriginTargetState link, int shift);
-  static void JoinLeaves(OriginTargetState& mine, const OriginTargetState& theirs, Order order);
-  static void JoinNodes(OriginTargetState& mine, const OriginTargetState& theirs, Order order,
+  static NodePointer Lifted(NodePointer link, int shift);
+  static void Adopt(NodePointer& mine, const NodePointer& theirs, std::uint64_t name);
+  static void JoinLeaves(NodePointer& mine, const NodePointer& theirs, Order order);
+  static void JoinNodes(NodePointer& mine, const NodePointer& theirs, Order order,
                         const Node* joined = nullptr);
   static void Lower(std::vector<const Node*> nodes, std::size_t first, std::vector<Tick>& least);
 
-  OriginTargetState root_;
+  NodePointer root_;
 };
 
 }  // namespace rmacheck::sim

@@ -106,7 +106,7 @@ bool AdmitsLoadsAndStores(const State& state, const Window& window) {
   return state.instrumented && window.shared();
 }
 
-// MPI 4.1, 12.5.1 and 12.5.2.
+// MPI 4.1, "Fence" and "General Active Target Synchronization".
 void CompleteTransfers(Step& step, const WindowView& view) {
   const Op op = step.event.op;
   const WindowMember& side = view.side;

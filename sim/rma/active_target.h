@@ -1,4 +1,5 @@
-// Fences, and post, start, complete and wait (rules 5, 7, 8, 13, 14 and A1).
+// Fences, and post, start, complete and wait (rules 5, 7, 8, 13, 14 and A1; MPI 4.1, "Fence" and
+// "General Active Target Synchronization").
 #pragma once
 
 #include "sim/core/step.h"

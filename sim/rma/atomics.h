@@ -7,14 +7,14 @@
 
 namespace rmacheck::sim {
 
-// Rule 19; MPI 4.1, 12.7.1, "Atomicity".
+// Rule 19; MPI 4.1, "Atomicity".
 inline bool AreAtomicTogether(Reduction earlier, const AccessKind& later) {
   const bool one_only_reads = earlier == Reduction::kNoOp || later.reduction == Reduction::kNoOp;
   return earlier == later.reduction || (one_only_reads && !later.Has(trait::kSameOpOnly));
 }
 
 // Whether two operations of one origin take effect on their common bytes in the order of issue
-// (rule 20; MPI 4.1, 12.7.2, "Ordering"). One that fetches reads before it writes.
+// (rule 20; MPI 4.1, "Ordering"). One that fetches reads before it writes.
 inline bool AreAppliedInOrder(Op first, const AccessKind& earlier, Op second,
                               const AccessKind& later) {
   if (!IsAtomic(first) || !IsAtomic(second) || earlier.object != later.object) return false;
@@ -31,9 +31,9 @@ inline bool AreAppliedInOrder(Op first, const AccessKind& earlier, Op second,
          keeps(indivisible || !Fetches(second), later.writes, trait::kWriteAfterWrite);
 }
 
-// What an operation leaves in its target, or nothing if it leaves it alone (MPI 4.1, 12.3.4).
-// Values are in the caller's own form: matches() compares the target with the comparand, and
-// reduce() combines it with the operand.
+// What an operation leaves in its target, or nothing if it leaves it alone (MPI 4.1, "Accumulate
+// Functions"). Values are in the caller's own form: matches() compares the target with the
+// comparand, and reduce() combines it with the operand.
 template <typename Value, typename Matches, typename Reduce>
 std::optional<Value> Update(Op op, Reduction reduction, const Value& operand,
                             const Matches& matches, const Reduce& reduce) {

@@ -1,6 +1,7 @@
-// Window memory that has more than one copy: under the separate model (rule 21), and in the caches
-// of ranks that share it (rule 23). A load or store there counts once more, as an access that
-// starts at the synchronisation before it, and in the case of a store lasts until the one after it.
+// Window memory that has more than one copy: under the separate model (rule 21; MPI 4.1, "Memory
+// Model"), and in the caches of ranks that share it (rule 23). A load or store there counts once
+// more, as an access that starts at the synchronisation before it, and in the case of a store lasts
+// until the one after it.
 #pragma once
 
 #include "sim/core/step.h"

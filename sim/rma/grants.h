@@ -1,4 +1,5 @@
-// Who holds a window's locks, and what a grant and a release order (rules 15 and 17).
+// Who holds a window's locks, and what a grant and a release order (rules 15 and 17; MPI 4.1,
+// "Lock").
 #pragma once
 
 #include "sim/core/step.h"

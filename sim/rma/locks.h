@@ -1,5 +1,6 @@
-// Passive target synchronisation: locks, flushes and MPI_Win_sync (rules 5, 7, 15 to 17 and A2).
-// A lock is granted as late as it can be: when a call has to complete an operation under it.
+// Passive target synchronisation: locks, flushes and MPI_Win_sync (rules 5, 7, 15 to 17 and A2;
+// MPI 4.1, "Lock" and "Flush and Sync"). A lock is granted as late as it can be: when a call has to
+// complete an operation under it.
 #pragma once
 
 #include "sim/core/step.h"

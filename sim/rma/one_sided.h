@@ -1,4 +1,5 @@
-// Put, Get and the accumulates: their two ends, and the epochs that they need (rules 2, 4 and 7).
+// Put, Get and the accumulates: their two ends, and the epochs that they need (rules 2, 4 and 7;
+// MPI 4.1, "Communication Calls").
 #pragma once
 
 #include "sim/core/step.h"

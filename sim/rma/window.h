@@ -1,4 +1,5 @@
-// Windows: their memory, and the state of their epochs (rules 4, 9, 24 and 33).
+// Windows: their memory, and the state of their epochs (rules 4, 9, 24 and 33; MPI 4.1, One-Sided
+// Communications, "Initialization").
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The search with state caching. What is reported comes from one thread's walk, so that it is the
+// The search with state caching. What is reported comes from one thread's search, so that it is the
 // same at any number of threads. The others only shorten the proof that there is nothing to report.
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/global_control.h>
@@ -134,7 +134,7 @@ class ParallelSearch {
       std::unique_ptr<SearchWorker>& worker = workers_.local();
       if (!worker) worker = std::make_unique<SearchWorker>(problem_, assumptions_, visited_);
       try {
-        if (!stopped_) Walk(*worker, branch);
+        if (!stopped_) Search(*worker, branch);
       } catch (const model::Restart&) {
         learned_ = stopped_ = true;
       } catch (const model::Overrun&) {
@@ -144,7 +144,7 @@ class ParallelSearch {
     });
   }
 
-  void Walk(SearchWorker& worker, const std::optional<Branch>& branch) {
+  void Search(SearchWorker& worker, const std::optional<Branch>& branch) {
     worker.StartAt(branch);
     do {
       if (worker.system.context().assumptions.widened()) throw model::Restart();
@@ -176,7 +176,7 @@ Outcome SearchInParallel(const Problem& problem, model::Assumptions assumptions)
   }
 }
 
-// The graph tells which states are traps, and a second walk how to come to one.
+// The graph tells which states are traps, and a second search how to come to one.
 void AddLivelock(const Problem& problem, StateGraph graph, Outcome& outcome) {
   auto trap = std::make_shared<const StateSet>(FindTraps(std::move(graph)));
   if (trap->empty()) return;
@@ -209,7 +209,7 @@ class SequentialSearch {
     problem_.budget.Reset();
     SearchWorker worker(problem_, assumptions, visited_);
     bool exhaustive = false;
-    if (worker.system.Guard([&] { exhaustive = Walk(worker); })) {
+    if (worker.system.Guard([&] { exhaustive = Search(worker); })) {
       assumptions = worker.system.context().assumptions;
       branches_ = worker.system.outcome().coverage.moves > 0;
       return std::nullopt;
@@ -229,7 +229,7 @@ class SequentialSearch {
 
  private:
   // Returns whether it saw every state.
-  bool Walk(SearchWorker& worker) {
+  bool Search(SearchWorker& worker) {
     worker.StartAt(std::nullopt);
     while (worker.search.Step()) {
       const std::int64_t work = WorkOf(worker.system.context());

@@ -153,12 +153,12 @@ void DporDriver::Conclude(const SteeredRun& run) {
 
 std::optional<RunRecord> DporDriver::TakeRecord() {
   if (diverged_ || depth() < plan_.size()) return std::nullopt;
-  RunRecord course{.wants = std::move(wants_), .redundant = redundant_};
-  for (const ScheduleTree::PlanStep& step : plan_) course.planned.push_back(step.move);
-  course.silent = !plan_.empty() && turns_[plan_.size() - 1].silent;
-  course.turns.assign(std::make_move_iterator(turns_.begin() + std::ssize(plan_)),
+  RunRecord record{.wants = std::move(wants_), .redundant = redundant_};
+  for (const ScheduleTree::PlanStep& step : plan_) record.planned.push_back(step.move);
+  record.silent = !plan_.empty() && turns_[plan_.size() - 1].silent;
+  record.turns.assign(std::make_move_iterator(turns_.begin() + std::ssize(plan_)),
                       std::make_move_iterator(turns_.end()));
-  return course;
+  return record;
 }
 
 }  // namespace rmacheck::steering

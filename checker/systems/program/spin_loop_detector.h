@@ -36,7 +36,7 @@ class SpinLoopDetector {
 
   // Returns the call's number.
   std::int64_t Add(std::uint64_t signature);
-  // Null for a call that is no longer on the trail.
+  // Null for a call that is no longer kept.
   Entry* Find(std::int64_t call);
   [[nodiscard]] const Entry& at(std::int64_t call) const { return entries_[call - first_]; }
   // The call has changed something that others can see.
