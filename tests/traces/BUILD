@@ -43,10 +43,14 @@ cc_test(
         "text_test.cc",
         "vocabulary_test.cc",
     ],
-    data = [
-        ":fixture_files",
-        "//docs:trace-format.md",
-    ],
+    data = [":fixture_files"],
+    deps = [":support"],
+)
+
+cc_test(
+    name = "manual_test",
+    srcs = ["manual_test.cc"],
+    data = ["//docs:trace-format.md"],
     deps = [":support"],
 )
 
