@@ -130,7 +130,7 @@ class AccessRecorder::Impl {
     Flush();
     if (op == Op::kLoad) ThreadAccesses::OfThisThread().atomic_stores = {};
     log_.Write({.op = op,
-                .site = log_.SiteOf(StackCache::OfThisThread().Capture(origin)),
+                .site = log_.SiteOf(origin),
                 .flags = flags,
                 .address = static_cast<std::int64_t>(word.begin),
                 .size = static_cast<std::int64_t>(word.size())});
@@ -153,7 +153,7 @@ class AccessRecorder::Impl {
     Flush();
     const Origin origin{place, reinterpret_cast<Word>(__builtin_frame_address(0))};
     log_.Write({.op = Op::kScopeEnd,
-                .site = place != 0 ? log_.SiteOf(StackCache::OfThisThread().Capture(origin)) : 0,
+                .site = place != 0 ? log_.SiteOf(origin) : 0,
                 .address = static_cast<std::int64_t>(variables.begin),
                 .size = static_cast<std::int64_t>(variables.size())});
     pending_.StopLingering(variables);

@@ -6,87 +6,6 @@
 #include "recorder/process/declarations.h"
 
 namespace rmacheck::recorder {
-namespace {
-
-class ArgumentCheck {
- public:
-  ArgumentCheck(Recording& recording, Objects& objects, const Row& row,
-                const Invocation& invocation)
-      : recording_(recording), objects_(objects), row_(row), invocation_(invocation) {}
-
-  bool Run() {
-    for (std::size_t position = 0; position < row_.arguments.size(); ++position) Check(position);
-    return wrote_;
-  }
-
- private:
-  void Check(std::size_t position) {
-    const char letter = row_.arguments[position];
-    const Word word = invocation_.arguments[position];
-    const bool required = letter >= 'A' && letter <= 'Z';
-    switch (required ? letter - 'A' + 'a' : letter) {
-      case 'c':
-        return CheckHandle(objects_.communicators, word, MPI_COMM_NULL, required, "communicator");
-      case 't':
-        return CheckHandle(objects_.datatypes, word, MPI_DATATYPE_NULL, required, "datatype");
-      case 'g':
-        return CheckHandle(objects_.groups, word, MPI_GROUP_NULL, required, "group");
-      case 'i':
-        return CheckHandle(objects_.infos, word, MPI_INFO_NULL, required, "info");
-      case 'o':
-        return CheckHandle(objects_.operators, word, MPI_OP_NULL, required, "operator");
-      case 'w':
-        return CheckHandle(objects_.windows, word, MPI_WIN_NULL, required, "window");
-      case 'f':
-        return CheckHandle(objects_.files, word, MPI_FILE_NULL, required, "file");
-      case 'p':
-        if (word == 0)
-          Violates(Violation::kNullPointer, "argument " + std::to_string(position + 1));
-        return;
-      case 'n':
-        if (FromWord<int>(word) < 0) Violates(Violation::kNegative, "count", FromWord<int>(word));
-        return;
-      default:
-        return;
-    }
-  }
-
-  template <typename Raw, typename State>
-  void CheckHandle(HandleTable<Raw, State>& table, Word word, std::type_identity_t<Raw> null,
-                   bool required, std::string_view noun) {
-    const auto raw = FromWord<Raw>(word);
-    const auto* entry = table.Find(raw);
-    if (raw == null) {
-      if (required) Violates(Violation::kNullHandle, noun);
-    } else if (entry == nullptr) {
-      if (CannotBeHandle(recording_.blocks, raw, null)) Violates(Violation::kUnknownHandle, noun);
-    } else if (!entry->alive && !entry->predefined && !objects_.incomplete &&
-               // A callback may be handed an object that the program has freed, but MPI has not.
-               this_thread.callbacks == 0) {
-      Write({.op = Op::kUse, .object = entry->number, .details = DetailsWithText(row_.name)});
-    }
-  }
-
-  void Violates(Violation rule, std::string_view argument, std::int64_t value = 0) {
-    Write(ViolationEvent(rule, row_.name, argument, value));
-  }
-
-  void Write(Event event) {
-    event.flags = ExpectedErrorFlag();
-    event.site = recording_.log.SiteOf(StackCache::OfThisThread().Capture(invocation_.origin));
-    recording_.log.Write(std::move(event));
-    wrote_ = true;
-  }
-
-  Recording& recording_;
-  Objects& objects_;
-  const Row& row_;
-  const Invocation& invocation_;
-  bool wrote_ = false;
-};
-
-}  // namespace
-
 Event ViolationEvent(Violation rule, std::string_view call, std::string_view argument,
                      std::int64_t value) {
   auto details = DetailsWithText(call);
@@ -100,7 +19,47 @@ Event ViolationEvent(Violation rule, std::string_view call, std::string_view arg
 
 bool CheckArguments(Recording& recording, Objects& objects, const Row& row,
                     const Invocation& invocation) {
-  return ArgumentCheck(recording, objects, row, invocation).Run();
+  bool wrote = false;
+  const auto write = [&](Event event) {
+    event.flags = ExpectedErrorFlag();
+    event.site = recording.log.SiteOf(invocation.origin);
+    recording.log.Write(std::move(event));
+    wrote = true;
+  };
+  const auto violates = [&](Violation rule, std::string_view argument, std::int64_t value = 0) {
+    write(ViolationEvent(rule, row.name, argument, value));
+  };
+  for (std::size_t position = 0; position < row.arguments.size(); ++position) {
+    const char letter = row.arguments[position];
+    const Word word = invocation.arguments[position];
+    const bool required = letter >= 'A' && letter <= 'Z';
+    const auto check_handle = [&]<typename Raw>(auto& table, Raw null, std::string_view noun) {
+      const auto raw = FromWord<Raw>(word);
+      const auto* entry = table.Find(raw);
+      if (raw == null) {
+        if (required) violates(Violation::kNullHandle, noun);
+      } else if (entry == nullptr) {
+        if (CannotBeHandle(recording.blocks, raw, null)) violates(Violation::kUnknownHandle, noun);
+      } else if (!entry->alive && !entry->predefined && !objects.incomplete &&
+                 // A callback may be handed an object that the program has freed, but MPI has not.
+                 this_thread.callbacks == 0) {
+        write({.op = Op::kUse, .object = entry->number, .details = DetailsWithText(row.name)});
+      }
+    };
+    const int kind = required ? letter - 'A' + 'a' : letter;
+    if (kind == 'c') check_handle(objects.communicators, MPI_COMM_NULL, "communicator");
+    if (kind == 't') check_handle(objects.datatypes, MPI_DATATYPE_NULL, "datatype");
+    if (kind == 'g') check_handle(objects.groups, MPI_GROUP_NULL, "group");
+    if (kind == 'i') check_handle(objects.infos, MPI_INFO_NULL, "info");
+    if (kind == 'o') check_handle(objects.operators, MPI_OP_NULL, "operator");
+    if (kind == 'w') check_handle(objects.windows, MPI_WIN_NULL, "window");
+    if (kind == 'f') check_handle(objects.files, MPI_FILE_NULL, "file");
+    if (kind == 'p' && word == 0)
+      violates(Violation::kNullPointer, "argument " + std::to_string(position + 1));
+    if (kind == 'n' && FromWord<int>(word) < 0)
+      violates(Violation::kNegative, "count", FromWord<int>(word));
+  }
+  return wrote;
 }
 
 }  // namespace rmacheck::recorder

@@ -86,6 +86,12 @@ class Call {
     return entry != nullptr && entry->alive ? *entry : FindRareType(type);
   }
   void SetReduction(MPI_Op op);
+  // Returns the event's new details, for results to be added to.
+  std::shared_ptr<Details> SetDetails(Details details) {
+    auto shared = std::make_shared<Details>(std::move(details));
+    event.details = shared;
+    return shared;
+  }
   template <typename Raw>
   [[gnu::cold]] void NoteUnknownHandle(Raw raw, Raw null, const char* noun) {
     // A library has more predefined datatypes and groups than the recorder knows.
@@ -184,8 +190,7 @@ class Call {
   // For the operations, which return at once and in great numbers.
   void SkipReturnTime() { timed_ = false; }
   SiteId Site() {
-    if (event.site == 0)
-      event.site = recording.log.SiteOf(StackCache::OfThisThread().Capture(invocation_.origin));
+    if (event.site == 0) event.site = recording.log.SiteOf(invocation_.origin);
     return event.site;
   }
   [[nodiscard]] std::uint64_t index() const { return index_; }

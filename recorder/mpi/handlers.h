@@ -71,9 +71,6 @@ void SendrecvReplace(Call&, Address, Count, Type, int destination, int tag, int 
                      int source_tag, MPI_Comm);
 void Mrecv(Call&, Address, Count, Type, MPI_Message*);
 void Probe(Call&, int source, int tag, MPI_Comm);
-void Iprobe(Call&, int source, int tag, MPI_Comm, int* found);
-void Mprobe(Call&, int source, int tag, MPI_Comm, MPI_Message*);
-void Improbe(Call&, int source, int tag, MPI_Comm, int* found, MPI_Message*);
 
 // handlers/requests.cc
 void Start(Call&, MPI_Request*);
@@ -97,9 +94,8 @@ void Gather(Call&, Address, Count, Type, Address, Count, Type, int root, MPI_Com
 void Gatherv(Call&, Address, Count, Type, Address, Integers, Integers, Type, int root, MPI_Comm);
 void Scatter(Call&, Address, Count, Type, Address, Count, Type, int root, MPI_Comm);
 void Scatterv(Call&, Address, Integers, Integers, Type, Address, Count, Type, int root, MPI_Comm);
-void Allgather(Call&, Address, Count, Type, Address, Count, Type, MPI_Comm);
+void AllgatherOrAlltoall(Call&, Address, Count, Type, Address, Count, Type, MPI_Comm);
 void Allgatherv(Call&, Address, Count, Type, Address, Integers, Integers, Type, MPI_Comm);
-void Alltoall(Call&, Address, Count, Type, Address, Count, Type, MPI_Comm);
 void Alltoallv(Call&, Address, Integers, Integers, Type, Address, Integers, Integers, Type,
                MPI_Comm);
 void Alltoallw(Call&, Address, Integers, Integers, const Type*, Address, Integers, Integers,
@@ -109,9 +105,8 @@ void Allreduce(Call&, Address, Address, Count, Type, MPI_Op, MPI_Comm);
 void Exscan(Call&, Address, Address, Count, Type, MPI_Op, MPI_Comm);
 void ReduceScatter(Call&, Address, Address, Integers counts, Type, MPI_Op, MPI_Comm);
 void ReduceScatterBlock(Call&, Address, Address, Count, Type, MPI_Op, MPI_Comm);
-void NeighborAllgather(Call&, Address, Count, Type, Address, Count, Type, MPI_Comm);
+void NeighborAllgatherOrAlltoall(Call&, Address, Count, Type, Address, Count, Type, MPI_Comm);
 void NeighborAllgatherv(Call&, Address, Count, Type, Address, Integers, Integers, Type, MPI_Comm);
-void NeighborAlltoall(Call&, Address, Count, Type, Address, Count, Type, MPI_Comm);
 void NeighborAlltoallv(Call&, Address, Integers, Integers, Type, Address, Integers, Integers, Type,
                        MPI_Comm);
 void NeighborAlltoallw(Call&, Address, Integers, Integers, const Type*, Address, Integers, Integers,
@@ -134,10 +129,8 @@ void WinCompleteAll(Call&, MPI_Win);
 void WinWait(Call&, MPI_Win);
 void WinTest(Call&, MPI_Win, int* done);
 void WinLock(Call&, int lock_type, int target, int asserts, MPI_Win);
-void WinUnlock(Call&, int target, MPI_Win);
 void WinLockAll(Call&, int asserts, MPI_Win);
-void WinUnlockAll(Call&, MPI_Win);
-void WinFlush(Call&, int target, MPI_Win);
+void WinCompleteTarget(Call&, int target, MPI_Win);
 void WinSync(Call&, MPI_Win);
 
 // handlers/one_sided.cc

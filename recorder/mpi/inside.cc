@@ -77,7 +77,7 @@ void OnFileActivity(const FileActivity& activity, Origin origin) {
   if (activity.address != 0) recording->blocks.Touch(activity.address);
   EventLog& log = recording->log;
   log.Write({.op = OpOf(activity.kind),
-             .site = log.SiteOf(StackCache::OfThisThread().Capture(origin)),
+             .site = log.SiteOf(origin),
              .flags = activity.kind == FileActivity::Kind::kExclusiveLock ? flag::kExclusive : 0,
              .address = static_cast<std::int64_t>(activity.address),
              .offset = activity.offset,

@@ -51,7 +51,7 @@ int ForwardUnrecorded(const Invocation& invocation) {
   const Unobserved unobserved;
   if (!recording.TryEnterBetweenCalls()) return;
   Event event{.op = Op::kUse,
-              .site = recording.log.SiteOf(StackCache::OfThisThread().Capture(origin)),
+              .site = recording.log.SiteOf(origin),
               .flags = flag::kFailed | ExpectedErrorFlag(),
               .details = DetailsWithText(row.name)};
   AddError(code, event);
@@ -144,8 +144,7 @@ void NoteFork() {
   const Unobserved unobserved;
   if (!recording->TryEnterBetweenCalls()) return;
   EventLog& log = recording->log;
-  log.Write(
-      {.op = Op::kFork, .site = log.SiteOf(StackCache::OfThisThread().Capture(RMACHECK_ORIGIN()))});
+  log.Write({.op = Op::kFork, .site = log.SiteOf(RMACHECK_ORIGIN())});
   recording->LeaveCall();
 }
 

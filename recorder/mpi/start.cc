@@ -105,7 +105,7 @@ void StartRecording(Origin origin) {
   if (settings.deep) LibraryHeap::Start();
   WatchForEndings(rank_file.folder, world.rank);
   EventLog& log = Recording::Current()->log;
-  const SiteId site = log.SiteOf(StackCache::OfThisThread().Capture(origin));
+  const SiteId site = log.SiteOf(origin);
   log.Write({.op = Op::kInit, .site = site});
   // The steering reports that itself, with the schedule that leads there.
   if (settings.steering_channel == nullptr) WatchForMissingFinalize(site);

@@ -30,6 +30,7 @@ class EventLog {
 
   [[nodiscard]] std::int64_t Now() const { return clock_.Now(); }
   SiteId SiteOf(Stack* stack) { return stack->site != 0 ? stack->site : DefineSite(stack); }
+  SiteId SiteOf(Origin origin) { return SiteOf(StackCache::OfThisThread().Capture(origin)); }
 
   // Writes a call that is about to be made.
   std::uint64_t Begin(const Event& event, bool amended_later = false) {

@@ -8,6 +8,8 @@
 namespace rmacheck::recorder::handlers {
 namespace {
 
+constexpr int kNoRoot = MPI_PROC_NULL;
+
 // One side of a collective with a place for each peer.
 struct Places {
   Address base;
@@ -19,16 +21,18 @@ struct Places {
 
 class Collective {
  public:
-  Collective(Call& call, MPI_Comm comm) : Collective(call, comm, call.Comm(comm)) {}
+  Collective(Call& call, MPI_Comm comm, int root = kNoRoot)
+      : Collective(call, comm, call.Comm(comm)) {
+    if (!HasRoot(call.row.op)) return;
+    call.event.peer = ToRank(root);
+    is_root_ = state_.inter ? root == MPI_ROOT : root == state_.rank;
+    is_leaf_ = !state_.inter || root >= 0;
+  }
 
   [[nodiscard]] int rank() const { return state_.rank; }
   [[nodiscard]] int size() const { return state_.size; }
 
-  void SetRoot(int root) {
-    call_.event.peer = ToRank(root);
-    is_root_ = state_.inter ? root == MPI_ROOT : root == state_.rank;
-    is_leaf_ = !state_.inter || root >= 0;
-  }
+  // Where there is no root, every rank is both root and leaf.
   [[nodiscard]] bool is_root() const { return is_root_; }
   // It sends to the root or receives from it, as the root of an intracommunicator does too.
   [[nodiscard]] bool is_leaf() const { return is_leaf_; }
@@ -45,9 +49,7 @@ class Collective {
   // MPI 4.1, Collective Communication, under each call's "in place" option.
   void NoteInPlace(bool as_result, Count count) {
     const Op op = call_.event.op;
-    const bool scatters = op == Op::kScatter || op == Op::kScatterv;
-    const bool rooted = scatters || SendsToRoot(op);
-    if (op != Op::kBcast && !state_.inter && as_result == scatters && (is_root_ || !rooted)) {
+    if (op != Op::kBcast && !state_.inter && as_result == SendsFromRoot(op) && is_root_) {
       call_.event.flags |= flag::kInPlace;
     } else if (alive_ && count != 0) {
       call_.Violates(Violation::kMisplacedInPlace, as_result ? "receive buffer" : "send buffer");
@@ -99,10 +101,8 @@ class Collective {
   }
 
   void Make(std::vector<Part> sends = {}, std::vector<Part> receives = {}) {
-    if (!sends.empty() || !receives.empty()) {
-      call_.event.details = std::make_shared<Details>(
-          Details{.sends = std::move(sends), .receives = std::move(receives)});
-    }
+    if (!sends.empty() || !receives.empty())
+      call_.SetDetails({.sends = std::move(sends), .receives = std::move(receives)});
     call_.Make();
   }
 
@@ -155,8 +155,8 @@ class Collective {
   const MPI_Comm comm_;
   Communicator& state_;
   const bool alive_;
-  bool is_root_ = false;
-  bool is_leaf_ = false;
+  bool is_root_ = true;
+  bool is_leaf_ = true;
 };
 
 // The input is at the result's address if it is in place, and longer than the result.
@@ -172,8 +172,7 @@ void ScatterReduction(Collective& collective, Address input, Address result, Cou
 void Barrier(Call& call, MPI_Comm comm) { Collective(call, comm).Make(); }
 
 void Bcast(Call& call, Address address, Count count, Type type, int root, MPI_Comm comm) {
-  Collective collective(call, comm);
-  collective.SetRoot(root);
+  Collective collective(call, comm, root);
   if (collective.is_root()) {
     collective.Reads(address, count, type);
   } else if (collective.is_leaf()) {
@@ -184,8 +183,8 @@ void Bcast(Call& call, Address address, Count count, Type type, int root, MPI_Co
 
 void Gather(Call& call, Address in, Count in_count, Type in_type, Address out, Count out_count,
             Type out_type, int root, MPI_Comm comm) {
-  Collective collective(call, comm);
-  collective.SetRoot(root);
+  Collective collective(call, comm, root);
+  if (Scatters(call.row.op)) in_count = collective.Total(in_count);
   if (collective.is_leaf()) collective.Reads(in, in_count, in_type);
   if (collective.is_root()) collective.Writes(out, collective.Total(out_count), out_type);
   collective.Make();
@@ -193,8 +192,7 @@ void Gather(Call& call, Address in, Count in_count, Type in_type, Address out, C
 
 void Gatherv(Call& call, Address in, Count in_count, Type in_type, Address out, Integers counts,
              Integers displacements, Type out_type, int root, MPI_Comm comm) {
-  Collective collective(call, comm);
-  collective.SetRoot(root);
+  Collective collective(call, comm, root);
   if (collective.is_leaf()) collective.Reads(in, in_count, in_type);
   if (!collective.is_root()) return collective.Make();
   collective.Make({}, collective.ForPeers({out, counts, displacements, out_type},
@@ -203,8 +201,7 @@ void Gatherv(Call& call, Address in, Count in_count, Type in_type, Address out, 
 
 void Scatter(Call& call, Address in, Count in_count, Type in_type, Address out, Count out_count,
              Type out_type, int root, MPI_Comm comm) {
-  Collective collective(call, comm);
-  collective.SetRoot(root);
+  Collective collective(call, comm, root);
   if (collective.is_root()) collective.Reads(in, collective.Total(in_count), in_type);
   if (collective.is_leaf()) collective.Writes(out, out_count, out_type);
   collective.Make();
@@ -212,35 +209,21 @@ void Scatter(Call& call, Address in, Count in_count, Type in_type, Address out, 
 
 void Scatterv(Call& call, Address in, Integers counts, Integers displacements, Type in_type,
               Address out, Count out_count, Type out_type, int root, MPI_Comm comm) {
-  Collective collective(call, comm);
-  collective.SetRoot(root);
+  Collective collective(call, comm, root);
   if (collective.is_leaf()) collective.Writes(out, out_count, out_type);
   if (!collective.is_root()) return collective.Make();
   collective.Make(collective.ForPeers({in, counts, displacements, in_type},
                                       out == MPI_IN_PLACE ? root : MPI_PROC_NULL));
 }
 
-void Allgather(Call& call, Address in, Count in_count, Type in_type, Address out, Count out_count,
-               Type out_type, MPI_Comm comm) {
-  Collective collective(call, comm);
-  collective.Reads(in, in_count, in_type);
-  collective.Writes(out, collective.Total(out_count), out_type);
-  collective.Make();
+void AllgatherOrAlltoall(Call& call, Address in, Count in_count, Type in_type, Address out,
+                         Count out_count, Type out_type, MPI_Comm comm) {
+  Gather(call, in, in_count, in_type, out, out_count, out_type, kNoRoot, comm);
 }
 
 void Allgatherv(Call& call, Address in, Count in_count, Type in_type, Address out, Integers counts,
                 Integers displacements, Type out_type, MPI_Comm comm) {
-  Collective collective(call, comm);
-  collective.Reads(in, in_count, in_type);
-  collective.Make({}, collective.ForPeers({out, counts, displacements, out_type}));
-}
-
-void Alltoall(Call& call, Address in, Count in_count, Type in_type, Address out, Count out_count,
-              Type out_type, MPI_Comm comm) {
-  Collective collective(call, comm);
-  collective.Reads(in, collective.Total(in_count), in_type);
-  collective.Writes(out, collective.Total(out_count), out_type);
-  collective.Make();
+  Gatherv(call, in, in_count, in_type, out, counts, displacements, out_type, kNoRoot, comm);
 }
 
 void Alltoallv(Call& call, Address in, Integers in_counts, Integers in_displacements, Type in_type,
@@ -264,9 +247,8 @@ void Alltoallw(Call& call, Address in, Integers in_counts, Integers in_displacem
 
 void Reduce(Call& call, Address in, Address out, Count count, Type type, MPI_Op op, int root,
             MPI_Comm comm) {
-  Collective collective(call, comm);
+  Collective collective(call, comm, root);
   call.SetReduction(op);
-  collective.SetRoot(root);
   if (collective.is_leaf()) collective.Reads(in, count, type);
   if (collective.is_root()) collective.Writes(out, count, type);
   collective.Make();
@@ -274,11 +256,7 @@ void Reduce(Call& call, Address in, Address out, Count count, Type type, MPI_Op 
 
 void Allreduce(Call& call, Address in, Address out, Count count, Type type, MPI_Op op,
                MPI_Comm comm) {
-  Collective collective(call, comm);
-  call.SetReduction(op);
-  collective.Reads(in, count, type);
-  collective.Writes(out, count, type);
-  collective.Make();
+  Reduce(call, in, out, count, type, op, kNoRoot, comm);
 }
 
 void Exscan(Call& call, Address in, Address out, Count count, Type type, MPI_Op op, MPI_Comm comm) {
@@ -295,8 +273,7 @@ void ReduceScatter(Call& call, Address in, Address out, Integers counts, Type ty
   Collective collective(call, comm);
   call.SetReduction(op);
   if (counts.is_null()) call.Violates(Violation::kNullPointer, "counts");
-  call.event.details =
-      std::make_shared<Details>(Details{.lengths = counts.First(collective.size())});
+  call.SetDetails({.lengths = counts.First(collective.size())});
   Count total = 0;
   for (int rank = 0; rank < collective.size(); ++rank) total += counts[rank];
   ScatterReduction(collective, in, out, total, total != 0 ? counts[collective.rank()] : 0, type);
@@ -309,11 +286,11 @@ void ReduceScatterBlock(Call& call, Address in, Address out, Count count, Type t
   ScatterReduction(collective, in, out, count < 0 ? count : count * collective.size(), count, type);
 }
 
-void NeighborAllgather(Call& call, Address in, Count in_count, Type in_type, Address out,
-                       Count out_count, Type out_type, MPI_Comm comm) {
+void NeighborAllgatherOrAlltoall(Call& call, Address in, Count in_count, Type in_type, Address out,
+                                 Count out_count, Type out_type, MPI_Comm comm) {
   Collective collective(call, comm);
   const auto& [sources, destinations] = collective.neighbors();
-  collective.Make(collective.ForEach(destinations, in, in_count, in_type, /*successive=*/false),
+  collective.Make(collective.ForEach(destinations, in, in_count, in_type, Scatters(call.row.op)),
                   collective.ForEach(sources, out, out_count, out_type, /*successive=*/true));
 }
 
@@ -323,14 +300,6 @@ void NeighborAllgatherv(Call& call, Address in, Count in_count, Type in_type, Ad
   const auto& [sources, destinations] = collective.neighbors();
   collective.Make(collective.ForEach(destinations, in, in_count, in_type, /*successive=*/false),
                   collective.For(sources, {out, counts, displacements, out_type}));
-}
-
-void NeighborAlltoall(Call& call, Address in, Count in_count, Type in_type, Address out,
-                      Count out_count, Type out_type, MPI_Comm comm) {
-  Collective collective(call, comm);
-  const auto& [sources, destinations] = collective.neighbors();
-  collective.Make(collective.ForEach(destinations, in, in_count, in_type, /*successive=*/true),
-                  collective.ForEach(sources, out, out_count, out_type, /*successive=*/true));
 }
 
 void NeighborAlltoallv(Call& call, Address in, Integers in_counts, Integers in_displacements,

@@ -5,27 +5,17 @@
 namespace rmacheck::recorder::handlers {
 namespace {
 
-std::vector<std::int64_t> MembersOf(MPI_Comm comm, int (*get_group)(MPI_Comm, MPI_Group*)) {
-  MPI_Group group;
-  get_group(comm, &group);
-  std::vector<std::int64_t> members = WorldRanks(group);
-  PMPI(Group_free)(&group);
-  return members;
-}
-
 // `expected` holds the members if the arguments tell them, so that a hang can be explained.
 void Create(Call& call, std::vector<std::int64_t> expected = {}) {
   call.RequireOutput("new communicator");
-  call.event.details =
-      std::make_shared<Details>(Details{.text = call.row.name, .group = std::move(expected)});
+  call.SetDetails({.text = call.row.name, .group = std::move(expected)});
   if (!call.Make()) return;
-  const auto details = DetailsWithText(call.row.name);
-  call.event.details = details;
+  const auto details = call.SetDetails({.text = call.row.name});
   const MPI_Comm created = *call.LastArgument<MPI_Comm*>();
   if (created == MPI_COMM_NULL) return;
   const Communicator state = DescribeCommunicator(created);
-  details->group = MembersOf(created, PMPI(Comm_group));
-  if (state.inter) details->remote_group = MembersOf(created, PMPI(Comm_remote_group));
+  details->group = MembersOf(created, /*remote=*/false);
+  if (state.inter) details->remote_group = MembersOf(created, /*remote=*/true);
   const auto foreign = [](std::int64_t rank) { return rank == MPI_UNDEFINED; };
   if (std::ranges::any_of(details->group, foreign) ||
       std::ranges::any_of(details->remote_group, foreign)) {

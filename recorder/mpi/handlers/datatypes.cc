@@ -100,16 +100,14 @@ void TypeVector(Call& call, Count count, Count length, Count stride, Type old) {
 
 void TypeIndexed(Call& call, Count count, Integers lengths, Integers displacements, Type old) {
   CheckLists(call, count, {lengths, displacements});
-  call.event.details = std::make_shared<Details>(
-      Details{.lengths = lengths.First(count), .displacements = displacements.First(count)});
+  call.SetDetails({.lengths = lengths.First(count), .displacements = displacements.First(count)});
   Construct(call, old, Ascends(*call.event.details));
 }
 
 void TypeIndexedBlock(Call& call, Count count, Count length, Integers displacements, Type old) {
   CheckLists(call, count, {displacements});
   call.event.target_count = length;
-  call.event.details =
-      std::make_shared<Details>(Details{.displacements = displacements.First(count)});
+  call.SetDetails({.displacements = displacements.First(count)});
   Construct(call, old, Ascends(*call.event.details));
 }
 
@@ -117,7 +115,7 @@ void TypeStruct(Call& call, Count count, Integers lengths, Integers displacement
                 const Type* types) {
   CheckLists(call, count, {lengths, displacements});
   if (count > 0 && types == nullptr) call.Violates(Violation::kNullPointer, "array");
-  auto details = std::make_shared<Details>();
+  const auto details = call.SetDetails({});
   Members members;
   for (Count i = 0; i < count && types != nullptr; ++i) {
     if (IsBoundMarker(types[i])) {
@@ -130,7 +128,6 @@ void TypeStruct(Call& call, Count count, Integers lengths, Integers displacement
     details->lengths.push_back(lengths[i]);
     details->displacements.push_back(displacements[i]);
   }
-  call.event.details = details;
   Construct(call, std::move(members), Ascends(*details));
 }
 
@@ -138,16 +135,16 @@ void TypeSubarray(Call& call, int dimensions, Integers sizes, Integers subsizes,
                   int order, Type old) {
   CheckLists(call, dimensions, {sizes, subsizes, starts});
   SetOrder(call, order);
-  call.event.details = std::make_shared<Details>(Details{.lengths = subsizes.First(dimensions),
-                                                         .displacements = starts.First(dimensions),
-                                                         .sizes = sizes.First(dimensions)});
+  call.SetDetails({.lengths = subsizes.First(dimensions),
+                   .displacements = starts.First(dimensions),
+                   .sizes = sizes.First(dimensions)});
   Construct(call, old);
 }
 
 void TypeDarray(Call& call, int, int rank, int dimensions, Integers sizes, Integers distributions,
                 Integers blocks, Integers grid, int order, Type old) {
-  auto details = std::make_shared<Details>(
-      Details{.sizes = sizes.First(dimensions), .grid = grid.First(dimensions)});
+  const auto details =
+      call.SetDetails({.sizes = sizes.First(dimensions), .grid = grid.First(dimensions)});
   for (int i = 0; i < dimensions; ++i) {
     std::int64_t block = blocks[i];
     if (distributions[i] == MPI_DISTRIBUTE_NONE) {
@@ -160,7 +157,6 @@ void TypeDarray(Call& call, int, int rank, int dimensions, Integers sizes, Integ
   }
   SetOrder(call, order);
   call.event.peer = rank;
-  call.event.details = std::move(details);
   Construct(call, old);
 }
 

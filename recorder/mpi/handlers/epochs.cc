@@ -22,12 +22,14 @@ Window& SetWindow(Call& call, MPI_Win win, int asserts = 0) {
   return entry.state;
 }
 
-bool Complete(Call& call, Window& window) {
-  if (!call.Make()) return false;
+void Complete(Call& call, Window& window) {
+  const Op op = call.event.op;
+  if (Unlocks(op)) call.TakeEntryTime();
+  if (!call.Make()) return;
   call.Finish();
-  NamesTarget(call.event.op) ? window.fetches.CompleteTarget(call.recording, call.event.peer)
-                             : window.fetches.CompleteAll(call.recording);
-  return true;
+  NamesTarget(op) ? window.fetches.CompleteTarget(call.recording, call.event.peer)
+                  : window.fetches.CompleteAll(call.recording);
+  if (Unlocks(op)) window.locks = NamesTarget(op) ? std::max(window.locks - 1, 0) : 0;
 }
 
 }  // namespace
@@ -76,25 +78,12 @@ void WinLock(Call& call, int lock_type, int target, int asserts, MPI_Win win) {
   WinLockAll(call, asserts, win);
 }
 
-void WinUnlock(Call& call, int target, MPI_Win win) {
-  Window& window = SetWindow(call, win);
-  call.TakeEntryTime();
-  call.event.peer = ToRank(target);
-  if (Complete(call, window) && window.locks > 0) --window.locks;
-}
-
 void WinLockAll(Call& call, int asserts, MPI_Win win) {
   Window& window = SetWindow(call, win, asserts);
   if (call.Make()) ++window.locks;
 }
 
-void WinUnlockAll(Call& call, MPI_Win win) {
-  Window& window = SetWindow(call, win);
-  call.TakeEntryTime();
-  if (Complete(call, window)) window.locks = 0;
-}
-
-void WinFlush(Call& call, int target, MPI_Win win) {
+void WinCompleteTarget(Call& call, int target, MPI_Win win) {
   call.event.peer = ToRank(target);
   Complete(call, SetWindow(call, win));
 }

@@ -95,13 +95,12 @@ std::optional<MPI_Offset> FindPosition(const Files::Entry& entry, MPI_File file)
 void FileOpen(Call& call, MPI_Comm comm, const char* name, int mode, MPI_Info info,
               MPI_File* file) {
   SetMode(call, mode);
-  auto details = std::make_shared<Details>(
-      Details{.text = ResolvePath(name), .hints = GivenHints(call.objects, info)});
+  const auto details =
+      call.SetDetails({.text = ResolvePath(name), .hints = GivenHints(call.objects, info)});
   // Afterwards, a faster rank may have written to it already.
   struct stat status;
   if (stat(details->text.c_str(), &status) == 0) call.event.size = status.st_size;
   call.event.object = call.Comm(comm).number;
-  call.event.details = details;
   if (!call.Make()) return;
   details->text = ResolvePath(name);
   AddHintsInEffect(PMPI(File_get_info), *file, details->hints);
@@ -129,8 +128,7 @@ void FileSetView(Call& call, MPI_File file, MPI_Offset displacement, Type etype,
   Files::Entry& entry = SetFile(call, file);
   const Datatypes::Entry& elements = call.Type(etype);
   const Datatypes::Entry& tiles = call.Type(filetype);
-  auto details =
-      std::make_shared<Details>(Details{.text = representation != nullptr ? representation : "",
+  const auto details = call.SetDetails({.text = representation != nullptr ? representation : "",
                                         .hints = GivenHints(call.objects, info)});
   if (displacement == MPI_DISPLACEMENT_CURRENT) {
     call.event.flags |= flag::kFromCurrent;
@@ -139,7 +137,6 @@ void FileSetView(Call& call, MPI_File file, MPI_Offset displacement, Type etype,
   }
   call.event.type = elements.number;
   call.event.target_type = tiles.number;
-  call.event.details = details;
   if (!call.Make() || !entry.alive) return;
   if (info != MPI_INFO_NULL) AddHintsInEffect(PMPI(File_get_info), file, details->hints);
   File& state = entry.state;
@@ -164,8 +161,7 @@ void FileSetAtomicity(Call& call, MPI_File file, int atomic) {
 
 void FileSetInfo(Call& call, MPI_File file, MPI_Info info) {
   const Files::Entry& entry = SetFile(call, file);
-  auto details = std::make_shared<Details>(Details{.hints = GivenHints(call.objects, info)});
-  call.event.details = details;
+  const auto details = call.SetDetails({.hints = GivenHints(call.objects, info)});
   if (call.Make() && entry.alive) AddHintsInEffect(PMPI(File_get_info), file, details->hints);
 }
 

@@ -38,30 +38,33 @@ MPI_Status* WatchStatus(Call& call, MPI_Status* substitute) {
   return call.RequireStatus(substitute);
 }
 
-void Receive(Call& call, const Buffer& buffer) {
-  buffer.SetAsResult(call.event);
-  const bool wildcard = IsWildcard(call.event);
-  if (call.row.form == Form::kPlain) {
-    MPI_Status substitute;
-    const MPI_Status* status = WatchStatus(call, &substitute);
-    if (call.Make()) {
-      AddReceived(call.recording.blocks, buffer, wildcard, *status, call.event);
-    } else if (status != nullptr && ErrorClassOf(call.result()) == MPI_ERR_TRUNCATE) {
-      // It has taken a message all the same.
-      call.event.size = buffer.bytes;
-      call.event.flags |= flag::kHasSize;
-      if (wildcard) AddMatch(*status, call.event);
-    }
-    return;
-  }
+// Makes a nonblocking or persistent send or receive.
+void MakeMessageRequest(Call& call, Request::Kind kind, const Buffer& buffer, bool wildcard) {
   Request* request = call.MakeRequest(/*amended_later=*/call.row.form == Form::kRequest);
   if (request == nullptr) return;
-  request->kind = Request::Kind::kReceive;
+  request->kind = kind;
   request->buffer = buffer;
   request->wildcard = wildcard;
   if (request->persistent) return;
   call.Finish();
   request->promise = std::make_unique<Promise>(Promise{call.index(), call.event});
+}
+
+void Receive(Call& call, const Buffer& buffer) {
+  buffer.SetAsResult(call.event);
+  const bool wildcard = IsWildcard(call.event);
+  if (call.row.form != Form::kPlain)
+    return MakeMessageRequest(call, Request::Kind::kReceive, buffer, wildcard);
+  MPI_Status substitute;
+  const MPI_Status* status = WatchStatus(call, &substitute);
+  if (call.Make()) {
+    AddReceived(call.recording.blocks, buffer, wildcard, *status, call.event);
+  } else if (status != nullptr && ErrorClassOf(call.result()) == MPI_ERR_TRUNCATE) {
+    // It has taken a message all the same.
+    call.event.size = buffer.bytes;
+    call.event.flags |= flag::kHasSize;
+    if (wildcard) AddMatch(*status, call.event);
+  }
 }
 
 // MPICH 4.0 leaves the status of a nonblocking exchange unset.
@@ -70,17 +73,6 @@ void Exchange(Call& call, const Buffer& received) {
   received.SetAsResult(call.event);
   if (IsWildcard(call.event)) call.WriteUnmodelled(std::string(call.row.name) + " with a wildcard");
   call.Make();
-}
-
-// A probe of MPI_PROC_NULL gives MPI_MESSAGE_NO_PROC, which nobody has to receive.
-bool TakesNoMessage(Call& call, int source) {
-  if (source == MPI_PROC_NULL) call.Forward();
-  return source == MPI_PROC_NULL;
-}
-
-void TakeMessage(Call& call, MPI_Message message) {
-  call.event.created = call.objects.NewNumber();
-  call.objects.messages.Add(message, call.event.created);
 }
 
 // A nonblocking probe is written afterwards, if at all, and the library may not return from this.
@@ -93,18 +85,6 @@ void CheckPoll(Call& call, MPI_Comm comm) {
     call.Violates(Violation::kInvalidValue, "rank of its communicator", event.source);
 }
 
-// `found` is that of a nonblocking probe, which is written only if it found something.
-bool FindMessage(Call& call, const int* found) {
-  MPI_Status substitute;
-  const MPI_Status* status = WatchStatus(call, &substitute);
-  const bool success = call.row.form == Form::kPlain || call.has_unknown_handle()
-                           ? call.Make()
-                           : call.Forward() && *found;
-  if (!success) return false;
-  if (IsWildcard(call.event)) AddMatch(*status, call.event);
-  return true;
-}
-
 }  // namespace
 
 void Send(Call& call, Address address, Count count, Type type, int destination, int tag,
@@ -113,16 +93,9 @@ void Send(Call& call, Address address, Count count, Type type, int destination, 
   const Buffer buffer = call.Describe(address, count, type, destination != MPI_PROC_NULL);
   buffer.SetAsOrigin(call.event);
   SetDestination(call, buffer, destination, tag);
-  if (call.row.form == Form::kPlain) {
-    call.Make();
-  } else if (Request* request =
-                 call.MakeRequest(/*amended_later=*/call.row.form == Form::kRequest)) {
-    request->kind = Request::Kind::kSend;
-    request->buffer = buffer;
-    if (request->persistent) return;
-    call.Finish();
-    request->promise = std::make_unique<Promise>(Promise{call.index(), call.event});
-  }
+  if (call.row.form != Form::kPlain)
+    return MakeMessageRequest(call, Request::Kind::kSend, buffer, /*wildcard=*/false);
+  call.Make();
 }
 
 void Recv(Call& call, Address address, Count count, Type type, int source, int tag, MPI_Comm comm) {
@@ -159,31 +132,28 @@ void Mrecv(Call& call, Address address, Count count, Type type, MPI_Message* mes
   if (message != nullptr && *message == MPI_MESSAGE_NULL) entry.Free(entry.number);
 }
 
+// A nonblocking probe is written only if it found something.
 void Probe(Call& call, int source, int tag, MPI_Comm comm) {
-  SetSource(call, source, tag, comm);
-  FindMessage(call, nullptr);
-}
-
-void Iprobe(Call& call, int source, int tag, MPI_Comm comm, int* found) {
-  SetSource(call, source, tag, comm);
-  CheckPoll(call, comm);
-  if (FindMessage(call, found)) call.WriteAfterwards();
-}
-
-void Mprobe(Call& call, int source, int tag, MPI_Comm comm, MPI_Message* message) {
-  if (TakesNoMessage(call, source)) return;
-  SetSource(call, source, tag, comm);
-  if (FindMessage(call, nullptr)) TakeMessage(call, *message);
-}
-
-void Improbe(Call& call, int source, int tag, MPI_Comm comm, int* found, MPI_Message* message) {
-  if (TakesNoMessage(call, source)) return;
-  SetSource(call, source, tag, comm);
-  CheckPoll(call, comm);
-  if (FindMessage(call, found)) {
-    TakeMessage(call, *message);
-    call.WriteAfterwards();
+  const bool matches = call.row.op == Op::kMprobe;
+  const bool polls = call.row.form == Form::kRequest;
+  // A matching probe of MPI_PROC_NULL gives MPI_MESSAGE_NO_PROC, which nobody has to receive.
+  if (matches && source == MPI_PROC_NULL) {
+    call.Forward();
+    return;
   }
+  SetSource(call, source, tag, comm);
+  if (polls) CheckPoll(call, comm);
+  MPI_Status substitute;
+  const MPI_Status* status = WatchStatus(call, &substitute);
+  const bool found =
+      polls && !call.has_unknown_handle() ? call.Forward() && *call.Argument<int*>(3) : call.Make();
+  if (!found) return;
+  if (IsWildcard(call.event)) AddMatch(*status, call.event);
+  if (matches) {
+    call.event.created = call.objects.NewNumber();
+    call.objects.messages.Add(*call.LastArgument<MPI_Message*>(1), call.event.created);
+  }
+  if (polls) call.WriteAfterwards();
 }
 
 }  // namespace rmacheck::recorder::handlers

@@ -147,21 +147,6 @@ class Completion {
   const MPI_Status* statuses_ = nullptr;
 };
 
-void CompleteAll(Call& call, int count, MPI_Request* requests, const int* done) {
-  Completion completion(call, count, requests, /*status_for_each=*/true);
-  if (!completion.Run()) return;
-  if (done == nullptr || *done) completion.CompletedAll();
-  completion.Finish();
-}
-
-void CompleteAny(Call& call, int count, MPI_Request* requests, const int* position,
-                 const int* done) {
-  Completion completion(call, count, requests, /*status_for_each=*/false);
-  if (!completion.Run()) return;
-  if (done == nullptr || *done) completion.Completed(*position, 0);
-  completion.Finish();
-}
-
 // Fills in the event of a start. True if it will be amended.
 bool DescribeStart(Call& call, const Requests::Entry& entry, Event& event) {
   event.object = entry.number;
@@ -203,14 +188,14 @@ void Startall(Call& call, int count, MPI_Request* requests) {
   last->state.active = true;
 }
 
-void Wait(Call& call, MPI_Request* request) { CompleteAll(call, 1, request, nullptr); }
+void Wait(Call& call, MPI_Request* request) { Testall(call, 1, request, nullptr); }
 
 void Waitall(Call& call, int count, MPI_Request* requests) {
-  CompleteAll(call, count, requests, nullptr);
+  Testall(call, count, requests, nullptr);
 }
 
 void Waitany(Call& call, int count, MPI_Request* requests, int* position) {
-  CompleteAny(call, count, requests, position, nullptr);
+  Testany(call, count, requests, position, nullptr);
 }
 
 void WaitOrTestSome(Call& call, int count, MPI_Request* requests, int* completed, int* positions) {
@@ -221,14 +206,21 @@ void WaitOrTestSome(Call& call, int count, MPI_Request* requests, int* completed
   completion.Finish();
 }
 
-void Test(Call& call, MPI_Request* request, int* done) { CompleteAll(call, 1, request, done); }
+void Test(Call& call, MPI_Request* request, int* done) { Testall(call, 1, request, done); }
 
+// In these two, `done` is null for a wait.
 void Testall(Call& call, int count, MPI_Request* requests, int* done) {
-  CompleteAll(call, count, requests, done);
+  Completion completion(call, count, requests, /*status_for_each=*/true);
+  if (!completion.Run()) return;
+  if (done == nullptr || *done) completion.CompletedAll();
+  completion.Finish();
 }
 
 void Testany(Call& call, int count, MPI_Request* requests, int* position, int* done) {
-  CompleteAny(call, count, requests, position, done);
+  Completion completion(call, count, requests, /*status_for_each=*/false);
+  if (!completion.Run()) return;
+  if (done == nullptr || *done) completion.Completed(*position, 0);
+  completion.Finish();
 }
 
 void RequestGetStatus(Call& call, MPI_Request request, int* done) {

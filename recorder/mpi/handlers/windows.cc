@@ -34,12 +34,11 @@ void Lend(Call& call, Address base, MPI_Aint size) {
 Window* Create(Call& call, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm) {
   call.RequireOutput("new window");
   const Communicators::Entry& members = call.Comm(comm);
-  auto details = std::make_shared<Details>(Details{.hints = GivenHints(call.objects, info)});
+  const auto details = call.SetDetails({.hints = GivenHints(call.objects, info)});
   call.event.object = members.number;
   call.member = members.state.rank;
   call.event.size = size;
   call.event.unit = unit;
-  call.event.details = details;
   if (!call.Make()) return nullptr;
   const MPI_Win win = *call.LastArgument<MPI_Win*>();
   AddHintsInEffect(PMPI(Win_get_info), win, details->hints);
@@ -87,9 +86,8 @@ void WinDetach(Call& call, MPI_Win win, Address base) {
 
 void WinSetInfo(Call& call, MPI_Win win, MPI_Info info) {
   const Windows::Entry& entry = call.Win(win);
-  auto details = std::make_shared<Details>(Details{.hints = GivenHints(call.objects, info)});
+  const auto details = call.SetDetails({.hints = GivenHints(call.objects, info)});
   call.event.object = entry.number;
-  call.event.details = details;
   if (call.Make() && entry.alive) AddHintsInEffect(PMPI(Win_get_info), win, details->hints);
 }
 

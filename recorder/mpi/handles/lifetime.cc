@@ -27,8 +27,7 @@ void WriteBetweenCalls(Event violation, const Origin* origin) {
   Recording* recording = Recording::Current();
   if (recording == nullptr || !recording->TryEnterBetweenCalls()) return;
   EventLog& log = recording->log;
-  violation.site =
-      origin != nullptr ? log.SiteOf(StackCache::OfThisThread().Capture(*origin)) : site_of_init;
+  violation.site = origin != nullptr ? log.SiteOf(*origin) : site_of_init;
   log.Write(std::move(violation));
   log.Save(/*complete=*/true);
   recording->LeaveCall();

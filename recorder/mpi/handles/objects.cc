@@ -71,4 +71,12 @@ std::vector<std::int64_t> WorldRanks(MPI_Group group) {
   return {world_ranks.begin(), world_ranks.end()};
 }
 
+std::vector<std::int64_t> MembersOf(MPI_Comm comm, bool remote) {
+  MPI_Group group;
+  (remote ? PMPI(Comm_remote_group) : PMPI(Comm_group))(comm, &group);
+  std::vector<std::int64_t> members = WorldRanks(group);
+  PMPI(Group_free)(&group);
+  return members;
+}
+
 }  // namespace rmacheck::recorder

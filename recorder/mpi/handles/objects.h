@@ -105,5 +105,7 @@ Communicator DescribeCommunicator(MPI_Comm comm);
 
 // The members of a live group, as ranks of MPI_COMM_WORLD.
 std::vector<std::int64_t> WorldRanks(MPI_Group group);
+// Likewise for the local or the remote group of a communicator.
+std::vector<std::int64_t> MembersOf(MPI_Comm comm, bool remote);
 
 }  // namespace rmacheck::recorder

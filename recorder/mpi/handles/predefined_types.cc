@@ -42,7 +42,7 @@ void PredefineBasicTypes(Datatypes& datatypes) {
   }
 }
 
-Datatypes::Entry* DefineRareType(Objects& objects, EventLog& log, MPI_Datatype type) {
+void DefineRareType(Objects& objects, EventLog& log, MPI_Datatype type) {
   const std::pair<MPI_Datatype, MPI_Datatype> nearest_types[] = {
 #ifdef MPI_LOGICAL1
       {MPI_LOGICAL1, MPI_C_BOOL},           {MPI_LOGICAL2, MPI_INT16_T},
@@ -62,11 +62,10 @@ Datatypes::Entry* DefineRareType(Objects& objects, EventLog& log, MPI_Datatype t
     if (type == rare && type != MPI_Datatype{})
       return DefineByNearest(objects, log, type, {nearest});
   }
-  return nullptr;
 }
 
-Datatypes::Entry* DefineByNearest(Objects& objects, EventLog& log, MPI_Datatype type,
-                                  std::initializer_list<MPI_Datatype> candidates) {
+void DefineByNearest(Objects& objects, EventLog& log, MPI_Datatype type,
+                     std::initializer_list<MPI_Datatype> candidates) {
   const Layout layout = Layout::Of(type);
   for (const MPI_Datatype candidate : candidates) {
     const Datatypes::Entry* nearest = objects.datatypes.Find(candidate);
@@ -82,9 +81,8 @@ Datatypes::Entry* DefineByNearest(Objects& objects, EventLog& log, MPI_Datatype 
         type, constructor.created,
         std::make_shared<Datatype>(Datatype{.layout = layout, .constructor = constructor}));
     entry.predefined = true;
-    return &entry;
+    return;
   }
-  return nullptr;
 }
 
 }  // namespace rmacheck::recorder

@@ -9,10 +9,10 @@ namespace rmacheck::recorder {
 void PredefineBasicTypes(Datatypes& datatypes);
 
 // If `type` is predefined but not in basic_type.h, defines it in the trace by the nearest that is.
-Datatypes::Entry* DefineRareType(Objects& objects, EventLog& log, MPI_Datatype type);
+void DefineRareType(Objects& objects, EventLog& log, MPI_Datatype type);
 
 // Defines a predefined type as copies of the first of `candidates` that divides its size.
-Datatypes::Entry* DefineByNearest(Objects& objects, EventLog& log, MPI_Datatype type,
-                                  std::initializer_list<MPI_Datatype> candidates);
+void DefineByNearest(Objects& objects, EventLog& log, MPI_Datatype type,
+                     std::initializer_list<MPI_Datatype> candidates);
 
 }  // namespace rmacheck::recorder

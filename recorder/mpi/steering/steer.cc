@@ -74,10 +74,7 @@ std::vector<std::int64_t> LeadersOf(Call& call) {
   const int leader = call.Argument<int>(1);
   if (DescribeCommunicator(call.Argument<MPI_Comm>(0)).rank != leader) return {};
   const auto bridge = call.Argument<MPI_Comm>(2);
-  MPI_Group group;
-  (DescribeCommunicator(bridge).inter ? PMPI(Comm_remote_group) : PMPI(Comm_group))(bridge, &group);
-  const std::vector<std::int64_t> peers = WorldRanks(group);
-  PMPI(Group_free)(&group);
+  const std::vector<std::int64_t> peers = MembersOf(bridge, DescribeCommunicator(bridge).inter);
   const auto other = static_cast<std::size_t>(call.Argument<int>(3));
   if (other >= peers.size()) GiveUp("MPI_Intercomm_create names a leader that does not exist");
   return {peers[other], call.Argument<int>(4)};
