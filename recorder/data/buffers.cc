@@ -7,10 +7,6 @@
 namespace rmacheck::recorder {
 namespace {
 
-Range HullOf(const ByteSet& bytes) {
-  return {static_cast<Word>(bytes.begin()), static_cast<Word>(bytes.end())};
-}
-
 const char* At(std::int64_t address) { return reinterpret_cast<const char*>(address); }
 
 }  // namespace

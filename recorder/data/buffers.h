@@ -14,6 +14,11 @@ namespace rmacheck::recorder {
 
 inline constexpr std::int64_t kMostBytesInEvent = 256 << 20;
 
+inline Range RangeOf(ByteRange range) {
+  return {static_cast<Word>(range.begin), static_cast<Word>(range.end)};
+}
+inline Range HullOf(const ByteSet& bytes) { return RangeOf({bytes.begin(), bytes.end()}); }
+
 class Buffers {
  public:
   explicit Buffers(const KnownBlocks& blocks) : blocks_(blocks) {}

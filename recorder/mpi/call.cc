@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "recorder/accesses/thread_accesses.h"
 #include "recorder/mpi/errors.h"
 #include "recorder/mpi/handles/predefined_types.h"
 #include "recorder/mpi/handles/unique_request.h"
@@ -107,8 +108,7 @@ std::uint64_t Call::Write(Event other, bool amended_later) {
   FlushAccesses();
   other.site = Site();
   other.flags = (other.flags & ~flag::kInside) | (is_inside() ? flag::kInside : 0);
-  if (recording.data && !is_inside()) recording.data->FollowDatatypes(other);
-  if (recording.accesses && !is_inside()) recording.accesses->FollowDatatypes(other);
+  if (!is_inside()) recording.FollowDatatypes(other);
   written_afterwards_ |= other.op == event.op;
   return recording.log.Write(std::move(other), amended_later);
 }
@@ -135,7 +135,7 @@ void Call::PrepareThoroughly() {
 void Call::ForwardThoroughly() {
   if (stage_ == Stage::kOpen) recording.log.SetRunning(index_, &event);
   if (stage_ == Stage::kOpen && MayBlock(event)) recording.log.Save(/*complete=*/true);
-  if (recording.accesses) AccessRecorder::NoteCall();
+  if (recording.accesses) ThreadAccesses::OfThisThread().buffer.NoteCall();
   if (settings.steering_channel != nullptr && !is_inside()) Divert(*this, invocation_);
   LibraryHeap* heap = LibraryHeap::Current();
   if (heap == nullptr || is_inside()) return;
@@ -152,6 +152,7 @@ void Call::LeaveThoroughly() {
     return recording.Unlock();
   }
   if (stage_ == Stage::kDone || written_afterwards_) {
+    if (!event.Has(flag::kFailed)) recording.FollowDatatypes(event);
     if (recording.data) recording.data->Left({index_, event}, member);
     if (recording.accesses) recording.accesses->Left(event);
     if (diverted_from != nullptr) TellOfCreation(event);

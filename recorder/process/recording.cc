@@ -35,10 +35,11 @@ Event CutForThreads() {
 Recording::Recording(std::unique_ptr<RankWriter> writer, HeapIndex& heap)
     : log(std::move(writer)), blocks(heap, log) {
   if (settings.data_megabytes > 0) {
-    data = std::make_unique<DataRecorder>(log, blocks, settings.data_megabytes);
+    data = std::make_unique<DataRecorder>(log, blocks, buffers, settings.data_megabytes);
   }
   if (settings.instrumented || settings.concurrent_calls) lanes = std::make_unique<Lanes>(log);
-  if (settings.instrumented) accesses = std::make_unique<AccessRecorder>(log, blocks, *lanes);
+  if (settings.instrumented)
+    accesses = std::make_unique<AccessRecorder>(log, blocks, buffers, *lanes);
   unusual_ = lanes != nullptr;
   if (!settings.sees_thread_order) log.TakeTurns();
 }

@@ -67,11 +67,17 @@ class Recording {
   void Notice(const HeapNotice& notice);
   // Likewise for an event of rmacheck.h.
   void Declare(const Declared& declared);
+  // To be given each of the program's events that has succeeded.
+  void FollowDatatypes(const Event& event) {
+    if (data || accesses) buffers.FollowDatatypes(event);
+  }
+
   // Ends the trace as whole.
   void Close();
 
   EventLog log;
   KnownBlocks blocks;
+  Buffers buffers{blocks};                   // it follows datatypes only for the next two
   std::unique_ptr<DataRecorder> data;        // null without --data
   std::unique_ptr<AccessRecorder> accesses;  // null unless `rmacheck cc` built the program
   std::unique_ptr<Lanes> lanes;              // null if the threads' events form one sequence

@@ -1,4 +1,5 @@
 // The synchronisation calls of windows.
+#include "recorder/accesses/thread_accesses.h"
 #include "recorder/mpi/call.h"
 #include "recorder/mpi/handlers.h"
 
@@ -92,7 +93,8 @@ void WinSync(Call& call, MPI_Win win) {
   SetWindow(call, win);
   call.Site();
   EventLog& log = call.recording.log;
-  if (log.Repeats(call.event) && (!call.recording.accesses || AccessRecorder::HasOnlyPolled())) {
+  if (log.Repeats(call.event) &&
+      (!call.recording.accesses || ThreadAccesses::OfThisThread().buffer.HasOnlyPolled())) {
     log.MarkRepeated();
     call.Forward();
     return;
