@@ -51,7 +51,12 @@ void AccessBuffer::Add(Range access, Word key, std::int64_t flags) {
     if (stretch.kind != WatchedMemory::Kind::kUnwatched) {
       if (was_open) End(run);
       if (!was_open) open_.push_back(&run);
-      Begin(run, part, key, stretch, flags);
+      run = {.key = key,
+             .end = part.end,
+             .limit = stretch.range.end,
+             .begin = part.begin,
+             .floor = stretch.range.begin,
+             .group = &GroupOf(key, stretch, flags)};
     } else if (!was_open) {
       run = {.key = key,
              .limit = stretch.range.end,
@@ -86,16 +91,6 @@ AccessGroup& AccessBuffer::GroupOf(Word key, const WatchedMemory::Stretch& stret
   }
   if (group->writes()) ++stores_;
   return *group;
-}
-
-void AccessBuffer::Begin(Run& run, Range access, Word key, const WatchedMemory::Stretch& stretch,
-                         std::int64_t flags) {
-  run = {.key = key,
-         .end = access.end,
-         .limit = stretch.range.end,
-         .begin = access.begin,
-         .floor = stretch.range.begin,
-         .group = &GroupOf(key, stretch, flags)};
 }
 
 void AccessBuffer::End(Run& run) {

@@ -74,8 +74,6 @@ class AccessBuffer {
   // Calls lie at least four bytes apart.
   Run& RunOf(Word key) { return runs_[((key >> 2 & ~Word{1}) | (key & 1)) % kRuns]; }
   AccessGroup& GroupOf(Word key, const WatchedMemory::Stretch& stretch, std::int64_t flags);
-  void Begin(Run& run, Range access, Word key, const WatchedMemory::Stretch& stretch,
-             std::int64_t flags);
   void End(Run& run);
   void EndAll();
 

@@ -53,7 +53,7 @@ void AccessRecorder::Entering(Event& call, const char* name, Origin origin) {
   ForgetAtomics(thread);
   // A loop that polls a word may make passive-target calls to let MPI progress.
   if (!IsPassiveTarget(call.op)) thread.awaited.clear();
-  if (IsAnyOf(call.op, {Op::kWinSync, Op::kWinLock, Op::kWinLockAll})) {
+  if (Locks(call.op) || call.op == Op::kWinSync) {
     const auto [known, is_new] = watched_sites_.try_emplace(call.site);
     if (is_new) known->second = thread.frames.Calls(*StackCache::OfThisThread().Capture(origin));
     if (known->second) call.flags |= flag::kWatched;

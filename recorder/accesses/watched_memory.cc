@@ -66,15 +66,9 @@ void WatchedMemory::Change(Range range, Kind kind, int change) {
   Mark(range, change);
 }
 
-bool WatchedMemory::HasBufferIn(Range range) {
+bool WatchedMemory::HasAnyIn(Range range, Kind kind) {
   const std::lock_guard guard(lock);
-  const auto [stretch, covered] = buffers.Find(range.begin);
-  return covered || stretch.end < range.end;
-}
-
-bool WatchedMemory::HasWindowIn(Range range) {
-  const std::lock_guard guard(lock);
-  const auto [stretch, covered] = windows.Find(range.begin);
+  const auto [stretch, covered] = (kind == Kind::kWindow ? windows : buffers).Find(range.begin);
   return covered || stretch.end < range.end;
 }
 

@@ -32,8 +32,8 @@ class WatchedMemory {
 
   // A stretch of one kind around the address.
   static Stretch Find(Word address);
-  static bool HasBufferIn(Range range);
-  static bool HasWindowIn(Range range);
+  static bool HasBufferIn(Range range) { return HasAnyIn(range, Kind::kBuffer); }
+  static bool HasWindowIn(Range range) { return HasAnyIn(range, Kind::kWindow); }
   // It grows whenever memory is added.
   static std::uint32_t generation() { return generation_.load(std::memory_order_relaxed); }
 
@@ -42,6 +42,7 @@ class WatchedMemory {
   static constexpr Word kPages = 1 << 18;
 
   static void Change(Range range, Kind kind, int change);
+  static bool HasAnyIn(Range range, Kind kind);
 
   static constinit inline std::atomic<std::uint32_t> pages_[kPages] = {};
   static constinit inline std::atomic<std::uint32_t> generation_ = 1;

@@ -71,7 +71,7 @@ void WindowWatch::Left(const Event& call, int member) {
   const auto window = windows_.find(call.object);
   const auto address = static_cast<Word>(call.address);
   bool lends = true;
-  if (IsAnyOf(call.op, {Op::kWinCreate, Op::kWinAllocate, Op::kWinCreateDynamic})) {
+  if (CreatesWindow(call.op) && call.op != Op::kWinAllocateShared) {
     Window& created = windows_[call.created] = {member, call.op == Op::kWinAllocate};
     Lend(created, address, call.size);
   } else if (call.op == Op::kWinAttach && window != windows_.end()) {
@@ -87,7 +87,7 @@ void WindowWatch::Left(const Event& call, int member) {
   }
   const bool learns = Receives(call) || IsOwnLock(call) ||
                       (FamilyOf(call.op) == Family::kCollective && call.form == Form::kPlain) ||
-                      IsAnyOf(call.op, {Op::kWinFence, Op::kWinWait, Op::kWinTest, Op::kWinFree});
+                      CompletesIncoming(call.op) || call.op == Op::kWinFree;
   if (lends || learns) Look(call, 0);
   if (call.op == Op::kWinFree) Drop(call.object);
 }
@@ -113,8 +113,8 @@ void WindowWatch::Drop(Handle window) {
 }
 
 bool WindowWatch::IsOwnLock(const Event& call) const {
-  if (call.op == Op::kWinLockAll || call.op == Op::kWinUnlockAll) return true;
-  if (call.op != Op::kWinLock && call.op != Op::kWinUnlock) return false;
+  if (!Locks(call.op) && !Unlocks(call.op)) return false;
+  if (!NamesTarget(call.op)) return true;
   const auto window = windows_.find(call.object);
   return window != windows_.end() && window->second.member == call.peer;
 }

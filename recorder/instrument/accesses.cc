@@ -13,11 +13,6 @@ Hooks hooks;
 
 namespace {
 
-[[gnu::always_inline]] inline void Tell(Hooks::Access hook, const void* address, Word size,
-                                        Word place) {
-  if (hook != nullptr) hook(ToWord(address), size, place);
-}
-
 void TellCopy(void* to, const void* from, std::size_t size, Word place) {
   Tell(hooks.load_range, from, size, place);
   Tell(hooks.store_range, to, size, place);

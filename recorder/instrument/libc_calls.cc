@@ -8,17 +8,6 @@
 #include "recorder/instrument/runtime.h"
 
 namespace rmacheck::instrument {
-namespace {
-
-void TellLoad(const void* from, std::size_t size, Word place) {
-  if (hooks.load_range != nullptr) hooks.load_range(ToWord(from), size, place);
-}
-
-void TellStore(void* to, std::size_t size, Word place) {
-  if (hooks.store_range != nullptr) hooks.store_range(ToWord(to), size, place);
-}
-
-}  // namespace
 
 extern "C" {
 
@@ -27,7 +16,7 @@ extern "C" {
   Result __wrap_##name(__VA_ARGS__)
 
 WRAPPER(void, bzero, void* to, std::size_t size) {
-  TellStore(to, size, RMACHECK_PLACE());
+  Tell(hooks.store_range, to, size, RMACHECK_PLACE());
   __real_bzero(to, size);
 }
 
@@ -35,56 +24,56 @@ WRAPPER(void, bzero, void* to, std::size_t size) {
 WRAPPER(int, memcmp, const char* left, const char* right, std::size_t size) {
   if (hooks.load_range != nullptr) {
     const std::size_t equal = std::mismatch(left, left + size, right).first - left;
-    TellLoad(left, std::min(equal + 1, size), RMACHECK_PLACE());
-    TellLoad(right, std::min(equal + 1, size), RMACHECK_PLACE());
+    Tell(hooks.load_range, left, std::min(equal + 1, size), RMACHECK_PLACE());
+    Tell(hooks.load_range, right, std::min(equal + 1, size), RMACHECK_PLACE());
   }
   return __real_memcmp(left, right, size);
 }
 
 WRAPPER(std::size_t, strlen, const char* text) {
   const std::size_t length = __real_strlen(text);
-  TellLoad(text, length + 1, RMACHECK_PLACE());
+  Tell(hooks.load_range, text, length + 1, RMACHECK_PLACE());
   return length;
 }
 
 WRAPPER(char*, strcpy, char* to, const char* from) {
   const std::size_t size = __real_strlen(from) + 1;
-  TellLoad(from, size, RMACHECK_PLACE());
-  TellStore(to, size, RMACHECK_PLACE());
+  Tell(hooks.load_range, from, size, RMACHECK_PLACE());
+  Tell(hooks.store_range, to, size, RMACHECK_PLACE());
   return __real_strcpy(to, from);
 }
 
 WRAPPER(char*, strncpy, char* to, const char* from, std::size_t size) {
   std::size_t length = 0;
   while (length < size && from[length] != '\0') ++length;
-  TellLoad(from, std::min(length + 1, size), RMACHECK_PLACE());
-  TellStore(to, size, RMACHECK_PLACE());
+  Tell(hooks.load_range, from, std::min(length + 1, size), RMACHECK_PLACE());
+  Tell(hooks.store_range, to, size, RMACHECK_PLACE());
   return __real_strncpy(to, from, size);
 }
 
-#define STREAM(name, Tell)                                                                     \
+#define STREAM(name, hook)                                                                     \
   WRAPPER(std::size_t, name, void* items, std::size_t size, std::size_t count, void* stream) { \
     const std::size_t done = __real_##name(items, size, count, stream);                        \
-    Tell(items, size* done, RMACHECK_PLACE());                                                 \
+    Tell(hooks.hook, items, size* done, RMACHECK_PLACE());                                     \
     return done;                                                                               \
   }
-#define FILE_ACCESS(name, Tell, parameters, ...)       \
-  WRAPPER(ssize_t, name, __VA_ARGS__) {                \
-    const ssize_t done = __real_##name parameters;     \
-    if (done > 0) Tell(bytes, done, RMACHECK_PLACE()); \
-    return done;                                       \
+#define FILE_ACCESS(name, hook, parameters, ...)                   \
+  WRAPPER(ssize_t, name, __VA_ARGS__) {                            \
+    const ssize_t done = __real_##name parameters;                 \
+    if (done > 0) Tell(hooks.hook, bytes, done, RMACHECK_PLACE()); \
+    return done;                                                   \
   }
-#define FILE_ACCESSES(name, Tell)                                                                  \
-  FILE_ACCESS(name, Tell, (file, bytes, size), int file, void* bytes, std::size_t size)            \
-  FILE_ACCESS(p##name, Tell, (file, bytes, size, at), int file, void* bytes, std::size_t size,     \
+#define FILE_ACCESSES(name, hook)                                                                  \
+  FILE_ACCESS(name, hook, (file, bytes, size), int file, void* bytes, std::size_t size)            \
+  FILE_ACCESS(p##name, hook, (file, bytes, size, at), int file, void* bytes, std::size_t size,     \
               off_t at)                                                                            \
-  FILE_ACCESS(p##name##64, Tell, (file, bytes, size, at), int file, void* bytes, std::size_t size, \
+  FILE_ACCESS(p##name##64, hook, (file, bytes, size, at), int file, void* bytes, std::size_t size, \
               std::int64_t at)
 
-STREAM(fread, TellStore)
-STREAM(fwrite, TellLoad)
-FILE_ACCESSES(read, TellStore)
-FILE_ACCESSES(write, TellLoad)
+STREAM(fread, store_range)
+STREAM(fwrite, load_range)
+FILE_ACCESSES(read, store_range)
+FILE_ACCESSES(write, load_range)
 
 }  // extern "C"
 

@@ -10,6 +10,11 @@ namespace rmacheck::instrument {
 
 inline Word ToWord(const volatile void* address) { return reinterpret_cast<Word>(address); }
 
+[[gnu::always_inline]] inline void Tell(Hooks::Access hook, const void* address, Word size,
+                                        Word place) {
+  if (hook != nullptr) hook(ToWord(address), size, place);
+}
+
 }  // namespace rmacheck::instrument
 
 #define RMACHECK_PLACE() (reinterpret_cast<Word>(__builtin_return_address(0)))

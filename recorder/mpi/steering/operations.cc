@@ -62,7 +62,7 @@ void DeferredOperations::CopyOrigins() {
   for (auto each = operations_.upper_bound(copied_); each != operations_.end(); ++each) {
     auto& [id, operation] = *each;
     copied_ = id;
-    if (!IsAnyOf(operation.row->op, {Op::kPut, Op::kAccumulate})) continue;
+    if (Fetches(operation.row->op)) continue;
     Word* const arguments = operation.invocation.arguments;
     const auto type = FromWord<MPI_Datatype>(arguments[kOriginType]);
     const auto [begin, end] = Reach(operation.count, type);
