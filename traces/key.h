@@ -61,42 +61,28 @@ struct Key {
   Side side = Side::kNone;
   std::int64_t presence = 0;  // the flag that says that this key, and others with it, are there
 
-  [[nodiscard]] constexpr Key Or(std::int64_t value) const {
+  template <typename T>
+  [[nodiscard]] constexpr Key With(T Key::*member, T value) const {
     Key key = *this;
-    key.fallback = Default::kConstant;
-    key.constant = value;
+    key.*member = value;
     return key;
   }
-  [[nodiscard]] constexpr Key OrText(std::string_view text) const {
-    Key key = Or(0);
-    key.constant_text = text;
-    return key;
+  [[nodiscard]] constexpr Key Or(std::int64_t value) const {
+    return With(&Key::fallback, Default::kConstant).With(&Key::constant, value);
+  }
+  [[nodiscard]] constexpr Key OrText(std::string_view value) const {
+    return Or(0).With(&Key::constant_text, value);
   }
   [[nodiscard]] constexpr Key OrCopyOf(Field source) const {
-    Key key = *this;
-    key.fallback = Default::kCopy;
-    key.original = source;
-    return key;
+    return With(&Key::fallback, Default::kCopy).With(&Key::original, source);
   }
   [[nodiscard]] constexpr Key OrFresh() const {
-    Key key = *this;
-    key.fallback = Default::kFreshAddress;
-    return key;
+    return With(&Key::fallback, Default::kFreshAddress);
   }
-  [[nodiscard]] constexpr Key If(std::int64_t flag) const {
-    Key key = *this;
-    key.presence = flag;
-    return key;
-  }
-  [[nodiscard]] constexpr Key On(Side buffer) const {
-    Key key = *this;
-    key.side = buffer;
-    return key;
-  }
+  [[nodiscard]] constexpr Key If(std::int64_t flag) const { return With(&Key::presence, flag); }
+  [[nodiscard]] constexpr Key On(Side buffer) const { return With(&Key::side, buffer); }
   [[nodiscard]] constexpr Key Named(std::string_view other) const {
-    Key key = *this;
-    key.name = other;
-    return key;
+    return With(&Key::name, other);
   }
 };
 

@@ -254,13 +254,8 @@ class Schema {
     if (op_ == Op::kBarrier) return;
     flags_ |= flag::kInPlace;
     if (op_ == Op::kReduceScatter) Add({ListOf("counts", &Details::lengths).Or(0)});
-    if (Is({Op::kBcast, Op::kGather, Op::kGatherv, Op::kScatter, Op::kScatterv, Op::kReduce})) {
-      Add({Peer("root")});
-    }
-    if (Is({Op::kReduce, Op::kAllreduce, Op::kReduceScatter, Op::kReduceScatterBlock, Op::kScan,
-            Op::kExscan})) {
-      Add({kReduction.Or(static_cast<std::int64_t>(Reduction::kSum))});
-    }
+    if (HasRoot(op_)) Add({Peer("root")});
+    if (Reduces(op_)) Add({kReduction.Or(static_cast<std::int64_t>(Reduction::kSum))});
     Add({kAddress.On(Side::kRead), kCount.On(Side::kRead), kType.On(Side::kRead),
          kReceiveAddress.On(Side::kWritten), kReceiveCount.On(Side::kWritten),
          kReceiveType.On(Side::kWritten), Parts("sends", &Details::sends),
@@ -289,15 +284,13 @@ class Schema {
   constexpr void AddEpoch() {
     using namespace keys;
     Add({kWin});
-    if (Is({Op::kWinLock, Op::kWinUnlock, Op::kWinFlush, Op::kWinFlushLocal})) {
-      Add({Peer("target")});
-    }
+    if (NamesTarget(op_)) Add({Peer("target")});
     if (Is({Op::kWinPost, Op::kWinStart})) Add({kGroup});
-    if (Is({Op::kWinLock})) flags_ |= flag::kExclusive;
-    if (Is({Op::kWinLock, Op::kWinLockAll, Op::kWinSync})) flags_ |= flag::kWatched;
+    if (op_ == Op::kWinLock) flags_ |= flag::kExclusive;
+    if (Locks(op_) || op_ == Op::kWinSync) flags_ |= flag::kWatched;
     if (op_ == Op::kWinSync) flags_ |= flag::kPolling;
     // A program can pass any assert to any call that takes one.
-    if (Is({Op::kWinFence, Op::kWinPost, Op::kWinStart, Op::kWinLock, Op::kWinLockAll})) {
+    if (Locks(op_) || Is({Op::kWinFence, Op::kWinPost, Op::kWinStart})) {
       flags_ |=
           flag::kNoCheck | flag::kNoStore | flag::kNoPut | flag::kNoPrecede | flag::kNoSucceed;
     }
@@ -307,7 +300,7 @@ class Schema {
     using namespace keys;
     const Key result = kReceiveAddress.Named("result_addr");
     Add({kWin, Peer("target"), kDisplacement});
-    if (Is({Op::kAccumulate, Op::kGetAccumulate, Op::kFetchAndOp})) Add({kReduction});
+    if (IsAtomic(op_) && op_ != Op::kCompareAndSwap) Add({kReduction});
     if (op_ == Op::kFetchAndOp) {
       return Add({kType, kValue, kFetched, kAddress, result, kData, kResult});
     }
@@ -324,8 +317,8 @@ class Schema {
            Type("result_type", &Event::result_type).OrCopyOf(&Event::target_type)});
     }
     if (op_ != Op::kGet) Add({kValue, kData});
-    if (Is({Op::kPut, Op::kAccumulate})) flags_ |= flag::kSameData;
-    if (Is({Op::kGet, Op::kGetAccumulate})) Add({kFetched, kResult});
+    if (!Fetches(op_)) flags_ |= flag::kSameData;
+    if (Fetches(op_)) Add({kFetched, kResult});
     Add({kSkipped});
   }
 
@@ -357,12 +350,8 @@ class Schema {
     using namespace keys;
     Add({kFile});
     if (form == Form::kSplitEnd) return;
-    if (HasExplicitOffset(op_)) {
-      Add({kOffset});
-    }
-    if (Is({Op::kFileRead, Op::kFileReadAll, Op::kFileWrite, Op::kFileWriteAll})) {
-      Add({kOffset.If(flag::kHasOffset)});
-    }
+    if (!UsesSharedPointer(op_))
+      Add({HasExplicitOffset(op_) ? kOffset : kOffset.If(flag::kHasOffset)});
     Add({kAddress, kCount, kType, WritesFile(op_) ? kData : kResult, kSkipped});
   }
 
