@@ -84,13 +84,8 @@ class Symbolizer::Module {
   std::FILE* channel_ = nullptr;
 };
 
-Symbolizer::Symbolizer() = default;
-Symbolizer::~Symbolizer() = default;
-
-std::vector<Frame> Symbolizer::FramesAt(const std::string& module, std::uint64_t address) {
-  std::unique_ptr<Module>& opened = modules_[module];
-  if (!opened) opened = std::make_unique<Module>(module);
-  return opened->FramesAt(address);
+Symbolizer::Lookup Symbolizer::Open(const std::string& module) {
+  return std::bind_front(&Module::FramesAt, std::make_shared<Module>(module));
 }
 
 }  // namespace rmacheck

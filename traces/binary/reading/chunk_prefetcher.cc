@@ -3,8 +3,8 @@
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
-#include <exception>
-#include <mutex>
+#include <atomic>
+#include <future>
 #include <utility>
 
 namespace rmacheck::binary {
@@ -13,31 +13,21 @@ namespace rmacheck::binary {
 // refers to nothing else, and may outlive its trace.
 class ChunkPrefetcher::Job {
  public:
-  Job(std::string path, const Chunk& chunk) : path_(std::move(path)), chunk_(chunk) {}
+  Job(const std::string& path, const Chunk& chunk)
+      : read_([path, chunk] { return InputFile(path).Payload(chunk); }) {}
 
   void Run() {
-    const std::lock_guard lock(mutex_);
-    if (std::exchange(started_, true)) return;
-    try {
-      payload_ = InputFile(path_).Payload(chunk_);
-    } catch (...) {
-      error_ = std::current_exception();
-    }
+    if (!started_.exchange(true)) read_();
   }
-
   std::string Take() {
     Run();
-    if (error_) std::rethrow_exception(error_);
-    return std::move(payload_);
+    return payload_.get();
   }
 
  private:
-  std::string path_;
-  Chunk chunk_;
-  std::mutex mutex_;
-  bool started_ = false;
-  std::string payload_;
-  std::exception_ptr error_;
+  std::packaged_task<std::string()> read_;
+  std::future<std::string> payload_ = read_.get_future();
+  std::atomic<bool> started_ = false;
 };
 
 std::string ChunkPrefetcher::Load(std::size_t chunk) {
