@@ -1,4 +1,4 @@
-// Stored traces and the documentation must keep up with the code.
+// Stored traces must keep up with the code.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "tests/traces/support.h"
-#include "traces/open_trace.h"
 #include "traces/schema.h"
 #include "traces/text/text.h"
 
@@ -14,8 +13,6 @@ namespace {
 
 using testing::HasSubstr;
 
-// The fixtures hold every MPI call of version 1, with arbitrary arguments. Never write them again:
-// a change that makes them disagree needs a new version of the format.
 constexpr char kManual[] = "docs/trace-format.md";
 
 TEST(CompatibilityTest, TheManualsExamplesParse) {
