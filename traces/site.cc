@@ -8,7 +8,7 @@ namespace rmacheck {
 namespace {
 
 // From the least to the most fit to lead a report.
-enum class Standing : std::uint8_t {
+enum class Relevance : std::uint8_t {
   kMpi,
   kSystem,
   kLibrary,
@@ -45,16 +45,16 @@ std::vector<Library> LibrariesOf(const Site& site) {
   return libraries;
 }
 
-Standing StandingOf(const Frame& frame, Library library) {
-  if (library == Library::kMpi) return Standing::kMpi;
-  if (library == Library::kSystem) return Standing::kSystem;
+Relevance RelevanceOf(const Frame& frame, Library library) {
+  if (library == Library::kMpi) return Relevance::kMpi;
+  if (library == Library::kSystem) return Relevance::kSystem;
   if (library == Library::kNone) {
     // Start-up code is in every program, and tells nothing.
-    if (frame.function == "_start") return Standing::kSystem;
-    return HasSource(frame) ? Standing::kUserSource : Standing::kProgram;
+    if (frame.function == "_start") return Relevance::kSystem;
+    return HasSource(frame) ? Relevance::kUserSource : Relevance::kProgram;
   }
   // A whole program may be installed as a package.
-  return frame.file.ends_with(".py") ? Standing::kPythonPackage : Standing::kLibrary;
+  return frame.file.ends_with(".py") ? Relevance::kPythonPackage : Relevance::kLibrary;
 }
 
 // What calls a Fortran program is the compiler's own.
@@ -84,10 +84,10 @@ const Frame& UserFrame(const Site& site) {
   static const Frame kUnknown;
   if (site.frames.empty()) return kUnknown;
   const std::vector<Library> libraries = LibrariesOf(site);
-  const auto standing = [&](std::size_t i) { return StandingOf(site.frames[i], libraries[i]); };
+  const auto relevance = [&](std::size_t i) { return RelevanceOf(site.frames[i], libraries[i]); };
   std::size_t best = 0;
   for (std::size_t i = 1; i < site.frames.size(); ++i) {
-    if (standing(i) > standing(best)) best = i;
+    if (relevance(i) > relevance(best)) best = i;
   }
   return site.frames[best];
 }
@@ -97,13 +97,13 @@ std::vector<Frame> CallPath(const Site& site) {
   std::vector<Frame> path = {lead};
   if (site.frames.empty()) return path;
   const std::vector<Library> libraries = LibrariesOf(site);
-  const auto standing = [&](std::size_t i) { return StandingOf(site.frames[i], libraries[i]); };
+  const auto relevance = [&](std::size_t i) { return RelevanceOf(site.frames[i], libraries[i]); };
   const auto first = static_cast<std::size_t>(&lead - site.frames.data());
-  if (standing(first) < Standing::kPythonPackage) return path;
+  if (relevance(first) < Relevance::kPythonPackage) return path;
   for (std::size_t i = first + 1; i < site.frames.size() && path.back().function != "main"; ++i) {
     const Frame& frame = site.frames[i];
     if (IsOpenMpRuntime(frame) || IsFortranStart(frame)) break;
-    if (standing(i) < standing(first)) continue;
+    if (relevance(i) < relevance(first)) continue;
     const auto again = std::ranges::find_if(
         path, [&](const Frame& inner) { return IsSameFunction(inner, frame); });
     if (again == path.end()) {

@@ -95,7 +95,7 @@ void Enter(Word stack_pointer, Word return_address, Word place) {
   const Word end = frames.EndOfLeftFrame();
   if (!frames.HasBufferBelow(end) || !IsProgramRunning()) return;
   const Unobserved unobserved;
-  const Aside recording;
+  const RecordingLock recording;
   const std::optional<Word> lowest = recording ? frames.DropBuffers(end) : std::nullopt;
   if (lowest && (IsConcurrent() || WatchedMemory::HasBufferIn({*lowest, end}) ||
                  WatchedMemory::HasWindowIn({*lowest, end})))
@@ -120,7 +120,7 @@ bool IsNew(std::array<ThreadAccesses::Atomic, 8>& latest, Word address, Word val
 }
 
 void WriteAtomic(Op op, Range word, Word value, std::int64_t flags, Word place) {
-  const Aside recording;
+  const RecordingLock recording;
   if (!recording) return;
   recording->accesses->WriteAtomic(op, word, flags,
                                    {place, reinterpret_cast<Word>(__builtin_frame_address(0))});
@@ -161,7 +161,7 @@ void Fence(int order) {
   if ((!IsConcurrent() && !AccessRecorder::SharesMemory()) || !IsProgramRunning()) return;
   const Unobserved unobserved;
   if (AccessRecorder::SharesMemory()) {
-    const Aside recording;
+    const RecordingLock recording;
     if (recording) recording->accesses->WriteFence(Releases(order), Acquires(order));
   }
   if (IsConcurrent()) OrderFence(order);

@@ -57,7 +57,7 @@ bool ThreadAccesses::IsThreadLocal(Word address) {
 
 void FlushAccesses() {
   if (!ThreadAccesses::AnyUnwritten()) return;
-  if (const Aside recording; recording) {
+  if (const RecordingLock recording; recording) {
     recording->accesses->Flush();
   } else {
     this_thread.accesses->buffer.Take();
@@ -68,7 +68,7 @@ void EndLifeOf(Range variables, Word place) {
   if (variables.size() == 0 || !WatchedMemory::MayHold(variables) ||
       !WatchedMemory::HasBufferIn(variables))
     return;
-  if (const Aside recording; recording) recording->accesses->EndScope(variables, place);
+  if (const RecordingLock recording; recording) recording->accesses->EndScope(variables, place);
 }
 
 }  // namespace rmacheck::recorder

@@ -13,7 +13,7 @@
 namespace rmacheck::recorder {
 namespace {
 
-constexpr std::size_t kMostGraves = 4096;
+constexpr std::size_t kMostQuarantined = 4096;
 
 constexpr Word kPagesAlwaysProbed = 4096;
 constexpr Word kPagesForEachProbe = 61;
@@ -179,7 +179,7 @@ void KnownBlocks::Adopt(Word start, Word size, Owner owner) {
 
 void KnownBlocks::Release(Word start) {
   const auto block = blocks_.find(start);
-  if (block != blocks_.end()) Bury(block, /*held=*/false);
+  if (block != blocks_.end()) Quarantine(block, /*held=*/false);
 }
 
 bool KnownBlocks::PrepareFreeMem(Word start) {
@@ -188,7 +188,7 @@ bool KnownBlocks::PrepareFreeMem(Word start) {
   if (block == blocks_.end()) return true;
   if (block->second.dead) return false;
   if (block->second.owner != Owner::kHeap) return block->second.owner == Owner::kAllocMem;
-  Bury(block, /*held=*/true);
+  Quarantine(block, /*held=*/true);
   return false;
 }
 
@@ -210,17 +210,17 @@ void KnownBlocks::Notice(const HeapNotice& notice) {
     case HeapNotice::Kind::kFreedTwice:
     case HeapNotice::Kind::kFreedByProgram:
       // MPI's memory may never have come from malloc, so it stays as it is.
-      if (block->second.owner == Owner::kHeap) Bury(block, notice.may_hold);
+      if (block->second.owner == Owner::kHeap) Quarantine(block, notice.may_hold);
       return;
     case HeapNotice::Kind::kFreedByMpi:
-      return Bury(block, notice.may_hold);
+      return Quarantine(block, notice.may_hold);
     case HeapNotice::Kind::kDisplaced:
-      if (block->second.owner == Owner::kHeap) Bury(block, /*held=*/false);
+      if (block->second.owner == Owner::kHeap) Quarantine(block, /*held=*/false);
       return;
   }
 }
 
-void KnownBlocks::Bury(Blocks::iterator position, bool held) {
+void KnownBlocks::Quarantine(Blocks::iterator position, bool held) {
   auto& [start, block] = *position;
   if (block.held || (block.dead && (!held || block.owner == Owner::kHeap))) return;
   block.dead = true;
@@ -233,14 +233,14 @@ void KnownBlocks::Bury(Blocks::iterator position, bool held) {
     block.held = block.shrunk = ShrinkInPlace(start);
     bytes = block.held ? kPageBytes : 0;
   }
-  graves_.push_back({start, block.serial, bytes});
+  quarantine_.push_back({start, block.serial, bytes});
   held_bytes_ += bytes;
-  while (graves_.size() > kMostGraves || held_bytes_ > kMostHeldBytes) {
-    const Grave oldest = graves_.front();
-    graves_.pop_front();
+  while (quarantine_.size() > kMostQuarantined || held_bytes_ > kMostHeldBytes) {
+    const FreedBlock oldest = quarantine_.front();
+    quarantine_.pop_front();
     held_bytes_ -= oldest.held_bytes;
-    const auto buried = blocks_.find(oldest.start);
-    if (buried != blocks_.end() && buried->second.serial == oldest.serial) Forget(buried);
+    const auto freed = blocks_.find(oldest.start);
+    if (freed != blocks_.end() && freed->second.serial == oldest.serial) Forget(freed);
   }
 }
 

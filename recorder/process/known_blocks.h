@@ -87,7 +87,7 @@ class KnownBlocks {
   };
   using Blocks = std::map<Word, Block>;
 
-  struct Grave {
+  struct FreedBlock {
     Word start;
     std::uint64_t serial;
     Word held_bytes;
@@ -104,7 +104,7 @@ class KnownBlocks {
   Blocks::const_iterator Insert(Range range, Owner owner, bool of_library = false);
   void Write(Op op, Word start, Stack* stack, bool of_library, Word size = 0);
   void WriteDoubleFree(const HeapNotice& notice);
-  void Bury(Blocks::iterator block, bool held);
+  void Quarantine(Blocks::iterator block, bool held);
   void Forget(Blocks::const_iterator block);
   void DropRecentRanges();
 
@@ -115,7 +115,7 @@ class KnownBlocks {
   std::size_t next_recent_ = 0;
   Blocks blocks_;
   std::uint64_t serials_ = 0;
-  std::deque<Grave> graves_;
+  std::deque<FreedBlock> quarantine_;
   Word held_bytes_ = 0;
   std::array<Word, 64> probed_pages_{};
   Word new_pages_ = 0;

@@ -49,23 +49,23 @@ std::optional<HeapNotice> LibraryHeap::Free(Word start, Stack* stack) {
                       .first_freed = block.freed};
   }
   block.freed = stack;
-  Graveyard& graveyard = graveyards_[stack];
-  graveyard.starts.push_back(start);
-  graveyard.bytes += block.size;
+  Quarantine& quarantine = quarantines_[stack];
+  quarantine.starts.push_back(start);
+  quarantine.bytes += block.size;
   held_bytes_ += block.size;
-  if (graveyard.starts.size() > kMostHeldByOneStack) ReleaseOldest(graveyard);
+  if (quarantine.starts.size() > kMostHeldByOneStack) ReleaseOldest(quarantine);
   const auto bytes = [](const auto& entry) { return entry.second.bytes; };
   while (held_bytes_ > kMostHeldBytes) {
-    ReleaseOldest(std::ranges::max_element(graveyards_, {}, bytes)->second);
+    ReleaseOldest(std::ranges::max_element(quarantines_, {}, bytes)->second);
   }
   return std::nullopt;
 }
 
-void LibraryHeap::ReleaseOldest(Graveyard& graveyard) {
-  const Word start = graveyard.starts.front();
-  graveyard.starts.pop_front();
+void LibraryHeap::ReleaseOldest(Quarantine& quarantine) {
+  const Word start = quarantine.starts.front();
+  quarantine.starts.pop_front();
   const Word size = blocks_.extract(start).mapped().size;
-  graveyard.bytes -= size;
+  quarantine.bytes -= size;
   held_bytes_ -= size;
   NextFree(reinterpret_cast<void*>(start));
 }

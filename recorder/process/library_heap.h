@@ -50,20 +50,20 @@ class LibraryHeap {
     std::int64_t calls = 0;
   };
   // The blocks that one stack has freed, so that a busy one does not push out a rare one's.
-  struct Graveyard {
+  struct Quarantine {
     std::deque<Word> starts;
     Word bytes = 0;
   };
   using Census = std::map<std::pair<std::size_t, Stack*>, Details>;
 
-  void ReleaseOldest(Graveyard& graveyard);
+  void ReleaseOldest(Quarantine& quarantine);
   Census TakeCensus();
 
   static constinit inline std::atomic<LibraryHeap*> current_ = nullptr;
 
   SpinLock lock_;
   std::unordered_map<Word, Block> blocks_;
-  std::unordered_map<Stack*, Graveyard> graveyards_;
+  std::unordered_map<Stack*, Quarantine> quarantines_;
   Word held_bytes_ = 0;
   std::vector<CallSite> call_sites_ = {CallSite{}};
   // One site can make several calls, through a pointer.

@@ -75,19 +75,19 @@ const std::optional<Api> kPython = FindApi();
 
 // Holds the GIL, and keeps the program from noticing: its pending exception stays, and none of its
 // finalizers runs.
-class Visit {
+class GilScope {
  public:
-  explicit Visit(const Api& api) : api_(api), gil_(api.ensure_gil()) {
+  explicit GilScope(const Api& api) : api_(api), gil_(api.ensure_gil()) {
     collecting_ = api.disable_collector != nullptr && api.disable_collector() != 0;
     api.fetch_error(&type_, &value_, &traceback_);
   }
-  ~Visit() {
+  ~GilScope() {
     api_.restore_error(type_, value_, traceback_);
     if (collecting_) api_.enable_collector();
     api_.release_gil(gil_);
   }
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
+  GilScope(const GilScope&) = delete;
+  GilScope& operator=(const GilScope&) = delete;
 
  private:
   const Api& api_;
@@ -148,7 +148,7 @@ const PythonStack* ReadStack(const Api& api, PythonScope::Gil gil) {
   void* thread_state = api.is_initialized() != 0 ? api.this_thread_state() : nullptr;
   if (thread_state == nullptr) return nullptr;
   if (gil == PythonScope::Gil::kIfHeld && api.holds_gil() == 0) return nullptr;
-  const Visit visit(api);
+  const GilScope scope(api);
   const Lines lines = ReadLines(api, thread_state);
   return lines.empty() ? nullptr : Intern(api, lines);
 }

@@ -107,16 +107,16 @@ class Recording {
 
 // Holds the lock, for one of the program's threads to write what is no MPI call. The recording must
 // have lanes, and the thread must be Unobserved.
-class Aside {
+class RecordingLock {
  public:
-  Aside() {
+  RecordingLock() {
     if (recording_ != nullptr && !recording_->EnterCall()) recording_ = nullptr;
   }
-  ~Aside() {
+  ~RecordingLock() {
     if (recording_ != nullptr) recording_->LeaveCall();
   }
-  Aside(const Aside&) = delete;
-  Aside& operator=(const Aside&) = delete;
+  RecordingLock(const RecordingLock&) = delete;
+  RecordingLock& operator=(const RecordingLock&) = delete;
 
   explicit operator bool() const { return recording_ != nullptr; }
   Recording* operator->() const { return recording_; }

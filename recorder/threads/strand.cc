@@ -117,7 +117,7 @@ void Acquire(Word object) {
 const ThreadClock& Publish() {
   Strand& strand = *ThreadOrder::OfThisThread().strand;
   if (!strand.wrote && !ThreadAccesses::AnyUnwritten()) return strand.knows;
-  if (const Aside recording; recording) {
+  if (const RecordingLock recording; recording) {
     if (recording->accesses) recording->accesses->Flush();
     recording->lanes->Release();
   }
@@ -140,7 +140,7 @@ void SwitchTo(Strand& strand) {
 ThreadClock EndStrand() {
   Strand& strand = *ThreadOrder::OfThisThread().strand;
   if (strand.lane < 0 && !ThreadAccesses::AnyUnwritten()) return strand.knows;
-  if (const Aside recording; recording) {
+  if (const RecordingLock recording; recording) {
     if (recording->accesses) {
       recording->accesses->Flush();
       recording->lanes->Release();

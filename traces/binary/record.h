@@ -30,7 +30,7 @@ constexpr std::uint64_t RecordTag(RecordKind kind, std::uint64_t context) {
 
 inline constexpr std::size_t kMaxContexts = 1024;
 
-// Readers hold back this many calls for their amendments, and scout ahead for those further off.
+// Readers hold back this many calls for their amendments, and look ahead for those further off.
 inline constexpr std::uint64_t kNearDistance = 16;
 
 // In a record's mask, beside the fields: Details follow.

@@ -2,7 +2,7 @@
 #include <span>
 #include <string_view>
 
-#include "recorder/mpi/steering/line.h"
+#include "recorder/mpi/steering/channel.h"
 #include "recorder/mpi/steering/steered_call.h"
 
 namespace rmacheck::recorder {
@@ -19,10 +19,10 @@ const Requests::Entry* FindActive(const Call& call, MPI_Request request) {
 
 // The program's persistent sends and receives stay inactive in the library.
 void StartOne(SteeredCall& steered, MPI_Request& request) {
-  Mailbox& mailbox = steered.rank.mailbox;
+  DeferredMessages& messages = steered.rank.messages;
   const SiteId site = steered.call.event.site;
-  const auto found = mailbox.persistent.find(request);
-  if (found == mailbox.persistent.end()) {
+  const auto found = messages.persistent.find(request);
+  if (found == messages.persistent.end()) {
     const Requests::Entry* entry = steered.call.objects.requests.Find(request);
     if (entry != nullptr)
       steered.Ask({.event = {.op = Op::kStart, .site = site, .object = entry->number}});
@@ -32,9 +32,9 @@ void StartOne(SteeredCall& steered, MPI_Request& request) {
   event.site = site;
   const std::int64_t id = ++steered.rank.last_id;
   if (event.op == Op::kRecv) {
-    mailbox.Expect(id, found->second.letter, request);
+    messages.Expect(id, found->second.message, request);
   } else {
-    mailbox.Send(found->second.letter);
+    messages.Send(found->second.message);
   }
   steered.Ask({.event = event, .id = id});
 }
@@ -75,12 +75,12 @@ struct Completion {
   MPI_Status* statuses = nullptr;
 };
 
-void Complete(Mailbox& mailbox, MPI_Request& request, MPI_Status* status, bool keeps) {
+void Complete(DeferredMessages& messages, MPI_Request& request, MPI_Status* status, bool keeps) {
   const MPI_Request before = request;
   if (!keeps) Require(PMPI(Wait)(&request, status), "MPI_Wait");
   for (int done = 0; keeps && done == 0;)
     Require(PMPI(Request_get_status)(request, &done, status), "MPI_Request_get_status");
-  mailbox.FillStatus(before, status, !keeps);
+  messages.FillStatus(before, status, !keeps);
 }
 
 int WaitOrTest(SteeredCall& steered) {
@@ -103,7 +103,7 @@ int WaitOrTest(SteeredCall& steered) {
   for (std::size_t number = 0; number < chosen.size(); ++number) {
     if (completion.positions != nullptr)
       completion.positions[number] = static_cast<int>(chosen[number]);
-    Complete(steered.rank.mailbox, completion.requests[chosen[number]],
+    Complete(steered.rank.messages, completion.requests[chosen[number]],
              completion.statuses != nullptr ? completion.statuses + number : MPI_STATUS_IGNORE,
              completion.keeps);
   }
@@ -119,7 +119,7 @@ int MakeCompletion(SteeredCall& steered) {
       GiveUp("it uses a generalized request");
     case Op::kRequestFree:
       if (const auto* request = call.Argument<MPI_Request*>(0))
-        steered.rank.mailbox.Forget(*request);
+        steered.rank.messages.Forget(*request);
       return steered.Forward();
     case Op::kStart: {
       const int count = call.row.arity == 1 ? 1 : call.Argument<int>(0);
@@ -140,7 +140,7 @@ int MakeCancel(SteeredCall& steered) {
   steered.Ask(
       {.manner = Manner::kCancel,
        .event = {.op = Op::kUse, .site = steered.call.event.site, .object = entry->number}});
-  steered.rank.mailbox.Cancel(*request);
+  steered.rank.messages.Cancel(*request);
   return MPI_SUCCESS;
 }
 

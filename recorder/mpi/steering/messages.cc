@@ -17,7 +17,7 @@ Positions PositionsOf(Op op, bool receives) {
   return {0, 3, 5};
 }
 
-Letter LetterOf(const Call& call, bool receives) {
+MessageArguments ArgumentsOf(const Call& call, bool receives) {
   const Event& event = call.event;
   const Positions at = PositionsOf(event.op, receives);
   return {.address = call.Argument<void*>(at.buffer),
@@ -47,8 +47,8 @@ int Prepare(SteeredCall& steered) {
   const int result = steered.Forward();
   Event event = call.event;
   event.form = Form::kRequest;
-  steered.rank.mailbox.persistent[*call.LastArgument<MPI_Request*>()] = {
-      event, LetterOf(call, event.op == Op::kRecv)};
+  steered.rank.messages.persistent[*call.LastArgument<MPI_Request*>()] = {
+      event, ArgumentsOf(call, event.op == Op::kRecv)};
   return result;
 }
 
@@ -66,17 +66,17 @@ int MakeMessageCall(SteeredCall& steered) {
     return steered.Forward();
   }
   if (call.row.form == Form::kPersistent) return Prepare(steered);
-  Mailbox& mailbox = steered.rank.mailbox;
+  DeferredMessages& messages = steered.rank.messages;
   MPI_Request request = MPI_REQUEST_NULL;
   if (call.row.form == Form::kRequest)
     request = *call.LastArgument<MPI_Request*>() = NewCompleteRequest();
   const bool receives = IsAnyOf(op, {Op::kRecv, Op::kSendrecv, Op::kSendrecvReplace});
   const std::int64_t id = ++steered.rank.last_id;
-  if (op != Op::kRecv) mailbox.Send(LetterOf(call, false));
-  if (receives) mailbox.Expect(id, LetterOf(call, true), request);
+  if (op != Op::kRecv) messages.Send(ArgumentsOf(call, false));
+  if (receives) messages.Expect(id, ArgumentsOf(call, true), request);
   steered.Ask({.event = call.event, .id = id});
   if (receives && call.row.form == Form::kPlain)
-    mailbox.FillStatus(request, call.LastArgument<MPI_Status*>(), /*completes=*/true);
+    messages.FillStatus(request, call.LastArgument<MPI_Status*>(), /*completes=*/true);
   return MPI_SUCCESS;
 }
 

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "recorder/mpi/steering/line.h"
+#include "recorder/mpi/steering/channel.h"
 
 namespace rmacheck::recorder {
 namespace {

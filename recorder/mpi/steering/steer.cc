@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "recorder/mpi/steering/line.h"
+#include "recorder/mpi/steering/channel.h"
 #include "recorder/mpi/steering/steered_call.h"
 
 namespace rmacheck::recorder {
@@ -87,7 +87,7 @@ int MakeCommunicatorCall(SteeredCall& steered) {
                                                               : std::vector<std::int64_t>()});
   if (call.row.op != Op::kCommFree) return steered.Forward();
   auto* const comm = call.Argument<MPI_Comm*>(0);
-  if (comm == nullptr || !steered.rank.mailbox.WillUse(*comm)) return steered.Forward();
+  if (comm == nullptr || !steered.rank.messages.WillUse(*comm)) return steered.Forward();
   // A deferred receive needs the handle, so the communicator is left to MPI_Finalize.
   *comm = MPI_COMM_NULL;
   return MPI_SUCCESS;
@@ -131,7 +131,7 @@ int MakeByFamily(SteeredCall& steered) {
   if (row.op == Op::kAbort || row.op == Op::kInit) return steered.real.Forward();
   steered.Ask();
   if (row.op != Op::kFinalize) return steered.Forward();
-  steered.rank.mailbox.Close();
+  steered.rank.messages.Close();
   finalizing = true;
   return steered.real.Forward();
 }
@@ -146,7 +146,7 @@ int MakeSteered(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word
 }  // namespace
 
 void StartSteering(Rank rank, Rank ranks) {
-  OpenLine(settings.steering_channel, rank, ranks);
+  OpenChannel(settings.steering_channel, rank, ranks);
   ending_listener = SayFarewell;
 }
 

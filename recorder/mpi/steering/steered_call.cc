@@ -2,7 +2,7 @@
 
 #include <unwind.h>
 
-#include "recorder/mpi/steering/line.h"
+#include "recorder/mpi/steering/channel.h"
 #include "recorder/process/modules.h"
 
 namespace rmacheck::recorder {
@@ -44,7 +44,7 @@ std::vector<std::int64_t> SteeredCall::Ask(steering::Message message) {
   Tell(message);
   for (;;) {
     steering::Message order = Listen();
-    for (const steering::Arrival& arrival : order.arrivals) rank.mailbox.Take(arrival);
+    for (const steering::Arrival& arrival : order.arrivals) rank.messages.Take(arrival);
     if (order.kind == Kind::kGo) return std::move(order.numbers);
     if (order.kind == Kind::kIssue || order.kind == Kind::kLand)
       rank.operations.Make(order.id, order.kind == Kind::kLand);

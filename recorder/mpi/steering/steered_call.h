@@ -3,7 +3,7 @@
 #pragma once
 
 #include "recorder/mpi/call.h"
-#include "recorder/mpi/steering/mailbox.h"
+#include "recorder/mpi/steering/deferred_messages.h"
 #include "recorder/mpi/steering/operations.h"
 
 namespace rmacheck::recorder {
@@ -11,7 +11,7 @@ namespace rmacheck::recorder {
 // What lasts from call to call.
 struct SteeredRank {
   DeferredOperations operations;
-  Mailbox mailbox;
+  DeferredMessages messages;
   std::int64_t last_id = 0;
 };
 

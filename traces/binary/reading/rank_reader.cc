@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "traces/binary/reading/amendment_scout.h"
+#include "traces/binary/reading/amendment_lookahead.h"
 #include "traces/binary/reading/chunk_prefetcher.h"
 #include "traces/binary/reading/decoder.h"
 
@@ -12,7 +12,7 @@ namespace {
 
 // What the readers of all ranks share between them.
 constexpr std::size_t kTotalBatchEvents = 1 << 14;
-constexpr std::size_t kTotalScoutedEvents = 1 << 16;
+constexpr std::size_t kTotalLookaheadEvents = 1 << 16;
 constexpr Rank kMaxPrefetchedRanks = 256;
 
 // The batch should stay in the first-level cache, and must span the near amendments.
@@ -129,11 +129,11 @@ class RankReader final : public EventReader {
       if (!promised_[position]) continue;
       if (!ended_ && size_ - position <= kNearDistance) return position;
       Resolve(position);
-      if (!scout_) {
-        scout_.emplace(events_, rank_, sites_,
-                       std::max<std::size_t>(kTotalScoutedEvents / ranks_, kNearDistance));
+      if (!lookahead_) {
+        lookahead_.emplace(events_, rank_, sites_,
+                           std::max<std::size_t>(kTotalLookaheadEvents / ranks_, kNearDistance));
       }
-      scout_->Amend(first_call_ + position, batch_[position]);
+      lookahead_->Amend(first_call_ + position, batch_[position]);
     }
     if (ended_ && std::exchange(in_call_, false)) batch_[size_ - 1].flags |= flag::kUnfinished;
     return candidates;
@@ -148,7 +148,7 @@ class RankReader final : public EventReader {
   std::size_t next_chunk_ = 0;
   std::string payload_;
   Decoder decoder_;
-  std::optional<AmendmentScout> scout_;
+  std::optional<AmendmentLookahead> lookahead_;
   bool in_call_ = false;
   bool ended_ = false;
 

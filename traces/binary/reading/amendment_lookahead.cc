@@ -1,4 +1,4 @@
-#include "traces/binary/reading/amendment_scout.h"
+#include "traces/binary/reading/amendment_lookahead.h"
 
 #include <algorithm>
 #include <bit>
@@ -12,8 +12,8 @@ constexpr std::size_t kDistantQuota = 4;
 
 }  // namespace
 
-AmendmentScout::AmendmentScout(const RankChunks& events, Rank rank, std::span<const SiteId> sites,
-                               std::size_t nearby_quota)
+AmendmentLookahead::AmendmentLookahead(const RankChunks& events, Rank rank,
+                                       std::span<const SiteId> sites, std::size_t nearby_quota)
     : events_(events), rank_(rank), sites_(sites), nearby_quota_(nearby_quota) {
   for (std::size_t chunk = 0; chunk < events.chunks.size(); ++chunk) {
     const std::uint64_t oldest = events.chunks[chunk].header.oldest_far_amendment;
@@ -22,14 +22,14 @@ AmendmentScout::AmendmentScout(const RankChunks& events, Rank rank, std::span<co
   std::ranges::make_heap(sources_, IsLater);
 }
 
-void AmendmentScout::Amendments::Add(std::uint64_t call, const Event& event) {
+void AmendmentLookahead::Amendments::Add(std::uint64_t call, const Event& event) {
   list.push_back({call, event.op, event.form, event.site, values.size(), event.details});
   for (FieldSet left = kFieldsByOp[static_cast<int>(event.op)]; left != 0; left &= left - 1) {
     values.push_back(event.*kFields[std::countr_zero(left)]);
   }
 }
 
-void AmendmentScout::Amendments::Unpack(const Amendment& amendment, Event& event) const {
+void AmendmentLookahead::Amendments::Unpack(const Amendment& amendment, Event& event) const {
   // The fields of the call's own operation are all overwritten below, and the rest are zero.
   if (event.op != amendment.op) event = {.op = amendment.op, .rank = event.rank};
   event.form = amendment.form;
@@ -42,7 +42,7 @@ void AmendmentScout::Amendments::Unpack(const Amendment& amendment, Event& event
   FillImpliedFields(event);
 }
 
-void AmendmentScout::Amend(std::uint64_t call, Event& event) {
+void AmendmentLookahead::Amend(std::uint64_t call, Event& event) {
   bool found = false;
   while (!sources_.empty() && sources_.front().next_call <= call) {
     Source& source = sources_.front();
@@ -60,7 +60,7 @@ void AmendmentScout::Amend(std::uint64_t call, Event& event) {
   }
 }
 
-void AmendmentScout::Reposition() {
+void AmendmentLookahead::Reposition() {
   // One chunk usually amends a run of calls, and stays on top.
   const auto children =
       std::span(sources_).subspan(1, std::min<std::size_t>(sources_.size() - 1, 2));
@@ -80,7 +80,7 @@ void AmendmentScout::Reposition() {
   }
 }
 
-void AmendmentScout::Visit(Source& source, std::uint64_t from_call) {
+void AmendmentLookahead::Visit(Source& source, std::uint64_t from_call) {
   // Reused, since fresh memory for each visit would cost more in page faults than the decoding.
   thread_local Amendments seen;
   Collect(source.chunk, from_call, seen);
@@ -109,8 +109,8 @@ void AmendmentScout::Visit(Source& source, std::uint64_t from_call) {
   }
 }
 
-void AmendmentScout::Collect(std::size_t chunk, std::uint64_t from_call,
-                             Amendments& amendments) const {
+void AmendmentLookahead::Collect(std::size_t chunk, std::uint64_t from_call,
+                                 Amendments& amendments) const {
   amendments.list.clear();
   amendments.values.clear();
   try {

@@ -1,4 +1,4 @@
-#include "recorder/mpi/steering/line.h"
+#include "recorder/mpi/steering/channel.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -28,7 +28,7 @@ constexpr timespec kShortNap{.tv_nsec = 50'000};
 constexpr timespec kLongNap{.tv_nsec = 1'000'000};
 constexpr int kLockTries = 100'000;
 
-int line = -1;
+int channel = -1;
 pid_t owner = 0;
 constinit SpinLock sending;
 
@@ -74,9 +74,9 @@ _Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
 
 }  // namespace
 
-void OpenLine(const char* path, Rank rank, Rank ranks) {
-  line = Connect(path);
-  if (line < 0) {
+void OpenChannel(const char* path, Rank rank, Rank ranks) {
+  channel = Connect(path);
+  if (channel < 0) {
     ReportUnrecorded(("it cannot reach the steering channel (" + std::string(strerror(errno)) +
                       "): every rank must run on the host, and as the user, that rmacheck does")
                          .c_str());
@@ -86,7 +86,7 @@ void OpenLine(const char* path, Rank rank, Rank ranks) {
   // Through this file rmacheck reads window memory, to tell whether a loop sees anything new.
   const int memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
   steering::Send(
-      line,
+      channel,
       {.kind = steering::Kind::kHello,
        .manner = settings.concurrent_calls ? steering::Manner::kThreaded : steering::Manner::kPlain,
        .event = {.rank = rank, .count = ranks},
@@ -97,23 +97,23 @@ void OpenLine(const char* path, Rank rank, Rank ranks) {
 
 void Tell(const steering::Message& message) {
   const std::lock_guard guard(sending);
-  if (!steering::Send(line, message)) Quit();
+  if (!steering::Send(channel, message)) Quit();
 }
 
 steering::Message Listen() {
-  pollfd source{.fd = line, .events = POLLIN};
+  pollfd source{.fd = channel, .events = POLLIN};
   for (std::int64_t naps = 0;
        ppoll(&source, 1, naps < kShortNaps ? &kShortNap : &kLongNap, nullptr) <= 0; ++naps) {
     MakeProgress();
   }
-  std::optional<steering::Message> order = steering::Receive(line);
+  std::optional<steering::Message> order = steering::Receive(channel);
   if (!order) Quit();
   return std::move(*order);
 }
 
 void GiveUp(const std::string& reason) {
   Tell({.kind = steering::Kind::kLost, .text = reason});
-  for (pollfd source{.fd = line, .events = POLLRDHUP}; poll(&source, 1, -1) <= 0;) {
+  for (pollfd source{.fd = channel, .events = POLLRDHUP}; poll(&source, 1, -1) <= 0;) {
   }
   Quit();
 }
@@ -132,7 +132,7 @@ void SayFarewell(Ending ending, int number) {
   // The signal may have come while this very thread held the lock.
   for (int tries = 0; tries < kLockTries; ++tries) {
     if (!sending.try_lock()) continue;
-    steering::Send(line, farewell);
+    steering::Send(channel, farewell);
     return sending.unlock();
   }
 }

@@ -12,7 +12,7 @@
 namespace rmacheck::recorder {
 
 // The arguments of a send or a receive.
-struct Letter {
+struct MessageArguments {
   void* address = nullptr;
   std::int64_t count = 0;
   KeptType type;
@@ -21,17 +21,17 @@ struct Letter {
   MPI_Comm comm{};
 };
 
-class Mailbox {
+class DeferredMessages {
  public:
   // What MPI_Start does: `event` is the nonblocking call that it amounts to.
   struct Persistent {
     Event event;
-    Letter letter;
+    MessageArguments message;
   };
 
-  void Send(const Letter& letter);
+  void Send(const MessageArguments& message);
   // Its status goes to whoever completes `request`, which is null for a blocking receive.
-  void Expect(std::int64_t id, Letter letter, MPI_Request request);
+  void Expect(std::int64_t id, MessageArguments message, MPI_Request request);
   void Take(const steering::Arrival& arrival);
   // Unless its message has been taken.
   void Cancel(MPI_Request request);
@@ -49,7 +49,7 @@ class Mailbox {
 
  private:
   struct Expected {
-    Letter letter;
+    MessageArguments message;
     std::optional<MPI_Request> request;
   };
 

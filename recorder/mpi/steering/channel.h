@@ -9,7 +9,7 @@
 namespace rmacheck::recorder {
 
 // A rank that cannot connect says why, and exits: the others would wait for it for ever.
-void OpenLine(const char* path, Rank rank, Rank ranks);
+void OpenChannel(const char* path, Rank rank, Rank ranks);
 
 void Tell(const steering::Message& message);
 // Keeps MPI progressing until the next order comes.

@@ -15,12 +15,12 @@ namespace rmacheck::binary {
 // the amendment that is wanted, and one that never comes costs nothing. A visit keeps three times
 // as many amendments as that chunk has given so far. Memory thus follows the number of operations
 // that were pending at once, and a chunk is decoded a logarithmic number of times.
-class AmendmentScout {
+class AmendmentLookahead {
  public:
   // A visit to a chunk close to the reader keeps up to `nearby_quota` amendments at once. The other
-  // arguments must outlive the scout.
-  AmendmentScout(const RankChunks& events, Rank rank, std::span<const SiteId> sites,
-                 std::size_t nearby_quota);
+  // arguments must outlive this object.
+  AmendmentLookahead(const RankChunks& events, Rank rank, std::span<const SiteId> sites,
+                     std::size_t nearby_quota);
 
   // Replaces `event`, the call of index `call`, if it has an amendment. Indices must increase from
   // one request to the next.
