@@ -1,6 +1,7 @@
 #include "recorder/accesses/watched_memory.h"
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 
 #include "recorder/process/spin_lock.h"
