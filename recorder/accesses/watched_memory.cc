@@ -1,6 +1,7 @@
 #include "recorder/accesses/watched_memory.h"
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 
 #include "recorder/process/spin_lock.h"
@@ -66,15 +67,9 @@ void WatchedMemory::Change(Range range, Kind kind, int change) {
   Mark(range, change);
 }
 
-bool WatchedMemory::HasBufferIn(Range range) {
+bool WatchedMemory::HasAnyIn(Range range, Kind kind) {
   const std::lock_guard guard(lock);
-  const auto [stretch, covered] = buffers.Find(range.begin);
-  return covered || stretch.end < range.end;
-}
-
-bool WatchedMemory::HasWindowIn(Range range) {
-  const std::lock_guard guard(lock);
-  const auto [stretch, covered] = windows.Find(range.begin);
+  const auto [stretch, covered] = (kind == Kind::kWindow ? windows : buffers).Find(range.begin);
   return covered || stretch.end < range.end;
 }
 
