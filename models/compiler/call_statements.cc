@@ -137,7 +137,7 @@ Operand Compiler::SourceOperand(const Term& source, const Term* other) {
 }
 
 Term Compiler::DeclareBuffer(const Node& name, const Term* like) {
-  const Type* type = like != nullptr ? like->type : types_.Number(Scalar::kInt);
+  const Type* type = like != nullptr ? like->type : types_.integer;
   if (like != nullptr &&
       (like->layout != nullptr || type == types_.text || type == types_.nothing ||
        (like->count != kNoRegister && !like->constant_count))) {
@@ -169,10 +169,9 @@ void Compiler::CompileArgument(char role, const Node& operand, CallSite& call) {
   } else if (role == 'g') {
     call.arguments.insert(call.arguments.end(), {InRegister(Integer(operand)), kNoRegister});
   } else if (role == 'f') {
-    const Symbol* symbol = operand.kind == Kind::kName ? Find(operand.text) : nullptr;
-    if (symbol == nullptr || symbol->kind != Symbol::Kind::kFile) {
+    const Symbol* symbol = Find(operand, Symbol::Kind::kFile);
+    if (symbol == nullptr)
       Fail(operand, "expected a file", "declare one with: file NAME = \"CONTENTS\"");
-    }
     call.object = symbol->index;
   } else if (role == 'm') {
     Term mutex = Compile(operand);
@@ -294,10 +293,9 @@ void Compiler::CompileClauses(const Node& node, const CallForm& form, CallSite& 
                                     : Node{.at = operand.at, .text = source_.Quote(operand.at)},
                                 false);
     } else {
-      const Symbol* symbol = operand.kind == Kind::kName ? Find(operand.text) : nullptr;
-      if (symbol == nullptr || symbol->kind != Symbol::Kind::kCommunicator) {
+      const Symbol* symbol = Find(operand, Symbol::Kind::kCommunicator);
+      if (symbol == nullptr)
         Fail(operand, "expected a communicator", "declare one with: comm NAME = COLOUR");
-      }
       call.object = symbol->index;
     }
   }
@@ -305,7 +303,6 @@ void Compiler::CompileClauses(const Node& node, const CallForm& form, CallSite& 
 
 // As in MPI, a request becomes null when it is done.
 void Compiler::CompileWait(const Node& request) {
-  const Type* integer = types_.Number(Scalar::kInt);
   const auto wait_for = [&](const Term& one) {
     const Term value = Value(one);
     if (!value.type->is_integer()) Fail(request, "expected a request");
@@ -315,26 +312,20 @@ void Compiler::CompileWait(const Node& request) {
   const Term requests = Compile(request);
   if (!requests.is_span()) {
     wait_for(requests);
-    const Symbol* symbol = request.kind == Kind::kName ? Find(request.text) : nullptr;
-    if (symbol != nullptr && symbol->kind == Symbol::Kind::kLet)
+    if (Find(request, Symbol::Kind::kLet) != nullptr)
       Assign(request, [&] { return Number(request, 0); });
     return;
   }
-  const Term count = requests.count != kNoRegister ? Term{.kind = Term::Kind::kValue,
-                                                          .type = integer,
-                                                          .where = requests.count,
-                                                          .node = &request}
-                                                   : Number(request, requests.type->length);
+  const Term count = requests.count != kNoRegister
+                         ? ValueIn(requests.count, types_.integer, &request)
+                         : Number(request, requests.type->length);
   Term one = Pointee(request, Value(requests));
-  const Term index = EmitValue(request, integer, {.code = Code::kConstant});
+  const Term index = EmitValue(request, types_.integer, {.code = Code::kConstant});
   const Label start = here();
-  const Label leave = Emit(
-      request, {.code = Code::kJumpUnless, .a = InRegister(Combine(request, "<", index, count))});
-  one.where =
-      EmitValue(
-          request, integer,
-          {.code = Code::kElement, .a = one.where, .b = index.where, .number = one.type->size})
-          .where;
+  const Label leave = JumpUnless(request, Combine(request, "<", index, count));
+  one.where = EmitResult(
+      request,
+      {.code = Code::kElement, .a = one.where, .b = index.where, .number = one.type->size});
   wait_for(one);
   MoveInto(index.where, Combine(request, "+", index, Number(request, 1)));
   Emit(request, {.code = Code::kJump, .number = start});
@@ -363,11 +354,11 @@ Term Compiler::CompileCall(const Node& node) {
   } else if (call.reduction == Reduction::kNoOp) {
     Fail(node, "no_op needs an operation that fetches", "use get_accumulate or fetch()");
   }
-  const Type* integer = types_.Number(Scalar::kInt);
-  if (form.form == Form::kRequest) return EmitCall(node, std::move(call), integer);
+  if (form.form == Form::kRequest) return EmitCall(node, std::move(call), types_.integer);
   const Term nothing = EmitCall(node, std::move(call), nullptr);
-  return form.HasValue() ? EmitValue(node, integer, {.code = Code::kMove, .a = kStatusSource})
-                         : nothing;
+  return form.HasValue()
+             ? EmitValue(node, types_.integer, {.code = Code::kMove, .a = kStatusSource})
+             : nothing;
 }
 
 }  // namespace rmacheck::model

@@ -157,8 +157,7 @@ void Compiler::CompileAssert(const Node& node) {
 }
 
 void Compiler::CompileReachable(const Node& node) {
-  const Register holds = InRegister(node[0] ? Condition(node[0]) : Number(node, 1));
-  const Label over = Emit(node, {.code = Code::kJumpUnless, .a = holds});
+  const Label over = JumpUnless(node, node[0] ? Condition(node[0]) : Number(node, 1));
   const Label mark = Emit(node, {.code = Code::kNothing});
   Patch(over);
   if (switched_off_) return;

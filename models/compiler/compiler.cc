@@ -58,6 +58,11 @@ const Compiler::Symbol* Compiler::Find(const std::string& name) const {
   return nullptr;
 }
 
+const Compiler::Symbol* Compiler::Find(const Node& node, Symbol::Kind kind) const {
+  const Symbol* symbol = node.kind == Kind::kName ? Find(node.text) : nullptr;
+  return symbol != nullptr && symbol->kind == kind ? symbol : nullptr;
+}
+
 std::vector<std::string> Compiler::VisibleNames() const {
   std::vector<std::string> names = {"me", "ranks", "thread", "null", "true", "false"};
   for (const Scope& scope : scopes_) {
@@ -127,10 +132,18 @@ Label Compiler::Emit(const Node& node, Instruction instruction) {
   return here() - 1;
 }
 
-Term Compiler::EmitValue(const Node& node, const Type* type, Instruction instruction) {
+Register Compiler::EmitResult(const Node& node, Instruction instruction) {
   instruction.result = NewRegister();
   Emit(node, instruction);
-  return {.kind = Term::Kind::kValue, .type = type, .where = instruction.result, .node = &node};
+  return instruction.result;
+}
+
+Term Compiler::EmitValue(const Node& node, const Type* type, Instruction instruction) {
+  return ValueIn(EmitResult(node, instruction), type, &node);
+}
+
+Label Compiler::JumpUnless(const Node& node, const Term& condition) {
+  return Emit(node, {.code = Code::kJumpUnless, .a = InRegister(condition)});
 }
 
 }  // namespace rmacheck::model

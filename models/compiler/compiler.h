@@ -36,6 +36,15 @@ struct Term {
   }
 };
 
+inline Term ValueIn(Register where, const Type* type, const Node* node = nullptr) {
+  return {.kind = Term::Kind::kValue, .type = type, .where = where, .node = node};
+}
+
+// The last character of a node, such as its closing brace.
+inline Position LastOf(const Node& node) {
+  return {std::max<std::size_t>(node.at.end, 1) - 1, node.at.end};
+}
+
 class Compiler {
  public:
   Compiler(const Source& source, const std::map<std::string, std::int64_t>& definitions,
@@ -85,6 +94,8 @@ class Compiler {
   [[noreturn]] void Fail(const Node& node, std::string_view cause,
                          std::string_view help = {}) const;
   [[nodiscard]] const Symbol* Find(const std::string& name) const;
+  // Null unless the node is the name of such a symbol.
+  [[nodiscard]] const Symbol* Find(const Node& node, Symbol::Kind kind) const;
   [[nodiscard]] std::vector<std::string> VisibleNames() const;
   void Declare(const Node& node, Symbol symbol);
   void OpenScope(Exit::Kind exit = Exit::Kind::kNone);
@@ -94,7 +105,9 @@ class Compiler {
   SiteId SiteOf(Position at);
   [[nodiscard]] Label here() const { return static_cast<Label>(program_.code.size()); }
   Label Emit(const Node& node, Instruction instruction);
+  Register EmitResult(const Node& node, Instruction instruction);
   Term EmitValue(const Node& node, const Type* type, Instruction instruction);
+  Label JumpUnless(const Node& node, const Term& condition);
   void Patch(Label jump) { program_.code[jump].number = here(); }
   [[nodiscard]] bool directing() const {
     return stage_ != Stage::kRankVariables && stage_ != Stage::kBodies;

@@ -83,8 +83,7 @@ void Compiler::DeclareConstant(const Node& node) {
 }
 
 void Compiler::RequireKnownDefinitions() const {
-  std::vector<std::string> names;
-  for (const Parameter& parameter : program_.parameters) names.push_back(parameter.name);
+  const std::vector<std::string> names = NamesOf(program_.parameters, &Parameter::name);
   for (const auto& [name, value] : definitions_) {
     if (std::ranges::count(names, name) > 0) continue;
     const std::string suggestion = Suggestion(name, names);
@@ -163,10 +162,7 @@ int Compiler::WindowNamed(const Node& name, bool may_create) {
   std::vector<Window>& windows = program_.windows;
   const auto found = std::ranges::find(windows, name.text, &Window::name);
   if (found == windows.end() && !may_create) {
-    std::vector<std::string> known;
-    known.reserve(windows.size());
-    for (const Window& window : windows) known.push_back(window.name);
-    const std::string suggestion = Suggestion(name.text, known);
+    const std::string suggestion = Suggestion(name.text, NamesOf(windows, &Window::name));
     Fail(name, fmt::format("there is no window '{}'", name.text),
          suggestion.empty() ? fmt::format("declare one with: window x: int in {}", name.text)
                             : suggestion);
@@ -223,9 +219,8 @@ void Compiler::CompileInitialiser(const Node& node) {
     const int index = node.kind == Kind::kFile ? program_.files[symbol.index] : symbol.index;
     Label skip = -1;
     if (const Rank home = program_.variables[index].home; home >= 0) {
-      const Term me = EmitValue(node, types_.Number(Scalar::kInt), {.code = Code::kMe});
-      skip = Emit(node, {.code = Code::kJumpUnless,
-                         .a = InRegister(Combine(node, "==", me, Number(node, home)))});
+      const Term me = EmitValue(node, types_.integer, {.code = Code::kMe});
+      skip = JumpUnless(node, Combine(node, "==", me, Number(node, home)));
     }
     naming_ = node.text;
     Initialise(PlaceOf(node, index, symbol.term.type), node[1]);
@@ -249,12 +244,10 @@ void Compiler::CompileBody(const Node& node) {
   OpenScope(Exit::Kind::kBody);
   std::vector<Label> skips;
   if (node[0]) {
-    const Term me = EmitValue(node, types_.Number(Scalar::kInt), {.code = Code::kMe});
+    const Term me = EmitValue(node, types_.integer, {.code = Code::kMe});
     for (const auto& [symbol, bound] :
          {std::pair(">=", body_ranks_.first), std::pair("<", body_ranks_.second)}) {
-      skips.push_back(
-          Emit(node, {.code = Code::kJumpUnless,
-                      .a = InRegister(Combine(node, symbol, me, Number(node, bound)))}));
+      skips.push_back(JumpUnless(node, Combine(node, symbol, me, Number(node, bound))));
     }
   }
   switched_off_ = body_ranks_.first >= body_ranks_.second;
@@ -283,7 +276,7 @@ void Compiler::CompileStage(Stage stage, const Node& model) {
       for (const Label jump : CloseScope(node).breaks) Patch(jump);
     }
   }
-  Emit({.at = {std::max<std::size_t>(last->at.end, 1) - 1, last->at.end}}, {.code = Code::kEnd});
+  Emit({.at = LastOf(*last)}, {.code = Code::kEnd});
 }
 
 void Compiler::LayOutMemory() {
@@ -324,7 +317,7 @@ void Compiler::NoteUncalledFunctions() {
     const Node& body = (*function)[2];
     program_.statements.push_back({.start = Emit(*function, {.code = Code::kEnd}),
                                    .first_line = source_.LineOf(function->at),
-                                   .last_line = source_.LineOf({body.at.end - 1, body.at.end}),
+                                   .last_line = source_.LineOf(LastOf(body)),
                                    .identity = function->at.begin});
   }
 }

@@ -83,7 +83,6 @@ Term Compiler::Number(const Node& node, std::int64_t value) const {
 
 Term Compiler::CompileName(const Node& node) {
   const std::string& name = node.text;
-  const Type* integer = types_.Number(Scalar::kInt);
   if (const Symbol* symbol = Find(name)) {
     if (symbol->kind == Symbol::Kind::kCommunicator) {
       Fail(node, fmt::format("'{}' is a communicator", name),
@@ -96,17 +95,18 @@ Term Compiler::CompileName(const Node& node) {
       Fail(node, "a rank reaches a file only through calls", "use file_read_at or file_write_at");
     }
     Term file = PlaceOf(node, program_.files[symbol->index], symbol->term.type->element);
-    const Term bytes = EmitValue(node, integer, {.code = Code::kLength, .a = file.where});
+    const Term bytes = EmitValue(node, types_.integer, {.code = Code::kLength, .a = file.where});
     file.count = InRegister(Combine(node, "/", bytes, Number(node, file.type->size)));
     return file;
   }
   if (name == "true" || name == "false") return Number(node, name == "true" ? 1 : 0);
   if (name == "null") return {.type = types_.PointerTo(nullptr)};
   if (name == "ranks" && program_.info.ranks > 0) return Number(node, program_.info.ranks);
-  if (name == "me" && !directing()) return EmitValue(node, integer, {.code = Code::kMe});
-  if (name == "thread" && in_thread_) return EmitValue(node, integer, {.code = Code::kThread});
+  if (name == "me" && !directing()) return EmitValue(node, types_.integer, {.code = Code::kMe});
+  if (name == "thread" && in_thread_)
+    return EmitValue(node, types_.integer, {.code = Code::kThread});
   if (name == "status.source" || name == "status.tag") {
-    return EmitValue(node, integer,
+    return EmitValue(node, types_.integer,
                      {.code = Code::kMove, .a = name == "status.tag" ? kStatusTag : kStatusSource});
   }
   if (name.starts_with("input.")) return CompileQuery(node);
@@ -141,10 +141,7 @@ Term Compiler::Value(const Term& term) {
   }
   if (decays) {
     const Type* element = term.count != kNoRegister ? term.type : term.type->element;
-    return {.kind = Term::Kind::kValue,
-            .type = types_.PointerTo(element),
-            .where = term.where,
-            .node = &node};
+    return ValueIn(term.where, types_.PointerTo(element), &node);
   }
   RequireLocal(term);
   return EmitValue(node, term.type,
@@ -191,8 +188,7 @@ Term Compiler::Narrow(const Term& value, const Type* type) {
 
 Register Compiler::InRegister(const Term& value) {
   if (!value.is_constant()) return value.where;
-  return EmitValue(*value.node, value.type, {.code = Code::kConstant, .number = value.constant})
-      .where;
+  return EmitResult(*value.node, {.code = Code::kConstant, .number = value.constant});
 }
 
 void Compiler::MoveInto(Register destination, const Term& value) {
@@ -232,7 +228,7 @@ Term Compiler::Apply(const Node& node, Operation operation, Scalar scalar, const
                      const Term& left, const Term& right) {
   if (left.is_constant() && right.is_constant()) {
     if (const auto result = Compute(operation, scalar, left.constant, right.constant)) {
-      if (type == types_.Number(Scalar::kInt)) return Number(node, *result);
+      if (type == types_.integer) return Number(node, *result);
       return {.type = type, .constant = *result, .node = &node};
     }
     if (declaring_) Fail(node, "this divides by zero, or shifts or converts out of range");
@@ -248,7 +244,6 @@ Term Compiler::Apply(const Node& node, Operation operation, Scalar scalar, const
 
 Term Compiler::Combine(const Node& node, const std::string& symbol, Term left, Term right) {
   const Operation operation = OperationOf(symbol);
-  const Type* integer = types_.Number(Scalar::kInt);
   if (IsPointer(left) && left.type->element != nullptr && right.type->is_integer() &&
       (symbol == "+" || symbol == "-")) {
     const Register base = InRegister(left);
@@ -261,7 +256,7 @@ Term Compiler::Combine(const Node& node, const std::string& symbol, Term left, T
   }
   if (IsPointer(left) && IsPointer(right) && (symbol == "==" || symbol == "!=")) {
     if (left.type->element != nullptr) Convert(right, left.type);
-    return Apply(node, operation, Scalar::kPointer, integer, left, right);
+    return Apply(node, operation, Scalar::kPointer, types_.integer, left, right);
   }
   const bool real = left.type->is_real() || right.type->is_real();
   if (IsPointer(left) || IsPointer(right) || (real && operation >= Operation::kRemainder)) {
@@ -273,7 +268,7 @@ Term Compiler::Combine(const Node& node, const std::string& symbol, Term left, T
   const Type* type = types_.Number(std::max({left.type->scalar, right.type->scalar, Scalar::kInt}));
   left = Convert(left, type);
   right = Convert(right, type);
-  return Apply(node, operation, type->scalar, IsComparison(operation) ? integer : type, left,
+  return Apply(node, operation, type->scalar, IsComparison(operation) ? types_.integer : type, left,
                right);
 }
 
@@ -283,12 +278,12 @@ Term Compiler::CompileUnary(const Node& node) {
     const Term place = Compile(node[0]);
     if (!place.is_place()) Fail(node[0], "only memory has an address", "declare it with `var`");
     if (place.count != kNoRegister || place.type->kind == Type::Kind::kArray) return Value(place);
-    return {.kind = Term::Kind::kValue, .type = types_.PointerTo(place.type), .where = place.where};
+    return ValueIn(place.where, types_.PointerTo(place.type));
   }
   if (node.text == "~") return Combine(node, "^", Integer(node[0]), Number(node, -1));
   if (node.text == "-") return Combine(node, "-", Number(node, 0), Value(node[0]));
   const Term operand = Condition(node[0]);
-  return Apply(node, Operation::kEqual, operand.type->scalar, types_.Number(Scalar::kInt), operand,
+  return Apply(node, Operation::kEqual, operand.type->scalar, types_.integer, operand,
                Number(node, 0));
 }
 
@@ -312,10 +307,9 @@ std::pair<Term, Term> Compiler::CompileSides(const Node& binary) {
 
 Term Compiler::CompileLogical(const Node& node) {
   const bool conjunction = node.text == "&&";
-  const Type* integer = types_.Number(Scalar::kInt);
   const auto truth = [&](const Node& operand) {
     const Term value = Condition(operand);
-    return Apply(operand, Operation::kUnequal, value.type->scalar, integer, value,
+    return Apply(operand, Operation::kUnequal, value.type->scalar, types_.integer, value,
                  Number(operand, 0));
   };
   const Term left = truth(node[0]);
@@ -331,14 +325,14 @@ Term Compiler::CompileLogical(const Node& node) {
   Patch(over);
   if (left.is_constant()) return left;
   if (right.is_constant() && (right.constant != 0) != conjunction) return right;
-  return {.kind = Term::Kind::kValue, .type = integer, .where = result};
+  return ValueIn(result, types_.integer);
 }
 
 Term Compiler::CompileConditional(const Node& node) {
   const Term condition = Condition(node[0]);
   if (condition.is_constant()) return Value(node[condition.constant != 0 ? 1 : 2]);
   const Register result = NewRegister();
-  const Label skip = Emit(node, {.code = Code::kJumpUnless, .a = InRegister(condition)});
+  const Label skip = JumpUnless(node, condition);
   const Term then = Value(node[1]);
   MoveInto(result, then);
   const Label over = Emit(node, {.code = Code::kJump});
@@ -350,7 +344,7 @@ Term Compiler::CompileConditional(const Node& node) {
     Patch(over);
     MoveInto(result, Convert(then, otherwise.type));
     Patch(done);
-    return {.kind = Term::Kind::kValue, .type = otherwise.type, .where = result};
+    return ValueIn(result, otherwise.type);
   }
   const bool second_decides = then.type == types_.PointerTo(nullptr) ||
                               (then.type->is_integer() && otherwise.type->is_integer() &&
@@ -359,7 +353,7 @@ Term Compiler::CompileConditional(const Node& node) {
   Convert(then, type);
   MoveInto(result, Convert(otherwise, type));
   Patch(over);
-  return {.kind = Term::Kind::kValue, .type = type, .where = result};
+  return ValueIn(result, type);
 }
 
 Term Compiler::CompileCast(const Node& node) {

@@ -60,9 +60,8 @@ Term Compiler::Inline(const Node& call, const Node& function) {
   }
   if (callers_.size() == kDeepestCalls) Fail(call, "calls are nested too deeply");
   const std::vector<Node>& parameters = function[0].children;
-  std::string usage;
-  for (const Node& parameter : parameters) usage += (usage.empty() ? "" : ", ") + parameter.text;
-  RequireArguments(call, parameters.size(), "(" + usage + ")");
+  RequireArguments(call, parameters.size(),
+                   fmt::format("({})", fmt::join(NamesOf(parameters, &Node::text), ", ")));
   const Register result = NewRegister();
   std::vector<Term> arguments;
   for (const Node& argument : call.children) {
@@ -70,10 +69,7 @@ Term Compiler::Inline(const Node& call, const Node& function) {
     Term value = Compile(argument);
     if (value.is_place() && value.type->kind != Type::Kind::kArray && value.count == kNoRegister &&
         value.is_span()) {
-      value = {.kind = Term::Kind::kValue,
-               .type = types_.PointerTo(value.type),
-               .where = value.where,
-               .node = &argument};
+      value = ValueIn(value.where, types_.PointerTo(value.type), &argument);
     }
     arguments.push_back(type ? Narrow(Value(value), ResolveValueType(type)) : Value(value));
   }
@@ -81,10 +77,8 @@ Term Compiler::Inline(const Node& call, const Node& function) {
   callers_.push_back({&function, call.at});
   const std::size_t outer_visible = std::exchange(first_visible_scope_, scopes_.size());
   OpenScope(Exit::Kind::kFunction);
-  scopes_.back().exit.result = {.kind = Term::Kind::kValue,
-                                .type = function[1] ? ResolveValueType(function[1]) : nullptr,
-                                .where = result,
-                                .node = &call};
+  scopes_.back().exit.result =
+      ValueIn(result, function[1] ? ResolveValueType(function[1]) : nullptr, &call);
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     Declare(parameters[index], {.term = arguments[index]});
   }
@@ -99,7 +93,7 @@ Term Compiler::Inline(const Node& call, const Node& function) {
     Fail(*bare, "this `return` needs a value",
          fmt::format("'{}' returns {}", function.text, exit.result.type->name));
   } else if (function[2].children.empty() || function[2].children.back().kind != Kind::kReturn) {
-    Emit({.at = {function[2].at.end - 1, function[2].at.end}},
+    Emit({.at = LastOf(function[2])},
          {.code = Code::kFail,
           .number =
               AddPhrase({.pieces = {fmt::format("'{}' ends without a value", function.text)}})});
@@ -114,7 +108,6 @@ Term Compiler::Inline(const Node& call, const Node& function) {
 
 std::optional<Term> Compiler::CompileBuiltin(const Node& node) {
   const std::string& name = node.text;
-  const Type* integer = types_.Number(Scalar::kInt);
   if (name == "min" || name == "max") {
     RequireArguments(node, 2, "(A, B)");
     const Term left = Value(node[0]);
@@ -128,30 +121,29 @@ std::optional<Term> Compiler::CompileBuiltin(const Node& node) {
   if (name == "len") {
     RequireArguments(node, 1, "(ARRAY)");
     const Term place = Compile(node[0]);
-    if (place.count != kNoRegister)
-      return Term{.kind = Term::Kind::kValue, .type = integer, .where = place.count};
+    if (place.count != kNoRegister) return ValueIn(place.count, types_.integer);
     if (place.type->kind != Type::Kind::kArray)
       Fail(node[0], "expected an array, a slice or a file");
     return Number(node, place.type->length);
   }
   if (name == "owner") {
     RequireArguments(node, 1, "(POINTER)");
-    return EmitValue(node, integer,
+    return EmitValue(node, types_.integer,
                      {.code = Code::kOwner, .a = Pointee(node, Value(node[0])).where});
   }
   if (name == "win_test") {
     if (node.children.size() > 1) RequireArguments(node, 1, "([WINDOW])");
     const int window = WindowNamed(node.children.empty() ? Node{.at = node.at} : node[0], false);
-    return EmitCall(node, {.op = Op::kWinTest, .action = Action::kPoll, .object = window}, integer);
+    return EmitCall(node, {.op = Op::kWinTest, .action = Action::kPoll, .object = window},
+                    types_.integer);
   }
   if (name != "test") return std::nullopt;
   RequireArguments(node, 1, "(REQUEST)");
   const Term done = EmitCall(
       node, {.op = Op::kTest, .action = Action::kPoll, .arguments = {InRegister(Integer(node[0]))}},
-      integer);
-  const Label over = Emit(node, {.code = Code::kJumpUnless, .a = done.where});
-  const Symbol* symbol = node[0].kind == Kind::kName ? Find(node[0].text) : nullptr;
-  if (symbol == nullptr || symbol->kind != Symbol::Kind::kTerm)
+      types_.integer);
+  const Label over = JumpUnless(node, done);
+  if (Find(node[0], Symbol::Kind::kTerm) == nullptr)
     Assign(node[0], [&] { return Number(node, 0); });
   Patch(over);
   return done;
@@ -160,9 +152,8 @@ std::optional<Term> Compiler::CompileBuiltin(const Node& node) {
 Term Compiler::CompileQuery(const Node& node) {
   const auto form = std::ranges::find(QueryForms(), node.text, &QueryForm::name);
   if (form == QueryForms().end()) {
-    std::vector<std::string> known;
-    for (const QueryForm& each : QueryForms()) known.emplace_back(each.name);
-    Fail(node, fmt::format("there is no '{}'", node.text), Suggestion(node.text, known));
+    Fail(node, fmt::format("there is no '{}'", node.text),
+         Suggestion(node.text, NamesOf(QueryForms(), &QueryForm::name)));
   }
   RequireArguments(node, form->arguments.size(), form->usage);
   program_.reads_input = true;
@@ -178,9 +169,8 @@ Term Compiler::CompileQuery(const Node& node) {
     }
   }
   if (std::ranges::all_of(arguments, &Term::is_constant)) {
-    std::vector<std::int64_t> numbers;
-    numbers.reserve(arguments.size());
-    for (const Term& argument : arguments) numbers.push_back(argument.constant);
+    std::vector<std::int64_t> numbers(arguments.size());
+    std::ranges::transform(arguments, numbers.begin(), &Term::constant);
     try {
       return Number(node, program_.input->Answer(form->query, numbers, phrase.pieces[0]));
     } catch (const std::out_of_range& error) {

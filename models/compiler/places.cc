@@ -36,7 +36,6 @@ Term Compiler::CompileIndex(const Node& node) {
   } else {
     place = Pointee(node, Value(place));
   }
-  const Type* integer = types_.Number(Scalar::kInt);
   place.count = kNoRegister;
   place.constant_count.reset();
   Term index;
@@ -44,10 +43,8 @@ Term Compiler::CompileIndex(const Node& node) {
     const auto [first, end] = CompileRange(node[1]);
     index = first;
     const Register from = InRegister(first);
-    place.count =
-        EmitValue(node, integer,
-                  {.code = Code::kSliceSize, .a = from, .b = InRegister(end), .limit = limit})
-            .where;
+    place.count = EmitResult(
+        node, {.code = Code::kSliceSize, .a = from, .b = InRegister(end), .limit = limit});
     if (first.is_constant() && end.is_constant()) {
       place.constant_count =
           std::clamp<std::int64_t>(Combine(node, "-", end, first).constant, 0,
@@ -57,13 +54,11 @@ Term Compiler::CompileIndex(const Node& node) {
   } else {
     index = Integer(node[1]);
   }
-  place.where = EmitValue(node, integer,
-                          {.code = Code::kElement,
-                           .a = place.where,
-                           .b = InRegister(index),
-                           .number = place.type->size,
-                           .limit = limit})
-                    .where;
+  place.where = EmitResult(node, {.code = Code::kElement,
+                                  .a = place.where,
+                                  .b = InRegister(index),
+                                  .number = place.type->size,
+                                  .limit = limit});
   return place;
 }
 
@@ -76,15 +71,12 @@ Term Compiler::CompileField(const Node& node) {
   }
   const auto field = std::ranges::find(place.type->fields, node.text, &Type::Field::name);
   if (field == place.type->fields.end()) {
-    std::vector<std::string> known;
-    for (const Type::Field& each : place.type->fields) known.push_back(each.name);
     Fail(node, fmt::format("{} has no field '{}'", place.type->name, node.text),
-         Suggestion(node.text, known));
+         Suggestion(node.text, NamesOf(place.type->fields, &Type::Field::name)));
   }
   place.type = field->type;
-  place.where = EmitValue(node, place.type,
-                          {.code = Code::kElement, .a = place.where, .number = field->offset})
-                    .where;
+  place.where =
+      EmitResult(node, {.code = Code::kElement, .a = place.where, .number = field->offset});
   return place;
 }
 
@@ -101,9 +93,8 @@ Term Compiler::CompileAt(const Node& node) {
            fmt::format("declare it with `window {}: ...`", variable.name));
     }
   }
-  place.where = EmitValue(node, place.type,
-                          {.code = Code::kAt, .a = place.where, .b = InRegister(Integer(node[1]))})
-                    .where;
+  place.where =
+      EmitResult(node, {.code = Code::kAt, .a = place.where, .b = InRegister(Integer(node[1]))});
   place.remote = !is_address;
   return place;
 }

@@ -78,9 +78,8 @@ void Compiler::CompileStatement(const Node& node) {
       Compile(node);
   }
   if (here() == start) Emit(node, {.code = Code::kNothing});
-  program_.statements.push_back({start, source_.LineOf(node.at),
-                                 source_.LineOf({node.at.end - 1, node.at.end}), node.at.begin,
-                                 switched_off_});
+  program_.statements.push_back(
+      {start, source_.LineOf(node.at), source_.LineOf(LastOf(node)), node.at.begin, switched_off_});
   next_register_ = first_register + (node.kind == Kind::kLet ? 1 : 0);
 }
 
@@ -97,7 +96,7 @@ void Compiler::CompileLet(const Node& node) {
     }
     MoveInto(where, value);
     Declare(node, {.kind = Symbol::Kind::kLet,
-                   .term = {.kind = Term::Kind::kValue, .type = value.type, .where = where},
+                   .term = ValueIn(where, value.type),
                    .narrows = static_cast<bool>(node[0])});
   };
   if (!node[2]) return define();
@@ -143,12 +142,10 @@ void Compiler::Initialise(const Term& place, const Node& value) {
     const Register first_register = next_register_;
     Term inner = place;
     inner.type = is_array ? type.element : type.fields[part].type;
-    inner.where =
-        EmitValue(value, inner.type,
-                  {.code = Code::kElement,
-                   .a = place.where,
-                   .number = is_array ? part * inner.type->size : type.fields[part].offset})
-            .where;
+    inner.where = EmitResult(
+        value, {.code = Code::kElement,
+                .a = place.where,
+                .number = is_array ? part * inner.type->size : type.fields[part].offset});
     Initialise(inner, value[part]);
     next_register_ = first_register;
   }
@@ -178,17 +175,15 @@ void Compiler::Assign(const Node& node, const std::function<Term()>& value) {
 }
 
 void Compiler::CompileAssignment(const Node& node) {
-  const Symbol* symbol = node[0].kind == Kind::kName ? Find(node[0].text) : nullptr;
-  const Register let =
-      symbol != nullptr && symbol->kind == Symbol::Kind::kLet ? symbol->term.where : kNoRegister;
+  const Symbol* let = Find(node[0], Symbol::Kind::kLet);
   naming_ = source_.Quote(node[0].at);
   if (node[2]) {
-    if (!node.text.empty() || let == kNoRegister) {
+    if (!node.text.empty() || let == nullptr) {
       Fail(node[2], "`until` goes with a plain assignment to a `let`");
     }
     return CompileAwait(
         node, [&] { return Assign(node[0], [&] { return Value(node[1]); }), Condition(node[2]); },
-        let);
+        let->term.where);
   }
   if (node.text.empty()) return Assign(node[0], [&] { return Value(node[1]); });
   const Term operand = Value(node[1]);
@@ -207,7 +202,7 @@ void Compiler::CompileIf(const Node& node) {
   const Register first_register = next_register_;
   const Term condition = Condition(node[0]);
   const bool was_off = switched_off_;
-  const Label skip = Emit(node, {.code = Code::kJumpUnless, .a = InRegister(condition)});
+  const Label skip = JumpUnless(node, condition);
   next_register_ = first_register;
   switched_off_ = was_off || (condition.is_constant() && condition.constant == 0);
   CompileBlock(node[1]);
@@ -245,8 +240,7 @@ void Compiler::CompileWhile(const Node& node) {
   ++cycles_;
   const Term condition = node[0] ? Condition(node[0]) : Number(node, 1);
   const bool endless = condition.is_constant() && condition.constant != 0;
-  const Label leave =
-      endless ? -1 : Emit(node, {.code = Code::kJumpUnless, .a = InRegister(condition)});
+  const Label leave = endless ? -1 : JumpUnless(node, condition);
   program_.can_cycle = true;
   const bool was_off =
       std::exchange(switched_off_, switched_off_ || (condition.is_constant() && !endless));
@@ -257,16 +251,13 @@ void Compiler::CompileWhile(const Node& node) {
 }
 
 void Compiler::CompileFor(const Node& node) {
-  const Type* type = types_.Number(Scalar::kInt);
-  const Term counter{
-      .kind = Term::Kind::kValue, .type = type, .where = NewRegister(), .node = &node};
-  const Term end{.kind = Term::Kind::kValue, .type = type, .where = NewRegister(), .node = &node};
+  const Term counter = ValueIn(NewRegister(), types_.integer, &node);
+  const Term end = ValueIn(NewRegister(), types_.integer, &node);
   const auto [first, last] = CompileRange(node[0]);
   MoveInto(counter.where, first);
   MoveInto(end.where, last);
   const Label start = here();
-  const Label leave =
-      Emit(node, {.code = Code::kJumpUnless, .a = InRegister(Combine(node, "<", counter, end))});
+  const Label leave = JumpUnless(node, Combine(node, "<", counter, end));
   next_register_ = end.where + 1;
   CompileLoopBody(
       node, [&] { Declare(node, {.term = counter}); },
@@ -318,7 +309,7 @@ void Compiler::CompileThreads(const Node& node) {
   OpenScope(Exit::Kind::kBody);
   CompileBlock(node[1]);
   for (const Label jump : CloseScope(node).breaks) Patch(jump);
-  Emit({.at = {node.at.end - 1, node.at.end}}, {.code = Code::kEnd});
+  Emit({.at = LastOf(node)}, {.code = Code::kEnd});
   outer_loop_ = outer;
   in_thread_ = false;
   Patch(over);

@@ -18,7 +18,7 @@ Types::Types() {
     named_[name] = &Add({Type::Kind::kNumber, name, scalar, SizeOf(scalar), SizeOf(scalar)});
   }
   named_["bool"] = named_["char"] = Number(Scalar::kByte);
-  named_["rank"] = named_["request"] = Number(Scalar::kInt);
+  integer = named_["rank"] = named_["request"] = Number(Scalar::kInt);
   named_["mutex"] = &Add({Type::Kind::kMutex, "mutex", Scalar::kInt, 4, 4});
   nothing = &Add({Type::Kind::kNothing, "nothing"});
   text = &Add({Type::Kind::kText, "text"});
@@ -27,12 +27,6 @@ Types::Types() {
 const Type* Types::Find(const std::string& name) const {
   const auto found = named_.find(name);
   return found == named_.end() ? nullptr : found->second;
-}
-
-std::vector<std::string> Types::Names() const {
-  std::vector<std::string> names;
-  for (const auto& [name, type] : named_) names.push_back(name);
-  return names;
 }
 
 const Type* Types::PointerTo(const Type* pointee) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "models/arithmetic.h"
+#include "models/syntax/source.h"
 
 namespace rmacheck::model {
 
@@ -46,12 +47,15 @@ class Types {
 
   // Null if there is none.
   [[nodiscard]] const Type* Find(const std::string& name) const;
-  [[nodiscard]] std::vector<std::string> Names() const;
+  [[nodiscard]] std::vector<std::string> Names() const {
+    return NamesOf(named_, [](const auto& entry) { return entry.first; });
+  }
   [[nodiscard]] const Type* Number(Scalar scalar) const { return &all_[static_cast<int>(scalar)]; }
   const Type* PointerTo(const Type* pointee);
   const Type* ArrayOf(const Type* element, std::int64_t length);
   Type& NewStruct(const std::string& name);
 
+  const Type* integer;
   const Type* nothing;
   const Type* text;
 

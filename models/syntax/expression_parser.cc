@@ -110,7 +110,7 @@ void ExpressionParser::FailExpected(std::string_view what, std::string_view help
   source_.Fail(token.at, fmt::format("expected {}, but found {}", what, found), help);
 }
 
-Node ExpressionParser::Make(Kind kind, Position start, std::vector<Node> children, std::string text,
+Node ExpressionParser::Make(Kind kind, Position start, Children children, std::string text,
                             std::int64_t number) const {
   const std::size_t end = next_ == 0 ? start.end : tokens_[next_ - 1].at.end;
   Node node{kind,
@@ -134,14 +134,14 @@ Node ExpressionParser::Type() {
   while (Accept("*")) ++pointers;
   const Token& word = Word("a type");
   Node type = Make(Kind::kNamedType, word.at, {}, word.text);
-  while (pointers-- > 0) type = Make(Kind::kPointerType, start, Children(std::move(type)));
+  while (pointers-- > 0) type = Make(Kind::kPointerType, start, {std::move(type)});
   std::vector<Node> lengths;
   while (Accept("[")) {
     lengths.push_back(Expression());
     Expect("]");
   }
   for (; !lengths.empty(); lengths.pop_back()) {
-    type = Make(Kind::kArrayType, start, Children(std::move(type), std::move(lengths.back())));
+    type = Make(Kind::kArrayType, start, {std::move(type), std::move(lengths.back())});
   }
   return type;
 }
@@ -160,10 +160,8 @@ Node ExpressionParser::Expression() {
   Node then = Expression();
   Expect(":");
   SkipLineEnds();
-  Node otherwise = Expression();
   const Position start = condition.at;
-  return Make(Kind::kConditional, start,
-              Children(std::move(condition), std::move(then), std::move(otherwise)));
+  return Make(Kind::kConditional, start, {std::move(condition), std::move(then), Expression()});
 }
 
 Node ExpressionParser::ExpressionOrRange() {
@@ -171,8 +169,7 @@ Node ExpressionParser::ExpressionOrRange() {
   Node first = Expression();
   const bool inclusive = Accept("..=");
   if (!inclusive && !Accept("..")) return first;
-  Node end = Expression();
-  return Make(Kind::kRange, start, Children(std::move(first), std::move(end)), {}, inclusive);
+  return Make(Kind::kRange, start, {std::move(first), Expression()}, {}, inclusive);
 }
 
 Node ExpressionParser::Value() {
@@ -191,15 +188,13 @@ Node ExpressionParser::Binary(int level) {
   const Position start = Peek().at;
   if (level == kNotLevel && Accept("not")) {
     const Nesting nesting(*this);
-    Node operand = Binary(level);
-    return Make(Kind::kUnary, start, Children(std::move(operand)), "!");
+    return Make(Kind::kUnary, start, {Binary(level)}, "!");
   }
   Node left = Binary(level + 1);
   while (LevelOf(Peek()) == level) {
     const std::string symbol = Take().text;
     SkipLineEnds();
-    Node right = Binary(level + 1);
-    left = Make(Kind::kBinary, start, Children(std::move(left), std::move(right)),
+    left = Make(Kind::kBinary, start, {std::move(left), Binary(level + 1)},
                 level == 0   ? "||"
                 : level == 1 ? "&&"
                              : symbol);
@@ -217,8 +212,7 @@ Node ExpressionParser::Located() {
     const Kind kind = Sees("@") ? Kind::kAt : Sees("as") ? Kind::kCast : Kind::kLayout;
     if (kind == Kind::kLayout && !Sees("by")) return node;
     Take();
-    Node second = kind == Kind::kCast ? Type() : Unary();
-    node = Make(kind, start, Children(std::move(node), std::move(second)));
+    node = Make(kind, start, {std::move(node), kind == Kind::kCast ? Type() : Unary()});
   }
 }
 
@@ -226,8 +220,7 @@ Node ExpressionParser::Unary() {
   if (!Sees("-") && !Sees("!") && !Sees("~") && !Sees("&") && !Sees("*")) return Postfix();
   const Nesting nesting(*this);
   const Token& symbol = Take();
-  Node operand = Unary();
-  return Make(Kind::kUnary, symbol.at, Children(std::move(operand)), symbol.text);
+  return Make(Kind::kUnary, symbol.at, {Unary()}, symbol.text);
 }
 
 Node ExpressionParser::Postfix() {
@@ -237,16 +230,15 @@ Node ExpressionParser::Postfix() {
     if (Accept("[")) {
       Node index = ExpressionOrRange();
       Expect("]");
-      node = Make(Kind::kIndex, start, Children(std::move(node), std::move(index)));
+      node = Make(Kind::kIndex, start, {std::move(node), std::move(index)});
     } else if (Accept(".") || Accept("->")) {
       if (Peek().kind != Token::Kind::kWord) FailExpected("the name of a field");
       const std::string field = Take().text;
       node = node.kind == Kind::kName && (node.text == "input" || node.text == "status")
                  ? Make(Kind::kName, start, {}, node.text + "." + field)
-                 : Make(Kind::kField, start, Children(std::move(node)), field);
+                 : Make(Kind::kField, start, {std::move(node)}, field);
     } else if (node.kind == Kind::kName && Accept("(")) {
-      Node arguments = Items(")");
-      node = Make(Kind::kApply, start, std::move(arguments.children), node.text);
+      node = Make(Kind::kApply, start, Items(")").children, node.text);
     } else {
       return node;
     }
@@ -274,9 +266,9 @@ Node ExpressionParser::Choice() {
   if (!inclusive && !Accept("..")) {
     source_.Fail(at, "expected a range or a list", "write: choose 0..N, or choose [1, 4, 9]");
   }
-  Node end = Binary(kComparisonLevel + 1);
-  Node range = Make(Kind::kRange, at, Children(std::move(first), std::move(end)), {}, inclusive);
-  return Make(Kind::kChoose, start, Children(std::move(range)));
+  Node range =
+      Make(Kind::kRange, at, {std::move(first), Binary(kComparisonLevel + 1)}, {}, inclusive);
+  return Make(Kind::kChoose, start, {std::move(range)});
 }
 
 Node ExpressionParser::Primary() {
@@ -293,7 +285,7 @@ Node ExpressionParser::Primary() {
     Node type = Type();
     const bool exposed = Accept("exposed");
     Node window = exposed && Accept("in") ? Name("a window") : Node();
-    return Make(Kind::kAlloc, token.at, Children(std::move(type), std::move(window)), {}, exposed);
+    return Make(Kind::kAlloc, token.at, {std::move(type), std::move(window)}, {}, exposed);
   }
   static const std::map<Token::Kind, Kind> kLeaves = {{Token::Kind::kInteger, Kind::kInteger},
                                                       {Token::Kind::kReal, Kind::kReal},
@@ -326,7 +318,7 @@ void ExpressionParser::Clauses(const CallForm& form, std::vector<Node>& clauses,
       source_.Fail(word.at, fmt::format("'{}' is given twice", word.text));
     }
     Node operand = FlagOfClause(word.text) >= 0 ? Node() : Expression();
-    clauses.push_back(Make(Kind::kClause, word.at, Children(std::move(operand)), word.text));
+    clauses.push_back(Make(Kind::kClause, word.at, {std::move(operand)}, word.text));
   }
 }
 
@@ -360,10 +352,8 @@ Node ExpressionParser::Call() {
   }
   Clauses(form, clauses, false);
   if (!AtStatementEnd() && !Sees("until")) FailExpected("the end of the statement", form.Usage());
-  return Make(
-      Kind::kCall, start,
-      Children(std::move(left), std::move(right), Make(Kind::kList, start, std::move(clauses))),
-      form.name);
+  Node list = Make(Kind::kList, start, std::move(clauses));
+  return Make(Kind::kCall, start, {std::move(left), std::move(right), std::move(list)}, form.name);
 }
 
 }  // namespace rmacheck::model

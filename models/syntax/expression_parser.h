@@ -1,6 +1,7 @@
 // The lower half of the parser: tokens, types, expressions, and the operands of calls.
 #pragma once
 
+#include <concepts>
 #include <set>
 #include <string>
 #include <vector>
@@ -10,6 +11,16 @@
 #include "models/syntax/tree.h"
 
 namespace rmacheck::model {
+
+// The children of a new node. Within braces they are parsed from left to right, and they are moved
+// where an initialiser list would copy them.
+struct Children : std::vector<Node> {
+  Children(std::vector<Node> list) : vector(std::move(list)) {}
+  template <std::same_as<Node>... Nodes>
+  Children(Nodes... nodes) {
+    (push_back(std::move(nodes)), ...);
+  }
+};
 
 class ExpressionParser {
  public:
@@ -41,8 +52,8 @@ class ExpressionParser {
   const Token& Word(std::string_view what);
   [[noreturn]] void FailExpected(std::string_view what, std::string_view help = {}) const;
   // A node that reaches from `start` to the token taken last.
-  [[nodiscard]] Node Make(Kind kind, Position start, std::vector<Node> children = {},
-                          std::string text = {}, std::int64_t number = 0) const;
+  [[nodiscard]] Node Make(Kind kind, Position start, Children children = {}, std::string text = {},
+                          std::int64_t number = 0) const;
 
   Node Name(std::string_view what);
   Node Type();
@@ -76,13 +87,5 @@ class ExpressionParser {
 
 // Words that cannot name anything.
 bool IsReserved(std::string_view word);
-
-// Moves the nodes, which an initialiser list would copy.
-template <typename... Nodes>
-std::vector<Node> Children(Nodes... nodes) {
-  std::vector<Node> children;
-  (children.push_back(std::move(nodes)), ...);
-  return children;
-}
 
 }  // namespace rmacheck::model

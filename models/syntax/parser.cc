@@ -31,29 +31,24 @@ class Parser : ExpressionParser {
 
  private:
   // A node for a declared name, which is where errors about it point.
-  [[nodiscard]] Node Named(Kind kind, const Token& name, std::vector<Node> children,
-                           std::int64_t number = 0) const {
-    Node node = Make(kind, name.at, std::move(children), name.text, number);
+  [[nodiscard]] Node Named(Kind kind, const Token& name, Children children) const {
+    Node node = Make(kind, name.at, std::move(children), name.text);
     node.at = name.at;
     return node;
   }
 
-  Node Single(Kind kind, Position start, Node child) {
-    return Make(kind, start, Children(std::move(child)));
-  }
+  Node OptionalType() { return Accept(":") ? Type() : Node(); }
 
   Node Definition(Kind kind, std::string_view help) {
     const Token& name = Word("a name");
     Expect("=", help);
-    return Named(kind, name, Children(Expression()));
+    return Named(kind, name, {Expression()});
   }
 
   Node Variable(Kind kind) {
     const Token& name = Word("a name");
     Expect(":", "memory needs a type, as in `x: int = 0`; `let x = 0` does not");
-    Node type = Type();
-    Node value = Accept("=") ? Value() : Node();
-    return Named(kind, name, Children(std::move(type), std::move(value)));
+    return Named(kind, name, {Type(), Accept("=") ? Value() : Node()});
   }
 
   Node Window() {
@@ -84,16 +79,14 @@ class Parser : ExpressionParser {
     if (Accept("[")) {
       Node length = Expression();
       Expect("]");
-      type = Make(Kind::kArrayType, name.at, Children(std::move(type), std::move(length)));
+      type = Make(Kind::kArrayType, name.at, {std::move(type), std::move(length)});
     }
-    return Named(Kind::kVar, name, Children(std::move(type), Node()));
+    return Named(Kind::kVar, name, {std::move(type), Node()});
   }
 
   Node File() {
     const Token& name = Word("a name");
-    Node type = Accept(":") ? Type() : Node();
-    Node value = Accept("=") ? Expression() : Node();
-    return Named(Kind::kFile, name, Children(std::move(type), std::move(value)));
+    return Named(Kind::kFile, name, {OptionalType(), Accept("=") ? Expression() : Node()});
   }
 
   Node Struct() {
@@ -103,7 +96,7 @@ class Parser : ExpressionParser {
     for (SkipLineEnds(); !Accept("}"); SkipLineEnds()) {
       const Token& field = Word("a field or '}'");
       Expect(":");
-      fields.push_back(Named(Kind::kVar, field, Children(Type())));
+      fields.push_back(Named(Kind::kVar, field, {Type()}));
       if (!AtStatementEnd()) Expect(",");
     }
     return Named(Kind::kStruct, name, std::move(fields));
@@ -115,19 +108,11 @@ class Parser : ExpressionParser {
     std::vector<Node> parameters;
     while (!Accept(")")) {
       const Token& parameter = Word("a parameter or ')'");
-      parameters.push_back(Named(Kind::kVar, parameter, Children(Accept(":") ? Type() : Node())));
+      parameters.push_back(Named(Kind::kVar, parameter, {OptionalType()}));
       if (!Sees(")")) Expect(",");
     }
     Node list = Make(Kind::kList, name.at, std::move(parameters));
-    Node result = Accept("->") ? Type() : Node();
-    Node body = Block();
-    return Named(Kind::kFunction, name,
-                 Children(std::move(list), std::move(result), std::move(body)));
-  }
-
-  Node Body(Position start, Node ranks) {
-    Node body = Block();
-    return Make(Kind::kBody, start, Children(std::move(ranks), std::move(body)));
+    return Named(Kind::kFunction, name, {std::move(list), Accept("->") ? Type() : Node(), Block()});
   }
 
   Node Declaration() {
@@ -136,8 +121,8 @@ class Parser : ExpressionParser {
       return Definition(Kind::kParam, "a parameter needs a default: param N = 3");
     if (Accept("const")) return Definition(Kind::kConst, {});
     if (Accept("comm")) return Definition(Kind::kComm, "write: comm NAME = COLOUR");
-    if (Accept("ranks")) return Single(Kind::kRanks, start, Expression());
-    if (Accept("big_endian")) return Single(Kind::kBigEndian, start, Expression());
+    if (Accept("ranks")) return Make(Kind::kRanks, start, {Expression()});
+    if (Accept("big_endian")) return Make(Kind::kBigEndian, start, {Expression()});
     if (Accept("struct")) return Struct();
     if (Accept("window")) return Window();
     if (Accept("var")) return Variable(Kind::kVar);
@@ -145,12 +130,12 @@ class Parser : ExpressionParser {
     if (Accept("mutex")) return Mutex();
     if (Accept("file")) return File();
     if (Accept("fn")) return Function();
-    if (Accept("setup")) return Single(Kind::kSetup, start, Block());
-    if (Accept("finally")) return Single(Kind::kFinally, start, Block());
-    if (Accept("rank")) return Body(start, ExpressionOrRange());
+    if (Accept("setup")) return Make(Kind::kSetup, start, {Block()});
+    if (Accept("finally")) return Make(Kind::kFinally, start, {Block()});
+    if (Accept("rank")) return Make(Kind::kBody, start, {ExpressionOrRange(), Block()});
     if (Accept("each")) {
       Expect("rank");
-      return Body(start, {});
+      return Make(Kind::kBody, start, {Node(), Block()});
     }
     const bool statement =
         CallAhead() != nullptr || std::ranges::count(kStatementWords, Peek().text) > 0;
@@ -176,12 +161,10 @@ class Parser : ExpressionParser {
 
   Node Let() {
     const Token& name = Word("a name");
-    Node type = Accept(":") ? Type() : Node();
+    Node type = OptionalType();
     Expect("=", "`let` needs a value; declare memory with `var`");
     SkipLineEnds();
-    Node value = Value();
-    Node until = Until();
-    return Named(Kind::kLet, name, Children(std::move(type), std::move(value), std::move(until)));
+    return Named(Kind::kLet, name, {std::move(type), Value(), Until()});
   }
 
   Node If(Position start) {
@@ -193,17 +176,11 @@ class Parser : ExpressionParser {
     Node otherwise;
     if (Accept("else")) {
       const Position inner = Peek().at;
-      otherwise = Accept("if") ? Single(Kind::kBlock, inner, If(inner)) : Block();
+      otherwise = Accept("if") ? Make(Kind::kBlock, inner, {If(inner)}) : Block();
     } else {
       next_ = after_then;
     }
-    return Make(Kind::kIf, start,
-                Children(std::move(condition), std::move(then), std::move(otherwise)));
-  }
-
-  Node WithBlock(Kind kind, Position start, Node head, std::string text = {}) {
-    Node body = Block();
-    return Make(kind, start, Children(std::move(head), std::move(body)), std::move(text));
+    return Make(Kind::kIf, start, {std::move(condition), std::move(then), std::move(otherwise)});
   }
 
   Node For(Position start) {
@@ -213,7 +190,7 @@ class Parser : ExpressionParser {
     Expect("in", kUsage);
     Node range = ExpressionOrRange();
     if (range.kind != Kind::kRange) source_.Fail(range.at, "expected a range", kUsage);
-    return WithBlock(Kind::kFor, start, std::move(range), name);
+    return Make(Kind::kFor, start, {std::move(range), Block()}, name);
   }
 
   Node Message() {
@@ -223,9 +200,9 @@ class Parser : ExpressionParser {
   }
 
   Node Check(Position start) {
-    if (Accept("assume")) return Single(Kind::kAssume, start, Expression());
+    if (Accept("assume")) return Make(Kind::kAssume, start, {Expression()});
     if (Accept("reachable")) {
-      return Single(Kind::kReachable, start, AtStatementEnd() ? Node() : Expression());
+      return Make(Kind::kReachable, start, {AtStatementEnd() ? Node() : Expression()});
     }
     if (Accept("assert")) {
       Node condition = Expression();
@@ -234,7 +211,7 @@ class Parser : ExpressionParser {
         SkipLineEnds();
         message = Message();
       }
-      return Make(Kind::kAssert, start, Children(std::move(condition), std::move(message)));
+      return Make(Kind::kAssert, start, {std::move(condition), std::move(message)});
     }
     Expect("expect");
     Node equation = Expression();
@@ -251,10 +228,7 @@ class Parser : ExpressionParser {
     if (symbol.kind == Token::Kind::kSymbol && symbol.text.ends_with('=') && symbol.text != "..=") {
       Take();
       SkipLineEnds();
-      Node value = Value();
-      Node until = Until();
-      return Make(Kind::kAssign, start,
-                  Children(std::move(place), std::move(value), std::move(until)),
+      return Make(Kind::kAssign, start, {std::move(place), Value(), Until()},
                   symbol.text.substr(0, symbol.text.size() - 1));
     }
     if (place.kind == Kind::kApply) return place;
@@ -276,19 +250,19 @@ class Parser : ExpressionParser {
     if (Accept("var")) return Variable(Kind::kVar);
     if (Accept("const")) return Definition(Kind::kConst, {});
     if (Accept("if")) return If(start);
-    if (Accept("while")) return WithBlock(Kind::kWhile, start, Expression());
-    if (Accept("loop")) return WithBlock(Kind::kWhile, start, {});
+    if (Accept("while")) return Make(Kind::kWhile, start, {Expression(), Block()});
+    if (Accept("loop")) return Make(Kind::kWhile, start, {Node(), Block()});
     if (Accept("for")) return For(start);
-    if (Accept("threads")) return WithBlock(Kind::kThreads, start, Expression());
-    if (Accept("atomic")) return Single(Kind::kAtomic, start, Block());
-    if (Accept("await")) return Single(Kind::kAwait, start, Expression());
+    if (Accept("threads")) return Make(Kind::kThreads, start, {Expression(), Block()});
+    if (Accept("atomic")) return Make(Kind::kAtomic, start, {Block()});
+    if (Accept("await")) return Make(Kind::kAwait, start, {Expression()});
     if (Accept("break")) return Make(Kind::kBreak, start);
     if (Accept("continue")) return Make(Kind::kContinue, start);
-    if (Accept("return")) return Single(Kind::kReturn, start, AtStatementEnd() ? Node() : Value());
+    if (Accept("return")) return Make(Kind::kReturn, start, {AtStatementEnd() ? Node() : Value()});
     if (Sees("assert") || Sees("assume") || Sees("reachable") || Sees("expect"))
       return Check(start);
     if (Peek(1).kind == Token::Kind::kString && Accept("note")) {
-      return Single(Kind::kNote, start, Message());
+      return Make(Kind::kNote, start, {Message()});
     }
     return CallAhead() != nullptr ? Call() : Assignment(start);
   }

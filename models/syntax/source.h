@@ -1,6 +1,7 @@
 // A model's text, and errors that point into it.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -44,5 +45,12 @@ class Source {
 
 // "did you mean 'x'?" if one of `known` is close to `word`, and otherwise nothing.
 std::string Suggestion(std::string_view word, std::span<const std::string> known);
+
+// What `name` gives for each item, as candidates for a suggestion.
+std::vector<std::string> NamesOf(const auto& items, const auto& name) {
+  std::vector<std::string> names(items.size());
+  std::ranges::transform(items, names.begin(), name);
+  return names;
+}
 
 }  // namespace rmacheck::model
