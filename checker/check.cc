@@ -16,12 +16,7 @@ Result Check(const Trace& trace, const CheckOptions& options) {
   Result result = CheckCalls(*View(trace, Layer::kCalls), options);
   if (info.death) ExplainDeath(trace, result);
   if (info.has_data) CheckBytes(trace, deadline, result);
-  if (info.deep) {
-    CheckLibrary(trace, {deadline.Remaining(), options.other_schedules}, result);
-  }
-  for (ReportedFinding& reported : result.findings) {
-    reported.note_places.resize(reported.finding.notes.size());
-  }
+  if (info.deep) CheckLibrary(trace, {deadline.Remaining(), options.other_schedules}, result);
   std::ranges::stable_sort(result.findings, {}, [](const ReportedFinding& reported) {
     return reported.finding.severity;
   });

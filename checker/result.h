@@ -21,10 +21,11 @@ struct ReportedFinding {
   sim::Finding finding;
   std::int64_t count = 1;
   std::string witness;
-  std::vector<std::optional<sim::CallInstance>> note_places;  // the call at each note's moment
-  std::string reproducer;                                     // a C program, from conform
-  std::vector<std::size_t> jobs;                              // those of Result::jobs that have it
-  std::optional<WrongBytes> wrong_bytes;                      // of a corruption in a recording
+  // The call at each note's moment. Notes that are added later, without a moment, need no entry.
+  std::vector<std::optional<sim::CallInstance>> note_places;
+  std::string reproducer;                 // a C program, from conform
+  std::vector<std::size_t> jobs;          // those of Result::jobs that have it
+  std::optional<WrongBytes> wrong_bytes;  // of a corruption in a recording
 };
 
 inline bool IsError(const ReportedFinding& reported) {

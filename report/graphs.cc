@@ -73,7 +73,7 @@ void WritePerfetto(const TraceInfo& info, const Timeline& timeline, std::ostream
                             {"ts", begin},
                             {"dur", end - begin},
                             {"args",
-                             {{"call", Minimised(call.event)},
+                             {{"call", FormatBriefly(call.event)},
                               {"at", Where(UserFrame(info.sites[call.event.site]))}}}});
     for (const auto& [category, span] :
          {std::pair("operation", call.operation), std::pair("epoch", call.epoch)}) {

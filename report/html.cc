@@ -38,12 +38,12 @@ Json ToPage(const Report& report, const Scene& scene) {
     json["lanes"].push_back({{"actor", lane}, {"name", "rank " + scene.info.Label(lane)}});
   for (const Timeline::Call& call : scene.timeline.calls) {
     const Frame& frame = UserFrame(scene.info.sites[call.event.site]);
-    const std::vector<SourceLine> source = report.sources.TraceSlice(frame, 0);
+    const std::vector<SourceLine> source = report.sources.Excerpt(frame, 0);
     json["calls"].push_back({{"actor", call.event.rank},
                              {"step", call.step},
                              {"returned", call.returned},
                              {"name", call.place.name()},
-                             {"text", Minimised(call.event)},
+                             {"text", FormatBriefly(call.event)},
                              {"where", Where(frame)},
                              {"source", source.empty() ? "" : source.front().text},
                              {"isCut", call.event.op == Op::kCut},
@@ -70,7 +70,7 @@ Json ToPage(const Report& report, const Scene& scene) {
 Json ToPage(const Report& report, const sim::Location& location, int lines_around) {
   const Frame& frame = report.FrameOf(location.place);
   Json source = Json::array();
-  for (const SourceLine& line : report.sources.TraceSlice(frame, lines_around))
+  for (const SourceLine& line : report.sources.Excerpt(frame, lines_around))
     source.push_back({{"number", line.number}, {"text", line.text}});
   return {{"where", Where(frame)},
           {"line", frame.line},

@@ -44,13 +44,6 @@ void AddLimitsOfThreads(const TraceInfo& info, std::vector<std::string>& limits)
   }
 }
 
-void AddLimitsOfMpi(std::vector<std::string>& limits) {
-  limits.emplace_back("plain file access, such as write or fopen, and all else that bypasses MPI");
-  limits.emplace_back(
-      "a library's own semantics, such as HDF5's or Global Arrays': only its MPI calls are "
-      "checked");
-}
-
 void AddLimitsOfSearch(const Exploration& search, std::vector<std::string>& limits) {
   if (search.deviations) {
     limits.push_back(fmt::format(
@@ -87,7 +80,11 @@ std::vector<std::string> Report::Limits() const {
     }
     if (!info.has_accesses) {
       AddLimitsOfThreads(info, limits);
-      AddLimitsOfMpi(limits);
+      limits.emplace_back(
+          "plain file access, such as write or fopen, and all else that bypasses MPI");
+      limits.emplace_back(
+          "a library's own semantics, such as HDF5's or Global Arrays': only its MPI calls are "
+          "checked");
     }
     if (!result.exploration) {
       limits.emplace_back("paths that this run did not take: it takes reruns to explore those");
@@ -111,9 +108,10 @@ std::vector<std::string> Report::Notes(const ReportedFinding& reported) const {
     const sim::Note& note = reported.finding.notes[number];
     if (!note.moment) {
       lines.push_back(note.before);
-    } else if (const std::optional<sim::CallInstance>& call = reported.note_places[number]) {
-      lines.push_back(fmt::format("{}{} at {}{}", note.before, call->name(), Where(FrameOf(*call)),
-                                  note.after));
+    } else if (number < reported.note_places.size()) {
+      if (const std::optional<sim::CallInstance>& call = reported.note_places[number])
+        lines.push_back(fmt::format("{}{} at {}{}", note.before, call->name(),
+                                    Where(FrameOf(*call)), note.after));
     }
   }
   return lines;
@@ -128,15 +126,8 @@ bool Report::LacksLines() const {
 }
 
 std::string_view Name(Verdict verdict) {
-  switch (verdict) {
-    case Verdict::kClean:
-      return "clean";
-    case Verdict::kFindings:
-      return "findings";
-    case Verdict::kInconclusive:
-      return "inconclusive";
-  }
-  return {};
+  constexpr std::string_view kNames[] = {"clean", "findings", "inconclusive"};
+  return kNames[static_cast<int>(verdict)];
 }
 
 std::string Where(const Frame& frame) {

@@ -43,109 +43,97 @@ Json Rule(sim::Kind kind) {
           {"help", Message(description.cure)}};
 }
 
-class SarifWriter {
- public:
-  explicit SarifWriter(const Report& report) : report_(report) {}
-
-  Json Run() {
-    Json rules = Json::array();
-    for (int kind = 0; kind < sim::kKindCount; ++kind)
-      rules.push_back(Rule(static_cast<sim::Kind>(kind)));
-    Json run = {
-        {"tool", {{"driver", {{"name", "rmacheck"}, {"version", kRelease}, {"rules", rules}}}}},
-        {"invocations", Json::array({Invocation()})},
-        {"results", Results()}};
-    if (const std::string root = report_.sources.root(); !root.empty()) {
-      run["originalUriBaseIds"][kRootName]["uri"] =
-          "file://" + PercentEncoded(root) + (root.ends_with('/') ? "" : "/");
-    }
-    return {{"version", "2.1.0"}, {"runs", Json::array({std::move(run)})}};
+Json ToLocation(const Report& report, const sim::Location& location, int number) {
+  const Frame& frame = report.FrameOf(location.place);
+  Json json = {{"id", number},
+               {"message", Message(fmt::format("{}: {} {}", location.place.who(), location.name(),
+                                               location.detail))}};
+  if (!frame.function.empty() || frame.file.empty()) {
+    json["logicalLocations"].push_back(
+        {{"name", frame.function.empty() ? Describe(frame) : frame.function}});
   }
-
- private:
-  [[nodiscard]] Json Invocation() const {
-    Json notifications = Json::array();
-    const std::vector<std::string> obstacles = report_.Obstacles();
-    for (const std::string& text : obstacles)
-      notifications.push_back({{"level", "error"}, {"message", Message("incomplete: " + text)}});
-    for (const std::string& text : report_.Limits())
-      notifications.push_back({{"level", "note"}, {"message", Message("not checked: " + text)}});
-    return {{"executionSuccessful", obstacles.empty()},
-            {"toolExecutionNotifications", std::move(notifications)}};
+  if (frame.file.empty()) return json;
+  Json& physical = json["physicalLocation"];
+  if (const std::optional<std::string> relative = report.sources.Relative(frame.file)) {
+    physical["artifactLocation"] = {{"uri", PercentEncoded(*relative)}, {"uriBaseId", kRootName}};
+  } else {
+    physical["artifactLocation"]["uri"] =
+        (frame.file.starts_with('/') ? "file://" : "") + PercentEncoded(frame.file);
   }
+  if (frame.line > 0) physical["region"]["startLine"] = frame.line;
+  return json;
+}
 
-  Json Results() {
-    Json results = Json::array();
-    for (const ReportedFinding& reported : report_.result.findings)
-      results.push_back(ToResult(reported));
-    for (const auto* list : {&report_.triage.suppressed, &report_.triage.known}) {
-      for (const Triage::SetAside& aside : *list) {
-        results.push_back(ToResult(aside.reported));
-        results.back()["suppressions"].push_back(
-            {{"kind", "external"}, {"justification", aside.by}});
-      }
-    }
-    return results;
+// `seen` counts the fingerprints of the results so far.
+Json ToResult(const Report& report, Baseline& seen, const ReportedFinding& reported) {
+  const sim::Finding& finding = reported.finding;
+  std::string text = finding.message;
+  for (const std::string& note : report.Notes(reported)) text += '\n' + note;
+  for (const std::size_t job : reported.jobs) text += "\nin " + report.result.jobs[job].title();
+  Json fingerprints;
+  for (const auto& [name, callers] :
+       {std::pair("rmacheck/v1", Callers::kWithout), std::pair("rmacheck/v2", Callers::kWith)}) {
+    const std::string fingerprint = FingerprintOf(report.info, finding, callers);
+    fingerprints[name] = fmt::format("{} #{}", fingerprint, ++seen[name + fingerprint]);
   }
-
-  Json ToResult(const ReportedFinding& reported) {
-    const sim::Finding& finding = reported.finding;
-    std::string text = finding.message;
-    for (const std::string& note : report_.Notes(reported)) text += '\n' + note;
-    for (const std::size_t job : reported.jobs) text += "\nin " + report_.result.jobs[job].title();
-    Json fingerprints;
-    for (const auto& [name, callers] :
-         {std::pair("rmacheck/v1", Callers::kWithout), std::pair("rmacheck/v2", Callers::kWith)}) {
-      const std::string fingerprint = FingerprintOf(report_.info, finding, callers);
-      fingerprints[name] = fmt::format("{} #{}", fingerprint, ++fingerprints_[name + fingerprint]);
+  Json result = {{"ruleId", sim::Name(finding.kind)},
+                 {"ruleIndex", static_cast<int>(finding.kind)},
+                 {"level", sim::Name(finding.severity)},
+                 {"message", Message(text + "\nhelp: " + finding.advice)},
+                 {"occurrenceCount", std::max<std::int64_t>(reported.count, 1)},
+                 {"partialFingerprints", std::move(fingerprints)},
+                 {"properties", {{"certainty", sim::Name(finding.certainty)}}}};
+  int number = 0;
+  for (const auto* locations : {&finding.sides, &finding.context}) {
+    for (const sim::Location& location : *locations) {
+      result[number == 0 ? "locations" : "relatedLocations"].push_back(
+          ToLocation(report, location, number));
+      ++number;
     }
-    Json result = {{"ruleId", sim::Name(finding.kind)},
-                   {"ruleIndex", static_cast<int>(finding.kind)},
-                   {"level", sim::Name(finding.severity)},
-                   {"message", Message(text + "\nhelp: " + finding.advice)},
-                   {"occurrenceCount", std::max<std::int64_t>(reported.count, 1)},
-                   {"partialFingerprints", std::move(fingerprints)},
-                   {"properties", {{"certainty", sim::Name(finding.certainty)}}}};
-    int number = 0;
-    for (const auto* locations : {&finding.sides, &finding.context}) {
-      for (const sim::Location& location : *locations) {
-        result[number == 0 ? "locations" : "relatedLocations"].push_back(
-            ToLocation(location, number));
-        ++number;
-      }
-    }
-    return result;
   }
+  return result;
+}
 
-  [[nodiscard]] Json ToLocation(const sim::Location& location, int number) const {
-    const Frame& frame = report_.FrameOf(location.place);
-    Json json = {{"id", number},
-                 {"message", Message(fmt::format("{}: {} {}", location.place.who(), location.name(),
-                                                 location.detail))}};
-    if (!frame.function.empty() || frame.file.empty()) {
-      json["logicalLocations"].push_back(
-          {{"name", frame.function.empty() ? Describe(frame) : frame.function}});
+Json Results(const Report& report) {
+  Baseline seen;
+  Json results = Json::array();
+  for (const ReportedFinding& reported : report.result.findings)
+    results.push_back(ToResult(report, seen, reported));
+  for (const auto* list : {&report.triage.suppressed, &report.triage.known}) {
+    for (const Triage::SetAside& aside : *list) {
+      results.push_back(ToResult(report, seen, aside.reported));
+      results.back()["suppressions"].push_back({{"kind", "external"}, {"justification", aside.by}});
     }
-    if (frame.file.empty()) return json;
-    Json& physical = json["physicalLocation"];
-    if (const std::optional<std::string> relative = report_.sources.Relative(frame.file)) {
-      physical["artifactLocation"] = {{"uri", PercentEncoded(*relative)}, {"uriBaseId", kRootName}};
-    } else {
-      physical["artifactLocation"]["uri"] =
-          (frame.file.starts_with('/') ? "file://" : "") + PercentEncoded(frame.file);
-    }
-    if (frame.line > 0) physical["region"]["startLine"] = frame.line;
-    return json;
   }
+  return results;
+}
 
-  const Report& report_;
-  Baseline fingerprints_;
-};
+Json Invocation(const Report& report) {
+  Json notifications = Json::array();
+  const std::vector<std::string> obstacles = report.Obstacles();
+  for (const std::string& text : obstacles)
+    notifications.push_back({{"level", "error"}, {"message", Message("incomplete: " + text)}});
+  for (const std::string& text : report.Limits())
+    notifications.push_back({{"level", "note"}, {"message", Message("not checked: " + text)}});
+  return {{"executionSuccessful", obstacles.empty()},
+          {"toolExecutionNotifications", std::move(notifications)}};
+}
 
 }  // namespace
 
 std::string FormatSarifReport(const Report& report) {
-  return ToText(SarifWriter(report).Run(), 2) + '\n';
+  Json rules = Json::array();
+  for (int kind = 0; kind < sim::kKindCount; ++kind)
+    rules.push_back(Rule(static_cast<sim::Kind>(kind)));
+  Json run = {
+      {"tool", {{"driver", {{"name", "rmacheck"}, {"version", kRelease}, {"rules", rules}}}}},
+      {"invocations", Json::array({Invocation(report)})},
+      {"results", Results(report)}};
+  if (const std::string root = report.sources.root(); !root.empty()) {
+    run["originalUriBaseIds"][kRootName]["uri"] =
+        "file://" + PercentEncoded(root) + (root.ends_with('/') ? "" : "/");
+  }
+  return ToText({{"version", "2.1.0"}, {"runs", Json::array({std::move(run)})}}, 2) + '\n';
 }
 
 }  // namespace rmacheck

@@ -63,16 +63,16 @@ std::vector<std::string> Sources::Load(const std::string& file) const {
   return lines;
 }
 
-std::vector<SourceLine> Sources::TraceSlice(const Frame& frame, int context) const {
+std::vector<SourceLine> Sources::Excerpt(const Frame& frame, int context) const {
   const auto [entry, is_new] = lines_.try_emplace(frame.file);
   if (is_new) entry->second = Load(frame.file);
   const auto count = static_cast<int>(entry->second.size());
-  std::vector<SourceLine> slice;
-  if (frame.line < 1 || frame.line > count) return slice;
+  std::vector<SourceLine> excerpt;
+  if (frame.line < 1 || frame.line > count) return excerpt;
   for (int number = std::max(frame.line - context, 1);
        number <= std::min(frame.line + context, count); ++number)
-    slice.push_back({number, entry->second[number - 1]});
-  return slice;
+    excerpt.push_back({number, entry->second[number - 1]});
+  return excerpt;
 }
 
 }  // namespace rmacheck

@@ -29,7 +29,7 @@ class Sources {
   [[nodiscard]] std::optional<std::string> Relative(const std::string& file) const;
   // The frame's line with up to `context` on each side. Empty if the file is outside the root or
   // hidden, even by way of a link, or is not text.
-  [[nodiscard]] std::vector<SourceLine> TraceSlice(const Frame& frame, int context) const;
+  [[nodiscard]] std::vector<SourceLine> Excerpt(const Frame& frame, int context) const;
 
  private:
   [[nodiscard]] std::vector<std::string> Load(const std::string& file) const;

@@ -16,17 +16,8 @@ constexpr std::size_t kMostBytes = 32;
 constexpr std::size_t kRow = 16;
 
 const char* Name(sim::Topic topic) {
-  switch (topic) {
-    case sim::Topic::kPending:
-      return "pending";
-    case sim::Topic::kEpoch:
-      return "epoch";
-    case sim::Topic::kLock:
-      return "lock";
-    case sim::Topic::kOwner:
-      return "owner";
-  }
-  return "";
+  constexpr const char* kNames[] = {"pending", "epoch", "lock", "owner"};
+  return kNames[static_cast<int>(topic)];
 }
 
 std::string At(const TraceInfo& info, SiteId site) { return Where(UserFrame(info.sites[site])); }
@@ -45,19 +36,18 @@ void WriteFacts(const TraceInfo& info, const std::vector<sim::Fact>& facts, cons
 void WriteCall(const TraceInfo& info, const std::string& label, const Event& event,
                std::ostream& out) {
   out << Printable(fmt::format("{:>6}  rank {}  {}{}  [{}]", label, info.Label(event.rank),
-                               BelongsToLibrary(event) ? "    " : "", Minimised(event),
+                               BelongsToLibrary(event) ? "    " : "", FormatBriefly(event),
                                At(info, event.site)))
       << '\n';
 }
 
 }  // namespace
 
-std::string Minimised(Event event) {
+std::string FormatBriefly(Event event) {
   if (event.more().data.size() + event.more().result.size() <= kMostBytes) return FormatCall(event);
   Details details = event.more();
-  for (std::string* bytes : {&details.data, &details.result}) {
+  for (std::string* bytes : {&details.data, &details.result})
     bytes->resize(std::min(bytes->size(), kMostBytes));
-  }
   event.details = std::make_shared<Details>(std::move(details));
   return FormatCall(event) + " (and more bytes)";
 }

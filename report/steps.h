@@ -8,7 +8,7 @@
 namespace rmacheck {
 
 // As in a text trace, but with only the first of its bytes.
-std::string Minimised(Event event);
+std::string FormatBriefly(Event event);
 
 void WriteStep(const TraceInfo& info, const ReplayStep& step, std::ostream& out);
 void WriteReplayEnd(const TraceInfo& info, const ReplayEnd& end, std::ostream& out);

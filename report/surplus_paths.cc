@@ -28,10 +28,8 @@ void FoldSurplusPaths(const TraceInfo& info, Result& result) {
     }
   }
   for (const auto& [first, count] : folded) {
-    ReportedFinding& reported = kept[first];
-    reported.finding.notes.push_back({fmt::format(
+    kept[first].finding.notes.push_back({fmt::format(
         "it stands for {} at the same lines, with other callers", Count(count, "more finding"))});
-    reported.note_places.resize(reported.finding.notes.size());
   }
   result.findings = std::move(kept);
 }

@@ -67,7 +67,7 @@ void WriteLocations(const Report& report, const sim::Finding& finding, std::ostr
   };
   for (const sim::Location& side : finding.sides) {
     write("-->", side);
-    for (SourceLine& line : report.sources.TraceSlice(report.FrameOf(side.place), 0)) {
+    for (SourceLine& line : report.sources.Excerpt(report.FrameOf(side.place), 0)) {
       std::ranges::replace(line.text, '\t', ' ');
       line.text.erase(0, line.text.find_first_not_of(' '));
       WriteLine(out, "        | " + line.text);

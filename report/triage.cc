@@ -54,22 +54,21 @@ void Triage::Suppress(const std::vector<Suppression>& entries, const TraceInfo& 
 void Triage::Subtract(const Baseline& baseline, const std::string& name, const TraceInfo& info,
                       Result& result) {
   // A line that names no callers stands for one finding with any.
-  const auto look_of = [&](const ReportedFinding& reported) {
+  const auto fingerprint_of = [&](const ReportedFinding& reported) {
     const std::string exact = FingerprintOf(info, reported.finding);
     return baseline.contains(exact) ? exact
                                     : FingerprintOf(info, reported.finding, Callers::kWithout);
   };
   Baseline now;
-  for (const ReportedFinding& reported : result.findings) ++now[look_of(reported)];
+  for (const ReportedFinding& reported : result.findings) ++now[fingerprint_of(reported)];
   for (const auto& [fingerprint, count] : baseline) gone += std::max(count - now[fingerprint], 0);
   MoveAside(result, known, [&](ReportedFinding& reported) -> std::string {
-    const auto before = baseline.find(look_of(reported));
+    const auto before = baseline.find(fingerprint_of(reported));
     if (before == baseline.end()) return "";
     if (now[before->first] <= before->second) return name;
     reported.finding.notes.push_back({fmt::format(
         "the baseline has {} like this, and the run has {}; it cannot tell which is new",
         before->second, now[before->first])});
-    reported.note_places.resize(reported.finding.notes.size());
     return "";
   });
 }
