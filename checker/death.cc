@@ -20,7 +20,7 @@ constexpr std::size_t kMostLayouts = 6;
 constexpr std::size_t kMostPending = 4;
 
 // What the rank had set up by the time of its last call.
-struct Past {
+struct RankHistory {
   Event call;
   std::map<Handle, Event> creators;
   std::map<Handle, Event> views;  // by file
@@ -47,22 +47,22 @@ Event WithoutHints(Event event) {
   return event;
 }
 
-class Inquest {
+class DeathAnalysis {
  public:
-  Inquest(const Trace& trace, const Result& result, sim::Finding& finding)
+  DeathAnalysis(const Trace& trace, const Result& result, sim::Finding& finding)
       : trace_(trace), info_(trace.info()), result_(result), finding_(finding) {}
 
   void Run() {
     const std::unique_ptr<Trace> calls = View(trace_, Layer::kCalls);
-    ForEachEvent(*calls, info_.death->rank, [&](const Event& event) { past_.Add(event); });
-    Note("the call: " + FormatCall(past_.call));
+    ForEachEvent(*calls, info_.death->rank, [&](const Event& event) { history_.Add(event); });
+    Note("the call: " + FormatCall(history_.call));
     NoteLayouts();
     NotePending(*calls);
     if (info_.deep) NoteLibrary();
-    if (past_.fork) {
-      const Rank rank = past_.fork->rank;
+    if (history_.fork) {
+      const Rank rank = history_.fork->rank;
       finding_.context.push_back(
-          {{.rank = rank, .site = past_.fork->site, .op = Op::kFork, .process = rank},
+          {{.rank = rank, .site = history_.fork->site, .op = Op::kFork, .process = rank},
            "made a child process earlier"});
       Note("a library that pins memory for the network may not survive a fork");
     }
@@ -73,8 +73,8 @@ class Inquest {
   void Note(std::string text) { finding_.notes.push_back({std::move(text)}); }
 
   void NoteLayouts() {
-    std::vector<const Event*> shown = {&past_.call};
-    if (const auto view = past_.views.find(past_.call.object); view != past_.views.end()) {
+    std::vector<const Event*> shown = {&history_.call};
+    if (const auto view = history_.views.find(history_.call.object); view != history_.views.end()) {
       shown.push_back(&view->second);
     }
     for (std::size_t next = 0; next < shown.size() && next <= kMostLayouts; ++next) {
@@ -83,8 +83,9 @@ class Inquest {
       std::vector<Handle> used = {event.object, event.type, event.target_type, event.result_type};
       used.insert(used.end(), event.more().handles.begin(), event.more().handles.end());
       for (const Handle handle : used) {
-        const auto creator = past_.creators.find(handle);
-        if (creator != past_.creators.end() && std::ranges::count(shown, &creator->second) == 0) {
+        const auto creator = history_.creators.find(handle);
+        if (creator != history_.creators.end() &&
+            std::ranges::count(shown, &creator->second) == 0) {
           shown.push_back(&creator->second);
         }
       }
@@ -114,14 +115,14 @@ class Inquest {
     if (!latest) return;
     Note(fmt::format(
         "the library's last step: {}, in {}", FormatCall(*latest),
-        library::DescribeStack(info_.sites[latest->site], info_.sites[past_.call.site])));
+        library::DescribeStack(info_.sites[latest->site], info_.sites[history_.call.site])));
   }
 
   // Why the library cannot be blamed, although no call is known to be illegal.
   [[nodiscard]] std::optional<std::string> Doubt() const {
-    if (past_.call.Has(flag::kErrorExpected)) return "this one tests error handling";
+    if (history_.call.Has(flag::kErrorExpected)) return "this one tests error handling";
     // A library that ends the job on purpose has found something wrong, and has said what.
-    if (past_.call.Has(flag::kFailed) || info_.death->cause.find("signal") == std::string::npos)
+    if (history_.call.Has(flag::kFailed) || info_.death->cause.find("signal") == std::string::npos)
       return "the library has refused this one";
     const auto gap = std::ranges::find_if(result_.gaps, [&](const Gap& each) {
       return each.fatal && !each.of_early_end && each.what != info_.failure;
@@ -149,8 +150,8 @@ class Inquest {
         "the program's calls were legal, as far as they are checked: so the cause is {}, "
         "or memory that the program has damaged or that a buffer overruns",
         bytes::LibraryName(info_)));
-    const bool in_file_call =
-        FamilyOf(past_.call.op) == Family::kFileAccess || FamilyOf(past_.call.op) == Family::kFile;
+    const bool in_file_call = FamilyOf(history_.call.op) == Family::kFileAccess ||
+                              FamilyOf(history_.call.op) == Family::kFile;
     finding_.advice = in_file_call && !info_.deep ? "run it again with rmacheck run --data --deep, "
                                                     "which shows the library's own frees and writes"
                                                   : "rmacheck conform TRACE -- mpiexec -n N plays "
@@ -162,7 +163,7 @@ class Inquest {
   const TraceInfo& info_;
   const Result& result_;
   sim::Finding& finding_;
-  Past past_;
+  RankHistory history_;
 };
 
 }  // namespace
@@ -173,7 +174,7 @@ bool IsDeath(const sim::Finding& finding) {
 
 void ExplainDeath(const Trace& trace, Result& result) {
   for (ReportedFinding& reported : result.findings) {
-    if (IsDeath(reported.finding)) Inquest(trace, result, reported.finding).Run();
+    if (IsDeath(reported.finding)) DeathAnalysis(trace, result, reported.finding).Run();
   }
   // What may have caused it is to be read first.
   std::ranges::stable_sort(result.findings, {}, [](const ReportedFinding& reported) {

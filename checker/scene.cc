@@ -18,8 +18,7 @@ constexpr std::size_t kMostRuns = 4096;
 constexpr std::size_t kLongestStory = 24;
 
 bool Allocates(Op op) {
-  return IsAnyOf(op, {Op::kMalloc, Op::kNew, Op::kAllocMem, Op::kPoolAlloc, Op::kWinAllocate,
-                      Op::kWinAllocateShared});
+  return AllocatesWindow(op) || IsAnyOf(op, {Op::kMalloc, Op::kNew, Op::kAllocMem, Op::kPoolAlloc});
 }
 
 bool PassesOwnership(Op op) {
@@ -44,9 +43,9 @@ std::vector<sim::CallInstance> SidesIn(const Trace& witness, const std::string& 
   return places;
 }
 
-class Stage {
+class SceneBuilder {
  public:
-  Stage(const Trace& trace, std::vector<sim::CallInstance> sides)
+  SceneBuilder(const Trace& trace, std::vector<sim::CallInstance> sides)
       : trace_(trace), sides_(std::move(sides)), scene_{.info = trace.info()} {}
 
   Scene Run(const sim::Finding& finding) && {
@@ -176,7 +175,7 @@ std::optional<Scene> StageScene(const TraceInfo& info, const ReportedFinding& re
                         : finding.kind == sim::Kind::kCorruption ? Layer::kData
                                                                  : Layer::kCalls;
     const std::unique_ptr<Trace> view = View(*witness, layer);
-    return Stage(*view, SidesIn(*witness, KeyOf(info, finding), finding.kind)).Run(finding);
+    return SceneBuilder(*view, SidesIn(*witness, KeyOf(info, finding), finding.kind)).Run(finding);
   } catch (const InputError&) {
     return std::nullopt;
   }

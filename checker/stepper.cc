@@ -4,20 +4,16 @@
 #include <iterator>
 #include <map>
 
-#include "checker/replay/scheduler.h"
+#include "checker/witness/playback.h"
 
 namespace rmacheck {
 namespace {
 
-class Replayer final : sim::Observer, replay::Listener {
+class Stepper final : Playback {
  public:
-  Replayer(const Trace& trace, const ReplayOptions& options,
-           const std::function<bool(const ReplayStep&)>& show)
-      : options_(options),
-        show_(show),
-        machine_(trace.info()),
-        contents_(machine_.state()),
-        scheduler_(trace, machine_, *this, *this) {}
+  Stepper(const Trace& trace, const ReplayOptions& options,
+          const std::function<bool(const ReplayStep&)>& show)
+      : Playback(trace), options_(options), show_(show), contents_(state()) {}
 
   ReplayEnd Run() && {
     end_.stopped = !scheduler_.Run();
@@ -36,7 +32,6 @@ class Replayer final : sim::Observer, replay::Listener {
   }
 
  private:
-  [[nodiscard]] const sim::State& state() const { return machine_.state(); }
   [[nodiscard]] bool showing() const { return end_.steps + 1 >= options_.first_step; }
 
   // Calls are entered as early as they can be, but a reader expects a call's effects at its line.
@@ -105,9 +100,7 @@ class Replayer final : sim::Observer, replay::Listener {
 
   ReplayOptions options_;
   const std::function<bool(const ReplayStep&)>& show_;
-  replay::Replayer machine_;
   bytes::Contents contents_;
-  replay::Scheduler scheduler_;
   std::map<sim::CompletionGroup, std::vector<sim::Access>> pending_;
   std::vector<sim::Access> begun_;
   std::vector<sim::Fact> ended_;
@@ -120,7 +113,7 @@ class Replayer final : sim::Observer, replay::Listener {
 
 ReplayEnd Replay(const Trace& trace, const ReplayOptions& options,
                  const std::function<bool(const ReplayStep&)>& show) {
-  return Replayer(trace, options, show).Run();
+  return Stepper(trace, options, show).Run();
 }
 
 }  // namespace rmacheck

@@ -5,9 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "checker/deadline.h"
-#include "checker/races/race_scan.h"
-#include "checker/result.h"
+#include "checker/predict/schedules.h"
 #include "checker/witness/trace_slice.h"
 
 namespace rmacheck {
@@ -21,13 +19,9 @@ struct Prediction {
   std::int64_t states = 0;
 };
 
-struct PredictionInput {
-  const TraceInfo& info;
-  const Lines& lines;
+struct PredictionInput : ScheduleCheck {
   const Outcomes& outcomes;
-  const Deadline& deadline;
   std::int64_t events;  // in the whole run
-  std::int64_t work;    // see Budget
 };
 
 // `slices` has one for each kept candidate. The candidates are all races or all deadlocks.

@@ -49,23 +49,19 @@ void DropSupersededWarnings(const Lines& lines, std::vector<ReportedFinding>& fi
   });
 }
 
-class Checker {
+class Checker : ScheduleCheck {
  public:
   Checker(const ScheduleCheck& check, RaceScan scan)
-      : trace_(check.trace),
-        deadline_(check.deadline),
-        lines_(check.lines),
-        work_(check.work),
-        scan_(std::move(scan)) {
+      : ScheduleCheck(check), scan_(std::move(scan)) {
     for (const auto& [key, folded] : scan_.findings.all()) observed_.push_back(&folded);
     std::ranges::stable_sort(observed_, {}, &FoldedFinding::found_at);
     SetSurplusApart();
-    if (work_ > 0 && scan_.finished) ChooseCandidates();
+    if (work > 0 && scan_.finished) ChooseCandidates();
   }
 
   Result Run() && {
     Result result{.gaps = std::move(scan_.gaps), .coverage = scan_.coverage};
-    const TraceSlices slices = TakeSlices(trace_, scan_, Requests(), NotedCalls());
+    const TraceSlices slices = TakeSlices(trace, scan_, Requests(), NotedCalls());
     result.findings.resize(observed_.size());
     tbb::parallel_for(std::size_t{0}, observed_.size(), [&](std::size_t number) {
       result.findings[number] = WithWitness(*observed_[number], slices.slices[number]);
@@ -73,14 +69,14 @@ class Checker {
     for (const FoldedFinding* folded : surplus_) {
       result.findings.push_back({.finding = folded->finding,
                                  .count = folded->count,
-                                 .witness = StateFinding(trace_.info(), folded->finding)});
+                                 .witness = StateFinding(trace.info(), folded->finding)});
     }
     for (Prediction& prediction : PredictAll(slices)) {
       if (prediction.finding) result.findings.push_back(std::move(*prediction.finding));
       if (prediction.gap) result.gaps.push_back(std::move(*prediction.gap));
       result.states += prediction.states;
     }
-    DropSupersededWarnings(lines_, result.findings);
+    DropSupersededWarnings(lines, result.findings);
     for (ReportedFinding& reported : result.findings) PlaceNotes(slices, reported);
     AddGapsOfTheRun(result);
     return result;
@@ -91,7 +87,7 @@ class Checker {
   void SetSurplusApart() {
     PathQuota quota;
     for (const FoldedFinding* folded : std::exchange(observed_, {})) {
-      (quota.Admit(lines_.KeyOf(folded->finding)) ? observed_ : surplus_).push_back(folded);
+      (quota.Admit(lines.KeyOf(folded->finding)) ? observed_ : surplus_).push_back(folded);
       if (folded->has_other_paths) NoteOtherPaths(folded->finding);
     }
   }
@@ -150,30 +146,29 @@ class Checker {
 
   [[nodiscard]] ReportedFinding WithWitness(const FoldedFinding& folded,
                                             const TraceSlice& slice) const {
-    Witness witness = WriteWitness(trace_.info(), lines_, folded.finding, slice.prologue,
+    Witness witness = WriteWitness(trace.info(), lines, folded.finding, slice.prologue,
                                    folded.found_at > kWholeWitness, RecordedSchedule(slice));
     if (!witness.reproduces && folded.found_at > kWholeWitness) {
-      // It rests on something that abridging loses, such as where the shared file pointer stands.
+      // It rests on something that minimising loses, such as where the shared file pointer stands.
       const SliceRequest whole{.end = folded.found_at};
-      const TraceSlices again = TakeSlices(trace_, scan_, {&whole, 1}, {});
-      witness = WriteWitness(trace_.info(), lines_, folded.finding, {}, false,
+      const TraceSlices again = TakeSlices(trace, scan_, {&whole, 1}, {});
+      witness = WriteWitness(trace.info(), lines, folded.finding, {}, false,
                              RecordedSchedule(again.slices[0]));
     }
     return {.finding = folded.finding, .count = folded.count, .witness = std::move(witness.text)};
   }
 
   [[nodiscard]] std::vector<Prediction> PredictAll(const TraceSlices& slices) const {
-    std::vector<std::span<const TraceSlice>> shares;
+    std::vector<std::span<const TraceSlice>> slices_of;
     std::span<const TraceSlice> rest = std::span(slices.slices).subspan(observed_.size());
     for (const Candidates* candidates : suspected_) {
-      shares.push_back(rest.first(candidates->kept.size()));
+      slices_of.push_back(rest.first(candidates->kept.size()));
       rest = rest.subspan(candidates->kept.size());
     }
-    const PredictionInput input{trace_.info(),         lines_, slices.outcomes, deadline_,
-                                scan_.coverage.events, work_};
+    const PredictionInput input{*this, slices.outcomes, scan_.coverage.events};
     std::vector<Prediction> predictions(suspected_.size());
     tbb::parallel_for(std::size_t{0}, suspected_.size(), [&](std::size_t number) {
-      predictions[number] = Predict(input, *suspected_[number], shares[number]);
+      predictions[number] = Predict(input, *suspected_[number], slices_of[number]);
     });
     return predictions;
   }
@@ -188,9 +183,9 @@ class Checker {
 
   void AddGapsOfTheRun(Result& result) const {
     std::vector<Gap> gaps;
-    if (!trace_.info().failure.empty())
-      gaps.push_back({.what = trace_.info().failure, .fatal = true});
-    if (trace_.info().separate && !trace_.info().instrumented && !trace_.info().has_accesses) {
+    if (!trace.info().failure.empty())
+      gaps.push_back({.what = trace.info().failure, .fatal = true});
+    if (trace.info().separate && !trace.info().instrumented && !trace.info().has_accesses) {
       gaps.push_back({.what = "the separate model, which is about loads and stores: build the "
                               "program with rmacheck cc",
                       .fatal = true});
@@ -202,10 +197,6 @@ class Checker {
     result.gaps.insert(result.gaps.begin(), gaps.begin(), gaps.end());
   }
 
-  const Trace& trace_;
-  const Deadline& deadline_;
-  const Lines& lines_;
-  std::int64_t work_;
   RaceScan scan_;
   std::vector<const FoldedFinding*> observed_;
   std::vector<const FoldedFinding*> surplus_;

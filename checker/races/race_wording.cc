@@ -36,7 +36,7 @@ class Wording {
         .certainty = race_.observed ? sim::Certainty::kObserved : sim::Certainty::kPredicted,
         .message = Message(),
         .advice = Advice(),
-        .sides = {{first_.place, Deed(first_)}, {second_.place, Deed(second_)}}};
+        .sides = {{first_.place, Effect(first_)}, {second_.place, Effect(second_)}}};
     AddStory();
     AddNotes();
     const bool polls = finding_.kind == Kind::kRmaRace &&
@@ -45,8 +45,7 @@ class Wording {
     if (polls && state_.instrumented) {
       finding_.advice =
           "this looks like polling, which the unified model tolerates but does not make atomic; "
-          "use "
-          "MPI's atomics on both sides, or declare the word with rmacheck_intend_races";
+          "use MPI's atomics on both sides, or declare the word with rmacheck_intend_races";
     }
     return std::move(finding_);
   }
@@ -111,7 +110,7 @@ class Wording {
     return (bytes.contiguous() ? "" : "parts of ") + Bytes(bytes.begin(), bytes.end());
   }
 
-  [[nodiscard]] std::string Deed(const Access& access) const {
+  [[nodiscard]] std::string Effect(const Access& access) const {
     const sim::AccessKind& kind = access.kind;
     switch (kind.role) {
       case Role::kFree:

@@ -22,9 +22,8 @@ std::uint64_t SlotOf(const Event& event, Use use, std::int64_t object, std::int6
 }
 
 bool FreesItsObject(Op op) {
-  return op == Op::kGroupFree || op == Op::kInfoFree || op == Op::kOpFree || op == Op::kTypeFree ||
-         op == Op::kCommFree || op == Op::kWinFree || op == Op::kFileClose ||
-         op == Op::kRequestFree || op == Op::kMrecv;
+  return IsAnyOf(op, {Op::kGroupFree, Op::kInfoFree, Op::kOpFree, Op::kTypeFree, Op::kCommFree,
+                      Op::kWinFree, Op::kFileClose, Op::kRequestFree, Op::kMrecv});
 }
 
 // These leave nothing behind, and there are millions of them.
@@ -36,7 +35,7 @@ bool IsTransient(const Event& event) {
                       Op::kAcquireFence, Op::kReleaseFence});
 }
 
-// The calls that are part of each bond. A standard multimap would allocate for each.
+// The calls that are part of each group. A standard multimap would allocate for each.
 class Members {
  public:
   explicit Members(std::size_t calls) : heads_(std::bit_ceil(2 * calls + 1), kNone) {}
@@ -45,7 +44,7 @@ class Members {
     members_.push_back({group, call, std::exchange(HeadOf(group), members_.size())});
   }
 
-  // Visits each call of the bond, the first time that it is asked.
+  // Visits each call of the group, the first time that it is asked.
   template <typename Visit>
   void Take(std::uint64_t group, const Visit& visit) {
     for (std::size_t* link = &HeadOf(group); *link != kNone;) {
@@ -121,6 +120,9 @@ void PrefixMinimiser::BindEpochs(Call& call) {
   const auto slot = [&](Use use, std::int64_t detail = 0) {
     return SlotOf(event, use, event.object, detail);
   };
+  const std::int64_t target = NamesTarget(event.op) ? event.peer : kAny;
+  if (Locks(event.op)) return Open(call, slot(Use::kLock, target));
+  if (Unlocks(event.op)) return Join(call, slot(Use::kLock, target), true);
   switch (event.op) {
     case Op::kMalloc:
     case Op::kNew:
@@ -143,14 +145,6 @@ void PrefixMinimiser::BindEpochs(Call& call) {
       return Open(call, slot(Use::kRegion, event.address));
     case Op::kWinDetach:
       return Join(call, slot(Use::kRegion, event.address), true);
-    case Op::kWinLock:
-      return Open(call, slot(Use::kLock, event.peer));
-    case Op::kWinUnlock:
-      return Join(call, slot(Use::kLock, event.peer), true);
-    case Op::kWinLockAll:
-      return Open(call, slot(Use::kLock, kAny));
-    case Op::kWinUnlockAll:
-      return Join(call, slot(Use::kLock, kAny), true);
     case Op::kWinFence:
       return Open(call, slot(Use::kFence));
     case Op::kWinStart:
@@ -189,7 +183,7 @@ void PrefixMinimiser::BindEpochs(Call& call) {
 }
 
 void PrefixMinimiser::Add(const Event& event, const sim::CallInstance& place,
-                          std::span<const sim::SyncPoint> meetings) {
+                          std::span<const sim::SyncPoint> sync_points) {
   const std::int64_t serial = place.serial;
   if (IsTransient(event) && !pinned_.contains(serial)) return;
   Call& call = calls_.emplace_back(Call{.event = event, .serial = serial});
@@ -198,10 +192,10 @@ void PrefixMinimiser::Add(const Event& event, const sim::CallInstance& place,
   BindHandles(call);
   BindEpochs(call);
   call.event.rank = event.rank;
-  for (const sim::SyncPoint& meeting : meetings) {
-    call.part_of.push_back(meeting.id);
-    const auto entry = absentees_.try_emplace(meeting.id, meeting.parties).first;
-    if (--entry->second == 0) absentees_.erase(entry);
+  for (const sim::SyncPoint& point : sync_points) {
+    call.part_of.push_back(point.id);
+    const auto entry = awaited_parties_.try_emplace(point.id, point.parties).first;
+    if (--entry->second == 0) awaited_parties_.erase(entry);
   }
   if (calls_.size() < size_before_dropping_) return;
   const std::vector<bool> needed = Needed(pinned_);
@@ -230,7 +224,7 @@ std::vector<bool> PrefixMinimiser::Needed(const std::set<std::int64_t>& wanted) 
     if (wanted.contains(call.serial) || FamilyOf(call.event.op) == Family::kProcess) keep(position);
   }
   for (const auto& [slot, group] : slots_) groups.push_back(group);
-  for (const auto& [group, count] : absentees_) groups.push_back(group);
+  for (const auto& [group, count] : awaited_parties_) groups.push_back(group);
   while (!groups.empty()) {
     const CallGroup group = groups.back();
     groups.pop_back();

@@ -18,15 +18,15 @@ class PrefixMinimiser {
   // `pinned` holds the serial of every call that a later Minimise may ask for.
   explicit PrefixMinimiser(std::set<std::int64_t> pinned) : pinned_(std::move(pinned)) {}
 
-  // A call that has been left, with the meetings that it arrived at.
+  // A call that has been left, with the sync points that it arrived at.
   void Add(const Event& event, const sim::CallInstance& place,
-           std::span<const sim::SyncPoint> meetings);
+           std::span<const sim::SyncPoint> sync_points);
   [[nodiscard]] std::vector<Event> Minimise(const std::set<std::int64_t>& wanted) const;
 
  private:
   // Names a set of calls that stand or fall together, such as a lock and its unlock.
   using CallGroup = std::uint64_t;
-  // Names a place that one bond at a time is open in, such as a handle or a lock's target.
+  // Names a place that one group at a time is open in, such as a handle or a lock's target.
   using Slot = std::uint64_t;
 
   struct Call {
@@ -46,7 +46,7 @@ class PrefixMinimiser {
   std::set<std::int64_t> pinned_;
   std::vector<Call> calls_;
   std::unordered_map<Slot, CallGroup> slots_;
-  std::unordered_map<CallGroup, std::int32_t> absentees_;  // of the meetings under way
+  std::unordered_map<CallGroup, std::int32_t> awaited_parties_;  // of the sync points under way
   std::size_t size_before_dropping_ = 1 << 12;
 };
 

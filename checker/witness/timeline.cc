@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "checker/replay/scheduler.h"
+#include "checker/witness/playback.h"
 
 namespace rmacheck {
 namespace {
@@ -31,11 +31,11 @@ std::optional<Op> OpenerOf(Op op) {
   return std::nullopt;
 }
 
-class TimelineBuilder final : sim::Observer, replay::Listener {
+class TimelineBuilder final : Playback {
  public:
   TimelineBuilder(const Trace& trace, std::vector<Rank> lanes,
                   const std::function<bool(const Event&)>& keeps)
-      : keeps_(keeps), machine_(trace.info()), scheduler_(trace, machine_, *this, *this) {
+      : Playback(trace), keeps_(keeps) {
     for (const Rank rank : lanes) lanes_[rank].known.resize(lanes.size());
     timeline_.lanes = std::move(lanes);
   }
@@ -67,8 +67,6 @@ class TimelineBuilder final : sim::Observer, replay::Listener {
     sim::Clock left;
     int open_accesses = 0;
   };
-
-  [[nodiscard]] const sim::State& state() const { return machine_.state(); }
 
   [[nodiscard]] std::optional<std::size_t> Find(Rank rank, std::int64_t index) const {
     const auto lane = lanes_.find(rank);
@@ -202,8 +200,6 @@ class TimelineBuilder final : sim::Observer, replay::Listener {
   }
 
   const std::function<bool(const Event&)>& keeps_;
-  replay::Replayer machine_;
-  replay::Scheduler scheduler_;
   Timeline timeline_;
   std::vector<Progress> progress_;  // by call
   std::map<Rank, Lane> lanes_;

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "checker/replay/scheduler.h"
+#include "checker/witness/playback.h"
 #include "checker/witness/prefix_minimiser.h"
 
 namespace rmacheck {
@@ -19,18 +19,17 @@ std::pair<Rank, std::int64_t> KeyOf(const sim::CallInstance& place) {
   return {place.rank, place.index};
 }
 
-class Slicer final : sim::Observer, replay::Listener {
+class Slicer final : Playback {
  public:
   Slicer(const Trace& trace, const RaceScan& scan, std::span<const SliceRequest> requests,
          const CallSet& places)
-      : requests_(requests),
+      : Playback(trace, replay::Replayer(trace.info(), scan.premises)),
+        requests_(requests),
         places_(places),
-        machine_(trace.info(), scan.premises),
-        scheduler_(trace, machine_, *this, *this),
         wildcards_(trace.info().actors(), scan.open_receives),
         pinned_(AllPinned(requests)),
         minimiser_(pinned_),
-        meetings_(trace.info().actors()),
+        sync_points_(trace.info().actors()),
         entered_(trace.info().actors()),
         log_ranges_(requests.size()) {
     result_.slices.resize(requests.size());
@@ -55,8 +54,6 @@ class Slicer final : sim::Observer, replay::Listener {
   }
 
  private:
-  [[nodiscard]] const sim::State& state() const { return machine_.state(); }
-
   void Begin(std::size_t number) {
     const SliceRequest& request = requests_[number];
     TraceSlice& slice = result_.slices[number];
@@ -111,8 +108,8 @@ class Slicer final : sim::Observer, replay::Listener {
 
   void Left(const Event& event) override {
     const sim::RankState& rank = state().ranks[event.rank];
-    if (!beginnings_.empty()) minimiser_.Add(event, rank.place, meetings_[event.rank]);
-    meetings_[event.rank].clear();
+    if (!beginnings_.empty()) minimiser_.Add(event, rank.place, sync_points_[event.rank]);
+    sync_points_[event.rank].clear();
     if (active_ == 0) return;
     result_.log.push_back({event, rank.place, rank.clock, entered_[event.rank]});
     // The calls that show this may not be part of the slice.
@@ -158,8 +155,8 @@ class Slicer final : sim::Observer, replay::Listener {
     watching_.erase(first, last);
   }
 
-  void Arrived(const sim::CallInstance& place, sim::SyncPoint meeting) override {
-    meetings_[place.rank].push_back(meeting);
+  void Arrived(const sim::CallInstance& place, sim::SyncPoint point) override {
+    sync_points_[place.rank].push_back(point);
   }
   void Sent(const sim::Send& send) override {
     if (active_ > 0) result_.outcomes.sends[KeyOf(send.place)] = send;
@@ -183,13 +180,11 @@ class Slicer final : sim::Observer, replay::Listener {
 
   std::span<const SliceRequest> requests_;
   const CallSet& places_;
-  replay::Replayer machine_;
-  replay::Scheduler scheduler_;
   Wildcards wildcards_;
   std::set<std::int64_t> pinned_;
   PrefixMinimiser minimiser_;
-  std::vector<std::vector<sim::SyncPoint>> meetings_;  // of each rank's current call
-  std::vector<sim::Clock> entered_;                    // likewise
+  std::vector<std::vector<sim::SyncPoint>> sync_points_;  // of each rank's current call
+  std::vector<sim::Clock> entered_;                       // likewise
   std::multimap<std::int64_t, std::size_t> beginnings_;
   std::multimap<std::int64_t, std::size_t> ends_;
   std::multimap<std::int64_t, std::pair<std::size_t, int>> followed_;

@@ -30,9 +30,8 @@ std::vector<Event> Assemble(const sim::Finding& finding, std::span<const Event> 
     events.back().flags |= flag::kUnfinished;
     accounted_for[call.event.rank] = true;
   }
-  const auto reason = std::make_shared<const Details>(Details{.text = "the witness ends here"});
   for (Rank rank = 0; rank < std::ssize(accounted_for); ++rank) {
-    if (!accounted_for[rank]) events.push_back({.op = Op::kCut, .rank = rank, .details = reason});
+    if (!accounted_for[rank]) events.push_back(CutEvent(rank, "the witness ends here"));
   }
   for (Event& event : events) {
     event.entered = event.returned = 0;

@@ -1,7 +1,6 @@
 #include "checker/library/conform/assembler.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace rmacheck::conform {
 namespace {
@@ -13,27 +12,10 @@ constexpr std::int64_t kMostBytesOfLooks = 1 << 22;
 constexpr std::int64_t kMostBytesBefore = 1 << 20;
 constexpr std::int64_t kPage = 4096;
 
-bool IsCollective(const Event& call) {
-  switch (FamilyOf(call.op)) {
-    case Family::kCommunicator:
-      return call.op != Op::kCommFree;
-    case Family::kWindow:
-      return call.op != Op::kWinAttach && call.op != Op::kWinDetach;
-    case Family::kFile:
-      return call.op != Op::kFileSeek;
-    case Family::kFileAccess:
-      return IsCollectiveAccess(call.op);
-    default:
-      return call.op == Op::kBarrier || call.op == Op::kWinFence;
-  }
-}
-
 }  // namespace
 
 Assembler::Assembler(Rank ranks) : builder_(ranks), open_(ranks), closers_(ranks), regions_(ranks) {
-  std::vector<std::int64_t>& everyone = objects_[kCommWorld].members;
-  everyone.resize(ranks);
-  std::iota(everyone.begin(), everyone.end(), 0);
+  objects_[kCommWorld].members = AllRanks(ranks);
 }
 
 bool Assembler::IsFull() const {
@@ -55,7 +37,7 @@ std::int64_t Assembler::Attached(Handle window, Rank owner, std::int64_t address
 }
 
 // Returns what the call creates, which all its ranks name alike.
-Handle Assembler::Meet(const Event& call) {
+Handle Assembler::JoinCollective(const Event& call) {
   const bool by_group = call.op == Op::kCommCreateGroup || call.op == Op::kIntercommCreate;
   std::vector<std::int64_t> members =
       by_group ? call.more().group : MembersOf(call.object, call.rank);
@@ -65,10 +47,10 @@ Handle Assembler::Meet(const Event& call) {
   const std::set<std::int64_t> everyone(key.begin(), key.end());
   key.push_back(by_group ? -1 : call.object);
   std::vector<std::size_t>& series = series_[key];
-  const std::size_t ordinal = attended_[{call.rank, key}]++;
+  const std::size_t ordinal = joined_[{call.rank, key}]++;
   if (ordinal == series.size()) {
-    series.push_back(meetings_.size());
-    Event& first = meetings_.emplace_back(Meeting{call, everyone}).call;
+    series.push_back(collectives_.size());
+    Event& first = collectives_.emplace_back(Collective{call, everyone}).call;
     if (call.created != kNullHandle && FamilyOf(call.op) != Family::kFileAccess) {
       if (call.op == Op::kIntercommCreate) members.clear();
       objects_[first.created = builder_.NewHandle()] = {std::move(members), call.object,
@@ -76,13 +58,13 @@ Handle Assembler::Meet(const Event& call) {
       objects_[call.object].keeps |= FamilyOf(call.op) != Family::kCommunicator;
     }
   }
-  Meeting& meeting = meetings_[series[ordinal]];
-  meeting.absent.erase(call.rank);
-  return FamilyOf(call.op) == Family::kFileAccess ? call.created : meeting.call.created;
+  Collective& collective = collectives_[series[ordinal]];
+  collective.absent.erase(call.rank);
+  return FamilyOf(call.op) == Family::kFileAccess ? call.created : collective.call.created;
 }
 
 Handle Assembler::Add(Event call) {
-  if (IsCollective(call)) call.created = Meet(call);
+  if (IsCollective(call.op) && call.op != Op::kCommFree) call.created = JoinCollective(call);
   const Handle created = call.created;
   const Family family = FamilyOf(call.op);
   if (call.op == Op::kCommFree && objects_[call.object].keeps) return created;
@@ -93,7 +75,7 @@ Handle Assembler::Add(Event call) {
     AddFileCall(call);
   } else {
     builder_.Add(call.rank, call);
-    const bool completes = IsAnyOf(call.op, {Op::kWinFence, Op::kWinWait, Op::kBarrier});
+    const bool completes = CompletesIncoming(call.op) || call.op == Op::kBarrier;
     if (completes && bytes_ < kMostBytesOfLooks) Look(call.rank);
   }
   return created;
@@ -161,8 +143,7 @@ void Assembler::AddWindowCall(Event call) {
     const std::int64_t recorded = std::exchange(call.address, Attached(window, rank, call.address));
     regions_[rank].erase({window, recorded});
   }
-  if (IsAnyOf(call.op,
-              {Op::kWinCreate, Op::kWinAllocate, Op::kWinAllocateShared, Op::kWinAttach})) {
+  if (AllocatesWindow(call.op) || call.op == Op::kWinCreate || call.op == Op::kWinAttach) {
     Lend(call, window);
   } else {
     builder_.Add(rank, call);
@@ -216,9 +197,7 @@ void Assembler::CloseEpochs() {
       }
     }
   };
-  close([](const Event& call) {
-    return call.op == Op::kWinUnlock || call.op == Op::kWinUnlockAll || call.op == Op::kWinComplete;
-  });
+  close([](const Event& call) { return Unlocks(call.op) || call.op == Op::kWinComplete; });
   const auto epoch = [&](Rank rank, Op open, Handle window, Rank other) {
     Add({.op = open, .rank = rank, .object = window, .details = Share({.group = {other}})});
     Add({.op = open == Op::kWinStart ? Op::kWinComplete : Op::kWinWait,
@@ -234,13 +213,13 @@ void Assembler::CloseEpochs() {
     while (pairing.posts < pairing.starts)
       epoch(std::get<2>(key), Op::kWinPost, std::get<0>(key), std::get<1>(key));
   }
-  for (std::size_t number = 0; number < meetings_.size(); ++number) {
-    Event call = meetings_[number].call;
+  for (std::size_t number = 0; number < collectives_.size(); ++number) {
+    Event call = collectives_[number].call;
     call.count = call.target_count = 0;
     if (FamilyOf(call.op) == Family::kWindow) call.size = 0;
     if (call.type != kNullHandle) call.type = call.target_type = kFirstBasicType;
     if (FamilyOf(call.op) == Family::kFileAccess) call.details = nullptr;
-    for (const std::int64_t rank : std::set(meetings_[number].absent)) {
+    for (const std::int64_t rank : std::set(collectives_[number].absent)) {
       call.rank = static_cast<Rank>(rank);
       if (call.form == Form::kRequest) call.created = builder_.NewHandle();
       if (call.op != Op::kIntercommCreate) Add(call);

@@ -40,7 +40,7 @@ class Assembler {
     bool seen = false;
   };
   // A call that several ranks make.
-  struct Meeting {
+  struct Collective {
     Event call;
     std::set<std::int64_t> absent;
   };
@@ -51,7 +51,7 @@ class Assembler {
   // What a rank has open, by the call that ends it.
   using Closers = std::map<std::tuple<Op, Handle, std::int64_t>, Event>;
 
-  Handle Meet(const Event& call);
+  Handle JoinCollective(const Event& call);
   void AddWindowCall(Event call);
   void AddFileCall(const Event& call);
   void Lend(Event& call, Handle window);
@@ -66,9 +66,9 @@ class Assembler {
   std::vector<Closers> closers_;
   // By rank, then by window and recorded address.
   std::vector<std::map<std::pair<Handle, std::int64_t>, Region>> regions_;
-  std::vector<Meeting> meetings_;
-  std::map<std::vector<std::int64_t>, std::vector<std::size_t>> series_;  // of meetings
-  std::map<std::pair<Rank, std::vector<std::int64_t>>, std::size_t> attended_;
+  std::vector<Collective> collectives_;
+  std::map<std::vector<std::int64_t>, std::vector<std::size_t>> series_;  // of collectives
+  std::map<std::pair<Rank, std::vector<std::int64_t>>, std::size_t> joined_;
   std::map<std::tuple<Handle, Rank, Rank>, Pairing> pairings_;  // by window, origin and target
   std::set<std::string> paths_;
   std::int64_t bytes_ = 0;  // of windows and looks

@@ -1,6 +1,7 @@
 #include "checker/library/conform/builder.h"
 
 #include <limits>
+#include <numeric>
 
 #include "sim/rma/reduction.h"
 
@@ -40,6 +41,12 @@ void AppendPair(const BasicType& type, int value, int index, std::string& bytes)
 
 std::shared_ptr<const Details> Share(Details details) {
   return details == Details() ? nullptr : std::make_shared<const Details>(std::move(details));
+}
+
+std::vector<std::int64_t> AllRanks(Rank ranks) {
+  std::vector<std::int64_t> all(ranks);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
 }
 
 void Builder::Add(Rank rank, Event event) {

@@ -12,6 +12,8 @@
 namespace rmacheck::conform {
 
 std::shared_ptr<const Details> Share(Details details);
+// The group of MPI_COMM_WORLD.
+std::vector<std::int64_t> AllRanks(Rank ranks);
 
 class Builder {
  public:

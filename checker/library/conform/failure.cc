@@ -129,8 +129,8 @@ std::optional<Ending> EndingOf(Entries entries, const Lowered& lowered) {
                 fmt::format("is killed by signal {} ({})", number, strsignal(number))};
 }
 
-std::optional<Failure> Stoppage(const Launch& launch, std::size_t number,
-                                std::span<const Entries> ranks, const std::string& output) {
+std::optional<Failure> FailureOfLaunch(const Launch& launch, std::size_t number,
+                                       std::span<const Entries> ranks, const std::string& output) {
   const Program& program = launch.programs[number];
   std::vector<Ending> endings;
   for (const Entries entries : ranks) {
@@ -140,22 +140,19 @@ std::optional<Failure> Stoppage(const Launch& launch, std::size_t number,
   if (endings.empty()) return std::nullopt;
   const bool hangs = std::ranges::count(endings, Ending::Kind::kHang, &Ending::kind) > 0;
   std::ranges::stable_sort(endings, {}, &Ending::kind);
-  const bool nobody_owns_up = endings.front().kind >= Ending::Kind::kUnexplained;
-  if (!nobody_owns_up) endings.resize(1);
-  const std::string cause = nobody_owns_up && hangs ? "never returns" : endings.front().cause;
+  const bool unexplained = endings.front().kind >= Ending::Kind::kUnexplained;
+  if (!unexplained) endings.resize(1);
+  const std::string cause = unexplained && hangs ? "never returns" : endings.front().cause;
   const std::string function = endings.front().step->function;
-  sim::Finding finding{
-      .kind = nobody_owns_up && hangs ? sim::Kind::kDeadlock : sim::Kind::kAssertion,
-      .message = fmt::format("a legal {} {}; {} is at fault", function, cause,
-                             bytes::LibraryName({.library = launch.library}))};
+  sim::Finding finding{.kind = unexplained && hangs ? sim::Kind::kDeadlock : sim::Kind::kAssertion,
+                       .message = fmt::format("a legal {} {}; {} is at fault", function, cause,
+                                              bytes::LibraryName({.library = launch.library}))};
   for (const Ending& ending : endings) {
     finding.sides.push_back({PlaceOf(program, ending.step->event), cause, ending.step->function});
   }
-  finding.notes.push_back({"the call: " + FormatCall([&] {
-                             Event call = program.events[endings.front().step->event];
-                             if (!call.more().data.empty()) call.details = nullptr;
-                             return call;
-                           }())});
+  Event call = program.events[endings.front().step->event];
+  if (!call.more().data.empty()) call.details = nullptr;
+  finding.notes.push_back({"the call: " + FormatCall(call)});
   const std::vector<std::string> lines = LastLines(output);
   for (const std::string& line : lines) finding.notes.push_back({"it printed: " + line});
   const bool heap = std::ranges::any_of(lines, TellsOfDamagedHeap);
@@ -189,8 +186,8 @@ std::size_t BusiestProgram(const Launch& launch, std::size_t played, const std::
 }
 
 // The program's calls get the program's sites, in place of the player's.
-Failure Transplant(sim::Finding finding, const TraceInfo& recorded, const Program& program,
-                   const Lowered& lowered) {
+Failure WithProgramSites(sim::Finding finding, const TraceInfo& recorded, const Program& program,
+                         const Lowered& lowered) {
   Failure failure{.program = program};
   for (auto* locations : {&finding.sides, &finding.context}) {
     for (sim::Location& location : *locations) {
@@ -238,8 +235,9 @@ Performance Assess(const Launch& launch, const std::vector<std::vector<Entry>>& 
   performance.failures.resize(routines.size());
   std::vector<std::int64_t> compared(routines.size());
   tbb::parallel_for(std::size_t{0}, routines.size(), [&](std::size_t number) {
-    if (std::optional<Failure> stoppage = Stoppage(launch, number, routines[number], output)) {
-      return performance.failures[number].push_back(std::move(*stoppage));
+    if (std::optional<Failure> failure =
+            FailureOfLaunch(launch, number, routines[number], output)) {
+      return performance.failures[number].push_back(std::move(*failure));
     }
     Program program =
         WithResults(launch.programs[number], launch.lowered[number], routines[number]);
@@ -276,9 +274,9 @@ void AssessInside(const Launch& launch, const Trace& recording, Performance& per
         finding.kind == sim::Kind::kLeak
             ? BusiestProgram(launch, performance.played, finding.sides.front().statement)
             : std::min(ProgramAt(*view, finding.sides.back().place), performance.played - 1);
-    performance.failures[number].push_back(Transplant(std::move(reported.finding), recording.info(),
-                                                      launch.programs[number],
-                                                      launch.lowered[number]));
+    performance.failures[number].push_back(
+        WithProgramSites(std::move(reported.finding), recording.info(), launch.programs[number],
+                         launch.lowered[number]));
   }
 }
 

@@ -8,7 +8,6 @@ namespace rmacheck::conform {
 namespace {
 
 enum class Pointer : std::uint8_t { kExplicit, kIndividual, kOrdered };
-enum class Edge : std::uint8_t { kNone, kEndsAfter, kStartsBefore, kEndsAt, kOdd };
 
 constexpr const char* kPath = "conform.dat";
 // A multiple of the usual stripe sizes.
@@ -117,23 +116,10 @@ class FileProgram {
   void ChooseStart() {
     const std::int64_t stripe = stripe_ > 0 ? stripe_ : kLargeStripe;
     const std::int64_t edge = (span_ / stripe + 1) * stripe;
-    switch (static_cast<Edge>(
-        choose_.Kind("stripe edge", {"none", "one byte before the end", "one byte after the start",
-                                     "at the end", "anywhere"}))) {
-      case Edge::kNone:
-        return;
-      case Edge::kEndsAfter:
-        start_ = edge + 1 - span_;
-        return;
-      case Edge::kStartsBefore:
-        start_ = stripe - 1;
-        return;
-      case Edge::kEndsAt:
-        start_ = edge - span_;
-        return;
-      case Edge::kOdd:
-        start_ = 3;
-    }
+    const std::int64_t starts[] = {0, edge + 1 - span_, stripe - 1, edge - span_, 3};
+    start_ =
+        starts[choose_.Kind("stripe edge", {"none", "one byte before the end",
+                                            "one byte after the start", "at the end", "anywhere"})];
   }
 
   [[nodiscard]] Event Look(std::int64_t flags, std::string data) const {

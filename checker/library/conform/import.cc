@@ -6,7 +6,7 @@
 
 #include "checker/library/conform/assembler.h"
 #include "checker/library/data/data_access.h"
-#include "checker/replay/scheduler.h"
+#include "checker/witness/playback.h"
 #include "traces/basic_type.h"
 
 namespace rmacheck::conform {
@@ -20,20 +20,18 @@ constexpr std::int64_t kLargestBuffer = 1 << 27;
 constexpr std::int64_t kLargestFileLook = 1 << 26;
 constexpr std::int64_t kAlignment = 64;
 
-class Importer final : sim::Observer, replay::Listener {
+class Importer final : Playback {
  public:
   explicit Importer(const Trace& trace)
-      : trace_(trace),
-        machine_(trace.info()),
+      : Playback(trace),
         assembler_(trace.info().ranks),
         builder_(assembler_.builder()),
         ranks_(trace.info().ranks,
                RankState{.known = std::vector<std::size_t>(trace.info().ranks)}) {}
 
   Import Run() && {
-    replay::Scheduler scheduler(trace_, machine_, *this, *this);
-    const bool whole = scheduler.Run();
-    for (const sim::RankStatus& status : scheduler.Statuses()) {
+    const bool whole = scheduler_.Run();
+    for (const sim::RankStatus& status : scheduler_.Statuses()) {
       if (status.call != nullptr && status.call->Has(flag::kUnfinished)) Left(*status.call);
     }
     Program program = std::move(assembler_).Finish();
@@ -68,14 +66,14 @@ class Importer final : sim::Observer, replay::Listener {
   };
 
   bool Entering(const Event& event) override {
-    ranks_[event.rank].entry = machine_.state().ranks[event.rank].clock;
+    ranks_[event.rank].entry = state().ranks[event.rank].clock;
     return !assembler_.IsFull();
   }
 
   void Began(const sim::Access& access, const sim::StartClocks& /*past*/,
              const sim::Holds& /*holds*/) override {
     if (access.kind.role != sim::Role::kFileData || !access.kind.writes) return;
-    const std::string path = PathOf(machine_.state().files.open.at(access.kind.object).path);
+    const std::string path = PathOf(state().files.open.at(access.kind.object).path);
     ByteRange& hull = written_.try_emplace(path, ByteRange{access.bytes.begin(), 0}).first->second;
     hull = {std::min(hull.begin, access.bytes.begin()), std::max(hull.end, access.bytes.end())};
   }
@@ -145,8 +143,8 @@ class Importer final : sim::Observer, replay::Listener {
     std::vector<Handle> requests = event.more().handles;
     requests.push_back(event.object);
     for (const Handle request : requests) {
-      const auto known = request != kNullHandle ? ranks_[event.rank].handles.extract(request)
-                                                : decltype(RankState::handles)::node_type();
+      if (request == kNullHandle) continue;
+      const auto known = ranks_[event.rank].handles.extract(request);
       if (!known) continue;
       assembler_.Add({.op = event.op == Op::kRequestFree ? event.op : Op::kWait,
                       .rank = event.rank,
@@ -160,7 +158,7 @@ class Importer final : sim::Observer, replay::Listener {
     if (assembler_.MembersOf(call.object, event.rank).empty()) return;
     Follow(event.rank, ranks_[event.rank].entry, true);
     assembler_.Add(std::move(call));
-    Follow(event.rank, machine_.state().ranks[event.rank].clock, false);
+    Follow(event.rank, state().ranks[event.rank].clock, false);
   }
 
   void AddEffect(const Event& event) {
@@ -186,7 +184,7 @@ class Importer final : sim::Observer, replay::Listener {
     if (event.created != kNullHandle) ranks_[event.rank].handles[event.created] = created;
     NoteEffect(event.rank);
     if (event.op == Op::kWinFence || event.op == Op::kWinWait) {
-      Follow(event.rank, machine_.state().ranks[event.rank].clock, false);
+      Follow(event.rank, state().ranks[event.rank].clock, false);
     }
   }
 
@@ -206,9 +204,8 @@ class Importer final : sim::Observer, replay::Listener {
     const std::int64_t size = move(call.address, call.count, call.type);
     if (call.result_count > 0) move(call.result_address, call.result_count, call.result_type);
     if (FamilyOf(call.op) == Family::kOneSided) {
-      const auto window =
-          machine_.state().ProcessOf(event.rank).handles.live.at(event.object).membership.context;
-      if (machine_.state().windows.at(window).flavour == Op::kWinCreateDynamic) {
+      const auto window = state().ProcessOf(event.rank).handles.MembershipIn(event.object).context;
+      if (state().windows.at(window).flavour == Op::kWinCreateDynamic) {
         const auto owner =
             static_cast<Rank>(assembler_.MembersOf(call.object, call.rank).at(call.peer));
         call.offset = assembler_.Attached(call.object, owner, call.offset);
@@ -223,23 +220,21 @@ class Importer final : sim::Observer, replay::Listener {
       const bytes::Payload recorded = bytes::PayloadsOf(event).sent;
       std::string data(recorded.At(0, size));
       if (data.empty() && size > 0) {
-        data = builder_.Values(builder_.TypeOf(call.type).basic, size,
-                               reduction == Reduction::kNone ? Reduction::kReplace : reduction);
+        data = builder_.Values(builder_.TypeOf(call.type).basic, size, reduction);
       }
       call.details = Share({.data = std::move(data)});
     }
   }
 
   void NoteEffect(Rank rank) {
-    const sim::RankState& self = machine_.state().ranks[rank];
+    const sim::RankState& self = state().ranks[rank];
     ranks_[rank].effects.push_back({self.tick, self.clock, builder_.size()});
   }
 
   void NoteLock(const Event& event) {
     auto& locks = ranks_[event.rank].locks;
     if (Locks(event.op)) {
-      locks[{event.object, event.peer}] = {machine_.state().ranks[event.rank].tick,
-                                           builder_.size()};
+      locks[{event.object, event.peer}] = {state().ranks[event.rank].tick, builder_.size()};
     }
     if (Unlocks(event.op)) locks.erase({event.object, event.peer});
   }
@@ -293,8 +288,6 @@ class Importer final : sim::Observer, replay::Listener {
     }
   }
 
-  const Trace& trace_;
-  replay::Replayer machine_;
   Assembler assembler_;
   Builder& builder_;
   std::vector<RankState> ranks_;

@@ -1,5 +1,5 @@
 // Programs that create and free one kind of object, again and again.
-#include <numeric>
+#include <algorithm>
 
 #include "checker/library/conform/shapes.h"
 #include "traces/basic_type.h"
@@ -7,22 +7,30 @@
 namespace rmacheck::conform {
 namespace {
 
-enum class Object : std::uint8_t {
-  kDatatype,
-  kDuplicate,
-  kGroup,
-  kIntercomm,
-  kWindow,
-  kAllocated,
-  kDynamic,
-  kFile,
+// The calls that make and free one kind of object.
+struct Loop {
+  const char* name;
+  Event create;
+  Op free;
 };
 
-const std::vector<std::string>& ObjectNames() {
-  static const std::vector<std::string> kNames = {
-      "datatype", "duplicate communicator", "communicator of a group", "intercommunicator",
-      "window",   "allocated window",       "dynamic window",          "file"};
-  return kNames;
+std::vector<Loop> Loops(Rank ranks) {
+  return {{"datatype", {.op = Op::kTypeSubarray}, Op::kTypeFree},
+          {"duplicate communicator", {.op = Op::kCommDup}, Op::kCommFree},
+          {"communicator of a group",
+           {.op = Op::kCommCreateGroup, .details = Share({.group = AllRanks(ranks)})},
+           Op::kCommFree},
+          {"intercommunicator", {.op = Op::kIntercommCreate}, Op::kCommFree},
+          {"window",
+           {.op = Op::kWinCreate, .address = kMemoryStart, .size = 64, .unit = 1},
+           Op::kWinFree},
+          {"allocated window",
+           {.op = Op::kWinAllocate, .address = kLibraryMemoryStart, .size = 64, .unit = 1},
+           Op::kWinFree},
+          {"dynamic window", {.op = Op::kWinCreateDynamic, .unit = 1}, Op::kWinFree},
+          {"file",
+           {.op = Op::kFileOpen, .flags = flag::kCreate, .details = Share({.text = "conform.dat"})},
+           Op::kFileClose}};
 }
 
 constexpr std::int64_t kRepeats = 64;
@@ -44,57 +52,33 @@ void AddIntercomms(Builder& builder, Handle handle) {
 }  // namespace
 
 Program GenerateLoop(const Target& target, Chooser& choose) {
-  const auto object = static_cast<Object>(choose.Kind("object", ObjectNames()));
+  const std::vector<Loop> loops = Loops(target.ranks);
+  std::vector<std::string> names(loops.size());
+  std::ranges::transform(loops, names.begin(), &Loop::name);
+  Loop loop = loops[choose.Kind("object", names)];
   Builder builder(target.ranks);
   const Handle handle = builder.NewHandle();
-  const auto pair = [&](Event create, Op free) {
-    create.object = kCommWorld;
-    create.created = handle;
-    builder.AddEverywhere(create);
-    builder.AddEverywhere({.op = free, .object = handle});
-  };
-  Details everyone{.group = std::vector<std::int64_t>(target.ranks)};
-  std::iota(everyone.group.begin(), everyone.group.end(), 0);
-  switch (object) {
-    case Object::kDatatype:
-      for (Rank rank = 0; rank < target.ranks; ++rank)
-        LayOut(builder, rank, Shape::kSubarray, kFirstBasicType, 6);
-      builder.FreeTypes();
-      break;
-    case Object::kDuplicate:
-      pair({.op = Op::kCommDup}, Op::kCommFree);
-      break;
-    case Object::kGroup:
-      pair({.op = Op::kCommCreateGroup, .details = Share(everyone)}, Op::kCommFree);
-      break;
-    case Object::kIntercomm:
-      AddIntercomms(builder, handle);
-      break;
-    case Object::kWindow:
-      pair({.op = Op::kWinCreate, .address = kMemoryStart, .size = 64, .unit = 1}, Op::kWinFree);
-      break;
-    case Object::kAllocated:
-      pair({.op = Op::kWinAllocate, .address = kLibraryMemoryStart, .size = 64, .unit = 1},
-           Op::kWinFree);
-      break;
-    case Object::kDynamic:
-      pair({.op = Op::kWinCreateDynamic, .unit = 1}, Op::kWinFree);
-      break;
-    case Object::kFile:
-      pair({.op = Op::kFileOpen, .flags = flag::kCreate, .details = Share({.text = "conform.dat"})},
-           Op::kFileClose);
+  if (loop.create.op == Op::kTypeSubarray) {
+    for (Rank rank = 0; rank < target.ranks; ++rank)
+      LayOut(builder, rank, Shape::kSubarray, kFirstBasicType, 6);
+    builder.FreeTypes();
+  } else if (loop.create.op == Op::kIntercommCreate) {
+    AddIntercomms(builder, handle);
+  } else {
+    loop.create.object = kCommWorld;
+    loop.create.created = handle;
+    builder.AddEverywhere(loop.create);
+    builder.AddEverywhere({.op = loop.free, .object = handle});
   }
   Program program = std::move(builder).Take();
-  program.repeats = object == Object::kDuplicate ? kCommunicatorRepeats : kRepeats;
+  program.repeats = loop.create.op == Op::kCommDup ? kCommunicatorRepeats : kRepeats;
   return program;
 }
 
 std::vector<Recipe> AllLoops() {
-  std::vector<Recipe> recipes;
-  recipes.reserve(ObjectNames().size());
-  for (int index = 0; index < std::ssize(ObjectNames()); ++index) {
-    recipes.push_back({Subject::kLoops, {{"object", {index}}}});
-  }
+  std::vector<Recipe> recipes(Loops(0).size(), {Subject::kLoops});
+  for (int index = 0; index < std::ssize(recipes); ++index)
+    recipes[index].choices["object"] = {index};
   return recipes;
 }
 

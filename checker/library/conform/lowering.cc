@@ -45,8 +45,7 @@ Argument Asserts(const Event& event) {
 class Lowerer {
  public:
   explicit Lowerer(const Program& program) : program_(program), ranks_(program.ranks) {
-    groups_[kCommWorld].resize(program.ranks);
-    std::iota(groups_[kCommWorld].begin(), groups_[kCommWorld].end(), 0);
+    groups_[kCommWorld] = AllRanks(program.ranks);
   }
 
   Lowered Run() && {
@@ -91,8 +90,8 @@ class Lowerer {
   }
 
   // Ranks number their objects of each kind from 1, so that like calls read alike.
-  Argument New(const char* stem, const char* type) {
-    std::string& name = names_[{rank_, event_->created}];
+  Argument New(const char* stem, const char* type, std::optional<Handle> key = {}) {
+    std::string& name = names_[{rank_, key.value_or(event_->created)}];
     name = stem + std::to_string(++counts_[{rank_, stem}]);
     return Variable(name, type, Kind::kOutput);
   }
@@ -127,9 +126,7 @@ class Lowerer {
 
   Argument NewBlock() {
     self().blocks[event_->address] = event_->address + event_->size;
-    std::string& name = names_[{rank_, -event_->address}];
-    name = "base" + std::to_string(++counts_[{rank_, "base"}]);
-    return Variable(name, "char *", Kind::kOutput);
+    return New("base", "char *", -event_->address);
   }
 
   void Copy(std::int64_t address, std::string_view bytes) {
@@ -355,24 +352,16 @@ class Lowerer {
   }
 
   void LowerEpoch(const Event& event) {
-    switch (event.op) {
-      case Op::kWinFence:
-      case Op::kWinLockAll:
-        return Call({Asserts(event), Object()});
-      case Op::kWinPost:
-      case Op::kWinStart:
-        return Call({Group(), Asserts(event), Object()});
-      case Op::kWinLock:
-        return Call(
-            {Constant(event.Has(flag::kExclusive) ? "MPI_LOCK_EXCLUSIVE" : "MPI_LOCK_SHARED"),
-             Number(event.peer), Asserts(event), Object()});
-      case Op::kWinUnlock:
-      case Op::kWinFlush:
-      case Op::kWinFlushLocal:
-        return Call({Number(event.peer), Object()});
-      default:
-        return Call({Object()});
-    }
+    const bool has_group = event.op == Op::kWinPost || event.op == Op::kWinStart;
+    Arguments all;
+    if (event.op == Op::kWinLock)
+      all.push_back(
+          Constant(event.Has(flag::kExclusive) ? "MPI_LOCK_EXCLUSIVE" : "MPI_LOCK_SHARED"));
+    if (NamesTarget(event.op)) all.push_back(Number(event.peer));
+    if (has_group) all.push_back(Group());
+    if (has_group || Locks(event.op) || event.op == Op::kWinFence) all.push_back(Asserts(event));
+    all.push_back(Object());
+    Call(std::move(all));
   }
 
   void LowerOneSided(const Event& event) {
@@ -401,9 +390,8 @@ class Lowerer {
       }
       add({Number(event.peer), displacement, Number(event.target_count), Use(event.target_type)});
     }
-    if (IsAnyOf(event.op, {Op::kAccumulate, Op::kGetAccumulate, Op::kFetchAndOp})) {
+    if (IsAtomic(event.op) && event.op != Op::kCompareAndSwap)
       add({Constant(sim::Name(static_cast<Reduction>(event.reduction)))});
-    }
     add({Object()});
     Call(std::move(all));
   }

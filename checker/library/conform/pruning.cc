@@ -39,13 +39,13 @@ class Keys {
 
   std::optional<Key> OwnKey(const Event& event, std::int64_t position) {
     const auto op = static_cast<std::int64_t>(event.op);
+    if (Locks(event.op) || Unlocks(event.op)) {
+      const std::int64_t target = NamesTarget(event.op) ? event.peer : -1;
+      return Key(Group::kEpoch, event.object, event.rank, target, Ordinal(event, target));
+    }
+    if (IsPassiveTarget(event.op) || event.op == Op::kFileHolds || event.op == Op::kStore)
+      return Key(Group::kLook, 0, position, 0, 0);
     switch (event.op) {
-      case Op::kWinLock:
-      case Op::kWinUnlock:
-        return Key(Group::kEpoch, event.object, event.rank, event.peer, Ordinal(event, event.peer));
-      case Op::kWinLockAll:
-      case Op::kWinUnlockAll:
-        return Key(Group::kEpoch, event.object, event.rank, -1, Ordinal(event));
       case Op::kWinPost:
       case Op::kWinStart:
       case Op::kWinComplete:
@@ -68,13 +68,6 @@ class Keys {
       case Op::kFileSetAtomicity:
       case Op::kFileSetSize:
         return Key(Group::kCollective, event.object, op, Ordinal(event), 0);
-      case Op::kWinFlush:
-      case Op::kWinFlushAll:
-      case Op::kWinFlushLocal:
-      case Op::kWinFlushLocalAll:
-      case Op::kWinSync:
-      case Op::kFileHolds:
-        return Key(Group::kLook, 0, position, 0, 0);
       default:
         return TransferKey(event, position);
     }
@@ -82,7 +75,7 @@ class Keys {
 
   std::optional<Key> TransferKey(const Event& event, std::int64_t position) {
     const Family family = FamilyOf(event.op);
-    if (family == Family::kFileAccess && IsCollectiveAccess(event.op)) {
+    if (IsCollectiveAccess(event.op)) {
       const bool split = event.form == Form::kSplitBegin || event.form == Form::kSplitEnd;
       return Key(Group::kTransfer, event.object, Ordinal(event),
                  static_cast<std::int64_t>(event.op),
@@ -90,7 +83,6 @@ class Keys {
     }
     if (family == Family::kOneSided || family == Family::kFileAccess)
       return Key(Group::kTransfer, 0, position, 0, 0);
-    if (event.op == Op::kStore) return Key(Group::kLook, 0, position, 0, 0);
     return std::nullopt;
   }
 

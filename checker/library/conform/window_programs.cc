@@ -66,9 +66,6 @@ class WindowProgram {
   };
 
   [[nodiscard]] bool passive() const { return mode_ != Mode::kFence && mode_ != Mode::kPostStart; }
-  [[nodiscard]] bool atomic() const { return IsAtomic(op_); }
-  [[nodiscard]] bool single() const { return HasOneElement(op_); }
-  [[nodiscard]] bool fetches() const { return Fetches(op_); }
   [[nodiscard]] const Datatype& element() const { return builder_.TypeOf(type_); }
 
   void ChooseOperation(const Target& target) {
@@ -79,36 +76,37 @@ class WindowProgram {
     names.clear();
     for (const Handle type : types) names.emplace_back(BasicTypeOf(type).mpi_name);
     // Bytes give the odd sizes and alignments.
-    const bool bytes = !atomic() && choose_.Flag("bytes");
+    const bool bytes = !IsAtomic(op_) && choose_.Flag("bytes");
     type_ = bytes ? kFirstBasicType : types[choose_.Kind("type", names, [&](int index) {
       return op_ != Op::kCompareAndSwap ||
              sim::CanCompareAndSwap(BasicTypeOf(types[index]).type_class);
     })];
-    if (atomic() && op_ != Op::kCompareAndSwap) {
+    if (IsAtomic(op_) && op_ != Op::kCompareAndSwap) {
       names.clear();
       for (const Reduction reduction : kReductions) names.emplace_back(sim::Name(reduction));
       reduction_ = kReductions[choose_.Kind("operator", names, [&](int index) {
         return sim::IsDefinedOn(kReductions[index], BasicTypeOf(type_).type_class) &&
                !sim::IsExtension(kReductions[index], BasicTypeOf(type_)) &&
-               (fetches() || kReductions[index] != Reduction::kNoOp);
+               (Fetches(op_) || kReductions[index] != Reduction::kNoOp);
       })];
     }
-    has_request_ = passive() && !single() && choose_.Flag("request");
+    has_request_ = passive() && !HasOneElement(op_) && choose_.Flag("request");
     per_epoch_ = choose_.Amount("operations", {1, 2, 3, 5});
-    same_place_ = (atomic() || op_ == Op::kGet) && choose_.Flag("same place");
+    same_place_ = (IsAtomic(op_) || op_ == Op::kGet) && choose_.Flag("same place");
     flushes_ = passive() && choose_.Flag("flush_local");
     reads_back_ = passive() && !same_place_ && op_ != Op::kGet && choose_.Flag("read back");
     asserts_ = choose_.Flag("asserts");
   }
 
   void LayOutOperands() {
-    if (!single()) {
+    const bool single = HasOneElement(op_);
+    if (!single) {
       elements_ =
           std::min(choose_.Amount("elements", {1, 2, 3, 4, 5, 8, 15, 33, 130, 1025, 4098, 70001}),
                    kMostBytes / element().extent + 1);
     }
-    const Shape buffer = single() ? Shape::kPlain : ChooseShape(choose_, "origin type");
-    const Shape place = single() ? Shape::kPlain : ChooseShape(choose_, "target type");
+    const Shape buffer = single ? Shape::kPlain : ChooseShape(choose_, "origin type");
+    const Shape place = single ? Shape::kPlain : ChooseShape(choose_, "target type");
     const Rank ranks = builder_.ranks();
     for (Rank rank = traffic_ == Traffic::kOneToOne ? ranks - 1 : 0; rank < ranks; ++rank) {
       const Rank target = traffic_ == Traffic::kRing     ? (rank + 1) % ranks
@@ -158,7 +156,7 @@ class WindowProgram {
       builder_.AddEverywhere(
           {.op = Op::kWinAttach, .object = window_, .address = base_, .size = size_});
     initial_ = Spread(element().Select(0, elements),
-                      builder_.Values(type_, elements * element().size, Operator()));
+                      builder_.Values(type_, elements * element().size, reduction_));
     AtEachOwner({{.op = Op::kStore,
                   .object = window_,
                   .address = base_,
@@ -180,10 +178,6 @@ class WindowProgram {
         "hint", names, [&](int each) { return names[each] != "no_locks" || !passive(); });
     return index == 0 ? std::vector<std::pair<std::string, std::string>>()
                       : std::vector{hints[index]};
-  }
-
-  [[nodiscard]] Reduction Operator() const {
-    return reduction_ == Reduction::kNone ? Reduction::kReplace : reduction_;
   }
 
   [[nodiscard]] Event Look(std::int64_t flags = 0) const {
@@ -225,13 +219,13 @@ class WindowProgram {
 
   void Expose(Op op) {
     for (Rank rank = 0; rank < builder_.ranks(); ++rank) {
-      Details visitors;
+      Details origins;
       for (const Origin& origin : origins_) {
-        if (origin.target == rank) visitors.group.push_back(origin.rank);
+        if (origin.target == rank) origins.group.push_back(origin.rank);
       }
-      if (visitors.group.empty()) continue;
+      if (origins.group.empty()) continue;
       Event event = Sync(op, op == Op::kWinPost && asserts_ ? flag::kNoCheck : 0);
-      if (op == Op::kWinPost) event.details = Share(std::move(visitors));
+      if (op == Op::kWinPost) event.details = Share(std::move(origins));
       builder_.Add(rank, std::move(event));
     }
   }
@@ -281,7 +275,7 @@ class WindowProgram {
     call.op = op_;
     call.reduction = static_cast<std::int64_t>(reduction_);
     if (op_ != Op::kGet) AddOperands(call, byte);
-    if (fetches() && op_ != Op::kGet) {
+    if (Fetches(op_) && op_ != Op::kGet) {
       call.result_address = buffer();
       call.result_count = call.count;
       call.result_type = call.type;
@@ -303,7 +297,7 @@ class WindowProgram {
   }
 
   void AddOperands(Event& call, std::int64_t byte) {
-    const std::string data = builder_.Values(type_, elements_ * element().size, Operator());
+    const std::string data = builder_.Values(type_, elements_ * element().size, reduction_);
     if (op_ != Op::kCompareAndSwap) {
       if (reduction_ != Reduction::kNoOp) call.details = Share({.data = data});
       return;
@@ -317,7 +311,7 @@ class WindowProgram {
   void UseBuffers(const Origin& origin, const Event& call) {
     const ByteSet bytes = builder_.TypeOf(call.type).Select(0, call.count);
     const std::int64_t size = std::min<std::int64_t>(bytes.end() - bytes.begin(), 16);
-    if (fetches()) {
+    if (Fetches(op_)) {
       const std::int64_t result = op_ == Op::kGet ? call.address : call.result_address;
       builder_.Add(origin.rank, {.op = Op::kLoad, .address = result + bytes.begin(), .size = size});
     }

@@ -28,13 +28,13 @@ void Contents::Store::Forget(const ByteSet& set) {
 }
 
 void Contents::Entering(const Event& event) {
-  if (FamilyOf(event.op) == Family::kLook) return MemorySnapshot(event);
+  if (FamilyOf(event.op) == Family::kLook) return ApplyLook(event);
   if (event.op == Op::kFileDelete) files_[event.more().text].known = {};
   if (Payloads payloads = PayloadsOf(event); !payloads.sent.empty())
     payloads_by_call_[state_.calls] = std::move(payloads);
 }
 
-void Contents::MemorySnapshot(const Event& look) {
+void Contents::ApplyLook(const Event& look) {
   if (look.op == Op::kFileHolds) {
     for (const auto& [offset, run] : RunsOf(look)) files_[look.more().text].Write(offset, run);
   }

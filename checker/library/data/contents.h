@@ -50,7 +50,7 @@ class Contents {
   };
 
   static void Land(const Write& write);
-  void MemorySnapshot(const Event& look);
+  void ApplyLook(const Event& look);
 
   const sim::State& state_;
   std::map<sim::Space, Store> memories_;

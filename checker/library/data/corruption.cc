@@ -21,95 +21,55 @@ std::string Show(std::string_view bytes) {
   return text;
 }
 
-class Wording {
- public:
-  Wording(const Corruption& corruption, const TraceInfo& info) : it_(corruption), info_(info) {}
+std::string Subject(const Corruption& it) {
+  return it.path.empty() ? fmt::format("rank {}'s window", it.owner) : it.path;
+}
 
-  sim::Finding Run() && {
-    finding_.kind = sim::Kind::kCorruption;
-    finding_.message = fmt::format("{}; {} is {}at fault", What(), LibraryName(info_),
-                                   it_.doubt == Corruption::Doubt::kNone ? "" : "probably ");
-    if (it_.writer) {
-      finding_.sides.push_back(
-          {*it_.writer, (it_.fetched ? "wrote " : "should have written ") + Where(it_.address)});
-    }
-    const std::string seen = it_.fetched  ? "reads " + Where(it_.address)
-                             : it_.writer ? "returns, and they are wrong"
-                                          : "returns, and " + Where(it_.address) + " have changed";
-    if (it_.call.op != Op::kInit) finding_.sides.push_back({it_.call, seen});
-    if (finding_.sides.empty()) finding_.sides.push_back({it_.evidence, "shows it"});
-    Note("expected  " + Show(it_.expected) +
-         (it_.is_one_of_several ? "  (in one legal order; none gives these)" : ""));
-    Note("actual    " + Show(it_.actual) +
-         (it_.actual.size() < it_.expected.size() ? "(the file ends here)" : ""));
-    if (it_.elsewhere) NoteElsewhere(*it_.elsewhere);
-    Blame();
-    return std::move(finding_);
+std::string Where(const Corruption& it, std::int64_t address) {
+  const std::int64_t size = std::ssize(it.expected);
+  if (it.path.empty() && it.base == 0) {
+    return fmt::format("{} bytes at {:#x} of {}", size, address, Subject(it));
   }
+  return sim::DescribeBytes(address - it.base, address - it.base + size) + " of " + Subject(it);
+}
 
- private:
-  [[nodiscard]] std::string Subject() const {
-    return it_.path.empty() ? fmt::format("rank {}'s window", it_.owner) : it_.path;
+std::string What(const Corruption& it) {
+  if (it.fetched) {
+    return fmt::format("{}'s {} returns bytes that {} cannot have held", it.call.who(),
+                       it.call.name(), Subject(it));
   }
+  if (!it.writer) return Subject(it) + " has changed where no call writes it";
+  return fmt::format("{} does not hold what {}'s {} wrote", Subject(it), it.writer->who(),
+                     it.writer->name());
+}
 
-  [[nodiscard]] std::string Where(std::int64_t address) const {
-    const std::int64_t size = std::ssize(it_.expected);
-    if (it_.path.empty() && it_.base == 0) {
-      return fmt::format("{} bytes at {:#x} of {}", size, address, Subject());
-    }
-    return sim::DescribeBytes(address - it_.base, address - it_.base + size) + " of " + Subject();
+void Blame(const Corruption& it, const TraceInfo& info, sim::Finding& finding) {
+  constexpr const char* kConform = "rmacheck conform TRACE -- mpiexec -n N";
+  switch (it.doubt) {
+    case Corruption::Doubt::kNone:
+      finding.notes.push_back(
+          {"the calls are legal, and no race or store of the program's explains these bytes"});
+      finding.advice = fmt::format(
+          "try another version or setting of the library; {} makes a small program to report",
+          kConform);
+      return;
+    case Corruption::Doubt::kStore:
+      finding.notes.push_back(
+          {fmt::format("the only other cause would be a store that races with the operation, to "
+                       "rank {}'s window or to the operation's own buffer",
+                       it.owner)});
+      break;
+    case Corruption::Doubt::kOtherWriter:
+      finding.notes.push_back(
+          {"the only other causes would be a store to the call's buffer while it runs, or a write "
+           "that bypasses MPI while the file is open"});
+      if (std::ranges::adjacent_find(info.hosts, std::not_equal_to()) != info.hosts.end()) {
+        finding.notes.push_back(
+            {"on a file system such as NFS, this host may also have seen a stale copy"});
+      }
   }
-
-  [[nodiscard]] std::string What() const {
-    if (it_.fetched) {
-      return fmt::format("{}'s {} returns bytes that {} cannot have held", it_.call.who(),
-                         it_.call.name(), Subject());
-    }
-    if (!it_.writer) return Subject() + " has changed where no call writes it";
-    return fmt::format("{} does not hold what {}'s {} wrote", Subject(), it_.writer->who(),
-                       it_.writer->name());
-  }
-
-  void Note(std::string text) { finding_.notes.push_back({.before = std::move(text)}); }
-
-  void NoteElsewhere(std::int64_t address) {
-    const std::int64_t distance = address - it_.address;
-    Note(fmt::format("{} {}, {} too {}",
-                     it_.fetched ? "what it returned came from" : "the expected bytes went to",
-                     Where(address), std::abs(distance), distance < 0 ? "low" : "high"));
-  }
-
-  void Blame() {
-    constexpr const char* kConform = "rmacheck conform TRACE -- mpiexec -n N";
-    switch (it_.doubt) {
-      case Corruption::Doubt::kNone:
-        Note("the calls are legal, and no race or store of the program's explains these bytes");
-        finding_.advice = fmt::format(
-            "try another version or setting of the library; {} makes a small program to report",
-            kConform);
-        return;
-      case Corruption::Doubt::kStore:
-        Note(
-            fmt::format("the only other cause would be a store that races with the operation, to "
-                        "rank {}'s window or to the operation's own buffer",
-                        it_.owner));
-        break;
-      case Corruption::Doubt::kOtherWriter:
-        Note(
-            "the only other causes would be a store to the call's buffer while it runs, or a write "
-            "that bypasses MPI while the file is open");
-        if (std::ranges::adjacent_find(info_.hosts, std::not_equal_to()) != info_.hosts.end()) {
-          Note("on a file system such as NFS, this host may also have seen a stale copy");
-        }
-    }
-    finding_.advice =
-        fmt::format("{} settles it: it plays these calls without the program", kConform);
-  }
-
-  const Corruption& it_;
-  const TraceInfo& info_;
-  sim::Finding finding_;
-};
+  finding.advice = fmt::format("{} settles it: it plays these calls without the program", kConform);
+}
 
 }  // namespace
 
@@ -121,13 +81,38 @@ void Describe(const Judgement& judgement, ByteRange segment, std::string_view ac
   corruption.expected = judgement.expected.substr(first, kMostShown);
   corruption.actual = actual.substr(std::min<std::size_t>(first, actual.size()), kMostShown);
   corruption.is_one_of_several = judgement.is_one_of_several;
-  if (!judgement.writer || judgement.writer->moved->place.op == Op::kFileHolds) return;
-  corruption.writer = judgement.writer->moved->place;
+  if (!judgement.writer || judgement.writer->access->place.op == Op::kFileHolds) return;
+  corruption.writer = judgement.writer->access->place;
   corruption.writer_position = judgement.writer->position + first;
 }
 
-sim::Finding ToFinding(const Corruption& corruption, const TraceInfo& info) {
-  return Wording(corruption, info).Run();
+sim::Finding ToFinding(const Corruption& it, const TraceInfo& info) {
+  sim::Finding finding{.kind = sim::Kind::kCorruption};
+  finding.message = fmt::format("{}; {} is {}at fault", What(it), LibraryName(info),
+                                it.doubt == Corruption::Doubt::kNone ? "" : "probably ");
+  if (it.writer) {
+    finding.sides.push_back(
+        {*it.writer, (it.fetched ? "wrote " : "should have written ") + Where(it, it.address)});
+  }
+  const std::string seen = it.fetched  ? "reads " + Where(it, it.address)
+                           : it.writer ? "returns, and they are wrong"
+                                       : "returns, and " + Where(it, it.address) + " have changed";
+  if (it.call.op != Op::kInit) finding.sides.push_back({it.call, seen});
+  if (finding.sides.empty()) finding.sides.push_back({it.evidence, "shows it"});
+  finding.notes.push_back(
+      {"expected  " + Show(it.expected) +
+       (it.is_one_of_several ? "  (in one legal order; none gives these)" : "")});
+  finding.notes.push_back({"actual    " + Show(it.actual) +
+                           (it.actual.size() < it.expected.size() ? "(the file ends here)" : "")});
+  if (it.elsewhere) {
+    const std::int64_t distance = *it.elsewhere - it.address;
+    finding.notes.push_back(
+        {fmt::format("{} {}, {} too {}",
+                     it.fetched ? "what it returned came from" : "the expected bytes went to",
+                     Where(it, *it.elsewhere), std::abs(distance), distance < 0 ? "low" : "high")});
+  }
+  Blame(it, info, finding);
+  return finding;
 }
 
 std::string LibraryName(const TraceInfo& info) {

@@ -43,7 +43,7 @@ struct Corruption {
 void Describe(const Judgement& judgement, ByteRange segment, std::string_view actual,
               Corruption& corruption);
 
-sim::Finding ToFinding(const Corruption& corruption, const TraceInfo& info);
+sim::Finding ToFinding(const Corruption& it, const TraceInfo& info);
 
 // "Open MPI v4.1.4", without the details of its build.
 std::string LibraryName(const TraceInfo& info);

@@ -82,29 +82,29 @@ bool Apply(Op op, const sim::AccessKind& kind, std::string_view operand, std::st
 }
 
 Completions::Waiting& Completions::On(sim::CompletionGroup completion) {
-  if (completion >= std::ssize(channels_)) channels_.resize(completion + 1);
-  return channels_[completion];
+  if (completion >= std::ssize(groups_)) groups_.resize(completion + 1);
+  return groups_[completion];
 }
 
-void Completions::Await(const std::shared_ptr<DataAccess>& moved, const sim::Access& access) {
-  moved->completed = {};
-  if (access.completion == sim::kNoCompletion) return;
-  std::vector<std::shared_ptr<DataAccess>>& full = On(access.completion).full;
-  if (!full.empty() && full.back() == moved) return;
-  full.push_back(moved);
-  ++moved->open_completions;
-  if (access.early_completion != sim::kNoCompletion && access.place.SameCall(moved->place)) {
-    On(access.early_completion).early.push_back(moved);
+void Completions::Await(const std::shared_ptr<DataAccess>& access, const sim::Access& begun) {
+  access->completed = {};
+  if (begun.completion == sim::kNoCompletion) return;
+  std::vector<std::shared_ptr<DataAccess>>& full = On(begun.completion).full;
+  if (!full.empty() && full.back() == access) return;
+  full.push_back(access);
+  ++access->open_completions;
+  if (begun.early_completion != sim::kNoCompletion && begun.place.SameCall(access->place)) {
+    On(begun.early_completion).early.push_back(access);
   }
 }
 
 void Completions::Complete(sim::CompletionGroup completion, sim::Stamp when) {
   if (completion == sim::kNoCompletion) return;
   Waiting& waiting = On(completion);
-  for (const std::shared_ptr<DataAccess>& moved : waiting.full) {
-    if (--moved->open_completions == 0) moved->completed = when;
+  for (const std::shared_ptr<DataAccess>& access : waiting.full) {
+    if (--access->open_completions == 0) access->completed = when;
   }
-  for (const std::shared_ptr<DataAccess>& moved : waiting.early) moved->completed_early = when;
+  for (const std::shared_ptr<DataAccess>& access : waiting.early) access->completed_early = when;
   waiting.full.clear();
   waiting.early.clear();
 }

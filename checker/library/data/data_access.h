@@ -88,10 +88,10 @@ bool Precedes(const DataAccess& a, const DataAccess& b);
 bool Apply(Op op, const sim::AccessKind& kind, std::string_view operand, std::string_view compare,
            std::string& value);
 
-// Tells touches of their completion.
+// Tells accesses of their completion.
 class Completions {
  public:
-  void Await(const std::shared_ptr<DataAccess>& moved, const sim::Access& access);
+  void Await(const std::shared_ptr<DataAccess>& access, const sim::Access& begun);
   void Complete(sim::CompletionGroup completion, sim::Stamp when);
 
  private:
@@ -101,7 +101,7 @@ class Completions {
   };
   Waiting& On(sim::CompletionGroup completion);
 
-  std::vector<Waiting> channels_;
+  std::vector<Waiting> groups_;
 };
 
 }  // namespace rmacheck::bytes

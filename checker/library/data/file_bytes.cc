@@ -17,12 +17,11 @@ constexpr std::size_t kMostSuspects = 256;
 constexpr std::size_t kShortestSought = 2;
 constexpr int kMostPlacesTried = 64;
 
-std::size_t SizeOf(const DataAccess& moved) {
-  return sizeof moved + moved.payloads.sent.all().size() + moved.payloads.got.all().size() +
-         moved.before.size();
+std::size_t SizeOf(const DataAccess& access) {
+  return sizeof access + access.payloads.sent.all().size() + access.payloads.got.all().size() +
+         access.before.size();
 }
 
-// Only the order in which the ranks arrived says where these went.
 }  // namespace
 
 FileBytes::FileBytes(std::string path, bool writes_are_known, const sim::State& state,
@@ -34,22 +33,22 @@ FileBytes::FileBytes(std::string path, bool writes_are_known, const sim::State& 
       tally_(tally),
       bytes_before_comparing_(kBatchBytes) {}
 
-void FileBytes::Began(const sim::Access& access, const sim::StartClocks& past, Payloads payloads) {
-  const Op op = access.place.op;
-  const bool in_rank_order = IsOrderedAccess(op);
-  if (UsesSharedPointer(op) && !(writes_are_known_ && in_rank_order)) payloads = {};
-  if (!access.kind.writes && payloads.got.empty()) return;
-  auto moved = std::make_shared<DataAccess>(DataAccess{.place = access.place,
-                                                       .bytes = access.bytes,
-                                                       .kind = access.kind,
-                                                       .payloads = std::move(payloads),
-                                                       .issued = past.issue});
-  completions_.Await(moved, access);
-  if (moved->writes()) return AddWrite(std::move(moved));
-  moved->before = AtEntry(access.place.rank, access.bytes);
+void FileBytes::Began(const sim::Access& begun, const sim::StartClocks& past, Payloads payloads) {
+  const Op op = begun.place.op;
+  // Only the order in which the ranks arrived says where these went.
+  if (UsesSharedPointer(op) && !(writes_are_known_ && IsOrderedAccess(op))) payloads = {};
+  if (!begun.kind.writes && payloads.got.empty()) return;
+  auto access = std::make_shared<DataAccess>(DataAccess{.place = begun.place,
+                                                        .bytes = begun.bytes,
+                                                        .kind = begun.kind,
+                                                        .payloads = std::move(payloads),
+                                                        .issued = past.issue});
+  completions_.Await(access, begun);
+  if (access->writes()) return AddWrite(std::move(access));
+  access->before = AtEntry(begun.place.rank, begun.bytes);
   // What a read returns from beyond the end of the file has no meaning.
-  if (!writes_are_known_) moved->bytes = moved->bytes.Slice(0, std::ssize(moved->before));
-  Observe(Purpose::kRead, access.place, std::move(moved));
+  if (!writes_are_known_) access->bytes = access->bytes.Slice(0, std::ssize(access->before));
+  Observe(Purpose::kRead, begun.place, std::move(access));
 }
 
 void FileBytes::AddWrite(std::shared_ptr<DataAccess> write) {
@@ -57,7 +56,7 @@ void FileBytes::AddWrite(std::shared_ptr<DataAccess> write) {
     const ByteRange range = suspect.corruption.range();
     return FindOverlap(write->bytes, {range.begin, range.end}) && !Precedes(*suspect.seen, *write);
   });
-  if (FamilyOf(write->place.op) == Family::kFileAccess && IsCollectiveAccess(write->place.op)) {
+  if (IsCollectiveAccess(write->place.op)) {
     std::int64_t& end = collective_ends_[write->kind.object];
     end = std::max(end, write->bytes.end());
   }
@@ -66,11 +65,11 @@ void FileBytes::AddWrite(std::shared_ptr<DataAccess> write) {
 }
 
 void FileBytes::Observe(Purpose purpose, const sim::CallInstance& call,
-                        std::shared_ptr<DataAccess> moved) {
-  if (moved->bytes.empty()) return;
-  held_bytes_ += SizeOf(*moved);
-  const DataAccess* key = moved.get();
-  observations_.emplace(key, Observation{purpose, call, std::move(moved)});
+                        std::shared_ptr<DataAccess> access) {
+  if (access->bytes.empty()) return;
+  held_bytes_ += SizeOf(*access);
+  const DataAccess* key = access.get();
+  observations_.emplace(key, Observation{purpose, call, std::move(access)});
 }
 
 // As many of the first bytes as the rank looked at when it entered its latest call.
@@ -125,20 +124,20 @@ void FileBytes::Looked(const Event& look, const sim::CallInstance& call, sim::Co
     entry.events.push_back(look);
     return;
   }
-  std::shared_ptr<DataAccess> moved = AccessOfLook(look, object);
+  std::shared_ptr<DataAccess> access = AccessOfLook(look, object);
   if (entering) {
-    std::swap(moved->payloads.sent, moved->payloads.got);
-    moved->kind.writes = true;
-    return AddWrite(std::move(moved));
+    std::swap(access->payloads.sent, access->payloads.got);
+    access->kind.writes = true;
+    return AddWrite(std::move(access));
   }
   if (FamilyOf(call.op) == Family::kFileAccess) {
-    moved->before = AtEntry(look.rank, moved->bytes);
-    return Observe(Purpose::kHoles, call, std::move(moved));
+    access->before = AtEntry(look.rank, access->bytes);
+    return Observe(Purpose::kHoles, call, std::move(access));
   }
-  auto beyond = std::make_shared<DataAccess>(*moved);
+  auto beyond = std::make_shared<DataAccess>(*access);
   beyond->bytes = {look.size, kWholeFile};
   beyond->payloads = {};
-  Observe(Purpose::kAfterSync, call, std::move(moved));
+  Observe(Purpose::kAfterSync, call, std::move(access));
   Observe(Purpose::kBeyondEnd, call, std::move(beyond));
 }
 
@@ -162,29 +161,29 @@ void FileBytes::CompareAll() {
   if (observations_.empty()) return;
   Sweep sweep;
   for (const std::shared_ptr<DataAccess>& write : writes_) tally_.AddTo(sweep, *write);
-  for (const auto& [moved, observation] : observations_) tally_.AddTo(sweep, *observation.moved);
-  sweep.ForEachSegment([&](ByteRange segment, std::span<const AccessPart> shares) {
-    for (const AccessPart& part : shares) {
-      if (!part.moved->writes()) Compare(observations_.at(part.moved), part, segment, shares);
+  for (const auto& [access, observation] : observations_) tally_.AddTo(sweep, *observation.access);
+  sweep.ForEachSegment([&](ByteRange segment, std::span<const AccessPart> parts) {
+    for (const AccessPart& part : parts) {
+      if (!part.access->writes()) Compare(observations_.at(part.access), part, segment, parts);
     }
   });
   observations_.clear();
 }
 
 void FileBytes::Compare(const Observation& observation, const AccessPart& read, ByteRange segment,
-                        std::span<const AccessPart> shares) {
-  DataAccess& moved = *read.moved;
+                        std::span<const AccessPart> parts) {
+  DataAccess& access = *read.access;
   const std::int64_t length = segment.end - segment.begin;
   const std::string_view actual = read.Got(length);
   Writes writes{.length = length, .base = read.Before(length)};
-  for (const AccessPart& part : shares) {
-    const DataAccess& write = *part.moved;
-    if (!write.writes() || Precedes(moved, write)) continue;
+  for (const AccessPart& part : parts) {
+    const DataAccess& write = *part.access;
+    if (!write.writes() || Precedes(access, write)) continue;
     // Once a write is synchronised, the program may change the bytes without MPI.
     const bool unsynced =
-        write.place.rank == moved.place.rank &&
+        write.place.rank == access.place.rank &&
         (!write.completed || write.completed.tick > sim::EnterTick(observation.call.index));
-    if (!Precedes(write, moved)) {
+    if (!Precedes(write, access)) {
       writes.possible.push_back(part);
     } else if (writes_are_known_ || unsynced) {
       writes.certain.push_back(part);
@@ -193,10 +192,10 @@ void FileBytes::Compare(const Observation& observation, const AccessPart& read, 
   if (observation.purpose == Purpose::kHoles) {
     // Another rank may still be writing this one's data, so wrong bytes are no fault yet.
     if (!writes.certain.empty() && Judge(writes, actual).kind == Kind::kIllegal) {
-      wrong_on_return_.insert(writes.certain.back().moved->place.serial);
+      wrong_on_return_.insert(writes.certain.back().access->place.serial);
     }
     if (!writes.certain.empty() || !writes.possible.empty() ||
-        segment.begin >= collective_ends_[moved.kind.object]) {
+        segment.begin >= collective_ends_[access.kind.object]) {
       return;
     }
   }
@@ -207,18 +206,18 @@ void FileBytes::Compare(const Observation& observation, const AccessPart& read, 
     judgement = {Kind::kIllegal, 0, std::move(lost), writes.certain.back()};
   }
   if (judgement.kind == Kind::kUnknown) return;
-  tally_.Count(moved);
-  for (const AccessPart& part : writes.certain) tally_.Count(*part.moved);
+  tally_.Count(access);
+  for (const AccessPart& part : writes.certain) tally_.Count(*part.access);
   if (judgement.kind == Kind::kIllegal) Suspect(observation, read, segment, judgement);
 }
 
 void FileBytes::Suspect(const Observation& observation, const AccessPart& read, ByteRange segment,
                         const Judgement& judgement) {
-  const DataAccess& moved = *read.moved;
+  const DataAccess& access = *read.access;
   Corruption corruption{.path = path_,
                         .fetched = observation.purpose == Purpose::kRead,
                         .call = observation.call,
-                        .evidence = moved.place,
+                        .evidence = access.place,
                         .position = read.position,
                         .found_at = state_.calls};
   Describe(judgement, segment, read.Got(segment.end - segment.begin), corruption);
@@ -227,18 +226,18 @@ void FileBytes::Suspect(const Observation& observation, const AccessPart& read, 
     return serial(suspect.corruption) == serial(corruption);
   });
   if (same != suspects_.end() || suspects_.size() == kMostSuspects) return;
-  if (observation.purpose == Purpose::kAfterSync) corruption.elsewhere = Search(moved, corruption);
+  if (observation.purpose == Purpose::kAfterSync) corruption.elsewhere = Search(access, corruption);
   const bool plain = writes_are_known_ || corruption.elsewhere ||
                      (!corruption.fetched && wrong_on_return_.contains(serial(corruption)));
   corruption.doubt = plain ? Corruption::Doubt::kNone : Corruption::Doubt::kOtherWriter;
   // The look's bytes are of no more use, and may be many.
   auto seen =
       observation.purpose == Purpose::kRead
-          ? observation.moved
-          : std::make_shared<DataAccess>(DataAccess{.place = moved.place,
-                                                    .kind = moved.kind,
-                                                    .completed = moved.completed,
-                                                    .completed_early = moved.completed_early});
+          ? observation.access
+          : std::make_shared<DataAccess>(DataAccess{.place = access.place,
+                                                    .kind = access.kind,
+                                                    .completed = access.completed,
+                                                    .completed_early = access.completed_early});
   suspects_.push_back({std::move(corruption), std::move(seen)});
 }
 

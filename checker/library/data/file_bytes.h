@@ -17,7 +17,7 @@ class FileBytes {
   FileBytes(std::string path, bool writes_are_known, const sim::State& state,
             Completions& completions, Tally& tally);
 
-  void Began(const sim::Access& access, const sim::StartClocks& past, Payloads payloads);
+  void Began(const sim::Access& begun, const sim::StartClocks& past, Payloads payloads);
   // Once the machine has entered the look. `call` is its rank's latest, on the file `object`.
   void Looked(const Event& look, const sim::CallInstance& call, sim::ContextId object);
   // From here on, the rank may have written anything.
@@ -31,7 +31,7 @@ class FileBytes {
   struct Observation {
     Purpose purpose = Purpose::kRead;
     sim::CallInstance call;
-    std::shared_ptr<DataAccess> moved;
+    std::shared_ptr<DataAccess> access;
   };
   // A write that begins later may yet explain it.
   struct Suspicion {
@@ -48,10 +48,10 @@ class FileBytes {
                                                          sim::ContextId object) const;
   [[nodiscard]] std::string AtEntry(Rank rank, const ByteSet& bytes) const;
   void AddWrite(std::shared_ptr<DataAccess> write);
-  void Observe(Purpose purpose, const sim::CallInstance& call, std::shared_ptr<DataAccess> moved);
+  void Observe(Purpose purpose, const sim::CallInstance& call, std::shared_ptr<DataAccess> access);
   void CompareAll();
   void Compare(const Observation& observation, const AccessPart& read, ByteRange segment,
-               std::span<const AccessPart> shares);
+               std::span<const AccessPart> parts);
   void Suspect(const Observation& observation, const AccessPart& read, ByteRange segment,
                const Judgement& judgement);
   [[nodiscard]] std::optional<std::int64_t> Search(const DataAccess& look,

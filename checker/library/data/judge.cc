@@ -1,6 +1,7 @@
 #include "checker/library/data/judge.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "sim/rma/elements.h"
@@ -16,20 +17,25 @@ constexpr std::size_t kMostRivals = 256;
 constexpr std::size_t kMostUpdatesSearched = 8;
 constexpr std::int64_t kSearchBudget = 1 << 16;
 
-bool Replaces(const AccessPart& part) { return part.moved->replaces(); }
+bool Replaces(const AccessPart& part) { return part.access->replaces(); }
+
+bool AnyOf(const Writes& writes, const auto& is_such) {
+  return std::ranges::any_of(writes.certain, is_such) ||
+         std::ranges::any_of(writes.possible, is_such);
+}
 
 // Drops the writes that the latest replacement hides.
 void DropHidden(Writes& writes) {
   std::vector<AccessPart>& certain = writes.certain;
   const auto latest = std::find_if(certain.rbegin(), certain.rend(), Replaces);
   if (latest == certain.rend()) return;
-  const DataAccess& hider = *latest->moved;
-  const auto hidden = [&](const AccessPart& part) { return Precedes(*part.moved, hider); };
+  const DataAccess& hider = *latest->access;
+  const auto hidden = [&](const AccessPart& part) { return Precedes(*part.access, hider); };
   std::erase_if(certain, hidden);
   std::erase_if(writes.possible, hidden);
-  if (certain.front().moved != &hider) return;
+  if (certain.front().access != &hider) return;
   const auto follows = [&](const AccessPart& part) {
-    return part.moved == &hider || Precedes(hider, *part.moved);
+    return part.access == &hider || Precedes(hider, *part.access);
   };
   if (std::ranges::all_of(certain, follows) && std::ranges::all_of(writes.possible, follows)) {
     writes.base = certain.front().Sent(writes.length);
@@ -39,10 +45,9 @@ void DropHidden(Writes& writes) {
 // A library need not copy the bytes that a long double leaves unused.
 bool IsPadding(const Writes& writes, std::int64_t at) {
   const auto pads = [&](const AccessPart& part) {
-    return sim::IsPadding(part.moved->payloads.padded_type, part.position + at);
+    return sim::IsPadding(part.access->payloads.padded_type, part.position + at);
   };
-  return (writes.reader && pads(*writes.reader)) || std::ranges::any_of(writes.certain, pads) ||
-         std::ranges::any_of(writes.possible, pads);
+  return (writes.reader && pads(*writes.reader)) || AnyOf(writes, pads);
 }
 
 Judgement JudgeReplacements(const Writes& writes, std::string_view actual) {
@@ -53,7 +58,9 @@ Judgement JudgeReplacements(const Writes& writes, std::string_view actual) {
   if (certain.size() + writes.possible.size() > kMostRivals) return {};
   std::vector<std::string_view> candidates = {latest};
   for (const AccessPart& part : certain) {
-    const auto hides = [&](const AccessPart& other) { return Precedes(*part.moved, *other.moved); };
+    const auto hides = [&](const AccessPart& other) {
+      return Precedes(*part.access, *other.access);
+    };
     if (std::ranges::none_of(certain, hides)) candidates.push_back(part.Sent(writes.length));
   }
   for (const AccessPart& part : writes.possible) candidates.push_back(part.Sent(writes.length));
@@ -73,7 +80,7 @@ class Updates {
  public:
   explicit Updates(const Writes& writes) : writes_(writes), all_(writes.certain) {
     all_.insert(all_.end(), writes.possible.begin(), writes.possible.end());
-    const DataAccess& first = *std::ranges::find_if_not(all_, Replaces)->moved;
+    const DataAccess& first = *std::ranges::find_if_not(all_, Replaces)->access;
     type_ = first.kind.basic_type;
     reduction_ = first.kind.reduction;
     size_ = IsBasicType(type_) ? BasicTypeOf(type_).size : 0;
@@ -82,12 +89,12 @@ class Updates {
   [[nodiscard]] bool Computable() const {
     if (size_ == 0 || writes_.length % size_ != 0 || writes_.base.empty()) return false;
     return std::ranges::all_of(all_, [&](const AccessPart& part) {
-      const DataAccess& moved = *part.moved;
+      const DataAccess& access = *part.access;
       if (part.Sent(writes_.length).empty()) return false;
-      if (moved.swaps() && moved.payloads.compare.At(0, size_).empty()) return false;
-      return moved.replaces() || (moved.kind.basic_type == type_ && part.position % size_ == 0 &&
-                                  (moved.swaps() || moved.kind.reduction == reduction_ ||
-                                   sim::IsExact(moved.kind.reduction, type_)));
+      if (access.swaps() && access.payloads.compare.At(0, size_).empty()) return false;
+      return access.replaces() || (access.kind.basic_type == type_ && part.position % size_ == 0 &&
+                                   (access.swaps() || access.kind.reduction == reduction_ ||
+                                    sim::IsExact(access.kind.reduction, type_)));
     });
   }
 
@@ -104,12 +111,12 @@ class Updates {
   [[nodiscard]] bool HasOneOutcome() const {
     const std::vector<AccessPart>& certain = writes_.certain;
     const auto commutes = [&](const AccessPart& part) {
-      const DataAccess& moved = *part.moved;
-      if (moved.replaces()) return part.Sent(writes_.length).data() == writes_.base.data();
-      return !moved.swaps() && moved.kind.reduction == reduction_;
+      const DataAccess& access = *part.access;
+      if (access.replaces()) return part.Sent(writes_.length).data() == writes_.base.data();
+      return !access.swaps() && access.kind.reduction == reduction_;
     };
     const auto unordered = [](const AccessPart& a, const AccessPart& b) {
-      return !Precedes(*a.moved, *b.moved);
+      return !Precedes(*a.access, *b.access);
     };
     return std::ranges::all_of(certain, commutes) ||
            std::ranges::adjacent_find(certain, unordered) == certain.end();
@@ -142,10 +149,10 @@ class Updates {
  private:
   // `value` stands at `at` in the segment.
   bool Apply(const AccessPart& part, std::int64_t at, std::string& value) const {
-    const DataAccess& moved = *part.moved;
+    const DataAccess& access = *part.access;
     const std::string_view operand = part.Sent(writes_.length).substr(at, value.size());
-    const Op op = moved.replaces() ? Op::kPut : moved.place.op;
-    return bytes::Apply(op, moved.kind, operand, moved.payloads.compare.At(0, size_), value);
+    const Op op = access.replaces() ? Op::kPut : access.place.op;
+    return bytes::Apply(op, access.kind, operand, access.payloads.compare.At(0, size_), value);
   }
 
   [[nodiscard]] bool Matches(std::int64_t at, std::string_view computed,
@@ -160,7 +167,7 @@ class Updates {
   [[nodiscard]] bool CanComeNext(std::size_t next, unsigned done) const {
     for (std::size_t other = 0; other < all_.size(); ++other) {
       const bool is_done = (done >> other & 1) != 0;
-      if (other == next ? is_done : !is_done && Precedes(*all_[other].moved, *all_[next].moved)) {
+      if (other == next ? is_done : !is_done && Precedes(*all_[other].access, *all_[next].access)) {
         return false;
       }
     }
@@ -194,17 +201,10 @@ class Updates {
   std::int64_t size_;
 };
 
-bool OnlyReplaces(const Writes& writes) {
-  return std::ranges::all_of(writes.certain, Replaces) &&
-         std::ranges::all_of(writes.possible, Replaces);
-}
+bool OnlyReplaces(const Writes& writes) { return !AnyOf(writes, std::not_fn(Replaces)); }
 
 bool MayBeOverwritten(const Writes& writes) {
-  const auto may_be_overwritten = [](const AccessPart& part) {
-    return part.moved->may_be_overwritten;
-  };
-  return std::ranges::any_of(writes.certain, may_be_overwritten) ||
-         std::ranges::any_of(writes.possible, may_be_overwritten);
+  return AnyOf(writes, [](const AccessPart& part) { return part.access->may_be_overwritten; });
 }
 
 }  // namespace

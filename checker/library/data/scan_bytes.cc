@@ -7,8 +7,7 @@
 #include "checker/folding.h"
 #include "checker/library/data/file_bytes.h"
 #include "checker/library/data/window_bytes.h"
-#include "checker/replay/replayer.h"
-#include "checker/replay/scheduler.h"
+#include "checker/witness/playback.h"
 #include "sim/rma/elements.h"
 #include "traces/basic_type.h"
 
@@ -33,14 +32,13 @@ bool IsAside(const Event& event) {
          (FamilyOf(event.op) == Family::kMemory && event.op != Op::kLoad && event.op != Op::kStore);
 }
 
-class Pass final : sim::Observer, replay::Listener {
+class Pass final : Playback {
  public:
   Pass(const Trace& trace, const Deadline& deadline)
-      : trace_(trace),
+      : Playback(trace, replay::Replayer::WithCertainOrder(trace.info())),
         info_(trace.info()),
         deadline_(deadline),
         lines_(info_),
-        machine_(replay::Replayer::WithCertainOrder(info_)),
         tally_{.report = [this](Corruption corruption) { Fold(std::move(corruption)); }},
         actors_(info_.actors()) {
     for (Rank rank = 0; rank < info_.ranks; ++rank) {
@@ -49,9 +47,8 @@ class Pass final : sim::Observer, replay::Listener {
   }
 
   ByteScan Run() && {
-    replay::Scheduler scheduler(trace_, machine_, *this, *this);
-    const bool finished = scheduler.Run();
-    const std::vector<sim::RankStatus> statuses = scheduler.Statuses();
+    const bool finished = scheduler_.Run();
+    const std::vector<sim::RankStatus> statuses = scheduler_.Statuses();
     for (Rank rank = 0; rank < info_.actors(); ++rank) {
       const Event* call = statuses[rank].call;
       const bool stuck = call != nullptr && !call->Has(flag::kUnfinished);
@@ -75,8 +72,6 @@ class Pass final : sim::Observer, replay::Listener {
     sim::ContextId file = sim::kNoContext;  // of that call
     std::int64_t time = 0;                  // the latest that it has passed
   };
-
-  [[nodiscard]] const sim::State& state() const { return machine_.state(); }
 
   FileBytes& File(const std::string& path) {
     return files_.try_emplace(path, path, info_.has_accesses, state(), completions_, tally_)
@@ -145,16 +140,14 @@ class Pass final : sim::Observer, replay::Listener {
     if (!is_file) return;
     FileBytes& file = File(state().files.open.at(actor.file).path);
     file.Tidy();
-    const bool writes = FamilyOf(event.op) == Family::kFileAccess && WritesFile(event.op);
-    if (writes && event.Has(flag::kFailed)) file.LoseSightOf(state().ranks[event.rank]);
+    if (WritesFile(event.op) && event.Has(flag::kFailed))
+      file.LoseSightOf(state().ranks[event.rank]);
   }
 
   void Entered(const Event& event) override {
     Actor& actor = actors_[event.rank];
     if (!IsAside(event)) actor.call = state().ranks[event.rank].place;
-    if (event.op == Op::kCut || event.op == Op::kUnmodelled || event.op == Op::kOmitted) {
-      LoseSightOf(event.rank);
-    }
+    if (IsAnyOf(event.op, {Op::kCut, Op::kUnmodelled, Op::kOmitted})) LoseSightOf(event.rank);
     if (event.op == Op::kFileHolds) File(event.more().text).Looked(event, actor.call, actor.file);
     if (event.op == Op::kChanged) {
       for (WindowBytes& window : windows_) window.SourceChanged(event.rank, event.address);
@@ -206,11 +199,9 @@ class Pass final : sim::Observer, replay::Listener {
     completions_.Complete(completion, when);
   }
 
-  const Trace& trace_;
   const TraceInfo& info_;
   const Deadline& deadline_;
   Lines lines_;
-  replay::Replayer machine_;
   Completions completions_;
   Tally tally_;
   std::vector<Actor> actors_;

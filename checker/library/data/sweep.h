@@ -1,4 +1,4 @@
-// Cuts touches into segments, within each of which the same touches apply.
+// Cuts accesses into segments, within each of which the same accesses apply.
 #pragma once
 
 #include <functional>
@@ -9,28 +9,28 @@
 
 namespace rmacheck::bytes {
 
-// A touch's part in a segment.
+// An access's part in a segment.
 struct AccessPart {
-  DataAccess* moved = nullptr;
-  std::int64_t position = 0;  // of the segment's first byte, in the touch's type map
+  DataAccess* access = nullptr;
+  std::int64_t position = 0;  // of the segment's first byte, in the access's type map
 
   [[nodiscard]] std::string_view Sent(std::int64_t length) const {
-    return moved->payloads.sent.At(position, length);
+    return access->payloads.sent.At(position, length);
   }
   [[nodiscard]] std::string_view Got(std::int64_t length) const {
-    return moved->payloads.got.At(position, length);
+    return access->payloads.got.At(position, length);
   }
   [[nodiscard]] std::string_view Before(std::int64_t length) const {
-    const std::string_view before = moved->before;
+    const std::string_view before = access->before;
     return position + length <= std::ssize(before) ? before.substr(position, length) : "";
   }
 };
 
 class Sweep {
  public:
-  // False if it has too many blocks. It then counts as a touch of all between them, without data.
-  bool Add(DataAccess& moved);
-  // In the order of their addresses. The shares are in the order that the calls were entered.
+  // False if it has too many blocks. It then counts as an access of all between them, without data.
+  bool Add(DataAccess& access);
+  // In the order of their addresses. The parts are in the order that the calls were entered.
   void ForEachSegment(const std::function<void(ByteRange, std::span<const AccessPart>)>& visit);
 
  private:
@@ -39,7 +39,7 @@ class Sweep {
     AccessPart part;
   };
 
-  void AddRun(DataAccess& moved, ByteRange run, std::int64_t position);
+  void AddRun(DataAccess& access, ByteRange run, std::int64_t position);
 
   std::vector<Piece> pieces_;
 };

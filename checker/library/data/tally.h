@@ -15,14 +15,14 @@ struct Tally {
   std::int64_t compared = 0;  // operations, of which some bytes were judged
   std::set<std::string> spent_budgets;
 
-  void Count(DataAccess& moved) {
-    const Family family = FamilyOf(moved.place.op);
+  void Count(DataAccess& access) {
+    const Family family = FamilyOf(access.place.op);
     const bool moves_data = family == Family::kOneSided || family == Family::kFileAccess;
-    compared += !std::exchange(moved.compared, true) && moves_data ? 1 : 0;
+    compared += !std::exchange(access.compared, true) && moves_data ? 1 : 0;
   }
 
-  void AddTo(Sweep& sweep, DataAccess& moved) {
-    if (!sweep.Add(moved)) spent_budgets.insert("the bytes of a call that has millions of blocks");
+  void AddTo(Sweep& sweep, DataAccess& access) {
+    if (!sweep.Add(access)) spent_budgets.insert("the bytes of a call that has millions of blocks");
   }
 };
 

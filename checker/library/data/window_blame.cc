@@ -18,20 +18,20 @@ bool IsDistinctive(std::string_view bytes) {
   return std::set<char>(bytes.begin(), bytes.end()).size() > 3;
 }
 
-class Inquiry {
+class CauseAnalysis {
  public:
-  Inquiry(const Circumstances& circumstances, Corruption& corruption)
+  CauseAnalysis(const Circumstances& circumstances, Corruption& corruption)
       : look_(circumstances.look),
         history_(circumstances.history),
         image_(history_.image),
         near_(circumstances.near),
         it_(corruption),
         parties_{&circumstances.victim} {
-    for (const auto* shares : {&circumstances.writes.certain, &circumstances.writes.possible}) {
-      for (const AccessPart& part : *shares) parties_.push_back(part.moved);
+    for (const auto* parts : {&circumstances.writes.certain, &circumstances.writes.possible}) {
+      for (const AccessPart& part : *parts) parties_.push_back(part.access);
     }
     is_written_ = !it_.fetched || parties_.size() > 1;
-    for (const DataAccess* moved : parties_) from_ = std::min(from_, moved->from);
+    for (const DataAccess* access : parties_) from_ = std::min(from_, access->from);
   }
 
   bool Run() {
@@ -53,7 +53,7 @@ class Inquiry {
   // An owner may wait for such a write by polling, and then store to the same bytes.
   bool RunForPassiveTarget() {
     const bool combines = !std::ranges::all_of(
-        parties_, [](const DataAccess* moved) { return !moved->writes() || moved->replaces(); });
+        parties_, [](const DataAccess* access) { return !access->writes() || access->replaces(); });
     const bool untouched = AtEntry(it_.range()) == image_.At(from_, it_.range());
     const bool needs_base = combines || it_.fetched;
     if (IssuedDuringCall() && (untouched || !needs_base)) {
@@ -76,16 +76,16 @@ class Inquiry {
   }
 
   [[nodiscard]] bool IssuedDuringCall() const {
-    return look_.call.entered != 0 && std::ranges::all_of(parties_, [&](const DataAccess* moved) {
-             return moved->payloads.not_before > look_.call.entered;
+    return look_.call.entered != 0 && std::ranges::all_of(parties_, [&](const DataAccess* access) {
+             return access->payloads.not_before > look_.call.entered;
            });
   }
 
   [[nodiscard]] bool MayHavePolled() const {
     return look_.call.attention.polling >= from_ ||
-           std::ranges::any_of(near_, [](DataAccess* moved) {
-             return moved->remote_passive && moved->writes() &&
-                    moved->bytes.size() <= kMaxValueBytes;
+           std::ranges::any_of(near_, [](DataAccess* access) {
+             return access->remote_passive && access->writes() &&
+                    access->bytes.size() <= kMaxValueBytes;
            });
   }
 
@@ -127,8 +127,8 @@ class Inquiry {
   // Whether the writes that belong there account for each byte that has changed.
   [[nodiscard]] bool IsExplained(std::int64_t address, std::string_view old) const {
     for (std::int64_t at = 0; at < std::ssize(it_.expected); ++at) {
-      const auto wrote = [&](DataAccess* moved) {
-        return MayHaveWritten(*moved, address + at, it_.expected[at]);
+      const auto wrote = [&](DataAccess* access) {
+        return MayHaveWritten(*access, address + at, it_.expected[at]);
       };
       if (old[at] != it_.expected[at] && std::ranges::none_of(near_, wrote)) return false;
     }
@@ -148,13 +148,13 @@ class Inquiry {
 }  // namespace
 
 bool Blame(const Circumstances& circumstances, Corruption& corruption) {
-  return Inquiry(circumstances, corruption).Run();
+  return CauseAnalysis(circumstances, corruption).Run();
 }
 
-bool MayHaveWritten(const DataAccess& moved, std::int64_t address, char byte) {
-  if (!moved.writes() || !FindOverlap(moved.bytes, {address, address + 1})) return false;
-  const std::string_view sent = moved.payloads.sent.At(moved.bytes.PositionOf(address), 1);
-  return sent.empty() || !moved.replaces() || sent[0] == byte;
+bool MayHaveWritten(const DataAccess& access, std::int64_t address, char byte) {
+  if (!access.writes() || !FindOverlap(access.bytes, {address, address + 1})) return false;
+  const std::string_view sent = access.payloads.sent.At(access.bytes.PositionOf(address), 1);
+  return sent.empty() || !access.replaces() || sent[0] == byte;
 }
 
 }  // namespace rmacheck::bytes

@@ -18,7 +18,7 @@ struct Circumstances {
 // Sets `doubt` and `elsewhere`. False if a store that programs get away with would explain it.
 bool Blame(const Circumstances& circumstances, Corruption& corruption);
 
-// Whether the touch can have left `byte` at `address`.
-bool MayHaveWritten(const DataAccess& moved, std::int64_t address, char byte);
+// Whether the access can have left `byte` at `address`.
+bool MayHaveWritten(const DataAccess& access, std::int64_t address, char byte);
 
 }  // namespace rmacheck::bytes

@@ -133,60 +133,60 @@ bool WindowBytes::IsLent(const ByteSet& bytes) const {
   });
 }
 
-void WindowBytes::Began(const sim::Access& access, const sim::StartClocks& past,
-                        Payloads payloads) {
-  const bool target = access.kind.role == sim::Role::kTarget;
-  if (!access.kind.writes && payloads.got.empty()) return;
-  if (!target && !IsLent(access.bytes)) return;
-  auto moved = std::make_shared<DataAccess>(
-      DataAccess{.place = access.place,
-                 .bytes = access.bytes,
-                 .kind = access.kind,
+void WindowBytes::Began(const sim::Access& begun, const sim::StartClocks& past, Payloads payloads) {
+  const bool target = begun.kind.role == sim::Role::kTarget;
+  if (!begun.kind.writes && payloads.got.empty()) return;
+  if (!target && !IsLent(begun.bytes)) return;
+  auto access = std::make_shared<DataAccess>(
+      DataAccess{.place = begun.place,
+                 .bytes = begun.bytes,
+                 .kind = begun.kind,
                  .payloads = std::move(payloads),
                  .issued = past.issue,
                  .gate = past.gate != nullptr ? *past.gate : sim::Clock(),
                  .from = past.Forced(history_.owner)});
   if (target) {
-    const bool own = access.place.process == history_.owner;
-    const bool active = access.epoch.op == Op::kWinFence || access.epoch.op == Op::kWinStart;
-    moved->base = state_.windows.at(access.kind.object).sides[access.kind.target].base;
-    moved->remote_passive = !own && !active;
+    const bool own = begun.place.process == history_.owner;
+    const bool active = begun.epoch.op == Op::kWinFence || begun.epoch.op == Op::kWinStart;
+    access->base = state_.windows.at(begun.kind.object).sides[begun.kind.target].base;
+    access->remote_passive = !own && !active;
     if (own && active && !history_.stores_are_known)
-      moved->from = moved->gate.Forced(history_.owner);
+      access->from = access->gate.Forced(history_.owner);
   }
   // Once the owner has made two calls that could tell it of the operation, a store may follow it.
   const bool exposed =
-      !history_.stores_are_known && moved->remote_passive && moved->from < call_.attention.to_all;
-  const bool crowded = history_.accesses.size() >= kMostAccesses;
-  if (crowded && !exposed) {
+      !history_.stores_are_known && access->remote_passive && access->from < call_.attention.to_all;
+  const bool over_budget = history_.accesses.size() >= kMostAccesses;
+  if (over_budget && !exposed) {
     tally_.spent_budgets.insert(
         "the bytes of over a million operations on one window in one epoch");
   }
-  if (exposed || crowded) return MarkUnknown(access, std::move(moved));
-  completions_.Await(moved, access);
-  history_.accesses.push_back(std::move(moved));
+  if (exposed || over_budget) return MarkUnknown(begun, std::move(access));
+  completions_.Await(access, begun);
+  history_.accesses.push_back(std::move(access));
 }
 
-void WindowBytes::MarkUnknown(const sim::Access& access, std::shared_ptr<DataAccess> moved) {
-  if (!moved->writes()) return;
+void WindowBytes::MarkUnknown(const sim::Access& begun, std::shared_ptr<DataAccess> access) {
+  if (!access->writes()) return;
   std::shared_ptr<DataAccess>& unknown =
-      unknown_writes_[{access.place.rank, moved->remote_passive}];
+      unknown_writes_[{begun.place.rank, access->remote_passive}];
   if (unknown == nullptr) {
-    unknown = std::move(moved);
+    unknown = std::move(access);
     unknown->payloads = {};
     unknown->kind.traits = 0;
     history_.accesses.push_back(unknown);
   }
-  unknown->bytes = {std::min(unknown->bytes.begin(), access.bytes.begin()),
-                    std::max(unknown->bytes.end(), access.bytes.end())};
-  sim::Access only_full = access;
+  unknown->bytes = {std::min(unknown->bytes.begin(), begun.bytes.begin()),
+                    std::max(unknown->bytes.end(), begun.bytes.end())};
+  sim::Access only_full = begun;
   only_full.early_completion = sim::kNoCompletion;
   completions_.Await(unknown, only_full);
 }
 
 void WindowBytes::SourceChanged(Rank origin, std::int64_t source) {
-  for (const std::shared_ptr<DataAccess>& moved : history_.accesses) {
-    if (moved->place.rank == origin && moved->payloads.source == source) moved->payloads.sent = {};
+  for (const std::shared_ptr<DataAccess>& access : history_.accesses) {
+    if (access->place.rank == origin && access->payloads.source == source)
+      access->payloads.sent = {};
   }
 }
 

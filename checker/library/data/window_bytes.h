@@ -19,7 +19,7 @@ class WindowBytes {
   void EnteredCall(const Event& event, const sim::Clock& before);
   void EnteredLook(const Event& look);
 
-  void Began(const sim::Access& access, const sim::StartClocks& past, Payloads payloads);
+  void Began(const sim::Access& begun, const sim::StartClocks& past, Payloads payloads);
   // The operations that `origin` has taken from this buffer may have sent other bytes.
   void SourceChanged(Rank origin, std::int64_t source);
   // From here on, the rank may have written anything.
@@ -31,7 +31,7 @@ class WindowBytes {
   [[nodiscard]] bool IsSelf(const Event& lock) const;
   [[nodiscard]] sim::Tick Frontier() const;
   void NoteAttention(const Event& event, const sim::CallInstance& place);
-  void MarkUnknown(const sim::Access& access, std::shared_ptr<DataAccess> moved);
+  void MarkUnknown(const sim::Access& begun, std::shared_ptr<DataAccess> access);
   void CompareOldestLook();
 
   const sim::State& state_;
@@ -45,7 +45,7 @@ class WindowBytes {
   OwnersCall call_;
   Attention attention_;
   int own_locks_ = 0;
-  // By origin, and whether passive: one touch that stands for those that cannot be compared.
+  // By origin, and whether passive: one access that stands for those that cannot be compared.
   std::map<std::pair<Rank, bool>, std::shared_ptr<DataAccess>> unknown_writes_;
 };
 

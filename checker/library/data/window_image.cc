@@ -7,10 +7,10 @@
 namespace rmacheck::bytes {
 
 void WindowImage::Update(std::span<const Event> looks, sim::Tick when) {
-  const std::vector<Key> earlier = std::exchange(watched_, {});
+  const std::vector<ByteRange> earlier = std::exchange(watched_, {});
   for (const Event& look : looks) {
-    Key key{look.address, 0};
-    if (look.size <= 0 || __builtin_add_overflow(look.address, look.size, &key.second)) continue;
+    ByteRange key{look.address, 0};
+    if (look.size <= 0 || __builtin_add_overflow(look.address, look.size, &key.end)) continue;
     if (look.Has(flag::kFresh)) regions_.erase(key);
     const auto [region, fresh] = regions_.try_emplace(key);
     for (const auto& [address, bytes] : RunsOf(look)) {
@@ -29,24 +29,19 @@ void WindowImage::ForgetBefore(sim::Tick when) {
   while (!changes_.empty() && changes_.front().when < when) changes_.pop_front();
 }
 
-const WindowImage::Key* WindowImage::Find(ByteRange range) const {
+std::optional<ByteRange> WindowImage::RegionOf(ByteRange range) const {
   // Regions seldom overlap, so the one wanted is among the last few that begin early enough.
   constexpr int kMostTried = 8;
-  auto after = std::ranges::upper_bound(watched_, range.begin, {}, &Key::first);
+  auto after = std::ranges::upper_bound(watched_, range.begin, {}, &ByteRange::begin);
   for (int tried = 0; after != watched_.begin() && tried < kMostTried; ++tried) {
-    if ((--after)->second >= range.end) return &*after;
+    if ((--after)->end >= range.end) return *after;
   }
-  return nullptr;
-}
-
-std::optional<ByteRange> WindowImage::RegionOf(ByteRange range) const {
-  const Key* key = Find(range);
-  return key != nullptr ? std::optional(ByteRange{key->first, key->second}) : std::nullopt;
+  return std::nullopt;
 }
 
 std::string WindowImage::Now(ByteRange range) const {
-  const Key* key = Find(range);
-  return key != nullptr ? regions_.at(*key).Read(range) : "";
+  const std::optional<ByteRange> region = RegionOf(range);
+  return region ? regions_.at(*region).Read(range) : "";
 }
 
 std::string WindowImage::Now(const ByteSet& bytes) const {

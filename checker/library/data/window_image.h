@@ -37,15 +37,12 @@ class WindowImage {
   [[nodiscard]] const std::deque<Change>& changes() const { return changes_; }
 
  private:
-  using Key = std::pair<std::int64_t, std::int64_t>;  // the first address, and the end
-
-  [[nodiscard]] const Key* Find(ByteRange range) const;
   // Calls visit(bytes) with the range as each look since `when` found it, latest first.
   template <typename Visit>
   void GoBack(sim::Tick when, ByteRange range, const Visit& visit) const;
 
-  std::map<Key, SparseBytes> regions_;
-  std::vector<Key> watched_;  // sorted
+  std::map<ByteRange, SparseBytes> regions_;
+  std::vector<ByteRange> watched_;  // sorted
   std::deque<Change> changes_;
 };
 

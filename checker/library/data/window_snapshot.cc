@@ -21,90 +21,90 @@ class Comparison {
     const sim::Tick entry = sim::EnterTick(look_.call.place.index);
     if (history_.stores_are_known) Anchor(0, look_.tick());
     image_.Update(look_.events, look_.tick());
-    for (const std::shared_ptr<DataAccess>& moved : history_.accesses) {
-      if (moved->from < look_.tick()) near_.push_back(moved.get());
+    for (const std::shared_ptr<DataAccess>& access : history_.accesses) {
+      if (access->from < look_.tick()) near_.push_back(access.get());
     }
     const bool ends_any =
-        std::ranges::any_of(near_, [&](DataAccess* moved) { return Ends(*moved); });
+        std::ranges::any_of(near_, [&](DataAccess* access) { return Ends(*access); });
     if (ends_any) CompareSegments();
     if (history_.stores_are_known) FindStrayChanges();
-    std::erase_if(history_.accesses, [&](const auto& moved) { return Ends(*moved); });
+    std::erase_if(history_.accesses, [&](const auto& access) { return Ends(*access); });
     if (!history_.stores_are_known && look_.entering) Anchor(entry, entry + 2);
     sim::Tick oldest = std::min(entry, look_.tick());
-    for (const auto& moved : history_.accesses) oldest = std::min(oldest, moved->from);
+    for (const auto& access : history_.accesses) oldest = std::min(oldest, access->from);
     image_.ForgetBefore(oldest);
   }
 
  private:
-  [[nodiscard]] bool Ends(const DataAccess& moved) const {
-    return look_.clock.Forces(moved.completed);
+  [[nodiscard]] bool Ends(const DataAccess& access) const {
+    return look_.clock.Forces(access.completed);
   }
 
-  // Notes what the touches that start from these ticks will find.
+  // Notes what the accesses that start from these ticks will find.
   void Anchor(sim::Tick first, sim::Tick end) {
-    for (const std::shared_ptr<DataAccess>& moved : history_.accesses) {
-      if (moved->from < first || moved->from >= end || std::exchange(moved->anchored, true))
+    for (const std::shared_ptr<DataAccess>& access : history_.accesses) {
+      if (access->from < first || access->from >= end || std::exchange(access->anchored, true))
         continue;
       const std::size_t kept =
-          std::max(moved->payloads.sent.all().size(), moved->payloads.got.all().size());
-      const bool needs_it = !moved->payloads.got.empty() || !moved->replaces();
-      if (needs_it && moved->bytes.size() <= kMostAnchored + static_cast<std::int64_t>(kept)) {
-        moved->before = image_.Now(moved->bytes);
+          std::max(access->payloads.sent.all().size(), access->payloads.got.all().size());
+      const bool needs_it = !access->payloads.got.empty() || !access->replaces();
+      if (needs_it && access->bytes.size() <= kMostAnchored + static_cast<std::int64_t>(kept)) {
+        access->before = image_.Now(access->bytes);
       }
     }
   }
 
   // Whether no legal store can have come between its start and this look.
-  [[nodiscard]] bool IsGuarded(const DataAccess& moved) const {
+  [[nodiscard]] bool IsGuarded(const DataAccess& access) const {
     if (history_.stores_are_known) return true;
-    if (look_.entering || look_.call.entry.Forces(moved.completed)) return false;
+    if (look_.entering || look_.call.entry.Forces(access.completed)) return false;
     const Attention& attention = look_.call.attention;
-    const bool exclusive = moved.kind.lock == sim::LockMode::kExclusive;
-    return !moved.remote_passive ||
-           moved.from >= std::max(attention.to_all, exclusive ? attention.to_exclusive : 0);
+    const bool exclusive = access.kind.lock == sim::LockMode::kExclusive;
+    return !access.remote_passive ||
+           access.from >= std::max(attention.to_all, exclusive ? attention.to_exclusive : 0);
   }
 
   void CompareSegments() {
     Sweep sweep;
-    for (DataAccess* moved : near_) tally_.AddTo(sweep, *moved);
+    for (DataAccess* access : near_) tally_.AddTo(sweep, *access);
     sweep.ForEachSegment(
-        [&](ByteRange segment, std::span<const AccessPart> shares) { Compare(segment, shares); });
-    for (DataAccess* moved : may_be_overwritten_) moved->may_be_overwritten = true;
-    for (DataAccess* moved : unanchored_) moved->before.clear();
+        [&](ByteRange segment, std::span<const AccessPart> parts) { Compare(segment, parts); });
+    for (DataAccess* access : may_be_overwritten_) access->may_be_overwritten = true;
+    for (DataAccess* access : unanchored_) access->before.clear();
   }
 
   // What the segment held before all of these.
-  static std::string_view Base(std::span<const AccessPart> shares, std::int64_t length) {
-    sim::Tick earliest = shares.front().moved->from;
-    for (const AccessPart& part : shares) earliest = std::min(earliest, part.moved->from);
-    for (const AccessPart& part : shares) {
-      if (part.moved->from <= earliest + 1 && !part.Before(length).empty()) {
+  static std::string_view Base(std::span<const AccessPart> parts, std::int64_t length) {
+    sim::Tick earliest = parts.front().access->from;
+    for (const AccessPart& part : parts) earliest = std::min(earliest, part.access->from);
+    for (const AccessPart& part : parts) {
+      if (part.access->from <= earliest + 1 && !part.Before(length).empty()) {
         return part.Before(length);
       }
     }
     return {};
   }
 
-  void Compare(ByteRange segment, std::span<const AccessPart> shares) {
+  void Compare(ByteRange segment, std::span<const AccessPart> parts) {
     const std::int64_t length = segment.end - segment.begin;
     writes_.length = length;
     writes_.certain.clear();
     writes_.possible.clear();
     bool guarded = true;
     bool has_data = false;
-    for (const AccessPart& part : shares) {
-      const DataAccess& moved = *part.moved;
-      if (Ends(moved)) guarded &= IsGuarded(moved);
-      if (moved.writes()) (Ends(moved) ? writes_.certain : writes_.possible).push_back(part);
+    for (const AccessPart& part : parts) {
+      const DataAccess& access = *part.access;
+      if (Ends(access)) guarded &= IsGuarded(access);
+      if (access.writes()) (Ends(access) ? writes_.certain : writes_.possible).push_back(part);
       has_data |= !part.Sent(length).empty() || !part.Got(length).empty();
     }
-    writes_.base = Base(shares, length);
+    writes_.base = Base(parts, length);
     const std::string actual = has_data ? image_.Now(segment) : "";
     if (guarded && has_data) {
-      CompareReads(segment, shares);
+      CompareReads(segment, parts);
       if (!writes_.certain.empty()) CompareMemory(segment, actual);
     }
-    if (!writes_.certain.empty()) HandOver(shares, guarded, actual);
+    if (!writes_.certain.empty()) HandOver(parts, guarded, actual);
   }
 
   void CompareMemory(ByteRange segment, std::string_view actual) {
@@ -112,32 +112,35 @@ class Comparison {
     if (judgement.kind == Kind::kUnknown) return;
     if (judgement.kind == Kind::kIllegal) {
       Corruption corruption{.call = look_.call.place, .evidence = look_.place};
-      if (!Report(corruption, judgement, segment, actual, writes_, *writes_.certain.back().moved)) {
+      if (!Report(corruption, judgement, segment, actual, writes_,
+                  *writes_.certain.back().access)) {
         return;
       }
     }
-    for (const AccessPart& part : writes_.certain) tally_.Count(*part.moved);
+    for (const AccessPart& part : writes_.certain) tally_.Count(*part.access);
   }
 
-  void CompareReads(ByteRange segment, std::span<const AccessPart> shares) {
-    if (shares.size() * (writes_.certain.size() + writes_.possible.size()) > kMostPairs) return;
-    for (const AccessPart& read : shares) {
-      DataAccess& moved = *read.moved;
+  void CompareReads(ByteRange segment, std::span<const AccessPart> parts) {
+    if (parts.size() * (writes_.certain.size() + writes_.possible.size()) > kMostPairs) return;
+    for (const AccessPart& read : parts) {
+      DataAccess& access = *read.access;
       const std::string_view actual = read.Got(writes_.length);
-      if (actual.empty() || !Ends(moved) || moved.may_be_overwritten) continue;
+      if (actual.empty() || !Ends(access) || access.may_be_overwritten) continue;
       Writes seen{.length = writes_.length, .base = writes_.base, .reader = read};
-      for (const AccessPart& write : shares) {
-        if (!write.moved->writes() || write.moved == &moved || Precedes(moved, *write.moved))
+      for (const AccessPart& write : parts) {
+        if (!write.access->writes() || write.access == &access || Precedes(access, *write.access))
           continue;
-        (Precedes(*write.moved, moved) ? seen.certain : seen.possible).push_back(write);
+        (Precedes(*write.access, access) ? seen.certain : seen.possible).push_back(write);
       }
       const Judgement judgement = Judge(seen, actual);
-      Corruption corruption{
-          .fetched = true, .call = moved.place, .evidence = moved.place, .position = read.position};
+      Corruption corruption{.fetched = true,
+                            .call = access.place,
+                            .evidence = access.place,
+                            .position = read.position};
       if (judgement.kind == Kind::kLegal ||
           (judgement.kind == Kind::kIllegal &&
-           Report(corruption, judgement, segment, actual, seen, moved))) {
-        tally_.Count(moved);
+           Report(corruption, judgement, segment, actual, seen, access))) {
+        tally_.Count(access);
       }
     }
   }
@@ -155,20 +158,23 @@ class Comparison {
     return true;
   }
 
-  // The writes that end here are about to be forgotten, so the touches that go on learn the result.
-  void HandOver(std::span<const AccessPart> shares, bool guarded, const std::string& actual) {
+  // The writes that end here are about to be forgotten, so the accesses that go on learn the
+  // result.
+  void HandOver(std::span<const AccessPart> parts, bool guarded, const std::string& actual) {
     std::optional<std::string> settled;
-    for (const AccessPart& part : shares) {
-      DataAccess& moved = *part.moved;
-      if (Ends(moved)) continue;
-      const auto precedes = [&](const AccessPart& write) { return Precedes(*write.moved, moved); };
-      if (!std::ranges::all_of(writes_.certain, precedes)) may_be_overwritten_.push_back(&moved);
+    for (const AccessPart& part : parts) {
+      DataAccess& access = *part.access;
+      if (Ends(access)) continue;
+      const auto precedes = [&](const AccessPart& write) {
+        return Precedes(*write.access, access);
+      };
+      if (!std::ranges::all_of(writes_.certain, precedes)) may_be_overwritten_.push_back(&access);
       if (part.Before(writes_.length).empty()) continue;
       if (!settled) settled = !guarded ? "" : writes_.possible.empty() ? actual : Settle(writes_);
       if (settled->empty()) {
-        unanchored_.push_back(&moved);
+        unanchored_.push_back(&access);
       } else {
-        settled->copy(&moved.before[part.position], settled->size());
+        settled->copy(&access.before[part.position], settled->size());
       }
     }
   }
@@ -181,10 +187,10 @@ class Comparison {
       if (now.empty() || now == change.old) continue;
       std::string expected = change.old;
       Sweep sweep;
-      for (DataAccess* moved : near_) {
-        if (moved->writes()) tally_.AddTo(sweep, *moved);
+      for (DataAccess* access : near_) {
+        if (access->writes()) tally_.AddTo(sweep, *access);
       }
-      sweep.ForEachSegment([&](ByteRange segment, std::span<const AccessPart> /*shares*/) {
+      sweep.ForEachSegment([&](ByteRange segment, std::span<const AccessPart> /*parts*/) {
         const std::int64_t begin = std::max(segment.begin, range.begin) - range.begin;
         const std::int64_t end = std::min(segment.end, range.end) - range.begin;
         if (begin < end) now.copy(&expected[begin], end - begin, begin);

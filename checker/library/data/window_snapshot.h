@@ -43,7 +43,7 @@ struct WindowHistory {
   std::int64_t searches = 0;                          // for where bytes went
 };
 
-// All touches that can be concurrent with the look must have begun. Drops those that it completes.
+// All accesses that can be concurrent with the look must have begun. Drops those that it completes.
 void CompareLook(const MemorySnapshot& look, WindowHistory& history, Tally& tally);
 
 }  // namespace rmacheck::bytes

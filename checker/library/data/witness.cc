@@ -4,8 +4,7 @@
 #include <sstream>
 
 #include "checker/library/data/scan_bytes.h"
-#include "checker/replay/replayer.h"
-#include "checker/replay/scheduler.h"
+#include "checker/witness/playback.h"
 #include "checker/witness/witness.h"
 #include "traces/printable.h"
 #include "traces/text/text.h"
@@ -18,13 +17,12 @@ constexpr std::size_t kMostBytesKeptWhole = 1 << 14;
 constexpr std::size_t kMostBytes = 1 << 22;
 constexpr std::int64_t kContext = 64;
 
-class Prefix final : sim::Observer, replay::Listener {
+class Prefix final : Playback {
  public:
   Prefix(const Trace& trace, std::int64_t calls)
-      : machine_(replay::Replayer::WithCertainOrder(trace.info())), calls_(calls) {
-    replay::Scheduler scheduler(trace, machine_, *this, *this);
-    scheduler.Run();
-    const std::vector<sim::RankStatus> statuses = scheduler.Statuses();
+      : Playback(trace, replay::Replayer::WithCertainOrder(trace.info())), calls_(calls) {
+    scheduler_.Run();
+    const std::vector<sim::RankStatus> statuses = scheduler_.Statuses();
     for (Rank rank = 0; rank < std::ssize(statuses); ++rank) {
       if (statuses[rank].call != nullptr) {
         Left(*statuses[rank].call);
@@ -39,12 +37,11 @@ class Prefix final : sim::Observer, replay::Listener {
   std::vector<RecordedCall> Take() && { return std::move(events_); }
 
  private:
-  bool Entering(const Event& /*event*/) override { return machine_.state().calls < calls_; }
+  bool Entering(const Event& /*event*/) override { return state().calls < calls_; }
   void Left(const Event& event) override {
-    if (event.op != Op::kCut) events_.push_back({event, machine_.state().ranks[event.rank].place});
+    if (event.op != Op::kCut) events_.push_back({event, state().ranks[event.rank].place});
   }
 
-  replay::Replayer machine_;
   std::int64_t calls_;
   std::vector<RecordedCall> events_;
 };
@@ -98,73 +95,50 @@ Event Clip(const RecordedCall& call, const Corruption& corruption) {
   return event;
 }
 
-class Writer {
- public:
-  Writer(const Trace& trace, const Corruption& corruption, const sim::Finding& finding)
-      : trace_(trace),
-        corruption_(corruption),
-        finding_(finding),
-        header_(WitnessHeader(trace.info())) {
-    header_.hosts = trace.info().hosts;
-  }
-
-  // Empty if no start of the run shows it.
-  std::string Run() {
-    for (const std::int64_t calls : {std::min(corruption_.found_at, kMostCalls), kMostCalls}) {
-      const std::vector<RecordedCall> prefix = Prefix(trace_, calls).Take();
-      std::size_t size = 0;
-      for (const RecordedCall& call : prefix) {
-        size += call.event.more().data.size() + call.event.more().result.size();
-      }
-      for (const bool clips : {true, false}) {
-        if (clips ? size <= kMostBytesKeptWhole : size > kMostBytes) continue;
-        std::vector<Event> events;
-        events.reserve(prefix.size());
-        for (const RecordedCall& call : prefix)
-          events.push_back(clips ? Clip(call, corruption_) : call.event);
-        if (std::string text = Try(events); !text.empty()) return text;
-      }
-    }
-    return {};
-  }
-
- private:
-  [[nodiscard]] bool Shows(const Trace& witness) const {
-    return std::ranges::any_of(ScanBytes(witness, {}).corruptions,
-                               [&](const FoldedCorruption& found) {
-                                 return found.first.call.site == corruption_.call.site &&
-                                        found.first.doubt <= corruption_.doubt;
-                               });
-  }
-
-  // Times are kept only where they tell that no store can have come between.
-  [[nodiscard]] std::string Try(const std::vector<Event>& timed) const {
-    std::vector<Event> events = timed;
-    for (Event& event : events) event.entered = event.returned = 0;
-    if (Shows(*MakeTrace(header_, events)))
-      return FormatSchedule(header_, events, Headline(finding_));
-    const std::unique_ptr<Trace> witness = MakeTrace(header_, timed);
-    std::ostringstream text;
-    if (!Shows(*witness)) return {};
-    WriteText(*witness, text);
-    // The headline tells a witness from a dump, which must not be removed as one.
-    std::string whole = std::move(text).str();
-    return whole.insert(whole.find('\n') + 1, "# " + Printable(Headline(finding_)) + '\n');
-  }
-
-  const Trace& trace_;
-  const Corruption& corruption_;
-  const sim::Finding& finding_;
-  TraceInfo header_;
-};
+// Empty unless the events show the corruption. Times are kept only where they tell that no store
+// can have come between.
+std::string TryEvents(const TraceInfo& info, const std::vector<Event>& timed,
+                      const Corruption& corruption, const std::string& headline) {
+  TraceInfo header = WitnessHeader(info);
+  header.hosts = info.hosts;
+  const auto shows = [&](const Trace& witness) {
+    return std::ranges::any_of(ScanBytes(witness, {}).corruptions, [&](const auto& found) {
+      return found.first.call.site == corruption.call.site && found.first.doubt <= corruption.doubt;
+    });
+  };
+  std::vector<Event> events = timed;
+  for (Event& event : events) event.entered = event.returned = 0;
+  if (shows(*MakeTrace(header, events))) return FormatSchedule(header, events, headline);
+  const std::unique_ptr<Trace> witness = MakeTrace(header, timed);
+  if (!shows(*witness)) return {};
+  std::ostringstream text;
+  WriteText(*witness, text);
+  // The headline tells a witness from a dump, which must not be removed as one.
+  std::string whole = std::move(text).str();
+  return whole.insert(whole.find('\n') + 1, "# " + Printable(headline) + '\n');
+}
 
 }  // namespace
 
 std::string WriteWitness(const Trace& trace, const Corruption& corruption,
                          const sim::Finding& finding) {
-  std::string text;
-  if (corruption.evidence.serial < kMostCalls) text = Writer(trace, corruption, finding).Run();
-  return text.empty() ? StateFinding(trace.info(), finding) : text;
+  if (corruption.evidence.serial >= kMostCalls) return StateFinding(trace.info(), finding);
+  for (const std::int64_t calls : {std::min(corruption.found_at, kMostCalls), kMostCalls}) {
+    const std::vector<RecordedCall> prefix = Prefix(trace, calls).Take();
+    std::size_t size = 0;
+    for (const RecordedCall& call : prefix)
+      size += call.event.more().data.size() + call.event.more().result.size();
+    for (const bool clips : {true, false}) {
+      if (clips ? size <= kMostBytesKeptWhole : size > kMostBytes) continue;
+      std::vector<Event> events;
+      events.reserve(prefix.size());
+      for (const RecordedCall& call : prefix)
+        events.push_back(clips ? Clip(call, corruption) : call.event);
+      std::string text = TryEvents(trace.info(), events, corruption, Headline(finding));
+      if (!text.empty()) return text;
+    }
+  }
+  return StateFinding(trace.info(), finding);
 }
 
 }  // namespace rmacheck::bytes

@@ -19,9 +19,9 @@ using library::OuterCall;
 // A program that leaves this many objects behind makes the library's heap grow by itself.
 constexpr std::int64_t kManyLeakedObjects = 8;
 
-bool HasError(const Result& result, const std::function<bool(sim::Kind)>& is_of_kind) {
+bool HasError(const Result& result, sim::Kind kind) {
   return std::ranges::any_of(result.findings, [&](const ReportedFinding& reported) {
-    return IsError(reported) && is_of_kind(reported.finding.kind);
+    return IsError(reported) && reported.finding.kind == kind;
   });
 }
 
@@ -77,7 +77,7 @@ bool Nest(const TraceInfo& info, const Nesting& nesting, sim::Finding& finding) 
                        library::DescribeStack(site, info.sites[outer->place.site]))});
     }
     if (!outers.empty() && outers.back().place.SameCall(outer->place)) continue;
-    outers.push_back({outer->place, "is the call that this happens inside", outer->name});
+    outers.push_back(outer->Context());
   }
   if (outers.empty()) return false;
   finding.message = fmt::format("inside {}, {}; {} is at fault", outers.back().statement,
@@ -101,11 +101,9 @@ void CheckInnerCalls(const Trace& trace, const library::Outline& outline,
   Result inner = CheckCalls(*view, options);
   result.states += inner.states;
   std::erase_if(inner.findings, [&](const ReportedFinding& reported) {
-    const auto same_kind = [&](sim::Kind kind) { return kind == reported.finding.kind; };
-    return !Counts(trace.info(), reported.finding) || HasError(result, same_kind);
+    return !Counts(trace.info(), reported.finding) || HasError(result, reported.finding.kind);
   });
-  const bool file_race =
-      HasError(result, [](sim::Kind kind) { return kind == sim::Kind::kFileRace; });
+  const bool file_race = HasError(result, sim::Kind::kFileRace);
   const Nesting nesting(*view, inner.findings);
   for (ReportedFinding& reported : inner.findings) {
     if (Nest(trace.info(), nesting, reported.finding))

@@ -43,82 +43,71 @@ std::string Amount(double bytes) {
   return fmt::format("{:.{}f}", bytes, bytes < 10 && bytes != std::round(bytes) ? 1 : 0);
 }
 
-class Leak {
- public:
-  explicit Leak(const TraceInfo& info) : info_(info) {}
+using Stack = std::pair<double, const Retention*>;  // with its growth
+using StacksByRank = std::map<Rank, std::vector<Stack>>;
 
-  void Add(const Retention& retention, double growth) {
-    ranks_[retention.census.rank].emplace_back(growth, &retention);
+std::string AddRank(const TraceInfo& info, Rank rank, const std::vector<Stack>& stacks,
+                    sim::Finding& finding) {
+  std::vector<std::string> terms;
+  for (const auto& [growth, retention] : stacks) {
+    terms.push_back(Amount(growth));
+    const SiteId site = retention->census.site;
+    finding.context.push_back({{.rank = rank, .site = site, .op = Op::kMalloc, .process = rank},
+                               fmt::format("allocates {} bytes a call", terms.back())});
+    finding.notes.push_back(
+        {fmt::format("rank {}'s {} bytes are allocated in {}", rank, terms.back(),
+                     DescribeStack(info.sites[site], info.sites[retention->entry.site]))});
   }
+  const Retention& first = *stacks.front().second;
+  const std::string amount = fmt::format("{} bytes a call", fmt::join(terms, " + "));
+  finding.sides.push_back(
+      {{.rank = rank, .site = first.entry.site, .op = Op::kEnter, .process = rank},
+       fmt::format("loses {}, over {} calls", amount, first.census.count),
+       first.entry.more().text});
+  return fmt::format("{} on rank {}", amount, rank);
+}
 
-  ReportedFinding Report() && {
-    sim::Finding finding{.kind = sim::Kind::kLeak,
-                         .advice =
-                             "report it to the library's makers; until it is fixed, reuse what "
-                             "the call creates, and make it less often"};
-    std::vector<std::string> amounts;
-    std::vector<Event> events;
-    std::int64_t calls = 0;
-    for (auto& [rank, stacks] : ranks_) {
-      std::ranges::stable_sort(stacks, std::greater(), &Stack::first);
-      calls += stacks.front().second->census.count;
-      if (amounts.size() == kMostRanksNamed) continue;
-      amounts.push_back(AddRank(rank, stacks, finding));
-      for (const auto& [growth, retention] : stacks) {
-        events.insert(events.end(), {retention->entry, retention->census});
-      }
-    }
-    if (ranks_.size() > amounts.size()) {
-      amounts.push_back(fmt::format("and on {} more ranks", ranks_.size() - amounts.size()));
-    }
-    finding.message = fmt::format("{} leaks memory in {}: {}", bytes::LibraryName(info_),
-                                  finding.sides.front().statement, fmt::join(amounts, ", "));
-    std::string witness = FormatSchedule(WitnessHeader(info_), events, Headline(finding));
-    return {std::move(finding), calls, std::move(witness)};
-  }
-
- private:
-  using Stack = std::pair<double, const Retention*>;
-
-  std::string AddRank(Rank rank, const std::vector<Stack>& stacks, sim::Finding& finding) const {
-    std::vector<std::string> terms;
+ReportedFinding ReportLeak(const TraceInfo& info, StacksByRank& ranks) {
+  sim::Finding finding{.kind = sim::Kind::kLeak,
+                       .advice =
+                           "report it to the library's makers; until it is fixed, reuse what "
+                           "the call creates, and make it less often"};
+  std::vector<std::string> amounts;
+  std::vector<Event> events;
+  std::int64_t calls = 0;
+  for (auto& [rank, stacks] : ranks) {
+    std::ranges::stable_sort(stacks, std::greater(), &Stack::first);
+    calls += stacks.front().second->census.count;
+    if (amounts.size() == kMostRanksNamed) continue;
+    amounts.push_back(AddRank(info, rank, stacks, finding));
     for (const auto& [growth, retention] : stacks) {
-      terms.push_back(Amount(growth));
-      const SiteId site = retention->census.site;
-      finding.context.push_back({{.rank = rank, .site = site, .op = Op::kMalloc, .process = rank},
-                                 fmt::format("allocates {} bytes a call", terms.back())});
-      finding.notes.push_back(
-          {fmt::format("rank {}'s {} bytes are allocated in {}", rank, terms.back(),
-                       DescribeStack(info_.sites[site], info_.sites[retention->entry.site]))});
+      events.insert(events.end(), {retention->entry, retention->census});
     }
-    const Retention& first = *stacks.front().second;
-    const std::string amount = fmt::format("{} bytes a call", fmt::join(terms, " + "));
-    finding.sides.push_back(
-        {{.rank = rank, .site = first.entry.site, .op = Op::kEnter, .process = rank},
-         fmt::format("loses {}, over {} calls", amount, first.census.count),
-         first.entry.more().text});
-    return fmt::format("{} on rank {}", amount, rank);
   }
-
-  const TraceInfo& info_;
-  std::map<Rank, std::vector<Stack>> ranks_;
-};
+  if (ranks.size() > amounts.size()) {
+    amounts.push_back(fmt::format("and on {} more ranks", ranks.size() - amounts.size()));
+  }
+  finding.message = fmt::format("{} leaks memory in {}: {}", bytes::LibraryName(info),
+                                finding.sides.front().statement, fmt::join(amounts, ", "));
+  std::string witness = FormatSchedule(WitnessHeader(info), events, Headline(finding));
+  return {std::move(finding), calls, std::move(witness)};
+}
 
 }  // namespace
 
 std::vector<ReportedFinding> FindLeaks(const TraceInfo& info,
                                        std::span<const Retention> retentions) {
   const Lines lines(info);
-  std::map<std::pair<std::string, std::uint32_t>, Leak> leaks;
+  std::map<std::pair<std::string, std::uint32_t>, StacksByRank> leaks;
   for (const Retention& retention : retentions) {
     const std::optional<double> growth = Growth(retention.census);
     if (!growth || retention.entry.op != Op::kEnter) continue;
     const std::pair key(retention.entry.more().text, lines.Of({.site = retention.entry.site}));
-    leaks.try_emplace(key, info).first->second.Add(retention, *growth);
+    leaks[key][retention.census.rank].emplace_back(*growth, &retention);
   }
   std::vector<ReportedFinding> findings;
   findings.reserve(leaks.size());
-  for (auto& [key, leak] : leaks) findings.push_back(std::move(leak).Report());
+  for (auto& [key, leak] : leaks) findings.push_back(ReportLeak(info, leak));
   return findings;
 }
 

@@ -45,8 +45,7 @@ class RankOutline {
  private:
   [[nodiscard]] std::optional<CallKey> KeyOf(const Event& call) const {
     const auto file = files_.find(call.object);
-    const bool writes = FamilyOf(call.op) == Family::kFileAccess && WritesFile(call.op) &&
-                        IsCollectiveAccess(call.op) && call.form != Form::kRequest;
+    const bool writes = WritesFile(call.op) && IsCollective(call.op) && call.form != Form::kRequest;
     return writes && file != files_.end() ? std::optional(file->second) : std::nullopt;
   }
 

@@ -13,6 +13,10 @@ namespace rmacheck::library {
 struct OuterCall {
   std::string name;
   sim::CallInstance place;
+
+  [[nodiscard]] sim::Location Context() const {
+    return {place, "is the call that this happens inside", name};
+  }
 };
 
 // Blocks that one stack has allocated in the calls from one site, and that nobody has freed.

@@ -8,7 +8,7 @@
 #include "checker/folding.h"
 #include "checker/library/data/corruption.h"
 #include "checker/races/race.h"
-#include "checker/replay/scheduler.h"
+#include "checker/witness/playback.h"
 #include "checker/witness/witness.h"
 
 namespace rmacheck::library {
@@ -37,12 +37,12 @@ void AddOverlaps(const std::vector<FileWrite>& writes, std::vector<Pair>& pairs)
   }
 }
 
-class Clocks final : sim::Observer, replay::Listener {
+class Clocks final : Playback {
  public:
   Clocks(const Trace& view, const std::vector<Pair>& pairs)
-      : machine_(view.info()), counts_(view.info().actors()) {
+      : Playback(view), counts_(view.info().actors()) {
     for (const auto& [a, b] : pairs) clocks_.insert({{KeyOf(*a), {}}, {KeyOf(*b), {}}});
-    replay::Scheduler(view, machine_, *this, *this).Run();
+    scheduler_.Run();
   }
 
   // False too where the run could not be followed that far.
@@ -73,11 +73,10 @@ class Clocks final : sim::Observer, replay::Listener {
     if (event.op != Op::kPwrite) return;
     const auto wanted = clocks_.find({event.rank, counts_[event.rank]++});
     if (wanted == clocks_.end()) return;
-    wanted->second = machine_.state().ranks[event.rank].clock;
-    places_[wanted->first] = machine_.state().ranks[event.rank].place;
+    wanted->second = state().ranks[event.rank].clock;
+    places_[wanted->first] = state().ranks[event.rank].place;
   }
 
-  replay::Replayer machine_;
   std::vector<std::int64_t> counts_;  // of each rank's writes
   std::map<WriteKey, sim::Clock> clocks_;
   std::map<WriteKey, sim::CallInstance> places_;
@@ -89,10 +88,6 @@ sim::Finding Describe(const TraceInfo& info, const FileWrite& a, const FileWrite
         write.place,
         fmt::format("writes {} of {}", sim::DescribeBytes(write.begin, write.end), write.path)};
   };
-  const auto outer = [](const FileWrite& write) {
-    return sim::Location{write.outer.place, "is the call that this happens inside",
-                         write.outer.name};
-  };
   return {
       .kind = sim::Kind::kFileRace,
       .message = fmt::format("inside {}, ranks {} and {} write the same bytes of the file in "
@@ -100,7 +95,7 @@ sim::Finding Describe(const TraceInfo& info, const FileWrite& a, const FileWrite
                              a.outer.name, a.place.rank, b.place.rank, bytes::LibraryName(info)),
       .advice = "report it to the library's makers, and try other hints meanwhile",
       .sides = {side(a), side(b)},
-      .context = {outer(a), outer(b)}};
+      .context = {a.outer.Context(), b.outer.Context()}};
 }
 
 }  // namespace
