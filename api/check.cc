@@ -1,7 +1,7 @@
 #include "api/check.h"
 
 #include "checker/check.h"
-#include "report/json.h"
+#include "report/formats.h"
 #include "traces/open_trace.h"
 #include "traces/text/text.h"
 #include "traces/views.h"

@@ -135,8 +135,8 @@ class Program {
           .created = column,
           .count = events_,
           .type = kLong,
-          .target_count = 1,
-          .unit = ranks_});
+          .block_length = 1,
+          .stride = ranks_});
     Call({.op = Op::kTypeCommit, .object = column});
     Sync(Op::kWinFence);
     Event put = Operation(Op::kPut, 0, Races(1, 1) ? 0 : rank_);

@@ -5,7 +5,6 @@
 #include "checker/death.h"
 #include "checker/library/data/check_bytes.h"
 #include "checker/library/deep/check_library.h"
-#include "checker/predict/check_calls.h"
 #include "traces/views.h"
 
 namespace rmacheck {

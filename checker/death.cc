@@ -150,8 +150,7 @@ class DeathAnalysis {
         "the program's calls were legal, as far as they are checked: so the cause is {}, "
         "or memory that the program has damaged or that a buffer overruns",
         bytes::LibraryName(info_)));
-    const bool in_file_call = FamilyOf(history_.call.op) == Family::kFileAccess ||
-                              FamilyOf(history_.call.op) == Family::kFile;
+    const bool in_file_call = IsFileCall(history_.call.op);
     finding_.advice = in_file_call && !info_.deep ? "run it again with rmacheck run --data --deep, "
                                                     "which shows the library's own frees and writes"
                                                   : "rmacheck conform TRACE -- mpiexec -n N plays "

@@ -1,4 +1,3 @@
-#include "checker/expected_abort.h"
 
 #include <algorithm>
 

@@ -1,14 +1,8 @@
-package(default_visibility = ["//visibility:public"])
+load("//tools:room.bzl", "room")
 
 # It runs where the recorder does, so it may need nothing but libc and libstdc++.
-cc_library(
+room(
     name = "launch",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
-    deps = [
-        "//traces:conventions",
-        "//traces:event",
-        "//traces/binary:folder",
-        "//recorder:interface",
-    ],
+    users = ["//checker/systems/program", "//cli"],
+    deps = ["//recorder:interface", "//traces/binary:folder"],
 )

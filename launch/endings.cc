@@ -3,7 +3,6 @@
 #include <charconv>
 #include <cstring>
 #include <sstream>
-#include <string>
 
 #include "recorder/preload/interface.h"
 

@@ -1,4 +1,4 @@
-#include "launch/job_folders.h"
+#include "launch/output_folder.h"
 
 #include <algorithm>
 #include <set>

@@ -12,7 +12,6 @@
 #include <fstream>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "launch/folder_notes.h"
 #include "traces/binary/folder.h"

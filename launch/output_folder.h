@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include <vector>
 #include "launch/descriptor.h"
 
 namespace rmacheck {
@@ -30,5 +31,9 @@ class OutputFolder {
 // For a rank whose job's OutputFolder is held by another. It creates the folder, or refuses it as
 // that one will, and returns its absolute path.
 std::filesystem::path JoinOutputFolder(const std::filesystem::path& path);
+
+// Leaves one job in the folder itself, or several in job-1, job-2 and so on, in the order of their
+// starts. Returns the folder of each. Throws InputError.
+std::vector<std::filesystem::path> ArrangeJobs(const std::filesystem::path& folder);
 
 }  // namespace rmacheck

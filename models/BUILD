@@ -1,25 +1,13 @@
-package(default_visibility = [
-    "//checker:__subpackages__",
-    "//cli:__subpackages__",
-    "//models:__subpackages__",
-    "//tests:__subpackages__",
-    "//tools:__pkg__",
-])
+load("//tools:room.bzl", "room")
 
-cc_library(
+room(
     name = "program",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
-    deps = [
-        "//models/syntax",
-        "//sim",
-        "//traces:event",
-        "//traces:schema",
-        "//traces/layout",
-    ],
+    users = ["//checker", "//cli", "//models"],
+    deps = ["//models/syntax", "//sim", "//traces:schema"],
 )
 
 filegroup(
     name = "library",
     srcs = glob(["library/*.rma"]),
+    visibility = ["//tests:__subpackages__", "//tools:__pkg__"],
 )

@@ -75,10 +75,10 @@ cc_library(
 cc_library(
     name = "process",
     srcs = glob(
-        ["accesses/*.cc", "data/*.cc", "process/*.cc", "threads/*.cc"],
+        ["accesses/*.cc", "data/*.cc", "heap/*.cc", "process/*.cc", "threads/*.cc"],
         exclude = ["process/biased_lock.cc", "process/tuning_variables.cc"],
     ),
-    hdrs = glob(["accesses/*.h", "data/*.h", "process/*.h", "threads/*.h"]),
+    hdrs = glob(["accesses/*.h", "data/*.h", "heap/*.h", "process/*.h", "threads/*.h"]),
     copts = COPTS,
     deps = [
         ":interface",

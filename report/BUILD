@@ -1,3 +1,5 @@
+load("//tools:room.bzl", "room")
+
 # The page, as one string of C++.
 genrule(
     name = "page",
@@ -16,18 +18,4 @@ genrule(
         } > $@""",
 )
 
-cc_library(
-    name = "report",
-    srcs = glob(["*.cc"]) + ["page.inc"],
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//api:__pkg__",
-        "//cli:__subpackages__",
-        "//tests:__subpackages__",
-    ],
-    deps = [
-        "//checker",
-        "//traces:event",
-        "//traces/text",
-    ],
-)
+room(name = "report", textual_hdrs = ["page.inc"], users = ["//api", "//cli"], deps = ["//checker"])

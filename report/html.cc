@@ -1,11 +1,10 @@
-#include "report/html.h"
 
 #include <sstream>
 
 #include "checker/scene.h"
+#include "report/formats.h"
 #include "report/json_text.h"
 #include "report/steps.h"
-#include "report/text.h"
 
 namespace rmacheck {
 namespace {

@@ -1,4 +1,4 @@
-#include "report/json.h"
+#include "report/formats.h"
 
 #include "report/json_text.h"
 

@@ -1,11 +1,10 @@
-#include "report/junit.h"
 
 #include <fmt/format.h>
 
 #include <sstream>
 
+#include "report/formats.h"
 #include "report/json_text.h"
-#include "report/text.h"
 
 namespace rmacheck {
 namespace {

@@ -1,4 +1,4 @@
-#include "report/sarif.h"
+#include "report/formats.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "report/text.h"
+#include "report/formats.h"
 
 #include <fmt/format.h>
 

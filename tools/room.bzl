@@ -1,6 +1,6 @@
-"""One folder of the layout in docs/development.md, as a library."""
+"""One folder of the layout in docs/development.md, or a part of one, as a library."""
 
-def room(name, users, deps, sources = ["*"], exclude = [], **others):
+def room(name, deps = [], users = ["//"], sources = ["*"], exclude = [], **others):
     """Only the packages in `users`, those below them, and the tests may depend on it."""
     native.cc_library(
         name = name,

@@ -21,8 +21,8 @@ PRODUCTS = {
     "runtime": "//recorder/instrument:runtime",
     "plugin": "//recorder/instrument:loop_ranges.so",
 }
-OTHER_FILES = ["LICENSE", "recorder/instrument/files/gcc.specs", "recorder/instrument/files/rmacheck.h",
-               "recorder/instrument/files/rmacheck.f90"]
+OTHER_FILES = ["LICENSE"] + [f"recorder/instrument/files/{name}"
+                             for name in ("gcc.specs", "rmacheck.h", "rmacheck.f90")]
 # Header-only libraries that a site may lack, from this machine's Debian packages.
 BORROWED = {"libcli11-dev": "CLI", "libfmt-dev": "fmt", "libxxhash-dev": "xxhash.h"}
 CODE_FLAG = re.compile(r"-f(?!random-seed|no-canonical|stack-protector|PIC)[\w=-]+$")

@@ -1,66 +1,22 @@
-package(default_visibility = ["//visibility:public"])
+load("//tools:room.bzl", "room")
 
 exports_files(["version.h"])
 
-cc_library(
-    name = "event",
-    srcs = [
-        "known_libraries.cc",
-        "op.cc",
-        "site.cc",
-        "trace.cc",
-    ],
-    hdrs = [
-        "basic_type.h",
-        "event.h",
-        "known_libraries.h",
-        "library_version.h",
-        "op.h",
-        "printable.h",
-        "python_frame.h",
-        "site.h",
-        "suggestion.h",
-        "trace.h",
-        "value_bytes.h",
-        "version.h",
-    ],
-)
-
 # The preloaded library uses these, so they need libc alone.
-cc_library(
-    name = "conventions",
-    hdrs = [
-        "launchers.h",
-        "mpi_abi.h",
-        "notes.h",
-    ],
-)
+CONVENTIONS = ["launchers", "mpi_abi", "notes"]
 
-cc_library(
-    name = "schema",
-    hdrs = [
-        "fields.h",
-        "key.h",
-        "schema.h",
-    ],
-    deps = [":event"],
-)
+SCHEMA = ["fields", "key", "schema"]
 
-cc_library(
-    name = "views",
-    srcs = ["views.cc"],
-    hdrs = ["views.h"],
-    deps = [":event"],
-)
+room(name = "conventions", sources = CONVENTIONS)
 
-cc_library(
+room(name = "event", exclude = [each + ".*" for each in CONVENTIONS + SCHEMA + ["open_trace", "views"]])
+
+room(name = "schema", sources = SCHEMA, deps = [":event"])
+
+room(name = "views", sources = ["views"], deps = [":event"])
+
+room(
     name = "open_trace",
-    srcs = ["open_trace.cc"],
-    hdrs = ["open_trace.h"],
-    deps = [
-        ":event",
-        "//traces/binary:folder_trace",
-        "//traces/binary:format",
-        "//traces/text",
-    ],
+    sources = ["open_trace"],
+    deps = ["//traces/binary:folder_trace", "//traces/binary:format", "//traces/text"],
 )

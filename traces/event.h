@@ -158,7 +158,8 @@ struct Details {
 
 // A field that an operation does not use is zero. docs/trace-format.md lists the fields of each.
 // Results that come later, such as what a Get fetched or whom an Irecv matched, stand in the event
-// that asked for them.
+// that asked for them. The names in a union belong to different operations, and the formats store
+// them as one field.
 struct Event {
   Op op = Op::kInit;
   Form form = Form::kPlain;
@@ -174,8 +175,14 @@ struct Event {
   Handle created = kNullHandle;  // the new object; the request, in a form that has one
   Handle request = kNullHandle;  // comm_idup alone, which creates two things
 
-  std::int64_t peer = 0;    // destination, target or root, as a rank of `object`
-  std::int64_t tag = 0;     // in a call that has data: how many bytes come before those kept
+  std::int64_t peer = 0;  // destination, target or root, as a rank of `object`
+  union {
+    std::int64_t tag = 0;
+    std::int64_t skipped;    // in a call that has data: how many bytes come before those kept
+    std::int64_t exit_code;  // Op::kAbort
+    std::int64_t thread;     // Op::kThread
+    std::int64_t violation;  // Op::kViolation
+  };
   std::int64_t source = 0;  // as the receive asked, so possibly kAny
   std::int64_t source_tag = 0;
   std::int64_t matched_source = 0;
@@ -183,7 +190,11 @@ struct Event {
 
   // The origin, send or I/O buffer.
   std::int64_t address = 0;
-  std::int64_t count = 0;
+  union {
+    std::int64_t count = 0;
+    std::int64_t repeats;  // of a load or store, after the first time
+    std::int64_t calls;    // Op::kRetains
+  };
   Handle type = kNullHandle;
   // The receive or result buffer.
   std::int64_t result_address = 0;
@@ -191,12 +202,18 @@ struct Event {
   Handle result_type = kNullHandle;
   // The target buffer, or the place in a file.
   std::int64_t offset = 0;
-  std::int64_t target_count = 0;
+  union {
+    std::int64_t target_count = 0;
+    std::int64_t block_length;  // of a datatype
+  };
   Handle target_type = kNullHandle;
 
   std::int64_t compare_address = 0;
   std::int64_t size = 0;
-  std::int64_t unit = 0;       // a displacement unit, or a stride
+  union {
+    std::int64_t unit = 0;  // of a window's displacements
+    std::int64_t stride;    // of a datatype, or of repeated loads or stores
+  };
   std::int64_t reduction = 0;  // a Reduction
 
   // Up to kMaxValueBytes of data, the byte at the lowest address least significant. For a

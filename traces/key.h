@@ -159,7 +159,7 @@ inline constexpr Key kData =
     Key{.name = "data", .syntax = Syntax::kBytes, .bytes = &Details::data}.Or(0);
 inline constexpr Key kResult =
     Key{.name = "result", .syntax = Syntax::kBytes, .bytes = &Details::result}.Or(0);
-inline constexpr Key kSkipped = Integer("skipped", &Event::tag).Or(0);
+inline constexpr Key kSkipped = Integer("skipped", &Event::skipped).Or(0);
 
 }  // namespace keys
 }  // namespace rmacheck

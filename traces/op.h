@@ -276,6 +276,9 @@ constexpr bool Reduces(Op op) { return op_table::Has(op, op_table::kReduces); }
 // Each receiver gets its own block of what a sender gives.
 constexpr bool Scatters(Op op) { return op_table::Has(op, op_table::kScatters); }
 
+constexpr bool IsFileCall(Op op) {
+  return FamilyOf(op) == Family::kFile || FamilyOf(op) == Family::kFileAccess;
+}
 // Accesses to files (MPI 4.1, "Data Access").
 constexpr bool WritesFile(Op op) { return op_table::Has(op, op_table::kWrites); }
 constexpr bool HasExplicitOffset(Op op) { return op_table::Has(op, op_table::kOffset); }

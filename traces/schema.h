@@ -82,7 +82,7 @@ class Schema {
 
   constexpr void AddProcess() {
     using namespace keys;
-    if (op_ == Op::kAbort) Add({Integer("code", &Event::tag).Or(0)});
+    if (op_ == Op::kAbort) Add({Integer("code", &Event::exit_code).Or(0)});
     if (op_ == Op::kUnmodelled) Add({kCall});
     if (op_ == Op::kCut) Add({Text("reason").OrText("")});
   }
@@ -95,8 +95,8 @@ class Schema {
       Add({kSize});
     }
     if (Is({Op::kLoad, Op::kStore})) {
-      Add({Integer("repeats", &Event::count).Or(0), Integer("stride", &Event::unit).Or(0), kValue,
-           kData, kSkipped});
+      Add({Integer("repeats", &Event::repeats).Or(0), Integer("stride", &Event::stride).Or(0),
+           kValue, kData, kSkipped});
       flags_ |= flag::kAtomic | flag::kRelaxed;
     }
     if (op_ == Op::kLoad) flags_ |= flag::kPolling | flag::kVolatile;
@@ -111,9 +111,9 @@ class Schema {
     if (Is({Op::kNote, Op::kFault, Op::kOmitted})) Add({Text("text")});
     if (op_ == Op::kUnwritten) Add({kBlock, kSize, kCall});
     if (op_ == Op::kUnreadable) Add({kBlock});
-    if (op_ == Op::kThread) Add({Integer("number", &Event::tag)});
+    if (op_ == Op::kThread) Add({Integer("number", &Event::thread)});
     if (op_ == Op::kViolation) {
-      Add({Key{"rule", Syntax::kViolation, &Event::tag}, Text("call"),
+      Add({Key{"rule", Syntax::kViolation, &Event::violation}, Text("call"),
            Text("argument", &Details::argument).OrText(""), Integer("value", &Event::value).Or(0)});
     }
   }
@@ -138,7 +138,7 @@ class Schema {
     using namespace keys;
     if (op_ == Op::kEnter) return Add({kCall});
     if (op_ == Op::kRetains) {
-      return Add({Integer("calls", &Event::count), ListOf("blocks", &Details::lengths),
+      return Add({Integer("calls", &Event::calls), ListOf("blocks", &Details::lengths),
                   ListOf("bytes", &Details::sizes)});
     }
     Add({Text("path"), kOffset, kSize});
@@ -160,7 +160,7 @@ class Schema {
 
   constexpr void AddDatatype() {
     using namespace keys;
-    const Key block_length = Integer("blocklength", &Event::target_count).Or(1);
+    const Key block_length = Integer("blocklength", &Event::block_length).Or(1);
     const Key displacements = ListOf("displacements", &Details::displacements);
     const Key sizes = ListOf("sizes", &Details::sizes);
     flags_ |= flag::kPredefined;
@@ -169,7 +169,7 @@ class Schema {
     Add({New("type")});
     if (op_ == Op::kTypeContiguous) Add({kCount});
     if (Is({Op::kTypeVector, Op::kTypeHvector})) {
-      Add({kCount, block_length, Integer("stride", &Event::unit)});
+      Add({kCount, block_length, Integer("stride", &Event::stride)});
     }
     if (Is({Op::kTypeIndexed, Op::kTypeHindexed, Op::kTypeStruct})) {
       Add({ListOf("blocklengths", &Details::lengths), displacements});

@@ -14,7 +14,7 @@ void DropData(Event& event) {
   event.details = event.Has(flag::kFailed) && !event.more().error.empty()
                       ? std::make_shared<const Details>(Details{.error = event.more().error})
                       : nullptr;
-  event.tag = 0;
+  event.skipped = 0;
   event.flags &= ~flag::kSameData;
 }
 
@@ -70,8 +70,7 @@ class LayerReader final : public EventReader {
     if (BelongsToLibrary(event)) return Add(event);
     // The library may go on using an object that the program has freed.
     if (IsAnyOf(event.op, {Op::kTypeFree, Op::kCommFree, Op::kGroupFree, Op::kInfoFree})) return;
-    const Family family = FamilyOf(event.op);
-    if (family != Family::kFile && family != Family::kFileAccess) {
+    if (!IsFileCall(event.op)) {
       if (event.op != Op::kUse && event.op != Op::kViolation) Add(event);
     } else if (event.form == Form::kRequest && event.created != kNullHandle) {
       Add({.op = Op::kGrequestStart,

@@ -100,7 +100,7 @@ void RaceDetector::File(UnfiledReads& reads) {
 void RaceDetector::FileReadsNear(sim::Space space, ByteRange written) {
   if (space >= std::ssize(unfiled_)) return;
   UnfiledReads& reads = unfiled_[space];
-  if (reads.extent.begin < written.end && written.begin < reads.extent.end) File(reads);
+  if (reads.extent.Overlaps(written)) File(reads);
 }
 
 void RaceDetector::EndUnfiled(Rank rank, sim::CompletionGroup completion) {
@@ -110,7 +110,7 @@ void RaceDetector::EndUnfiled(Rank rank, sim::CompletionGroup completion) {
   const auto may_expose = [&](const sim::Loan& loan) {
     if (loan.range.begin == loan.range.end)
       return state_.windows.at(loan.window).flavour == Op::kWinCreateDynamic;
-    return loan.range.begin < reads.extent.end && reads.extent.begin < loan.range.end;
+    return loan.range.Overlaps(reads.extent);
   };
   if (std::ranges::any_of(state_.processes[rank].memory.loans, may_expose)) File(reads);
   reads.Clear();

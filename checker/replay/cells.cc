@@ -6,9 +6,8 @@
 namespace rmacheck::replay {
 
 Cells::Run<Cells::Map::const_iterator> Cells::Overlapping(ByteRange range) const {
-  auto first = cells_.upper_bound(range.begin);
+  const auto first = FirstEndingAfter(cells_, range.begin);
   auto last = first;
-  if (first != cells_.begin() && std::prev(first)->second.end > range.begin) --first;
   while (last != cells_.end() && last->first < range.end) ++last;
   return {first, last};
 }

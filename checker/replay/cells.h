@@ -77,8 +77,7 @@ class Cells {
   template <typename Visit>
   void ForEachIn(const ByteSet& bytes, const Visit& visit) {
     const auto within = [&](ByteRange range, bool exact) {
-      auto cell = cells_.upper_bound(range.begin);
-      if (cell != cells_.begin() && std::prev(cell)->second.end > range.begin) --cell;
+      auto cell = FirstEndingAfter(cells_, range.begin);
       for (; cell != cells_.end() && cell->first < range.end; ++cell) {
         if (exact || FindOverlap(bytes, {cell->first, cell->second.end}))
           visit(cell->first, cell->second);

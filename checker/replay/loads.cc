@@ -12,7 +12,7 @@ namespace rmacheck::replay {
 namespace {
 
 bool IsLoadOfWord(const Event& event) {
-  return event.op == Op::kLoad && event.count == 0 && event.size <= kMaxValueBytes;
+  return event.op == Op::kLoad && event.repeats == 0 && event.size <= kMaxValueBytes;
 }
 
 bool Contains(const Window& window, const WindowMember& side, const Access& access) {

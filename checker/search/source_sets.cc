@@ -20,8 +20,8 @@ void SourceSets::BackTo(std::size_t level) {
   dependence_.Truncate(level);
 }
 
-void SourceSets::Sleep(const Move& move, Footprints footprints) {
-  levels_.back().asleep.push_back({move, std::move(footprints)});
+void SourceSets::Sleep(const Move& move, const Footprints& footprints) {
+  levels_.back().asleep.push_back({move, footprints});
 }
 
 bool SourceSets::IsAsleep(const Move& move) const {

@@ -37,7 +37,7 @@ class SourceSets {
   void Open(std::vector<Move> moves);
   void BackTo(std::size_t level);
   // At the latest level: a move that is asleep leads only to what other runs cover.
-  void Sleep(const Move& move, Footprints footprints);
+  void Sleep(const Move& move, const Footprints& footprints);
   [[nodiscard]] bool IsAsleep(const Move& move) const;
   // Ends the dependence's step, and returns the earlier ones that it races with.
   std::vector<std::size_t> EndStep(const sim::State& state, bool wakes_all = false);

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "checker/deadline.h"
-#include "checker/expected_abort.h"
+#include "checker/death.h"
 #include "checker/merge.h"
 #include "cli/checking/progress.h"
 #include "cli/recording/completion.h"

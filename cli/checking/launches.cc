@@ -6,7 +6,6 @@
 #include <sstream>
 
 #include "checker/library/conform/builder.h"
-#include "cli/files/files.h"
 #include "cli/recording/recording.h"
 #include "traces/open_trace.h"
 

@@ -6,8 +6,8 @@
 #include <iostream>
 
 #include "checker/merge.h"
-#include "checker/systems/program/decisions.h"
-#include "checker/systems/program/witness_driver.h"
+#include "checker/systems/program/drivers/decisions.h"
+#include "checker/systems/program/drivers/witness_driver.h"
 #include "cli/checking/check_recording.h"
 #include "cli/files/files.h"
 #include "cli/recording/completion.h"
@@ -106,7 +106,7 @@ Launched LaunchForced(const ProgramOptions& options, const LaunchRequest& reques
   if (moves.empty()) {
     driver = std::make_unique<steering::WitnessDriver>(witness);
   } else {
-    driver = std::make_unique<steering::Playback>(std::move(moves));
+    driver = std::make_unique<steering::ScheduleDriver>(std::move(moves));
   }
   steering::Channel channel;
   Launched launched = LaunchSteered(options, request, channel, *driver);
@@ -147,7 +147,6 @@ void Confirm(const ProgramOptions& options, const std::filesystem::path& output,
       finding.certainty = sim::Certainty::kConfirmed;
       if (!rerun.ending.empty()) finding.notes.push_back({"in this schedule, " + rerun.ending});
     }
-    reported.note_places.resize(finding.notes.size());
   }
 }
 

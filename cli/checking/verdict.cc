@@ -10,12 +10,8 @@
 #include "checker/deadline.h"
 #include "cli/files/files.h"
 #include "cli/files/witness_files.h"
-#include "report/html.h"
-#include "report/json.h"
-#include "report/junit.h"
-#include "report/sarif.h"
+#include "report/formats.h"
 #include "report/surplus_paths.h"
-#include "report/text.h"
 
 namespace rmacheck {
 namespace {

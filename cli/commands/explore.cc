@@ -9,9 +9,9 @@
 
 #include "checker/merge.h"
 #include "checker/races/other_senders.h"
-#include "checker/systems/program/decisions.h"
-#include "checker/systems/program/dpor_driver.h"
-#include "checker/systems/program/journal.h"
+#include "checker/systems/program/drivers/decisions.h"
+#include "checker/systems/program/drivers/dpor_driver.h"
+#include "checker/systems/program/drivers/journal.h"
 #include "cli/checking/check_recording.h"
 #include "cli/checking/progress.h"
 #include "cli/checking/steered_launch.h"
@@ -140,8 +140,8 @@ class Search {
       }
       if (!entry.moves || ended_) continue;
       steering::Channel channel;
-      steering::Playback playback(std::move(*entry.moves));
-      Launched again = LaunchSteered(options_, RequestFor(0), channel, playback);
+      steering::ScheduleDriver again(std::move(*entry.moves));
+      Launched again = LaunchSteered(options_, RequestFor(0), channel, again);
       // Without it, the report would lack what that run found.
       ended_ = again.cut_short;
       Merge(std::move(again.account), total_);

@@ -11,7 +11,6 @@
 #include <cstring>
 #include <iostream>
 #include <optional>
-#include <string>
 
 #include "traces/trace.h"
 

@@ -1,7 +1,6 @@
 #include "cli/files/inputs.h"
 
 #include <algorithm>
-#include <string>
 
 #include "cli/files/files.h"
 #include "launch/folder_notes.h"

@@ -13,7 +13,6 @@
 #include "cli/recording/completion.h"
 #include "launch/endings.h"
 #include "launch/folder_notes.h"
-#include "launch/job_folders.h"
 #include "launch/output_folder.h"
 #include "launch/program_file.h"
 #include "traces/binary/rank_list.h"

@@ -1,4 +1,5 @@
 load("@mpi//:installed.bzl", "INSTALLED_MPIS")
+load("//tools:room.bzl", "room")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -8,27 +9,13 @@ filegroup(
     srcs = [":rmacheck-player"] + [":constants_%s.so" % mpi for mpi in INSTALLED_MPIS],
 )
 
-cc_library(
-    name = "script",
-    srcs = [
-        "journal.cc",
-        "script.cc",
-    ],
-    hdrs = [
-        "journal.h",
-        "script.h",
-    ],
-    deps = ["//traces/binary:bytes"],
-)
+room(name = "script", sources = ["journal", "script"], deps = ["//traces/binary:bytes"])
 
-cc_library(
+room(
     name = "library",
-    srcs = [
-        "constants.h",
-        "library.cc",
-    ],
-    hdrs = ["library.h"],
     linkopts = ["-ldl"],
+    sources = ["library"],
+    textual_hdrs = ["constants.h"],
     deps = ["//traces:conventions"],
 )
 

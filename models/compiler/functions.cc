@@ -1,5 +1,5 @@
 // Applications of the model's own functions, and of those that are built in.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

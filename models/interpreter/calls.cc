@@ -65,8 +65,8 @@ Argument Name(Interpreter& vm, const Operand& operand, const Span& span, const C
   event.created = vm.self().next_handle++;
   if (vector) {
     event.count = vm.Plain(operand.count);
-    event.target_count = vm.Plain(operand.shape[0]) * operand.scalars_per_element;
-    event.unit = vm.Plain(operand.shape[1]) * operand.scalars_per_element;
+    event.block_length = vm.Plain(operand.shape[0]) * operand.scalars_per_element;
+    event.stride = vm.Plain(operand.shape[1]) * operand.scalars_per_element;
   } else {
     auto details = std::make_shared<Details>();
     for (const ByteRange& piece : *span.pieces) {

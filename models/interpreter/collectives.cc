@@ -4,7 +4,7 @@
 #include "models/interpreter/calls.h"
 #include "models/interpreter/memory.h"
 #include "models/interpreter/messages.h"
-#include "models/interpreter/one_sided.h"
+#include "models/interpreter/moves.h"
 #include "sim/memory/byte_store.h"
 #include "sim/messages/collectives.h"
 

@@ -6,7 +6,7 @@
 
 #include "models/interpreter/faults.h"
 #include "models/interpreter/memory.h"
-#include "models/interpreter/one_sided.h"
+#include "models/interpreter/moves.h"
 #include "sim/core/deadlock.h"
 #include "sim/rma/pending.h"
 

@@ -52,8 +52,7 @@ bool Span::Overlaps(const Span& other) const {
   if (start.arena != other.start.arena || start.slot != other.start.slot) return false;
   bool found = false;
   ForEachPiece([&](ByteRange x, std::int64_t) {
-    other.ForEachPiece(
-        [&](ByteRange y, std::int64_t) { found |= x.begin < y.end && y.begin < x.end; });
+    other.ForEachPiece([&](ByteRange y, std::int64_t) { found |= x.Overlaps(y); });
   });
   return found;
 }

@@ -5,7 +5,6 @@
 #include "models/interpreter/memory.h"
 #include "models/interpreter/messages.h"
 #include "models/interpreter/moves.h"
-#include "models/interpreter/one_sided.h"
 
 namespace rmacheck::model {
 namespace {

@@ -11,7 +11,6 @@
 #include "models/interpreter/faults.h"
 #include "models/interpreter/memory.h"
 #include "models/interpreter/moves.h"
-#include "models/interpreter/one_sided.h"
 #include "sim/rma/atomics.h"
 #include "sim/rma/reduction.h"
 #include "traces/fields.h"

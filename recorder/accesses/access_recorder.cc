@@ -219,8 +219,8 @@ void AccessRecorder::Write(const AccessGroup& group, std::int64_t time) {
     event.entered = std::exchange(time, 0);
     event.address = static_cast<std::int64_t>(span.begin);
     event.size = static_cast<std::int64_t>(span.size);
-    event.count = static_cast<std::int64_t>(span.repeats);
-    event.unit = static_cast<std::int64_t>(span.repeats > 0 ? span.stride : 0);
+    event.repeats = static_cast<std::int64_t>(span.repeats);
+    event.stride = static_cast<std::int64_t>(span.repeats > 0 ? span.stride : 0);
     log_.Begin(event);
     log_.Returned();
   }

@@ -8,8 +8,7 @@
 #include "recorder/process/settings.h"
 #include "recorder/process/unobserved.h"
 #include "recorder/threads/openmp.h"
-#include "recorder/threads/openmp_calls.h"
-#include "recorder/threads/openmp_tool.h"
+#include "recorder/threads/openmp_hooks.h"
 #include "recorder/threads/synchronisation.h"
 
 namespace rmacheck::recorder {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "recorder/process/known_blocks.h"
+#include "recorder/heap/known_blocks.h"
 #include "traces/layout/datatype.h"
 
 namespace rmacheck::recorder {

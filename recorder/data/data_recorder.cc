@@ -47,7 +47,7 @@ void DataRecorder::Left(const Promise& call, int member) {
   if (event.form == Form::kSplitEnd) Complete(event.object);
   if (CompletesAtOrigin(event.op)) CompleteEpoch(event);
   if (event.op == Op::kWinFree) targets_.erase(event.object);
-  if (family == Family::kFile || family == Family::kFileAccess) {
+  if (IsFileCall(event.op)) {
     files_.Left(event);
   } else {
     windows_.Left(event, member);

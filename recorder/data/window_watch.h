@@ -9,8 +9,8 @@
 #include <string>
 #include <unordered_map>
 
+#include "recorder/heap/known_blocks.h"
 #include "recorder/process/event_log.h"
-#include "recorder/process/known_blocks.h"
 
 namespace rmacheck::recorder {
 

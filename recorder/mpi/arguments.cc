@@ -12,7 +12,7 @@ Event ViolationEvent(Violation rule, std::string_view call, std::string_view arg
   details->argument = argument;
   return {.op = Op::kViolation,
           .flags = ExpectedErrorFlag(),
-          .tag = static_cast<std::int64_t>(rule),
+          .violation = static_cast<std::int64_t>(rule),
           .value = value,
           .details = std::move(details)};
 }

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "recorder/heap/known_blocks.h"
 #include "recorder/mpi/api.h"
-#include "recorder/process/known_blocks.h"
 #include "traces/event.h"
 #include "traces/layout/datatype.h"
 
@@ -69,5 +69,9 @@ struct Buffer {
 // A hash of the first `bytes` of a message's buffer, if they are few and contiguous.
 std::optional<std::int64_t> HashPayload(const KnownBlocks& blocks, const Buffer& buffer,
                                         std::int64_t bytes);
+
+// A datatype may join separate heap blocks. Tells the trace of each that a buffer lies in.
+// False if that is plainly one.
+bool TouchSpannedBlocks(KnownBlocks& blocks, Datatype& type, const Buffer& buffer);
 
 }  // namespace rmacheck::recorder

@@ -3,12 +3,11 @@
 #include <string>
 
 #include "recorder/accesses/thread_accesses.h"
+#include "recorder/heap/library_heap.h"
 #include "recorder/mpi/errors.h"
 #include "recorder/mpi/handles/predefined_types.h"
 #include "recorder/mpi/handles/unique_request.h"
 #include "recorder/mpi/steering/steer.h"
-#include "recorder/process/library_heap.h"
-#include "recorder/process/unobserved.h"
 
 namespace rmacheck::recorder {
 namespace {
@@ -164,15 +163,12 @@ void Call::LeaveThoroughly() {
 
 // A library's other calls, if it makes any, are how it spells the program's own.
 bool Call::Shows(const Row& inner) const {
-  const auto is_file_call = [](Op op) {
-    return FamilyOf(op) == Family::kFile || FamilyOf(op) == Family::kFileAccess;
-  };
-  if (is_inside() || inner.treatment == Treatment::kHarmless || is_file_call(inner.op) ||
+  if (is_inside() || inner.treatment == Treatment::kHarmless || IsFileCall(inner.op) ||
       FamilyOf(inner.op) == Family::kLocal || IsAnyOf(inner.op, {Op::kAbort, Op::kGrequestStart})) {
     return false;
   }
   // A nonblocking access goes on inside any later call, where its own calls cannot be told apart.
-  return is_file_call(row.op) && row.form != Form::kRequest;
+  return IsFileCall(row.op) && row.form != Form::kRequest;
 }
 
 void Call::Open() {

@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "recorder/mpi/arguments.h"
+#include "recorder/mpi/buffer.h"
 #include "recorder/mpi/handles/objects.h"
-#include "recorder/mpi/spanned_blocks.h"
 #include "recorder/mpi/table.h"
 #include "recorder/process/declarations.h"
 #include "recorder/process/ending.h"

@@ -65,10 +65,7 @@ void OnFileActivity(const FileActivity& activity, Origin origin) {
   Call* call = this_thread.call;
   Recording* recording = Recording::Current();
   if (call == nullptr || recording == nullptr || call->is_inside()) return;
-  const Family family = FamilyOf(call->row.op);
-  if (family != Family::kFileAccess && family != Family::kFile && family != Family::kCompletion) {
-    return;
-  }
+  if (!IsFileCall(call->row.op) && FamilyOf(call->row.op) != Family::kCompletion) return;
   const Unobserved unobserved;
   const std::string path = PathOf(activity.descriptor);
   if (path.empty()) return;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "recorder/accesses/hooks.h"
+#include "recorder/heap/heap_hooks.h"
 #include "recorder/mpi/arguments.h"
 #include "recorder/mpi/call.h"
 #include "recorder/mpi/errors.h"
@@ -15,7 +16,6 @@
 #include "recorder/mpi/loop.h"
 #include "recorder/mpi/start.h"
 #include "recorder/process/declarations.h"
-#include "recorder/process/heap_hooks.h"
 #include "recorder/process/python_stack.h"
 #include "recorder/process/unobserved.h"
 

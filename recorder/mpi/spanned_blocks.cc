@@ -1,4 +1,4 @@
-#include "recorder/mpi/spanned_blocks.h"
+#include "recorder/mpi/buffer.h"
 
 #include <cstdlib>
 #include <memory>

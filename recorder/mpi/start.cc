@@ -8,12 +8,12 @@
 #include <mutex>
 #include <string>
 
+#include "recorder/heap/heap_hooks.h"
+#include "recorder/heap/library_heap.h"
 #include "recorder/mpi/handles/lifetime.h"
 #include "recorder/mpi/steering/steer.h"
 #include "recorder/process/declarations.h"
 #include "recorder/process/ending.h"
-#include "recorder/process/heap_hooks.h"
-#include "recorder/process/library_heap.h"
 #include "recorder/process/recording.h"
 #include "recorder/process/settings.h"
 #include "recorder/process/tuning_variables.h"

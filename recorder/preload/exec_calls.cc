@@ -1,4 +1,4 @@
-#include "recorder/preload/exec_calls.h"
+#include "recorder/preload/loader.h"
 
 #include <alloca.h>
 #include <spawn.h>

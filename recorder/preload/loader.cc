@@ -11,7 +11,6 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "recorder/preload/exec_calls.h"
 #include "recorder/preload/interface.h"
 #include "recorder/preload/job.h"
 #include "traces/launchers.h"

@@ -11,4 +11,9 @@ void AttachIfMpiIsLoaded();
 // The first definition in any loaded module, even one loaded with RTLD_LOCAL, that is not ours.
 void* FindInAnyModule(const char* name);
 
+// Puts the recorder back where a script or launcher has dropped it on the way to a rank.
+void StartGuardingSettings();
+// What an MPI program starts is its own business.
+void StopGuardingSettings();
+
 }  // namespace rmacheck::recorder

@@ -1,7 +1,5 @@
 #include "recorder/process/event_log.h"
 
-#include <vector>
-
 #include "recorder/process/modules.h"
 #include "recorder/process/python_stack.h"
 
@@ -67,7 +65,7 @@ void EventLog::WriteSwitch() {
     Returned(*call);
   }
   latest_by_thread_[std::exchange(written_thread_, thread_)] = latest_;
-  latest_ = writer_->Call({.op = Op::kThread, .tag = thread_});
+  latest_ = writer_->Call({.op = Op::kThread, .thread = thread_});
   Returned();
 }
 

@@ -1,7 +1,6 @@
 #include "recorder/process/modules.h"
 
 #include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <sys/auxv.h>
 

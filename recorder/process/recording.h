@@ -7,9 +7,9 @@
 
 #include "recorder/accesses/access_recorder.h"
 #include "recorder/data/data_recorder.h"
+#include "recorder/heap/known_blocks.h"
 #include "recorder/process/biased_lock.h"
 #include "recorder/process/event_log.h"
-#include "recorder/process/known_blocks.h"
 #include "recorder/process/spin_lock.h"
 #include "recorder/threads/lanes.h"
 

@@ -74,7 +74,7 @@ Message DecodeFarewell(std::string_view bytes) {
   Farewell farewell{};
   std::memcpy(&farewell, bytes.data(), std::min(bytes.size(), sizeof farewell));
   Message message{
-      .kind = Kind::kFarewell, .event = {.tag = farewell.number}, .id = farewell.ending};
+      .kind = Kind::kFarewell, .event = {.exit_code = farewell.number}, .id = farewell.ending};
   const int count = std::clamp(farewell.frame_count, 0, Farewell::kMostFrames);
   for (const Farewell::Frame& frame : std::span(farewell.frames).first(count)) {
     message.frames.push_back(

@@ -60,7 +60,7 @@ struct Message {
 };
 
 // It is sent from a signal handler, and so has a fixed size. It arrives as a Message with the
-// ending as `id`, the signal or status as event.tag, and the frames.
+// ending as `id`, the signal or status as event.exit_code, and the frames.
 struct Farewell {
   static constexpr int kMostFrames = 32;
 

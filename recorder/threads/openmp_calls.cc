@@ -1,4 +1,4 @@
-#include "recorder/threads/openmp_calls.h"
+#include "recorder/threads/openmp_hooks.h"
 
 #include <dlfcn.h>
 

@@ -1,4 +1,4 @@
-#include "recorder/threads/openmp_tool.h"
+#include "recorder/threads/openmp_hooks.h"
 
 #include <sched.h>
 

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "sim/calls/signatures.h"
 #include "sim/core/step.h"

@@ -1,4 +1,4 @@
-#include "sim/calls/local_calls.h"
+#include "sim/calls/entry.h"
 
 #include <algorithm>
 #include <cstdint>

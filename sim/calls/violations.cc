@@ -1,4 +1,4 @@
-#include "sim/calls/violations.h"
+#include "sim/calls/entry.h"
 
 #include <fmt/core.h>
 
@@ -44,12 +44,12 @@ static_assert(std::size(kWordings) == static_cast<int>(Violation::kNoFinalize) +
 
 void ReportViolation(Step& step) {
   const Event& event = step.event;
-  if (event.tag < 0 || event.tag >= std::ssize(kWordings))
+  if (event.violation < 0 || event.violation >= std::ssize(kWordings))
     throw std::invalid_argument("it names a rule that is not known");
   if (event.Has(flag::kErrorExpected)) return;
   step.process.handles.explained_site = event.site;
-  const auto violation = static_cast<Violation>(event.tag);
-  const Wording& wording = kWordings[event.tag];
+  const auto violation = static_cast<Violation>(event.violation);
+  const Wording& wording = kWordings[event.violation];
   const Details& details = event.more();
   Finding finding{
       .kind = Kind::kArgumentMisuse,

@@ -2,13 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "sim/calls/entry.h"
 #include "sim/calls/failures.h"
 #include "sim/calls/legality.h"
-#include "sim/calls/local_calls.h"
-#include "sim/calls/violations.h"
 #include "sim/core/library_exemptions.h"
-#include "sim/core/program_calls.h"
-#include "sim/core/step.h"
 #include "sim/messages/collectives.h"
 #include "sim/messages/requests.h"
 #include "sim/rma/active_target.h"
@@ -32,7 +29,7 @@ void EnterProcessCall(Step& step) {
     if (event.Has(flag::kUnfinished)) ReportEpochsLeftOpen(step);
   } else if (event.op == Op::kAbort) {
     step.observer.Unfinished(step.place(),
-                             fmt::format("the program aborted with code {}", event.tag));
+                             fmt::format("the program aborted with code {}", event.exit_code));
   } else if (event.op != Op::kInit) {
     step.observer.Unchecked(
         step.place(), event.more().text + (event.op == Op::kUnmodelled ? " is not modelled" : ""),
@@ -115,8 +112,7 @@ void EnterCall(Step& step) {
 
 void LeaveCall(Step& step) {
   const Event& event = step.event;
-  const Family family = FamilyOf(event.op);
-  if (family == Family::kFile || family == Family::kFileAccess) LeaveFileCall(step);
+  if (IsFileCall(event.op)) LeaveFileCall(step);
   if (InvolvesOthers(step.self.call)) FinishOperation(step, step.self.call);
   if (family == Family::kCompletion) LeaveCompletion(step);
   if (event.op == Op::kWinSharedQuery) LeaveSharedQuery(step);

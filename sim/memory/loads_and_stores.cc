@@ -1,4 +1,4 @@
-#include "sim/memory/loads_and_stores.h"
+#include "sim/memory/memory.h"
 
 #include "sim/rma/copies.h"
 #include "sim/rma/locks.h"
@@ -8,11 +8,11 @@ namespace {
 
 ByteSet BytesOf(const Event& event) {
   const ByteRange first = CheckedRange(event.address, event.size);
-  if (event.count == 0) return {first.begin, first.end};
-  if (event.count < 0 || event.count >= std::int64_t{1} << 60 || event.unit < event.size) {
+  if (event.repeats == 0) return {first.begin, first.end};
+  if (event.repeats < 0 || event.repeats >= std::int64_t{1} << 60 || event.stride < event.size) {
     throw std::invalid_argument("its repeats overlap, or their number is out of range");
   }
-  ByteSet bytes = ByteSet(first.begin, first.end).Repeated(event.count + 1, event.unit);
+  ByteSet bytes = ByteSet(first.begin, first.end).Repeated(event.repeats + 1, event.stride);
   CheckedRange(bytes.begin(), bytes.end() - bytes.begin());
   return bytes;
 }

@@ -7,7 +7,6 @@
 
 #include "sim/core/step.h"
 #include "sim/memory/intent.h"
-#include "sim/memory/loads_and_stores.h"
 
 namespace rmacheck::sim {
 namespace {
@@ -185,8 +184,8 @@ const Memory::Blocks::value_type* Memory::BlockAt(std::int64_t address) const {
 void Memory::Locate(Rank owner, Access& access) const {
   access.space = owner;
   if (aliases.empty()) return;
-  auto entry = aliases.upper_bound(access.bytes.begin());
-  if (entry == aliases.begin() || access.bytes.begin() >= (--entry)->second.end) return;
+  const auto entry = FirstEndingAfter(aliases, access.bytes.begin());
+  if (entry == aliases.end() || entry->first > access.bytes.begin()) return;
   access.space = entry->second.space;
   access.bytes = access.bytes.Shifted(entry->second.shift);
 }

@@ -65,4 +65,7 @@ void TouchBuffer(Step& step, ByteSet bytes, bool writes, CompletionGroup complet
 
 void ReportLeakedMemory(Step& step);
 
+// Op::kLoad and Op::kStore (rule 22; MPI 4.1, "Semantics and Correctness").
+void LoadOrStore(Step& step);
+
 }  // namespace rmacheck::sim

@@ -136,9 +136,8 @@ void Attach(Step& step) {
   if (range.begin < range.end) {
     view.side.regions.erase(FirstRegionAfter(view.side, range.begin),
                             view.side.regions.lower_bound(range.end));
-    std::erase_if(view.side.revoked, [&](const RevokedBlock& block) {
-      return block.range.begin < range.end && range.begin < block.range.end;
-    });
+    std::erase_if(view.side.revoked,
+                  [&](const RevokedBlock& block) { return block.range.Overlaps(range); });
     step.driver.Exposed(step.process.rank, range);
   } else if (AttachedIn(view.side, {range.begin, range.begin + 1}) != nullptr) {
     return;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "checker/systems/program/journal.h"
+#include "checker/systems/program/drivers/journal.h"
 #include "launch/endings.h"
 #include "launch/player/journal.h"
 #include "launch/player/script.h"

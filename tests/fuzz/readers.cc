@@ -3,11 +3,7 @@
 #include <set>
 #include <sstream>
 
-#include "report/html.h"
-#include "report/json.h"
-#include "report/junit.h"
-#include "report/sarif.h"
-#include "report/text.h"
+#include "report/formats.h"
 #include "tests/traces/support.h"
 
 namespace rmacheck::fuzz {

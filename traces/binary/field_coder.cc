@@ -1,7 +1,6 @@
 #include "traces/binary/field_coder.h"
 
 #include <bit>
-#include <utility>
 
 namespace rmacheck::binary {
 namespace {

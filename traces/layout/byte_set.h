@@ -15,8 +15,17 @@ struct ByteRange {
   std::int64_t begin = 0;
   std::int64_t end = 0;
 
+  [[nodiscard]] bool Overlaps(ByteRange other) const {
+    return begin < other.end && other.begin < end;
+  }
   auto operator<=>(const ByteRange&) const = default;
 };
+
+// In a map from the beginnings of disjoint ranges to values that have their `end`.
+auto FirstEndingAfter(auto& ranges, std::int64_t address) {
+  const auto next = ranges.upper_bound(address);
+  return next != ranges.begin() && std::prev(next)->second.end > address ? std::prev(next) : next;
+}
 
 // Every byte of a set lies within `width` bytes from `begin() + k * stride`, for some k.
 struct Comb {

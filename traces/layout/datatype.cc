@@ -32,8 +32,9 @@ Datatype Contiguous(const Datatype& old, std::int64_t count) {
 }
 
 Datatype Vector(const Datatype& old, const Event& event, std::int64_t unit) {
-  const Datatype block = Contiguous(old, event.target_count);
-  return Repeat(block, event.count, event.target_count == 0 ? 0 : CheckedProduct(event.unit, unit));
+  const Datatype block = Contiguous(old, event.block_length);
+  return Repeat(block, event.count,
+                event.block_length == 0 ? 0 : CheckedProduct(event.stride, unit));
 }
 
 Datatype Resized(Datatype type, std::int64_t lower_bound, std::int64_t extent) {
@@ -93,7 +94,7 @@ Datatype Indexed(const Datatype& old, const Event& event, std::int64_t unit) {
           "there must be one block length for each displacement");
   BlockList blocks;
   for (std::size_t i = 0; i < more.displacements.size(); ++i) {
-    blocks.Add(old, one_length ? event.target_count : more.lengths[i],
+    blocks.Add(old, one_length ? event.block_length : more.lengths[i],
                CheckedProduct(more.displacements[i], unit));
   }
   Datatype type = blocks.Build();

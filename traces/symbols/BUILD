@@ -1,30 +1,14 @@
-package(default_visibility = ["//visibility:public"])
+load("//tools:room.bzl", "room")
 
 # A program links one of the two that follow as well.
-cc_library(
-    name = "symbolizer",
-    hdrs = ["symbolizer.h"],
-    deps = ["//traces:event"],
-)
+room(name = "symbolizer", exclude = ["*.cc"], sources = ["symbolizer"], deps = ["//traces:event"])
 
-cc_library(
+room(
     name = "symbols",
-    srcs = [
-        "debug_file.cc",
-        "debug_file.h",
-        "demangle.h",
-        "source_map.cc",
-        "source_map.h",
-        "symbolizer.cc",
-    ],
+    exclude = ["addr2line.cc"],
     linkopts = ["-ldw"],
     deps = [":symbolizer"],
     alwayslink = True,
 )
 
-cc_library(
-    name = "addr2line",
-    srcs = ["addr2line.cc"],
-    deps = [":symbolizer"],
-    alwayslink = True,
-)
+room(name = "addr2line", sources = ["addr2line"], deps = [":symbolizer"], alwayslink = True)

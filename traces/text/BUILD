@@ -1,24 +1,3 @@
-package(default_visibility = ["//visibility:public"])
+load("//tools:room.bzl", "room")
 
-HEADERS = [
-    "line.h",
-    "text.h",
-    "vocabulary.h",
-]
-
-cc_library(
-    name = "text",
-    srcs = glob(
-        [
-            "*.cc",
-            "*.h",
-        ],
-        exclude = HEADERS,
-    ),
-    hdrs = HEADERS,
-    linkopts = ["-lfmt"],
-    deps = [
-        "//traces:event",
-        "//traces:schema",
-    ],
-)
+room(name = "text", linkopts = ["-lfmt"], deps = ["//traces:schema"])

@@ -158,8 +158,8 @@ class FileProgram {
     Event blocks{.op = Op::kTypeVector,
                  .count = blocks_,
                  .type = etype_,
-                 .target_count = block_,
-                 .unit = stride_};
+                 .block_length = block_,
+                 .stride = stride_};
     if (filetype_ == 1) {
       Details list{.lengths = std::vector(blocks_, block_)};
       for (std::int64_t block = 0; block < blocks_; ++block)

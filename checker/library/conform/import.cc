@@ -100,7 +100,7 @@ class Importer final : Playback {
   [[nodiscard]] Event Translate(const Event& event) const {
     Event call = event;
     call.flags &= kKeptFlags;
-    call.value = call.compare = call.fetched = call.tag = 0;
+    call.value = call.compare = call.fetched = call.skipped = 0;
     for (Handle* handle : {&call.object, &call.type, &call.target_type, &call.result_type}) {
       *handle = Translate(event.rank, *handle);
     }

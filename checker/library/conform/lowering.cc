@@ -255,14 +255,14 @@ class Lowerer {
         return {Number(event.count), Use(event.type)};
       case Op::kTypeVector:
       case Op::kTypeHvector:
-        return {Number(event.count), Number(event.target_count), Number(event.unit),
+        return {Number(event.count), Number(event.block_length), Number(event.stride),
                 Use(event.type)};
       case Op::kTypeIndexed:
       case Op::kTypeHindexed:
         return {blocks, Array("int", more.lengths), displacements, Use(event.type)};
       case Op::kTypeIndexedBlock:
       case Op::kTypeHindexedBlock:
-        return {blocks, Number(event.target_count), displacements, Use(event.type)};
+        return {blocks, Number(event.block_length), displacements, Use(event.type)};
       case Op::kTypeStruct:
         for (const Handle member : more.handles) list.items.push_back(Use(member));
         return {blocks, Array("int", more.lengths), displacements, list};

@@ -48,10 +48,10 @@ Typed LayOut(Builder& builder, Rank rank, Shape shape, Handle element, std::int6
     case Shape::kPlain:
       break;
     case Shape::kVector:
-      return {
-          1,
-          define(
-              {.op = Op::kTypeVector, .count = blocks, .target_count = block, .unit = block + 1})};
+      return {1, define({.op = Op::kTypeVector,
+                         .count = blocks,
+                         .block_length = block,
+                         .stride = block + 1})};
     case Shape::kIndexed:
       return {1, define({.op = Op::kTypeIndexed, .details = Share(Scattered(elements))})};
     case Shape::kSubarray:

@@ -6,7 +6,6 @@
 
 #include "checker/folding.h"
 #include "checker/library/data/scan_bytes.h"
-#include "checker/library/data/witness.h"
 #include "traces/views.h"
 
 namespace rmacheck {

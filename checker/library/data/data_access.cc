@@ -22,7 +22,8 @@ std::string_view Payload::At(std::int64_t position, std::int64_t length) const {
 
 Payloads PayloadsOf(const Event& event) {
   const auto payload = [&](const std::string& bytes, std::int64_t has_value, std::int64_t value) {
-    if (!bytes.empty() && IsSane(event.tag)) return Payload({event.details, &bytes}, event.tag);
+    if (!bytes.empty() && IsSane(event.skipped))
+      return Payload({event.details, &bytes}, event.skipped);
     return event.Has(has_value) ? Payload(value) : Payload();
   };
   Payloads payloads{.sent = payload(event.more().data, flag::kHasValue, event.value),

@@ -127,8 +127,7 @@ class Pass final : Playback {
     if (IsAside(event)) return true;
     if (FamilyOf(event.op) != Family::kOneSided)
       actor.before_call = state().ranks[event.rank].clock;
-    const Family family = FamilyOf(event.op);
-    if (family == Family::kFile || family == Family::kFileAccess) EnterFileCall(event, actor);
+    if (IsFileCall(event.op)) EnterFileCall(event, actor);
     return state().calls % kCallsBetweenClockReadings != 0 || !deadline_.Passed();
   }
 

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include <string>
 #include "checker/deadline.h"
 #include "checker/library/data/corruption.h"
 #include "checker/result.h"
@@ -23,5 +24,9 @@ struct ByteScan {
 
 // `trace` is a view of Layer::kData.
 ByteScan ScanBytes(const Trace& trace, const Deadline& deadline);
+
+// The start of the run, with the bytes that matter. `trace` is a view of Layer::kData.
+std::string WriteWitness(const Trace& trace, const Corruption& corruption,
+                         const sim::Finding& finding);
 
 }  // namespace rmacheck::bytes

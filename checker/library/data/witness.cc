@@ -1,4 +1,3 @@
-#include "checker/library/data/witness.h"
 
 #include <algorithm>
 #include <sstream>
@@ -81,7 +80,8 @@ Event Clip(const RecordedCall& call, const Corruption& corruption) {
   const bool wrote = corruption.writer && call.place.SameCall(*corruption.writer);
   const bool fetched = call.place.SameCall(corruption.evidence);
   if (!wrote && !fetched) event.flags &= ~(flag::kHasValue | flag::kHasFetched);
-  const std::int64_t first = (wrote ? corruption.writer_position : corruption.position) - event.tag;
+  const std::int64_t first =
+      (wrote ? corruption.writer_position : corruption.position) - event.skipped;
   Details kept;
   for (const auto bytes : {&Details::data, &Details::result}) {
     const std::string& all = event.more().*bytes;
@@ -90,7 +90,7 @@ Event Clip(const RecordedCall& call, const Corruption& corruption) {
     }
   }
   const bool keeps = kept != Details();
-  event.tag = keeps ? event.tag + first : 0;
+  event.skipped = keeps ? event.skipped + first : 0;
   event.details = keeps ? std::make_shared<Details>(std::move(kept)) : nullptr;
   return event;
 }

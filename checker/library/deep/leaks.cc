@@ -24,7 +24,7 @@ constexpr std::size_t kMostRanksNamed = 8;
 // Bytes a call, in the second half of the calls. Nothing for a cache, which levels off.
 std::optional<double> Growth(const Event& census) {
   const Details& parts = census.more();
-  if (census.count < kFewestCalls || parts.lengths.size() != kEighths ||
+  if (census.calls < kFewestCalls || parts.lengths.size() != kEighths ||
       parts.sizes.size() != kEighths) {
     return std::nullopt;
   }
@@ -34,7 +34,7 @@ std::optional<double> Growth(const Event& census) {
     halves[2 * part / kEighths] +=
         static_cast<double>(parts.sizes[part]) + static_cast<double>(parts.sizes[part + 1]);
   }
-  const std::int64_t later_calls = census.count / 2;
+  const std::int64_t later_calls = census.calls / 2;
   if (halves[1] < halves[0] / 2) return std::nullopt;
   return halves[1] / static_cast<double>(later_calls);
 }
@@ -62,7 +62,7 @@ std::string AddRank(const TraceInfo& info, Rank rank, const std::vector<Stack>& 
   const std::string amount = fmt::format("{} bytes a call", fmt::join(terms, " + "));
   finding.sides.push_back(
       {{.rank = rank, .site = first.entry.site, .op = Op::kEnter, .process = rank},
-       fmt::format("loses {}, over {} calls", amount, first.census.count),
+       fmt::format("loses {}, over {} calls", amount, first.census.calls),
        first.entry.more().text});
   return fmt::format("{} on rank {}", amount, rank);
 }
@@ -77,7 +77,7 @@ ReportedFinding ReportLeak(const TraceInfo& info, StacksByRank& ranks) {
   std::int64_t calls = 0;
   for (auto& [rank, stacks] : ranks) {
     std::ranges::stable_sort(stacks, std::greater(), &Stack::first);
-    calls += stacks.front().second->census.count;
+    calls += stacks.front().second->census.calls;
     if (amounts.size() == kMostRanksNamed) continue;
     amounts.push_back(AddRank(info, rank, stacks, finding));
     for (const auto& [growth, retention] : stacks) {

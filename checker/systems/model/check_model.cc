@@ -6,7 +6,6 @@
 
 #include "checker/systems/model/counterexample.h"
 #include "checker/systems/model/search.h"
-#include "checker/systems/model/shorten.h"
 #include "traces/text/text.h"
 
 namespace rmacheck::explore {

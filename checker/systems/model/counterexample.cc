@@ -62,7 +62,7 @@ class Explainer {
     // What comes of the fault is past the end of the witness.
     if (GoesOn()) {
       for (const std::string& note : transcript_.later_notes())
-        AddNote(*reported_, "later: " + note);
+        reported_->finding.notes.push_back({"later: " + note});
     }
     if (leaks) return Leaks();
     return {std::move(*reported_)};
@@ -94,23 +94,18 @@ class Explainer {
     finished_ = state_.finished();
   }
 
-  static void AddNote(ReportedFinding& reported, std::string text) {
-    reported.finding.notes.push_back({std::move(text)});
-    reported.note_places.emplace_back();
-  }
-
   void AddTotals() {
     for (const auto& [rank, tally] : tallies_) {
       if (tally.count < 2 || reported_->finding.notes.size() > kMostRanksNamed) continue;
-      AddNote(
-          *reported_,
-          fmt::format("rank {} reads {} never-written bytes here, within `{}`", rank, tally.bytes,
-                      model::NameBytes(state_.snapshot().program(), tally.variable, tally.extent)));
+      reported_->finding.notes.push_back({fmt::format(
+          "rank {} reads {} never-written bytes here, within `{}`", rank, tally.bytes,
+          model::NameBytes(state_.snapshot().program(), tally.variable, tally.extent))});
     }
     if (freeing_twice_.size() < 2) return;
-    AddNote(*reported_, std::ssize(freeing_twice_) == problem_.program.info.ranks
-                            ? "every rank does so in this run"
-                            : fmt::format("{} ranks do so in this run", freeing_twice_.size()));
+    reported_->finding.notes.push_back(
+        {std::ssize(freeing_twice_) == problem_.program.info.ranks
+             ? "every rank does so in this run"
+             : fmt::format("{} ranks do so in this run", freeing_twice_.size())});
   }
 
   void Consider(const FindingEvent& found_now) {
@@ -139,7 +134,7 @@ class Explainer {
       choices.emplace_back("...");
     }
     if (!choices.empty()) {
-      AddNote(reported, fmt::format("chosen: {}", fmt::join(choices, ", ")));
+      reported.finding.notes.push_back({fmt::format("chosen: {}", fmt::join(choices, ", "))});
       comment += "\n" + reported.finding.notes.back().before;
     }
     reported.witness = transcript_.Witness(found_now, state_.snapshot(), comment);

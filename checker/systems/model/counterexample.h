@@ -15,4 +15,9 @@ std::vector<ReportedFinding> Explain(const Problem& problem, const model::Assump
 // "N=3, BUG=1".
 std::string DescribeParameters(const model::Program& program);
 
+// Takes out of a path the moves that its finding does not need.
+// The path ends with the move that makes the finding, and has the earliest choices that still do.
+void Shorten(const Problem& problem, const model::Assumptions& assumptions,
+             Counterexample& example);
+
 }  // namespace rmacheck::explore

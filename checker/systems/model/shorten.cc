@@ -1,4 +1,4 @@
-#include "checker/systems/model/shorten.h"
+#include "checker/systems/model/counterexample.h"
 
 #include <algorithm>
 

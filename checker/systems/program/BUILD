@@ -2,6 +2,7 @@ load("//tools:room.bzl", "room")
 
 room(
     name = "program",
+    sources = ["*", "drivers/*"],
     users = ["//cli"],
     deps = ["//checker", "//checker/search", "//launch", "//recorder:interface", "//recorder/protocol"],
 )

@@ -93,7 +93,7 @@ void Channel::Accept() {
 void Channel::NoteFarewell(Rank rank, Message farewell) {
   const Line& line = *lines_[rank];
   const auto ending = static_cast<recorder::Ending>(farewell.id);
-  const auto number = static_cast<int>(farewell.event.tag);
+  const auto number = static_cast<int>(farewell.event.exit_code);
   const bool returns = ending == recorder::Ending::kExit && number == 0;
   if (failure_ || (returns && line.finalizing)) return;
   for (RawFrame& frame : farewell.frames) {

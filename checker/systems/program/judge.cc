@@ -6,7 +6,7 @@
 #include <span>
 
 #include "checker/merge.h"
-#include "checker/systems/program/decisions.h"
+#include "checker/systems/program/drivers/decisions.h"
 #include "checker/witness/witness.h"
 #include "sim/rma/pending.h"
 
@@ -66,11 +66,8 @@ class Judgement {
   }
 
   void Add(const sim::Finding& finding) {
-    findings_.insert(
-        findings_.begin(),
-        {.finding = finding,
-         .witness = StateFinding(account_.info, finding),
-         .note_places = std::vector<std::optional<sim::CallInstance>>(finding.notes.size())});
+    findings_.insert(findings_.begin(),
+                     {.finding = finding, .witness = StateFinding(account_.info, finding)});
   }
 
   void NoteLoss(const RankCall& call_site, const std::string& reason) {
@@ -98,7 +95,6 @@ class Judgement {
     if (cause != findings_.end()) {
       if (cause->finding.kind == sim::Kind::kAssertion) return;
       cause->finding.notes.push_back({"in this schedule, " + what});
-      cause->note_places.emplace_back();
       return;
     }
     Add({.kind = sim::Kind::kAssertion,

@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "sim/rma/locks.h"
-#include "sim/rma/pending.h"
 #include "traces/basic_type.h"
 
 namespace rmacheck::steering {

@@ -93,8 +93,8 @@ void TypeContiguous(Call& call, Count count, Type old) {
 
 void TypeVector(Call& call, Count count, Count length, Count stride, Type old) {
   call.event.count = count;
-  call.event.target_count = length;
-  call.event.unit = stride;
+  call.event.block_length = length;
+  call.event.stride = stride;
   Construct(call, old, count <= 1 || stride > 0);
 }
 
@@ -106,7 +106,7 @@ void TypeIndexed(Call& call, Count count, Integers lengths, Integers displacemen
 
 void TypeIndexedBlock(Call& call, Count count, Count length, Integers displacements, Type old) {
   CheckLists(call, count, {displacements});
-  call.event.target_count = length;
+  call.event.block_length = length;
   call.SetDetails({.displacements = displacements.First(count)});
   Construct(call, old, Ascends(*call.event.details));
 }

@@ -23,7 +23,7 @@ void SessionInit(Call& call) {
 }
 
 void Abort(Call& call, MPI_Comm, int code) {
-  call.event.tag = code;
+  call.event.exit_code = code;
   NoteEnding(Ending::kAbort, code);
   call.Make();
 }

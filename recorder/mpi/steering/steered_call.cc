@@ -58,8 +58,7 @@ std::vector<std::int64_t> SteeredCall::Ask(steering::Message message) {
 int SteeredCall::Forward() const {
   const int result = real.Forward();
   // A missing file is an answer, and leaves the steering's picture of the run true.
-  const Family family = FamilyOf(call.row.op);
-  if (family != Family::kFile && family != Family::kFileAccess) Require(result, call.row.name);
+  if (!IsFileCall(call.row.op)) Require(result, call.row.name);
   return result;
 }
 

@@ -3,7 +3,7 @@
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
-#include "report/json.h"
+#include "report/formats.h"
 #include "tests/checker/models/checking.h"
 
 namespace rmacheck::explore {

@@ -6,8 +6,7 @@
 
 #include "traces/binary/manifest.h"
 #include "traces/binary/rank_list.h"
-#include "traces/binary/reading/rank_reader.h"
-#include "traces/binary/reading/thread_reader.h"
+#include "traces/binary/reading/readers.h"
 
 namespace rmacheck {
 namespace {

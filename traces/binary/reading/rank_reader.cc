@@ -1,4 +1,4 @@
-#include "traces/binary/reading/rank_reader.h"
+#include "traces/binary/reading/readers.h"
 
 #include <algorithm>
 #include <optional>

@@ -1,4 +1,4 @@
-#include "traces/binary/reading/thread_reader.h"
+#include "traces/binary/reading/readers.h"
 
 #include <optional>
 #include <vector>
@@ -27,7 +27,7 @@ class ThreadReader final : public EventReader {
  private:
   void Take(const Event& event) {
     if (event.op == Op::kThread) {
-      its_turn_ = event.tag == number_;
+      its_turn_ = event.thread == number_;
     } else if (its_turn_ || event.op == Op::kCut) {
       // A call that another thread's events interrupted is written again when it returns.
       interrupted_.reset();

@@ -1,4 +1,4 @@
-#include "checker/systems/program/journal.h"
+#include "checker/systems/program/drivers/journal.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

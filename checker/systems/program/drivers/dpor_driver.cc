@@ -1,4 +1,4 @@
-#include "checker/systems/program/dpor_driver.h"
+#include "checker/systems/program/drivers/dpor_driver.h"
 
 #include <fmt/core.h>
 
@@ -61,7 +61,7 @@ const Option* DporDriver::FollowPlan(const SteeredRun& run, std::span<const Opti
        std::span(step.node->branches).first(step.earlier_branches)) {
     sim::Footprints footprints = options[branch.move].footprints;
     if (branch.silent) Silence(footprints);
-    reduction_.Sleep(options[branch.move].move, std::move(footprints));
+    reduction_.Sleep(options[branch.move].move, footprints);
   }
   turns_.push_back({.chosen = step.move});
   calls_.clear();

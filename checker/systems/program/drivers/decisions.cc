@@ -1,4 +1,4 @@
-#include "checker/systems/program/decisions.h"
+#include "checker/systems/program/drivers/decisions.h"
 
 #include <fmt/core.h>
 
@@ -77,8 +77,8 @@ std::vector<Move> DecisionsOf(const Trace& witness, const std::string& name) {
   return moves;
 }
 
-const Option* Playback::Choose(const SteeredRun& run, std::span<const Option> options,
-                               std::span<const Option> parked) {
+const Option* ScheduleDriver::Choose(const SteeredRun& run, std::span<const Option> options,
+                                     std::span<const Option> parked) {
   if (next_ < moves_.size() && !departure_) {
     for (const std::span<const Option> list : {options, parked}) {
       const auto found = std::ranges::find(list, moves_[next_], &Option::move);
@@ -91,7 +91,7 @@ const Option* Playback::Choose(const SteeredRun& run, std::span<const Option> op
   return options.empty() ? nullptr : options.data();
 }
 
-std::optional<Event> Playback::Departure(const SteeredRun& run) const {
+std::optional<Event> ScheduleDriver::Departure(const SteeredRun& run) const {
   if (departure_ || next_ == moves_.size()) return departure_;
   return run.CallOf(std::min(moves_[next_].actor, run.ranks() - 1));
 }

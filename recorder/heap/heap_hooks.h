@@ -1,8 +1,8 @@
 // What the recorder does when any thread allocates or frees: the heap half of an Observer.
 #pragma once
 
+#include "recorder/heap/heap_index.h"
 #include "recorder/preload/interface.h"
-#include "recorder/process/heap_index.h"
 
 namespace rmacheck::recorder {
 

@@ -20,9 +20,9 @@ std::string WithDecisions(const std::string& witness, const std::string& comment
 std::vector<Move> DecisionsOf(const Trace& witness, const std::string& name);
 
 // Makes those moves again.
-class Playback : public Driver {
+class ScheduleDriver : public Driver {
  public:
-  explicit Playback(std::vector<Move> moves) : moves_(std::move(moves)) {}
+  explicit ScheduleDriver(std::vector<Move> moves) : moves_(std::move(moves)) {}
 
   const Option* Choose(const SteeredRun& run, std::span<const Option> options,
                        std::span<const Option> parked) override;

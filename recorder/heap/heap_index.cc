@@ -1,4 +1,4 @@
-#include "recorder/process/heap_index.h"
+#include "recorder/heap/heap_index.h"
 
 #include <mutex>
 

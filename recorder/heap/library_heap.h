@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "recorder/process/known_blocks.h"
+#include "recorder/heap/known_blocks.h"
 
 namespace rmacheck::recorder {
 

@@ -1,4 +1,4 @@
-#include "recorder/process/known_blocks.h"
+#include "recorder/heap/known_blocks.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>

@@ -1,4 +1,4 @@
-#include "recorder/process/library_heap.h"
+#include "recorder/heap/library_heap.h"
 
 #include <algorithm>
 #include <mutex>
@@ -105,7 +105,7 @@ void LibraryHeap::WriteCensus(EventLog& log) {
     log.EnterLibrary();
     log.Write({.op = Op::kRetains,
                .site = log.SiteOf(stack),
-               .count = call_sites_[site].calls,
+               .calls = call_sites_[site].calls,
                .details = std::make_shared<Details>(parts)});
   }
 }

@@ -1,4 +1,4 @@
-#include "checker/systems/program/tearing.h"
+#include "checker/systems/program/drivers/tearing.h"
 
 #include <fmt/core.h>
 

@@ -5,8 +5,8 @@
 #include <deque>
 #include <map>
 
+#include "recorder/heap/heap_index.h"
 #include "recorder/process/event_log.h"
-#include "recorder/process/heap_index.h"
 #include "recorder/process/modules.h"
 #include "traces/value_bytes.h"
 

@@ -1,4 +1,4 @@
-#include "sim/core/program_calls.h"
+#include "sim/calls/entry.h"
 
 #include <fmt/core.h>
 

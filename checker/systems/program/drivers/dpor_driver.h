@@ -3,8 +3,8 @@
 #pragma once
 
 #include "checker/search/schedule_tree.h"
+#include "checker/systems/program/drivers/tearing.h"
 #include "checker/systems/program/run_controller.h"
-#include "checker/systems/program/tearing.h"
 
 namespace rmacheck::steering {
 

@@ -1,4 +1,4 @@
-#include "recorder/process/heap_hooks.h"
+#include "recorder/heap/heap_hooks.h"
 
 #include <array>
 #include <atomic>
@@ -6,7 +6,7 @@
 
 #include "recorder/accesses/hooks.h"
 #include "recorder/accesses/unwritten.h"
-#include "recorder/process/library_heap.h"
+#include "recorder/heap/library_heap.h"
 #include "recorder/process/python_stack.h"
 #include "recorder/process/recording.h"
 #include "recorder/process/settings.h"

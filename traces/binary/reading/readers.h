@@ -1,9 +1,10 @@
-// Streams one rank's events, each with its later results merged in.
+// Streams the events of one rank or thread, each with its later results merged in.
 #pragma once
 
 #include <memory>
 #include <span>
 
+#include <cstdint>
 #include "traces/binary/rank_index.h"
 #include "traces/trace.h"
 
@@ -13,5 +14,9 @@ namespace rmacheck::binary {
 // The more `ranks` the trace has, the less memory each reader takes.
 std::unique_ptr<EventReader> ReadRank(const RankChunks& events, std::span<const SiteId> sites,
                                       Rank rank, Rank ranks);
+
+// `number` is as in an Op::kThread event, and `actor` becomes the rank of the events.
+std::unique_ptr<EventReader> ReadThread(std::unique_ptr<EventReader> rank, std::int32_t number,
+                                        Rank actor);
 
 }  // namespace rmacheck::binary

@@ -1,9 +1,9 @@
-#include "checker/systems/program/witness_driver.h"
+#include "checker/systems/program/drivers/witness_driver.h"
 
 #include <algorithm>
 
 #include "checker/check.h"
-#include "checker/systems/program/decisions.h"
+#include "checker/systems/program/drivers/decisions.h"
 #include "checker/systems/program/polls.h"
 #include "traces/views.h"
 
