@@ -140,8 +140,8 @@ class Search {
       }
       if (!entry.moves || ended_) continue;
       steering::Channel channel;
-      steering::ScheduleDriver again(std::move(*entry.moves));
-      Launched again = LaunchSteered(options_, RequestFor(0), channel, again);
+      steering::ScheduleDriver driver(std::move(*entry.moves));
+      Launched again = LaunchSteered(options_, RequestFor(0), channel, driver);
       // Without it, the report would lack what that run found.
       ended_ = again.cut_short;
       Merge(std::move(again.account), total_);
