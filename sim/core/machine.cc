@@ -112,6 +112,7 @@ void EnterCall(Step& step) {
 
 void LeaveCall(Step& step) {
   const Event& event = step.event;
+  const Family family = FamilyOf(event.op);
   if (IsFileCall(event.op)) LeaveFileCall(step);
   if (InvolvesOthers(step.self.call)) FinishOperation(step, step.self.call);
   if (family == Family::kCompletion) LeaveCompletion(step);
