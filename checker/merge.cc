@@ -8,8 +8,6 @@
 #include <tuple>
 
 namespace rmacheck {
-namespace {
-
 void AddUp(const Coverage& run, Coverage& total) {
   total.events += run.events;
   total.one_sided_operations += run.one_sided_operations;
@@ -21,8 +19,6 @@ void AddUp(const Coverage& run, Coverage& total) {
   if (run.library_events)
     total.library_events = total.library_events.value_or(0) + *run.library_events;
 }
-
-}  // namespace
 
 SiteId Intern(Site site, std::vector<Site>& sites) {
   const auto found = std::ranges::find(sites, site);

@@ -19,4 +19,6 @@ bool Merge(Account run, Account& total);
 // Fills in the rest of `job` from `account`.
 void AddJob(CheckedJob job, Account account, Account& suite);
 
+void AddUp(const Coverage& run, Coverage& total);
+
 }  // namespace rmacheck

@@ -69,6 +69,7 @@ struct ModelCoverage {
 struct Exploration {
   std::int64_t schedules = 0;  // of different classes, also those before it was resumed
   std::int64_t launches = 0;   // since then, for whatever purpose
+  std::int64_t random = 0;     // those among them that chose at random
   std::int64_t waiting = 0;    // schedules that are known to be left
   bool finished = false;
   std::optional<std::int64_t> deviations;  // if not, all with at most this many have been run

@@ -51,6 +51,7 @@ cc_binary(
         "//conditions:default": [
             "//recorder/instrument",
             "//launch/player",
+            "//mpilib:libraries",
             "//recorder:libraries",
         ],
     }),
@@ -61,6 +62,8 @@ cc_binary(
         "//checker/library/conform",
         "//checker/systems/model",
         "//checker/systems/program",
+        "//checker/systems/simulated:protocol",
+        "//launch:undo",
         "//models:program",
         "//models/compiler",
         "//models/syntax",

@@ -2,6 +2,11 @@
 
 namespace rmacheck {
 
+void AddOwnMpiOptions(Command& command, LaunchOptions& options, const char* ranks_meaning) {
+  command.Add("-n,--ranks N", &options.ranks, ranks_meaning);
+  command.Add("--seed S", &options.seed, "The seed of the choices that are made by chance");
+}
+
 void AddDepthOptions(Command& command, LaunchOptions& options) {
   command.Add("--data", &options.data, "Also record and check the bytes moved");
   command.Add("--data-limit MB", &options.data_megabytes,

@@ -8,10 +8,13 @@ namespace rmacheck {
 // The job to launch, and how much of it to record.
 struct LaunchOptions {
   std::vector<std::string> launcher;  // the command after "--"
+  std::string ranks;                  // if given, the command runs on rmacheck's own MPI
+  std::uint64_t seed = 0;
   bool data = false;
   std::int64_t data_megabytes = 1000;
   bool deep = false;
 };
+void AddOwnMpiOptions(Command& command, LaunchOptions& options, const char* ranks_meaning);
 void AddDepthOptions(Command& command, LaunchOptions& options);
 void AddDeep(Command& command, bool& deep);
 

@@ -1,5 +1,6 @@
 #include "launch/preload.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -94,6 +95,14 @@ fs::path FindCompanion(const fs::path& executable, const fs::path& package,
 
 fs::path FindRecorder(const fs::path& executable) {
   return FindCompanion(executable, "recorder", kRecorder);
+}
+
+// LD_PRELOAD cannot hold a path with a space or a colon, but it can name an open folder.
+std::string FindOwnMpi(const fs::path& executable) {
+  const fs::path library = FindCompanion(executable, "mpilib", "librmacheck_mpi.so");
+  if (library.native().find_first_of(" :") == std::string::npos) return library;
+  const int folder = open(library.parent_path().c_str(), O_PATH | O_DIRECTORY);
+  return fs::path("/proc/self/fd") / std::to_string(folder) / library.filename();
 }
 
 Preload::Preload(const fs::path& recorder, const fs::path& trace_folder)

@@ -17,8 +17,8 @@ std::filesystem::path FindRecorder(const std::filesystem::path& executable);
 std::filesystem::path FindCompanion(const std::filesystem::path& executable,
                                     const std::filesystem::path& package, const std::string& name);
 
-// The path of the socket from which the ranks take orders.
-inline constexpr char kSteeringVariable[] = "RMACHECK_STEER";
+// rmacheck's own MPI library, as LD_PRELOAD can name it.
+std::string FindOwnMpi(const std::filesystem::path& executable);
 
 // What is recorded besides the program's calls.
 struct Depth {

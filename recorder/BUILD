@@ -16,14 +16,19 @@ COPTS = [
     "-fno-tree-vectorize",
 ]
 
+# With the recorders for each ABI, and with rmacheck's own MPI.
+SHARED = ["interface", "lookup", "next_function", "simulator"]
+
 cc_library(
     name = "interface",
-    hdrs = ["preload/interface.h"],
+    hdrs = ["preload/%s.h" % name for name in SHARED],
     textual_hdrs = ["calls.def"],
     visibility = [
         "//checker/systems/program:__pkg__",
-        "//tests/recorder:__pkg__",
         "//launch:__pkg__",
+        "//mpilib:__pkg__",
+        "//recorder/protocol:__pkg__",
+        "//tests/recorder:__pkg__",
     ],
     deps = [
         "//traces:conventions",
@@ -31,12 +36,19 @@ cc_library(
     ],
 )
 
+# What the two layers that are compiled against each mpi.h have in common.
+cc_library(
+    name = "abi",
+    textual_hdrs = ["mpi/api.h", "mpi/handles/basic_types.h", "mpi/integers.h"],
+    visibility = ["//mpilib:__pkg__"],
+)
+
 # It enters every process that the launcher starts, so it needs libc alone.
 cc_binary(
     name = "librmacheck.so",
     srcs = glob(
         ["preload/*"],
-        exclude = ["preload/interface.h"],
+        exclude = ["preload/%s.h" % name for name in SHARED],
     ),
     copts = COPTS + [
         "-O2",
@@ -85,6 +97,7 @@ cc_library(
         ":locks",
         ":tuning_variables",
         "//traces:event",
+        "//recorder/protocol",
         "//traces/binary:rank_writer",
         "//traces/layout",
     ],

@@ -88,6 +88,7 @@ std::string FormatJsonReport(const Report& report) {
   if (const std::optional<Exploration>& search = result.exploration) {
     json["search"] = {{"finished", search->finished},
                       {"launches", search->launches},
+                      {"random", search->random},
                       {"waiting", search->waiting}};
     if (search->deviations) json["search"]["deviations"] = *search->deviations;
   }

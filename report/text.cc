@@ -132,9 +132,11 @@ void WriteSearch(const Exploration& search, const Result& result, std::ostream& 
                              : search.deviations ? ", among them all with at most " +
                                                        Count(*search.deviations, "deviation")
                                                  : "";
+  const std::string random =
+      search.random > 0 ? fmt::format(", {} of them random,", search.random) : "";
   WriteLine(out,
-            fmt::format("  explored: {}{}; {} in {:.1f} s", Count(search.schedules, "schedule"),
-                        extent, Count(search.launches, "launch", "es"), result.seconds));
+            fmt::format("  explored: {}{}; {}{} in {:.1f} s", Count(search.schedules, "schedule"),
+                        extent, Count(search.launches, "launch", "es"), random, result.seconds));
 }
 
 std::string Extent(const Report& report) {

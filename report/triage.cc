@@ -19,12 +19,13 @@ void MoveAside(Result& result, std::vector<Triage::SetAside>& aside, Covering co
     }
   }
   result.findings = std::move(kept);
-  // A search does not go on past an error, so nothing is known of what lies behind one.
+  // The search of a model does not go on past an error, so nothing is known of what lies behind
+  // one.
   const bool has_error =
       std::ranges::any_of(aside, [](const auto& each) { return IsError(each.reported); });
-  const bool stopped = ((result.model || result.exploration) && has_error) ||
-                       (result.model && !result.model->exhaustive) ||
-                       (result.exploration && !result.exploration->finished);
+  const bool stopped = result.model ? has_error || !result.model->exhaustive
+                                    : result.exploration && !result.exploration->finished &&
+                                          !result.exploration->deviations;
   if (stopped && !aside.empty() && std::ranges::none_of(result.gaps, &Gap::fatal)) {
     result.gaps.push_back(
         {.what = "the rest of the search, which a finding that is set aside may have ended",

@@ -4,6 +4,6 @@ room(
     name = "sim",
     linkopts = ["-lfmt"],
     sources = ["*/*"],
-    users = ["//checker", "//models"],
+    users = ["//checker", "//models", "//mpilib"],
     deps = ["//traces:event", "//traces/layout"],
 )

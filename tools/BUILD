@@ -28,6 +28,7 @@ filegroup(
         "//cli:rmacheck",
         "//examples",
         "//models:library",
+        "//mpilib:libraries",
         "//share",
         "//traces:version.h",
         "//recorder/instrument",

@@ -7,13 +7,19 @@
 #include <optional>
 #include <string_view>
 
+#include "traces/notes.h"
+
 namespace rmacheck {
+
+inline constexpr char kOwnLauncher[] = "rmacheck-mpiexec";
+// What the library that it starts gives as its version.
+inline constexpr char kOwnLibrary[] = "rmacheck's own MPI";
 
 // By its name, with or without a folder and a suffix such as ".hydra".
 inline bool IsLauncher(std::string_view path) {
-  constexpr std::string_view kNames[] = {"mpiexec", "mpirun", "mpirun_rsh", "orterun",
-                                         "prterun", "srun",   "aprun",      "jsrun",
-                                         "lrun",    "ibrun",  "flux",       "cafrun"};
+  constexpr std::string_view kNames[] = {"mpiexec", "mpirun", "mpirun_rsh", "orterun", "prterun",
+                                         "srun",    "aprun",  "jsrun",      "lrun",    "ibrun",
+                                         "flux",    "cafrun", kOwnLauncher};
   path.remove_prefix(path.rfind('/') + 1);
   const std::string_view name(path.data(), std::min(path.find('.'), path.size()));
   return std::ranges::find(kNames, name) != std::end(kNames);
@@ -37,7 +43,8 @@ struct LaunchedRank {
 // What a launcher has told the process with this environment, if any has.
 inline std::optional<LaunchedRank> FindLaunchedRank(const char* const* environment) {
   // A library's launcher may run inside a batch system's, so those come first.
-  constexpr const char* kVariables[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+  constexpr const char* kVariables[][2] = {{kRankVariable, kRanksVariable},
+                                           {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
                                            {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
                                            {"PMI_RANK", "PMI_SIZE"},
                                            {"PALS_RANKID", "PMI_SIZE"},

@@ -3,8 +3,15 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 
 namespace rmacheck {
+
+// Whether the file is one of the libraries that rmacheck puts into a program's process.
+constexpr bool IsOwnModule(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);
+  return path.starts_with("librmacheck");
+}
 
 inline constexpr char kPreloadVariable[] = "LD_PRELOAD";
 inline constexpr char kFolderVariable[] = "RMACHECK_TRACE_DIR";
@@ -12,6 +19,19 @@ inline constexpr char kFolderVariable[] = "RMACHECK_TRACE_DIR";
 // Without it, the folder is for one job.
 inline constexpr char kJobVariable[] = "RMACHECK_JOB";
 inline constexpr std::size_t kStampLength = 16;
+// The socket of a steered run.
+inline constexpr char kSteeringVariable[] = "RMACHECK_STEER";
+// Set if calls that may fail are to ask whether they should.
+inline constexpr char kFailVariable[] = "RMACHECK_FAIL";
+// For rmacheck's own MPI library: how many ranks to run, and the seed of its choices. Each rank is
+// given its number.
+inline constexpr char kRanksVariable[] = "RMACHECK_RANKS";
+inline constexpr char kSeedVariable[] = "RMACHECK_SEED";
+inline constexpr char kRankVariable[] = "RMACHECK_RANK";
+// A folder that is given a copy of each file before MPI-IO first changes it.
+inline constexpr char kUndoVariable[] = "RMACHECK_UNDO";
+// The descriptor on which a worker of a search takes its orders.
+inline constexpr char kWorkerVariable[] = "RMACHECK_WORKER";
 // If set, a process prints "ABI\nLIBRARY\nOBSTACLE\n" and exits before its `main`.
 inline constexpr char kProbeVariable[] = "RMACHECK_PROBE";
 

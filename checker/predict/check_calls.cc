@@ -7,8 +7,6 @@
 #include <optional>
 #include <set>
 
-#include "checker/predict/schedules.h"
-
 namespace rmacheck {
 namespace {
 
@@ -64,10 +62,13 @@ class CallChecker {
       : trace_(trace),
         options_(options),
         deadline_(options.timeout_seconds),
-        lines_(trace.info()) {}
+        lines_(options.rerun != nullptr ? options.rerun->lines : own_lines_.emplace(trace.info())) {
+  }
 
   Result Run() && {
-    RaceScan scan = ScanInShards(trace_, lines_, deadline_, options_.helpers);
+    RaceScan scan = options_.rerun != nullptr
+                        ? ScanTrace(trace_, lines_, deadline_, {})
+                        : ScanInShards(trace_, lines_, deadline_, options_.helpers);
     for (int pass = 1; pass < kMostPasses && HasSuspects(scan); ++pass) {
       const std::optional<replay::Premises> revised = Revise(scan);
       if (!revised) break;
@@ -98,11 +99,12 @@ class CallChecker {
 
   Result Check(RaceScan scan) {
     const replay::Premises premises = scan.premises;
-    const bool has_other_writers =
-        options_.other_schedules && scan.finished && scan.reliance.on_values;
+    const bool has_other_writers = options_.other_schedules && options_.rerun == nullptr &&
+                                   scan.finished && scan.reliance.on_values;
     checked_calls_ = scan.coverage.events;
     Result result = CheckSchedules(
-        {trace_, lines_, deadline_, options_.other_schedules ? kWork : 0}, std::move(scan));
+        {trace_, lines_, deadline_, options_.other_schedules ? kWork : 0, options_.rerun},
+        std::move(scan));
     if (has_other_writers && !TryOtherWriters(premises, result)) {
       result.gaps.push_back({.what = "all schedules in which a fetch gets its value from another "
                                      "write of that value: rmacheck explore covers those"});
@@ -166,7 +168,8 @@ class CallChecker {
   const Trace& trace_;
   const CheckOptions& options_;
   Deadline deadline_;
-  Lines lines_;
+  std::optional<Lines> own_lines_;
+  const Lines& lines_;
   std::int64_t checked_calls_ = 0;  // by the first check
 };
 

@@ -1,6 +1,7 @@
 // Checks the calls of a trace: stream them, then prove what the stream suspects.
 #pragma once
 
+#include "checker/predict/schedules.h"
 #include "checker/races/sharded_scan.h"
 #include "checker/result.h"
 #include "traces/trace.h"
@@ -11,6 +12,7 @@ struct CheckOptions {
   double timeout_seconds = 0;  // 0 is none
   bool other_schedules = true;
   Helpers helpers;  // other processes, which screen Layer::kCalls of the same trace
+  const Rerun* rerun = nullptr;
 };
 
 Result CheckCalls(const Trace& trace, const CheckOptions& options);

@@ -53,7 +53,9 @@ class Checker : ScheduleCheck {
  public:
   Checker(const ScheduleCheck& check, RaceScan scan)
       : ScheduleCheck(check), scan_(std::move(scan)) {
-    for (const auto& [key, folded] : scan_.findings.all()) observed_.push_back(&folded);
+    for (const auto& [key, folded] : scan_.findings.all()) {
+      if (!IsKnown(folded.finding)) observed_.push_back(&folded);
+    }
     std::ranges::stable_sort(observed_, {}, &FoldedFinding::found_at);
     SetSurplusApart();
     if (work > 0 && scan_.finished) ChooseCandidates();
@@ -61,9 +63,13 @@ class Checker : ScheduleCheck {
 
   Result Run() && {
     Result result{.gaps = std::move(scan_.gaps), .coverage = scan_.coverage};
+    if (observed_.empty() && suspected_.empty()) {
+      AddGapsOfTheRun(result);
+      return result;
+    }
     const TraceSlices slices = TakeSlices(trace, scan_, Requests(), NotedCalls());
     result.findings.resize(observed_.size());
-    tbb::parallel_for(std::size_t{0}, observed_.size(), [&](std::size_t number) {
+    ForEach(observed_.size(), [&](std::size_t number) {
       result.findings[number] = WithWitness(*observed_[number], slices.slices[number]);
     });
     for (const FoldedFinding* folded : surplus_) {
@@ -83,6 +89,15 @@ class Checker : ScheduleCheck {
   }
 
  private:
+  [[nodiscard]] bool IsKnown(const sim::Finding& finding) const {
+    return rerun != nullptr && rerun->is_known(finding);
+  }
+
+  void ForEach(std::size_t count, const std::function<void(std::size_t)>& work) const {
+    if (rerun == nullptr) return tbb::parallel_for(std::size_t{0}, count, work);
+    for (std::size_t number = 0; number < count; ++number) work(number);
+  }
+
   // Those that a report will fold away get no schedule for a witness, which is slow to write.
   void SetSurplusApart() {
     PathQuota quota;
@@ -104,7 +119,7 @@ class Checker : ScheduleCheck {
     std::map<FindingKey::Group, int> in_group;
     for (const auto& [key, candidates] : scan_.races) {
       const sim::Finding& finding = candidates.kept.front().finding;
-      if (scan_.findings.Covers(key, finding.severity)) continue;
+      if (scan_.findings.Covers(key, finding.severity) || IsKnown(finding)) continue;
       const int number = ++in_group[key.group()];
       if (number <= kMostSuspectedInGroup) suspected_.push_back(&candidates);
       if (number == kMostSuspectedInGroup + 1) NoteOtherPaths(finding);
@@ -167,7 +182,7 @@ class Checker : ScheduleCheck {
     }
     const PredictionInput input{*this, slices.outcomes, scan_.coverage.events};
     std::vector<Prediction> predictions(suspected_.size());
-    tbb::parallel_for(std::size_t{0}, suspected_.size(), [&](std::size_t number) {
+    ForEach(suspected_.size(), [&](std::size_t number) {
       predictions[number] = Predict(input, *suspected_[number], slices_of[number]);
     });
     return predictions;

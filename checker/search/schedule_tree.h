@@ -1,10 +1,10 @@
 // The schedules that a search has run, and those that it has yet to. It takes the wanted moves of
 // source_sets.h with the fewest deviations first (as in delay bounding: Emmi, Qadeer and Rakamaric,
-// POPL 2011), and keeps them all, since each run starts afresh.
+// POPL 2011), and keeps all that lead to one, since each run starts afresh.
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <memory>
 #include <optional>
 #include <set>
 #include <vector>
@@ -54,36 +54,39 @@ class ScheduleTree {
   struct Branch {
     std::size_t move = 0;
     bool silent = false;
-    Node* child = nullptr;
+    std::unique_ptr<Node> child;  // null once nothing more is wanted below
   };
 
   struct Node {
     std::vector<CallDigest> calls;
     std::vector<sim::Move> moves;
     std::vector<Mark> marks;
+    std::vector<std::int64_t> tasks;  // the number of each wanted move's
     std::vector<Branch> branches;  // in the order that they were run; each but the first deviates
     Node* parent = nullptr;
     std::size_t branch = 0;  // of the parent
     std::int64_t deviations = 0;
+    bool busy = false;  // a plan that ends here is out
   };
 
   struct PlanStep {
-    const Node* node = nullptr;
+    Node* node = nullptr;
     std::size_t move = 0;
     std::size_t earlier_branches = 0;
   };
-  // It is valid until the next Add.
+  // It is valid until it is given back, or its record is added.
   using Plan = std::vector<PlanStep>;
 
-  // Up to `count` plans that can run side by side, with at most `bound` deviations.
-  [[nodiscard]] std::vector<Plan> Next(std::size_t count, std::int64_t bound) const;
+  // A plan with at most `bound` deviations that can run beside those that are out.
+  std::optional<Plan> Take(std::int64_t bound);
+  void GiveBack(const Plan& plan);
   // Throws std::out_of_range for a record that does not fit.
   void Add(RunRecord record);
 
   [[nodiscard]] std::int64_t runs() const { return runs_; }
   [[nodiscard]] std::int64_t redundant_runs() const { return redundant_runs_; }
   // Of the runs that are known to be wanted: how many there are, and the fewest deviations.
-  [[nodiscard]] std::int64_t CountWanted(std::int64_t bound) const;
+  [[nodiscard]] std::int64_t wanted() const { return std::ssize(tasks_); }
   [[nodiscard]] std::optional<std::int64_t> NextDeviations() const;
 
  private:
@@ -100,7 +103,11 @@ class ScheduleTree {
 
   std::vector<Node*> Follow(const RunRecord& record);
 
-  std::deque<Node> nodes_;
+  void Prune(const std::vector<Node*>& path);
+
+  std::unique_ptr<Node> root_;
+  bool root_is_out_ = false;
+  std::int64_t nodes_ = 0;
   std::set<Task> tasks_;
   std::int64_t next_task_ = 0;
   std::int64_t runs_ = 0;

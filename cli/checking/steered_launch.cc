@@ -9,6 +9,7 @@
 #include "checker/systems/program/drivers/decisions.h"
 #include "checker/systems/program/drivers/witness_driver.h"
 #include "cli/checking/check_recording.h"
+#include "cli/files/file_guard.h"
 #include "cli/files/files.h"
 #include "cli/recording/completion.h"
 #include "cli/recording/recording.h"
@@ -34,7 +35,7 @@ void TellOfSilence(const steering::RankCall& call_site) {
 }
 
 // Returns why it has stopped the job, if it has.
-std::string AwaitOrStop(const RunOutcome& outcome, steering::Channel& channel,
+std::string AwaitOrStop(const RunOutcome& outcome, steering::SocketChannel& channel,
                         const RunningJob& job) {
   const bool gave_up = channel.failure() && channel.failure()->gave_up;
   if (outcome.end == RunOutcome::End::kFinished) {
@@ -57,9 +58,18 @@ std::string AwaitOrStop(const RunOutcome& outcome, steering::Channel& channel,
 
 }  // namespace
 
+Job JobOf(const ProgramOptions& options, const LaunchRequest& request) {
+  Job job{options.launcher, CurrentEnvironment(), request.timeout_seconds, request.output};
+  job.environment.erase(kUndoVariable);
+  job.environment.erase(kFailVariable);
+  if (!request.undo_folder.empty()) job.environment[kUndoVariable] = request.undo_folder;
+  if (request.may_fail) job.environment[kFailVariable] = "1";
+  return job;
+}
+
 Launched LaunchSteered(const ProgramOptions& options, const LaunchRequest& request,
-                       steering::Channel& channel, steering::Driver& driver) {
-  steering::RunEnding run;
+                       steering::SocketChannel& channel, steering::Driver& driver) {
+  steering::RunEnding run{.channel = &channel};
   bool gathered = false;
   bool stopped = false;
   channel.on_silence = TellOfSilence;
@@ -77,8 +87,7 @@ Launched LaunchSteered(const ProgramOptions& options, const LaunchRequest& reque
                           }};
   if (!request.output.empty()) WriteWholeFile(request.output, "");
   const Recording recording =
-      RecordJob({options.launcher, CurrentEnvironment(), request.timeout_seconds, request.output},
-                request.trace_folder, DepthOf(options), &hook);
+      RecordJob(JobOf(options, request), request.trace_folder, DepthOf(options), &hook);
   Launched launched{
       .executables = channel.executables(),
       .cut_short = recording.outcome.timed_out || (recording.outcome.interrupt != 0 && !stopped),
@@ -99,8 +108,8 @@ Launched LaunchSteered(const ProgramOptions& options, const LaunchRequest& reque
   return launched;
 }
 
-Launched LaunchForced(const ProgramOptions& options, const LaunchRequest& request,
-                      const Trace& witness, const std::string& name) {
+Launched LaunchForced(const ProgramOptions& options, LaunchRequest request, const Trace& witness,
+                      const std::string& name) {
   std::vector<steering::Move> moves = steering::DecisionsOf(witness, name);
   std::unique_ptr<steering::Driver> driver;
   if (moves.empty()) {
@@ -108,7 +117,8 @@ Launched LaunchForced(const ProgramOptions& options, const LaunchRequest& reques
   } else {
     driver = std::make_unique<steering::ScheduleDriver>(std::move(moves));
   }
-  steering::Channel channel;
+  request.may_fail = driver->fault != steering::Fault();
+  steering::SocketChannel channel;
   Launched launched = LaunchSteered(options, request, channel, *driver);
   const Rank ranks = launched.account.info.ranks;
   if (ranks != 0 && ranks != witness.info().ranks) {
@@ -130,10 +140,12 @@ void Confirm(const ProgramOptions& options, const std::filesystem::path& output,
     sim::Finding& finding = reported.finding;
     if (finding.certainty != sim::Certainty::kPredicted || InterruptRelay::Latest() != 0) continue;
     const ScratchFolder scratch(output, "confirm-");
+    FileGuard files(output);
     const LaunchRequest request{scratch.path() / "trace", scratch.path() / "output.txt",
-                                options.timeout_seconds};
+                                options.timeout_seconds, nullptr, files.folder()};
     const Launched rerun =
         LaunchForced(options, request, *ParseText(reported.witness, "witness"), "witness");
+    files.PutBack();
     const std::vector<ReportedFinding>& seen = rerun.account.result.findings;
     const auto same = std::ranges::find_if(seen, [&](const ReportedFinding& other) {
       // A rank may hang in a later call than the one that asked for the lock.

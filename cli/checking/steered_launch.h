@@ -4,7 +4,9 @@
 #include <filesystem>
 
 #include "checker/systems/program/judge.h"
+#include "checker/systems/program/socket_channel.h"
 #include "cli/options.h"
+#include "launch/job.h"
 
 namespace rmacheck {
 
@@ -16,7 +18,12 @@ struct LaunchRequest {
   std::filesystem::path output;  // in a ScratchFolder, for what the program prints; may be empty
   double timeout_seconds = 0;
   steering::Loops* loops = nullptr;
+  std::filesystem::path
+      undo_folder;  // if given, rmacheck's own MPI keeps there the files that it changes
+  bool may_fail = false;
 };
+
+Job JobOf(const ProgramOptions& options, const LaunchRequest& request);
 
 struct Launched {
   Account account;  // empty for a run that only probed a loop
@@ -28,11 +35,11 @@ struct Launched {
 };
 
 Launched LaunchSteered(const ProgramOptions& options, const LaunchRequest& request,
-                       steering::Channel& channel, steering::Driver& driver);
+                       steering::SocketChannel& channel, steering::Driver& driver);
 
 // Forces the schedule of a witness, which messages call `name`.
-Launched LaunchForced(const ProgramOptions& options, const LaunchRequest& request,
-                      const Trace& witness, const std::string& name);
+Launched LaunchForced(const ProgramOptions& options, LaunchRequest request, const Trace& witness,
+                      const std::string& name);
 
 // Forces the schedule of each predicted finding, and marks those that happen.
 void Confirm(const ProgramOptions& options, const std::filesystem::path& output, Account& account);

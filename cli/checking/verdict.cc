@@ -122,6 +122,14 @@ Triage Reporter::SetAside(const TraceInfo& info, Result& result) const {
   return triage;
 }
 
+bool Reporter::HasNewError(const Account& account) const {
+  Result result{.findings = account.result.findings};
+  Triage triage;
+  triage.Suppress(suppressions_, account.info, result);
+  triage.Subtract(baseline_, options_.baseline, account.info, result);
+  return std::ranges::any_of(result.findings, IsError);
+}
+
 ExitStatus Reporter::Conclude(const TraceInfo& info, Result result, bool save_witnesses,
                               std::ostream& out) const {
   if (Deadline::interrupted && std::ranges::any_of(result.gaps, &Gap::fatal)) {

@@ -36,6 +36,9 @@ class Reporter {
   // The same, for a report whose witnesses are saved.
   ExitStatus Announce(Report report, std::ostream& out) const;
 
+  // Whether it has an error that no suppression or baseline sets aside.
+  [[nodiscard]] bool HasNewError(const Account& account) const;
+
   [[nodiscard]] bool strict() const { return options_.strict; }
   [[nodiscard]] const Inputs& inputs() const { return inputs_; }
 

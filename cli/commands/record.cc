@@ -5,6 +5,7 @@
 #include "cli/commands/commands.h"
 #include "cli/files/inputs.h"
 #include "cli/recording/completion.h"
+#include "cli/recording/own_mpi.h"
 #include "cli/recording/recording.h"
 #include "launch/folder_notes.h"
 #include "launch/output_folder.h"
@@ -82,7 +83,11 @@ ExitStatus RecordFirstRank(const RecordOptions& options) {
   return TellOfRecording(summary.failure, FindCutInAnyJob(options.output), options.output);
 }
 
-ExitStatus RecordCommand(const RecordOptions& options) {
+ExitStatus RecordCommand(RecordOptions& options) {
+  const std::vector<Rank> counts = CountsOfRanks(options);
+  if (counts.size() > 1)
+    throw InputError("-n " + options.ranks + ": record takes one number of ranks");
+  if (!counts.empty()) options.launcher = OnOwnMpi(options, counts.front());
   const std::optional<LaunchedRank> self = OwnRank(options);
   if (!self || self->rank == 0)
     Inputs{.launcher = options.launcher}.RequireOutsideTrace(options.output);
@@ -106,6 +111,7 @@ Command DeclareRecord() {
   RecordOptions& options = command.Bind(RecordCommand);
   command.trailing = {&options.launcher, "run -- mpiexec -n 4 ./app"};
   command.Add("-o,--output DIR", &options.output, "The folder for the trace", {.required = true});
+  AddOwnMpiOptions(command, options, "Run it on rmacheck's own MPI, with this many ranks");
   command.Add("--timeout SECONDS", &options.timeout_seconds, "End the job after this long");
   AddDepthOptions(command, options);
   return command;

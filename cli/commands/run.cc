@@ -2,6 +2,7 @@
 
 #include "cli/checking/check_recording.h"
 #include "cli/checking/steered_launch.h"
+#include "cli/checking/sweep.h"
 #include "cli/checking/verdict.h"
 #include "cli/commands/commands.h"
 #include "cli/files/files.h"
@@ -39,7 +40,7 @@ ExitStatus RunCommand(RunOptions& options) {
   const Inputs inputs{.subject = options.schedule, .launcher = options.launcher};
   WithTriageLists(inputs, options).RequireOutsideTrace(folder);
   const Reporter reporter(options, inputs);
-  Account account = RunAndCheck(options, folder);
+  Account account = SweepRanks(options, reporter, [&] { return RunAndCheck(options, folder); });
   if (options.confirm) Confirm(options, options.output, account);
   return reporter.Conclude(account.info, std::move(account.result), true, std::cerr);
 }
@@ -47,9 +48,12 @@ ExitStatus RunCommand(RunOptions& options) {
 }  // namespace
 
 Command DeclareRun() {
-  Command command{"run", "Record the command after --, then check it", "run -- mpiexec -n 4 ./app"};
+  Command command{"run", "Record the command after --, then check it",
+                  "run -- mpiexec -n 4 ./app\nOr without a launcher: rmacheck run -n 4 -- ./app"};
   RunOptions& options = command.Bind(RunCommand);
-  command.trailing = {&options.launcher};
+  command.trailing = {&options.launcher, "run -- mpiexec -n 4 ./app"};
+  AddOwnMpiOptions(command, options,
+                   "Run it on rmacheck's own MPI, with this many ranks; 2..8 or 2,4,64 tries each");
   AddOutput(command, options, "Where to keep the trace and the witnesses");
   AddReportOptions(command, options);
   AddLimitOptions(command, options, "End the job after this long; checking gets as long again");

@@ -167,7 +167,7 @@ ScratchFolder::ScratchFolder(const fs::path& parent, const std::string& prefix) 
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  if (!kept_) fs::remove_all(path_, ignored);
 }
 
 }  // namespace rmacheck

@@ -48,9 +48,12 @@ class ScratchFolder {
 
   // Absolute.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  // It stays after all.
+  void Keep() { kept_ = true; }
 
  private:
   std::filesystem::path path_;
+  bool kept_ = false;
 };
 
 }  // namespace rmacheck

@@ -30,7 +30,10 @@ bool AccessBuffer::Absorb(Range access, Word key) {
   // The same word again, and it is volatile or the MPI calls in between found nothing. A loop that
   // stores too is working, not waiting.
   const bool waits = (group.flags & flag::kVolatile) != 0 || group.calls != calls_;
-  if (std::exchange(group.stores, stores_) == stores_ && waits) group.flags |= flag::kPolling;
+  const bool idle = std::exchange(group.stores, stores_) == stores_;
+  if (idle && waits) group.flags |= flag::kPolling;
+  rereads_ =
+      idle && (group.flags & flag::kPolling) != 0 ? std::min(rereads_ + 1, kRereadsOfSpin) : 0;
   return true;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <deque>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "recorder/accesses/spans.h"
@@ -33,6 +34,7 @@ struct AccessGroup {
 class AccessBuffer {
  public:
   static Word KeyOf(Word place, bool writes) { return place << 1 | (writes ? 1 : 0); }
+  static Word PlaceOf(Word key) { return key >> 1; }
 
   // True if the access goes on where its instruction's last one ended. A loop needs no more.
   [[gnu::always_inline]] bool Extend(Word address, Word size, Word key) {
@@ -49,7 +51,12 @@ class AccessBuffer {
   bool Add(const Span& span, Word key);
 
   // The thread is in an MPI call, which may write no event.
-  void NoteCall() { ++calls_; }
+  void NoteCall() {
+    ++calls_;
+    rereads_ = 0;
+  }
+  // True once for each run of loads that only read the same words again.
+  bool TakeSpin() { return rereads_ >= kRereadsOfSpin && std::exchange(rereads_, 0) > 0; }
   [[nodiscard]] bool empty() const { return groups_.empty(); }
   // Whether even compacting leaves it too large.
   bool IsFull();
@@ -59,6 +66,8 @@ class AccessBuffer {
   std::deque<AccessGroup> Take();
 
  private:
+  static constexpr int kRereadsOfSpin = 1024;
+
   // An instruction's latest run of accesses. Without a group, it remembers unwatched memory.
   struct alignas(64) Run {
     Word key = 0;
@@ -83,6 +92,7 @@ class AccessBuffer {
   std::map<std::pair<Word, Word>, AccessGroup*> by_key_and_stretch_;
   std::size_t spans_ = 0;
   std::uint32_t calls_ = 0;
+  int rereads_ = 0;           // since the latest call or store
   std::uint32_t stores_ = 0;  // without those that only extend a run
 };
 

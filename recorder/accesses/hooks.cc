@@ -22,9 +22,19 @@ bool IsProgramRunning() {
   return this_thread.depth == 0 && !this_thread.busy && Recording::Current() != nullptr;
 }
 
+// The loop waits for another rank, which may need this one to make way.
+void YieldIfSpinning(AccessBuffer& buffer, Word place) {
+  if (!buffer.TakeSpin() || (spin_listener == nullptr && settings.simulator == nullptr)) return;
+  const Unobserved unobserved;
+  if (spin_listener == nullptr) return settings.simulator->yield();
+  spin_listener({place, reinterpret_cast<Word>(__builtin_frame_address(0))});
+}
+
 [[gnu::noinline]] void TouchSlowly(Range access, Word key, std::int64_t flags) {
   ThreadAccesses* thread = this_thread.accesses;
-  if ((thread != nullptr && thread->buffer.Absorb(access, key)) || !IsProgramRunning()) return;
+  if (thread != nullptr && thread->buffer.Absorb(access, key))
+    return YieldIfSpinning(thread->buffer, AccessBuffer::PlaceOf(key));
+  if (!IsProgramRunning()) return;
   const Unobserved unobserved;
   if (this_thread.order != nullptr && this_thread.order->section_bound == access.begin)
     return openmp::NextSection();
@@ -154,6 +164,7 @@ void AfterAtomicLoad(Word address, Word size, int order, Word value, Word place)
   // Others may have changed the word and changed it back, so the latest such load is written too.
   const Word key = AccessBuffer::KeyOf(place, false);
   if (!thread.buffer.Absorb(word, key)) thread.buffer.Add(word, key, flags);
+  YieldIfSpinning(thread.buffer, place);
 }
 
 void Fence(int order) {

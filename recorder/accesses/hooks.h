@@ -10,4 +10,7 @@ const instrument::Hooks* AttachModule(Word address);
 // Whether the address lies in a module that has attached.
 bool IsInstrumented(Word address);
 
+// Called when a thread has gone round a loop on window memory many times without a call.
+inline constinit void (*spin_listener)(Origin origin) = nullptr;
+
 }  // namespace rmacheck::recorder

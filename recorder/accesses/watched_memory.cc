@@ -1,5 +1,7 @@
 #include "recorder/accesses/watched_memory.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <map>
 #include <mutex>
@@ -49,6 +51,10 @@ Coverage& windows = *new Coverage;
 Coverage& buffers = *new Coverage;
 
 }  // namespace
+
+std::atomic<std::uint32_t>* const WatchedMemory::pages_ = static_cast<std::atomic<std::uint32_t>*>(
+    mmap(nullptr, kPages * sizeof(std::uint32_t), PROT_READ | PROT_WRITE,
+         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 
 void WatchedMemory::Mark(Range range, int change) {
   const Word first = (range.begin - std::min(range.begin, kLargestAccess - 1)) / kPageBytes;

@@ -44,7 +44,8 @@ class WatchedMemory {
   static void Change(Range range, Kind kind, int change);
   static bool HasAnyIn(Range range, Kind kind);
 
-  static constinit inline std::atomic<std::uint32_t> pages_[kPages] = {};
+  // Ranks that share a process share it too, which only makes MayHold true more often.
+  static std::atomic<std::uint32_t>* const pages_;
   static constinit inline std::atomic<std::uint32_t> generation_ = 1;
 };
 

@@ -156,7 +156,9 @@ const Observer* rmacheck_start_observer() {
       kHasPython ? InterceptInPython : Intercept, OnAllocated,  OnFreeing, KnownSize, NoteEnding,
       settings.deep ? OnFileActivity : nullptr,   AttachModule, OnDeclared};
   // A child shares the trace's files, and may have inherited locks that nobody will release.
-  pthread_atfork(nullptr, NoteFork, Recording::Stop);
+  pthread_atfork(nullptr, NoteFork, [] {
+    if (settings.simulator == nullptr || !settings.simulator->making_ranks) Recording::Stop();
+  });
   return &kObserver;
 }
 

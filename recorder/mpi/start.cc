@@ -18,6 +18,7 @@
 #include "recorder/process/settings.h"
 #include "recorder/process/tuning_variables.h"
 #include "recorder/process/unobserved.h"
+#include "recorder/protocol/host.h"
 #include "recorder/threads/synchronisation.h"
 #include "traces/launchers.h"
 #include "traces/library_version.h"
@@ -69,6 +70,11 @@ RankFile& rank_file = *new RankFile;
 // If it cannot, the process runs unrecorded.
 bool OpenRankFile(int rank, int ranks) {
   if (rank_file.writer != nullptr) return true;
+  if (Host* const host = CurrentHost()) {
+    host->Start({.library = kOwnLibrary, .instrumented = settings.instrumented});
+    rank_file.writer = std::make_unique<RankWriter>(*host);
+    return true;
+  }
   std::string error;
   rank_file.folder = PrepareJobFolder(ranks);
   rank_file.writer = RankWriter::Create(rank_file.folder, MakeHeader(rank, ranks), error);
@@ -103,7 +109,7 @@ void StartRecording(Origin origin) {
   recorded_objects = new Objects;
   Recording::Start(std::move(rank_file.writer), ProgramHeap());
   if (settings.deep) LibraryHeap::Start();
-  WatchForEndings(rank_file.folder, world.rank);
+  if (CurrentHost() == nullptr) WatchForEndings(rank_file.folder, world.rank);
   EventLog& log = Recording::Current()->log;
   const SiteId site = log.SiteOf(origin);
   log.Write({.op = Op::kInit, .site = site});
@@ -116,6 +122,8 @@ void StartRecording(Origin origin) {
 void WriteBeforeInit(Event event, Origin origin) {
   static constinit SpinLock lock;
   const std::lock_guard guard(lock);
+  // The run is then made again outside the worker.
+  if (CurrentHost() != nullptr) _exit(1);
   const LaunchedRank launched = FindLaunchedRank(environ).value_or(LaunchedRank{0, 1});
   if (!OpenRankFile(launched.rank, launched.ranks)) return;
   RankWriter& writer = *rank_file.writer;

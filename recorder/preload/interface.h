@@ -150,6 +150,9 @@ const char* PrepareJobFolder(int ranks);
 // Says on stderr and in the trace folder why this process is not recorded. Only the first counts.
 void ReportUnrecorded(const char* reason);
 
+// Only leaves the note, which makes the run inconclusive.
+void Complain(const char* reason);
+
 // Defined by the library for one ABI.
 extern "C" const Observer* rmacheck_start_observer();
 

@@ -116,6 +116,16 @@ const char* PrepareJobFolder(int ranks) {
   return own_folder;
 }
 
+void Complain(const char* reason) {
+  char process[HOST_NAME_MAX + 16] = "";
+  gethostname(process, HOST_NAME_MAX);
+  std::snprintf(process + std::strlen(process), 16, "-%d", getpid());
+  const int note = CreateNote(kUnrecordedNote, process);
+  if (note < 0) return;
+  dprintf(note, "%s\n", reason);
+  close(note);
+}
+
 void ReportUnrecorded(const char* reason) {
   static std::atomic<bool> reported;
   if (reported.exchange(true)) return;
@@ -123,12 +133,7 @@ void ReportUnrecorded(const char* reason) {
   gethostname(host, HOST_NAME_MAX);
   dprintf(STDERR_FILENO, "rmacheck: process %d on %s runs unrecorded: %s\n", getpid(), host,
           reason);
-  char process[sizeof host + 16];
-  std::snprintf(process, sizeof process, "%s-%d", host, getpid());
-  const int note = CreateNote(kUnrecordedNote, process);
-  if (note < 0) return;
-  dprintf(note, "%s\n", reason);
-  close(note);
+  Complain(reason);
 }
 
 }  // namespace rmacheck::recorder

@@ -13,6 +13,7 @@
 
 #include "recorder/preload/interface.h"
 #include "recorder/preload/job.h"
+#include "recorder/preload/lookup.h"
 #include "traces/launchers.h"
 #include "traces/mpi_abi.h"
 #include "traces/notes.h"
@@ -31,46 +32,6 @@ std::atomic<bool> attached;
 std::atomic<void*> local_scope;
 char obstacle[PATH_MAX + 512];
 
-bool IsOurs(const void* address) { return FileOfModule(address) == FileOfModule(&attached); }
-
-// Unlike dlsym, it leaves no error behind for the program's next dlerror.
-void* Lookup(void* scope, const char* name) {
-  void* address = dlsym(scope, name);
-  if (address == nullptr) dlerror();
-  return address;
-}
-
-// False past the last module. dlopen must not be called from within dl_iterate_phdr.
-bool CopyModuleName(int position, char (&name)[PATH_MAX]) {
-  struct Search {
-    int remaining;
-    char* name;
-  } search{position, name};
-  const auto visit = [](dl_phdr_info* module, std::size_t, void* data) {
-    auto* search = static_cast<Search*>(data);
-    if (search->remaining-- > 0) return 0;
-    std::snprintf(search->name, PATH_MAX, "%s", module->dlpi_name);
-    return 1;
-  };
-  return dl_iterate_phdr(visit, &search) != 0;
-}
-
-// The handle stays open, so that the definition cannot be unloaded.
-void* OpenModuleThatReaches(const char* symbol) {
-  char name[PATH_MAX];
-  for (int position = 1; CopyModuleName(position, name); ++position) {
-    void* module = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
-    if (module == nullptr) {
-      dlerror();
-      continue;
-    }
-    void* address = Lookup(module, symbol);
-    if (address != nullptr && !IsOurs(address)) return module;
-    dlclose(module);
-  }
-  return nullptr;
-}
-
 // Null if there is an obstacle.
 decltype(&rmacheck_start_observer) LoadRecorder(const MpiAbi* abi) {
   const char* const library = FileOfModule(FindNextFunction("MPI_Init"));
@@ -81,11 +42,8 @@ decltype(&rmacheck_start_observer) LoadRecorder(const MpiAbi* abi) {
                   library);
     return nullptr;
   }
-  const char* self = FileOfModule(&attached);
-  const char* slash = std::strrchr(self, '/');
   char path[PATH_MAX];
-  std::snprintf(path, sizeof path, "%.*slibrmacheck_%s.so",
-                slash ? static_cast<int>(slash + 1 - self) : 0, self, abi->name);
+  NameSibling(&attached, "librmacheck_", abi->name, path);
   void* recorder = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   void* start = recorder ? dlsym(recorder, "rmacheck_start_observer") : nullptr;
   if (start == nullptr) {

@@ -45,6 +45,8 @@ void WatchForEndings(const char* folder, Rank rank) {
   for (const int signal : kCrashSignals) {
     struct sigaction& earlier = earlier_actions[signal];
     if (sigaction(signal, nullptr, &earlier) != 0 || earlier.sa_handler == SIG_IGN) continue;
+    // Another rank of this process has been here.
+    if (earlier.sa_sigaction == OnCrash) earlier = {};
     struct sigaction ours = earlier;
     ours.sa_sigaction = OnCrash;
     ours.sa_flags |= SA_SIGINFO;

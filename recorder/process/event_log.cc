@@ -2,14 +2,10 @@
 
 #include "recorder/process/modules.h"
 #include "recorder/process/python_stack.h"
+#include "recorder/process/settings.h"
+#include "recorder/protocol/host.h"
 
 namespace rmacheck::recorder {
-namespace {
-
-const Range kPreloadedLibrary = ModuleRange(reinterpret_cast<Word>(&NextMalloc));
-const Range kThisLibrary = ModuleRange(reinterpret_cast<Word>(&kPreloadedLibrary));
-
-}  // namespace
 
 std::shared_ptr<Details> DetailsWithText(std::string_view text) {
   auto details = std::make_shared<Details>();
@@ -88,16 +84,16 @@ void EventLog::Close() {
 }
 
 SiteId EventLog::DefineSite(Stack* stack) {
+  if (Host* const host = CurrentHost()) return stack->site = host->SiteOf(stack->return_addresses);
   return stack->site = writer_->DefineSite(RawFramesOf(*stack));
 }
 
 std::vector<RawFrame> RawFramesOf(const Stack& stack) {
   std::vector<RawFrame> frames;
   for (const Word address : stack.return_addresses) {
-    if (kPreloadedLibrary.Contains(address) || kThisLibrary.Contains(address)) continue;
-    if (const std::optional<Module> module = FindModule(address)) {
+    const std::optional<Module> module = FindModule(address);
+    if (module && !IsOwnModule(module->path))
       frames.push_back({.module = module->path, .offset = address - module->load_bias});
-    }
   }
   if (const PythonStack* python = stack.python)
     frames.insert(frames.end(), python->frames.begin(), python->frames.end());

@@ -9,7 +9,9 @@
 #include <mutex>
 
 #include "recorder/process/modules.h"
+#include "recorder/process/settings.h"
 #include "recorder/process/spin_lock.h"
+#include "recorder/protocol/host.h"
 
 namespace rmacheck::recorder {
 namespace {
@@ -73,9 +75,21 @@ _Unwind_Reason_Code VisitFrame(_Unwind_Context* context, void* data) {
   return walk.return_addresses.size() < kMostFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+Walk WalkFrom(Origin origin) {
+  Host* const host = CurrentHost();
+  const auto [addresses, slots] = host != nullptr ? host->Recall(origin) : Host::Unwound();
+  if (!addresses.empty())
+    return {origin, 0, {addresses.begin(), addresses.end()}, {slots.begin(), slots.end()}};
+  Walk walk{.origin = origin, .return_addresses = {origin.return_address}};
+  _Unwind_Backtrace(VisitFrame, &walk);
+  if (host != nullptr) host->Remember(origin, {walk.return_addresses, walk.slots});
+  return walk;
+}
+
 }  // namespace
 
 StackCache& StackCache::Create() {
+  if (CurrentHost() != nullptr) return *(this_thread.stacks = new StackCache);
   static const pthread_key_t key = [] {
     pthread_key_t key;
     pthread_key_create(&key, [](void* cache) {
@@ -134,8 +148,7 @@ void StackCache::MakeRoom() {
 }
 
 Stack* StackCache::Unwind(Origin origin) {
-  Walk walk{.origin = origin, .return_addresses = {origin.return_address}};
-  _Unwind_Backtrace(VisitFrame, &walk);
+  Walk walk = WalkFrom(origin);
   walk.slots.push_back(nullptr);
   MakeRoom();
   std::uint32_t* list = &Bucket(origin);

@@ -1,12 +1,4 @@
+load("//tools:room.bzl", "room")
+
 # Both ends use it, so it may need nothing but libc and libstdc++.
-cc_library(
-    name = "protocol",
-    srcs = ["message.cc"],
-    hdrs = ["message.h"],
-    visibility = ["//visibility:public"],
-    deps = [
-        "//traces:event",
-        "//traces:schema",
-        "//traces/binary:format",
-    ],
-)
+room(name = "protocol", deps = ["//recorder:interface", "//traces/binary:format"])

@@ -132,6 +132,13 @@ bool ReceiveBytes(int socket, void* into, std::size_t size, int* memory) {
 
 }  // namespace
 
+std::uint64_t HashOfBytes(int memory, std::int64_t begin, std::int64_t end) {
+  std::string data(end - begin, '\0');
+  return pread(memory, data.data(), data.size(), begin) == std::ssize(data)
+             ? std::hash<std::string>()(data)
+             : 0;
+}
+
 bool Send(int socket, const Message& message, int memory) {
   return SendBytes(socket, message.kind, Encode(message), memory);
 }

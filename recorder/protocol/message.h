@@ -19,6 +19,7 @@ enum class Kind : std::uint8_t {
   kCall,      // it is about to make `event`, and takes orders until kGo
   kCreated,   // `event` has returned a new communicator, window or file
   kDone,      // it has carried out an order; `id` is any result
+  kMayFail,   // it could return an error from `event`; `id` of the kGo says whether to
   kLost,      // it cannot be steered any further, for the reason `text`
   kFarewell,  // it is ending: see Farewell
   // To a rank.
@@ -26,6 +27,7 @@ enum class Kind : std::uint8_t {
   kLand,         // make it, and complete it at the target
   kFence,        // make one more fence before the one that it is in
   kFingerprint,  // hash the caller's stack and registers
+  kHashMemory,   // hash its bytes from numbers[0] to numbers[1], or give 0
   kGo,           // take `arrivals`, and make the call with the outcome in `numbers`
 };
 
@@ -37,7 +39,8 @@ enum class Manner : std::uint8_t {
   kAll,     // it completes all of them
   kCancel,  // of the receive whose request is event.object
   // Of a hello.
-  kThreaded,  // other threads may call MPI at any time
+  kThreaded,       // other threads may call MPI at any time
+  kSharesProcess,  // so its variables are in place only while it runs
 };
 
 // A message has been matched with the receive `id`.
@@ -74,6 +77,9 @@ struct Farewell {
   int frame_count;
   Frame frames[kMostFrames];
 };
+
+// Zero if they cannot be read through `memory`, which is a process's /proc/PID/mem.
+std::uint64_t HashOfBytes(int memory, std::int64_t begin, std::int64_t end);
 
 // These block, and raise no signal. False or nothing once the other end has gone. A hello hands
 // over the open file `memory`.

@@ -94,20 +94,22 @@ Member Group::MemberOf(std::int64_t rank) const {
   return found->second;
 }
 
+void AddCommunicator(State& state, Handle handle, const std::shared_ptr<const Group>& group) {
+  const ContextId id = AddContext(state, group, true);
+  for (Member member = 0; member < group->size(); ++member) {
+    state.processes[group->rank(member)].handles.live[handle] = {
+        .kind = HandleKind::kCommunicator,
+        .predefined = handle < kFirstUserHandle,
+        .membership = {id, member}};
+  }
+}
+
 void CreatePredefinedCommunicators(State& state) {
   std::vector<std::int64_t> all(state.processes.size());
   std::iota(all.begin(), all.end(), 0);
-  const ContextId world = AddContext(state, std::make_shared<const Group>(all), true);
-  for (const std::int64_t& rank : all) {
-    const ContextId self =
-        AddContext(state, std::make_shared<const Group>(std::span(&rank, 1)), true);
-    auto& live = state.processes[rank].handles.live;
-    live[kCommWorld] = {.kind = HandleKind::kCommunicator,
-                        .predefined = true,
-                        .membership = {world, static_cast<Member>(rank)}};
-    live[kCommSelf] = {
-        .kind = HandleKind::kCommunicator, .predefined = true, .membership = {self, 0}};
-  }
+  AddCommunicator(state, kCommWorld, std::make_shared<const Group>(all));
+  for (const std::int64_t& rank : all)
+    AddCommunicator(state, kCommSelf, std::make_shared<const Group>(std::span(&rank, 1)));
 }
 
 void EnterCommunicatorCall(Step& step) {

@@ -91,6 +91,8 @@ struct Contexts {
   ContextId next = 0;
 };
 
+// Gives it to all of its members at once.
+void AddCommunicator(State& state, Handle handle, const std::shared_ptr<const Group>& group);
 void CreatePredefinedCommunicators(State& state);
 
 // Family::kCommunicator.

@@ -6,22 +6,6 @@
 namespace rmacheck::sim {
 namespace {
 
-template <typename Number>
-std::optional<Number> Arithmetic(Reduction reduction, Number a, Number b) {
-  switch (reduction) {
-    case Reduction::kSum:
-      return a + b;
-    case Reduction::kProd:
-      return a * b;
-    case Reduction::kMax:
-      return std::max(a, b);
-    case Reduction::kMin:
-      return std::min(a, b);
-    default:
-      return std::nullopt;
-  }
-}
-
 template <typename Float, typename Bits>
 std::optional<std::uint64_t> ReduceFloat(Reduction reduction, std::uint64_t a, std::uint64_t b) {
   const std::optional<Float> result =

@@ -1,6 +1,7 @@
 // MPI's reduction operators.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -29,6 +30,23 @@ enum class Support : std::uint8_t {
   kLacking,
 };
 Support SupportFor(Reduction reduction, const BasicType& type);
+
+// Nothing for the other operators.
+template <typename Number>
+std::optional<Number> Arithmetic(Reduction reduction, Number a, Number b) {
+  switch (reduction) {
+    case Reduction::kSum:
+      return a + b;
+    case Reduction::kProd:
+      return a * b;
+    case Reduction::kMax:
+      return std::max(a, b);
+    case Reduction::kMin:
+      return std::min(a, b);
+    default:
+      return std::nullopt;
+  }
+}
 
 // `size` bytes of elements of one basic type, packed as in Event::value.
 struct Elements {

@@ -54,16 +54,14 @@ bool ReadSearch(const std::string& bytes) {
   const TraceFolder folder;
   WriteFile(folder.path() / "search", bytes);
   steering::Loops loops;
-  steering::ScheduleTree tree;
+  steering::Agenda agenda({});
   try {
-    for (auto& entry : steering::Journal(folder.path() / "search", "").Read(loops))
-      tree.Add(std::move(entry.course));
+    steering::Journal(folder.path() / "search", "")
+        .Read(loops, [&](steering::Journal::Entry entry) { agenda.Add(std::move(entry.course)); });
   } catch (const InputError&) {
     return false;
-  } catch (const std::out_of_range&) {
-    return false;
   }
-  return !tree.Next(2, 2).empty() && tree.runs() > 0;
+  return agenda.Take().has_value() && agenda.has_begun();
 }
 
 bool ReadExchange(const std::string& bytes) {
@@ -77,8 +75,12 @@ std::string Search() {
   const TraceFolder folder;
   steering::Journal journal(folder.path() / "search", "");
   const steering::ChoicePoint turn{.calls = {{}}, .moves = {{.actor = 0}, {.actor = 1}}};
-  journal.Append({{.turns = {turn, turn}, .wants = {{0, {1}}, {1, {1}}}}}, {}, {});
-  journal.Append({{.planned = {1}, .turns = {turn}}, turn.moves}, {}, {});
+  journal.Append(
+      {{.record = steering::RunRecord{.turns = {turn, turn}, .wants = {{0, {1}}, {1, {1}}}}}}, {},
+      {});
+  journal.Append({{.record = steering::RunRecord{.planned = {1}, .turns = {turn}}}, turn.moves}, {},
+                 {});
+  journal.Flush();
   return ReadFile(folder.path() / "search");
 }
 

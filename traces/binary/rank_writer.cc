@@ -266,6 +266,7 @@ std::unique_ptr<RankWriter> RankWriter::Create(const std::string& folder, const 
 }
 
 RankWriter::RankWriter(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+RankWriter::RankWriter(EventSink& sink) : sink_(&sink) {}
 RankWriter::~RankWriter() = default;
 
 SiteId RankWriter::DefineSite(std::span<const RawFrame> frames) {
@@ -275,17 +276,33 @@ SiteId RankWriter::DefineSite(std::span<const RawFrame> frames) {
 std::int32_t RankWriter::DefineThread() { return impl_->DefineThread(); }
 
 std::uint64_t RankWriter::Call(const Event& event, bool amended_later) {
+  if (sink_ != nullptr) [[unlikely]]
+    return sink_->Call(event);
   return impl_->Call(event, amended_later);
 }
 
-std::uint64_t RankWriter::CallAgain(const Event& event) { return impl_->CallAgain(event); }
+std::uint64_t RankWriter::CallAgain(const Event& event) {
+  if (sink_ != nullptr) [[unlikely]]
+    return sink_->Call(event);
+  return impl_->CallAgain(event);
+}
 
-void RankWriter::Returned() { impl_->Returned(); }
-void RankWriter::Returned(const Event& event) { impl_->Returned(event); }
-void RankWriter::Amend(std::uint64_t index, const Event& event) { impl_->Amend(index, event); }
-std::uint64_t RankWriter::stored_bytes() const { return impl_->stored_bytes(); }
-bool RankWriter::needs_saving() const { return impl_->needs_saving(); }
-void RankWriter::Save(bool complete) { impl_->Save(complete); }
-void RankWriter::Close() { impl_->Close(); }
+void RankWriter::Returned() { sink_ == nullptr ? impl_->Returned() : sink_->Returned(nullptr); }
+void RankWriter::Returned(const Event& event) {
+  sink_ == nullptr ? impl_->Returned(event) : sink_->Returned(&event);
+}
+void RankWriter::Amend(std::uint64_t index, const Event& event) {
+  sink_ == nullptr ? impl_->Amend(index, event) : sink_->Amend(index, event);
+}
+std::uint64_t RankWriter::stored_bytes() const {
+  return sink_ == nullptr ? impl_->stored_bytes() : 0;
+}
+bool RankWriter::needs_saving() const { return sink_ == nullptr && impl_->needs_saving(); }
+void RankWriter::Save(bool complete) {
+  if (sink_ == nullptr) impl_->Save(complete);
+}
+void RankWriter::Close() {
+  if (sink_ == nullptr) impl_->Close();
+}
 
 }  // namespace rmacheck

@@ -33,6 +33,17 @@ struct RawFrame {
 
 bool CanMapFilesIn(const std::string& folder);
 
+// Takes a rank's events in place of a file. The methods are as RankWriter's.
+class EventSink {
+ public:
+  virtual std::uint64_t Call(const Event& event) = 0;
+  virtual void Returned(const Event* event) = 0;
+  virtual void Amend(std::uint64_t index, const Event& event) = 0;
+
+ protected:
+  ~EventSink() = default;
+};
+
 // Not thread-safe. It never throws or raises a signal: after a failure to write it drops the rest,
 // and the trace reads as cut.
 class RankWriter {
@@ -40,6 +51,8 @@ class RankWriter {
   // Null, with the cause in `error`, if the rank's file exists already or cannot be created.
   static std::unique_ptr<RankWriter> Create(const std::string& folder, const RankHeader& header,
                                             std::string& error);
+  // It is given no sites and no threads.
+  explicit RankWriter(EventSink& sink);
   ~RankWriter();
 
   // The id for Event::site. Frames are innermost first.
@@ -79,6 +92,7 @@ class RankWriter {
   explicit RankWriter(std::unique_ptr<Impl> impl);
 
   std::unique_ptr<Impl> impl_;
+  EventSink* sink_ = nullptr;  // in its place
 };
 
 }  // namespace rmacheck

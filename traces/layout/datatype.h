@@ -32,6 +32,9 @@ struct Datatype {
 // `handle` must satisfy IsBasicType.
 const Datatype& PredefinedDatatype(Handle handle);
 
+// The types of the value and the index of one of TypeClass::kPair.
+std::pair<Handle, Handle> MembersOfPair(Handle pair);
+
 // The type that an event of Family::kDatatype builds. Throws std::invalid_argument, with the cause,
 // for arguments that MPI forbids, and std::overflow_error.
 Datatype BuildDatatype(const Event& constructor,

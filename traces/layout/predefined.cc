@@ -69,6 +69,11 @@ std::vector<Datatype> AllPredefined() {
 
 }  // namespace
 
+std::pair<Handle, Handle> MembersOfPair(Handle pair) {
+  const Pair& found = *std::ranges::find(kPairs, BasicTypeOf(pair).name, &Pair::name);
+  return {FindBasicType(found.value).value(), FindBasicType(found.index).value()};
+}
+
 const Datatype& PredefinedDatatype(Handle handle) {
   static const std::vector<Datatype> kTypes = AllPredefined();
   return kTypes[handle - kFirstBasicType];

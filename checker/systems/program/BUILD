@@ -3,6 +3,6 @@ load("//tools:room.bzl", "room")
 room(
     name = "program",
     sources = ["*", "drivers/*"],
-    users = ["//cli"],
+    users = ["//checker/systems/simulated", "//cli"],
     deps = ["//checker", "//checker/search", "//launch", "//recorder:interface", "//recorder/protocol"],
 )

@@ -164,10 +164,19 @@ class Judgement {
   void AddDecisions(ReportedFinding& reported) const {
     std::vector<Site> sites;
     std::map<std::pair<Rank, SiteId>, SiteId> numbers;
-    for (const auto& [key, frames] : run_.outcome.sites) numbers[key] = SiteOf(frames, sites);
     std::vector<Decision> decisions = run_.outcome.decisions;
-    for (Decision& decision : decisions)
-      decision.site = numbers.at({decision.move.actor, decision.site});
+    for (auto& [move, site] : decisions) {
+      const auto [number, is_new] = numbers.try_emplace({move.actor, site});
+      if (is_new)
+        number->second =
+            SiteOf(run_.channel->Locate({.rank = move.actor, .site = site}).frames, sites);
+      site = number->second;
+      if (move.kind == Move::Kind::kChoose) {
+        reported.finding.notes.push_back(
+            {fmt::format("in this run, rank {}'s call at {} is made to fail", move.actor,
+                         Describe(UserFrame(sites[site])))});
+      }
+    }
     reported.witness =
         WithDecisions(reported.witness, Headline(reported.finding), decisions, sites);
   }

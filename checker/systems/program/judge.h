@@ -18,6 +18,7 @@ Site ResolveSite(const std::vector<RawFrame>& frames, const Resolver& resolve);
 
 struct RunEnding {
   RunOutcome outcome;
+  const Channel* channel = nullptr;
   std::optional<RankFailure> failure;
   bool failed = false;  // the job did, by itself and with every rank recorded
   bool threaded = false;

@@ -1,6 +1,7 @@
 // What a search has learned of the program's loops. Runs that go side by side share it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -32,9 +33,11 @@ class Loops {
     return count;
   }
 
-  void Set(std::uint64_t site, const Loop& loop) {
+  void Learn(std::uint64_t site, const Loop& news) {
     const std::lock_guard guard(mutex_);
-    loops_[site] = loop;
+    Loop& loop = loops_[site];
+    loop = {std::max(loop.free_rounds, news.free_rounds), loop.waits || news.waits,
+            std::max(loop.revisions, news.revisions)};
   }
   void NoteWaiting(std::uint64_t site) {
     const std::lock_guard guard(mutex_);

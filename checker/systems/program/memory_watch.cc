@@ -23,7 +23,8 @@ std::uint64_t MemoryWatch::ValueOf(const MemoryRange& memory) const {
   const std::int64_t size = memory.bytes.end - memory.bytes.begin;
   const std::uint64_t changes = ranks_[memory.rank].changes;
   if (size < 0 || size > kMostBytesCompared) return changes;
-  return channel_.HashOfMemory(memory.rank, memory.bytes).value_or(changes);
+  const std::uint64_t hash = channel_.HashOfMemory(memory.rank, memory.bytes);
+  return hash != 0 ? hash : changes;
 }
 
 void MemoryWatch::Look(Rank rank, std::int64_t call, const std::vector<MemoryRange>& memory) {

@@ -49,9 +49,14 @@ class RunController {
       : channel_(channel),
         driver_(driver),
         loops_(loops),
-        run_(channel, [this](const Event& call, std::int64_t number, std::uint64_t hash) {
-          return !dismissed_ && driver_.Hear(call, number, hash);
-        }) {}
+        run_(
+            channel,
+            [this](const Event& call, std::int64_t number, std::uint64_t hash) {
+              return !dismissed_ && driver_.Hear(call, number, hash);
+            },
+            [this](const Event& call) { return Fails(call); }) {
+    outcome_.fallible.resize(channel.ranks());
+  }
 
   RunOutcome ControlRun() && {
     try {
@@ -112,10 +117,15 @@ class RunController {
     return channel_.HashOfSite(option.call);
   }
 
-  void Note(const Option& chosen) {
-    outcome_.decisions.push_back({chosen.move, chosen.call.site});
-    if (!outcome_.sites.contains({chosen.move.actor, chosen.call.site}))
-      outcome_.sites[{chosen.move.actor, chosen.call.site}] = channel_.Locate(chosen.call).frames;
+  void Note(const Option& chosen) { outcome_.decisions.push_back({chosen.move, chosen.call.site}); }
+
+  bool Fails(const Event& call) {
+    const Fault here{call.rank, outcome_.fallible[call.rank]++};
+    if (here == driver_.fault)
+      outcome_.decisions.push_back(
+          {{.kind = Move::Kind::kChoose, .actor = here.rank, .which = here.number, .option = 1},
+           call.site});
+    return here == driver_.fault;
   }
 
   void Dismiss() {

@@ -8,6 +8,14 @@
 
 namespace rmacheck::steering {
 
+// The one call of a run that is made to fail: its number among those of its rank that may.
+struct Fault {
+  Rank rank = -1;  // for none
+  std::int64_t number = 0;
+
+  auto operator<=>(const Fault&) const = default;
+};
+
 class Driver {
  public:
   virtual ~Driver() = default;
@@ -28,6 +36,7 @@ class Driver {
     return std::nullopt;
   }
 
+  Fault fault;
   std::vector<Remark> remarks;
 };
 
@@ -51,8 +60,9 @@ struct RunOutcome {
   std::vector<RankCall> unflushed;     // the updates that a hang leaves waiting at their origins
   std::vector<RankCall> last_updates;  // of what its loops look at
   bool probed = false;                 // it has taught something of a loop, and has to be run again
-  std::vector<Decision> decisions;
-  std::map<std::pair<Rank, SiteId>, std::vector<RawFrame>> sites;  // of the decisions
+  std::vector<std::int64_t> fallible;  // by rank, how many of its calls may fail
+  std::vector<Decision> decisions;     // a kChoose is the fault
+
   std::vector<Remark> remarks;
 };
 

@@ -27,9 +27,10 @@ std::uint64_t SignatureOf(const ShadowMachine& shadow, const Message& message, s
 
 }  // namespace
 
-SteeredRun::SteeredRun(Channel& channel, Listener listener)
+SteeredRun::SteeredRun(Channel& channel, Listener listener, FaultInjector fails)
     : channel_(channel),
       listener_(std::move(listener)),
+      fails_(std::move(fails)),
       ranks_(channel.ranks()),
       remarks_{channel},
       shadow_(channel.ranks(), *this),
@@ -76,8 +77,13 @@ void SteeredRun::Settle() {
 void SteeredRun::TakeCall(Rank rank) {
   Actor& actor = ranks_[rank];
   for (actor.message = channel_.Next(rank); actor.message.kind != Kind::kCall;
-       actor.message = channel_.Next(rank))
-    shadow_.Create(actor.message.event);
+       actor.message = channel_.Next(rank)) {
+    if (actor.message.kind == Kind::kMayFail) {
+      channel_.Tell(rank, {.id = fails_(actor.message.event) ? 1 : 0});
+    } else {
+      shadow_.Create(actor.message.event);
+    }
+  }
   const Event& call = actor.message.event;
   const std::uint64_t hash =
       HashOfCall(call, channel_.HashOfSite(call), shadow_.NamesAddress(call));

@@ -19,7 +19,10 @@ class SteeredRun final : sim::Observer {
   // Hears of each call. Returns whether it is to block wherever MPI lets it (rule 18).
   using Listener = std::function<bool(const Event& call, std::int64_t number, std::uint64_t hash)>;
 
-  SteeredRun(Channel& channel, Listener listener);
+  // Hears of each call that may fail. Returns whether it is to.
+  using FaultInjector = std::function<bool(const Event& call)>;
+
+  SteeredRun(Channel& channel, Listener listener, FaultInjector fails);
 
   void Start() { Settle(); }
   [[nodiscard]] std::vector<Option> ListOptions();
@@ -134,6 +137,7 @@ class SteeredRun final : sim::Observer {
 
   Channel& channel_;
   Listener listener_;
+  FaultInjector fails_;
   std::vector<Actor> ranks_;
   Remarks remarks_;
   ShadowMachine shadow_;

@@ -3,6 +3,7 @@
 
 #include "recorder/mpi/call.h"
 #include "recorder/mpi/handlers.h"
+#include "recorder/mpi/handles/basic_types.h"
 #include "recorder/mpi/handles/predefined_types.h"
 
 namespace rmacheck::recorder::handlers {
@@ -145,16 +146,8 @@ void TypeDarray(Call& call, int, int rank, int dimensions, Integers sizes, Integ
                 Integers blocks, Integers grid, int order, Type old) {
   const auto details =
       call.SetDetails({.sizes = sizes.First(dimensions), .grid = grid.First(dimensions)});
-  for (int i = 0; i < dimensions; ++i) {
-    std::int64_t block = blocks[i];
-    if (distributions[i] == MPI_DISTRIBUTE_NONE) {
-      block = sizes[i];
-    } else if (block == MPI_DISTRIBUTE_DFLT_DARG) {
-      const std::int64_t ranks = std::max<std::int64_t>(grid[i], 1);
-      block = distributions[i] == MPI_DISTRIBUTE_CYCLIC ? 1 : (sizes[i] + ranks - 1) / ranks;
-    }
-    details->lengths.push_back(block);
-  }
+  for (int i = 0; i < dimensions; ++i)
+    details->lengths.push_back(BlockOfDistribution(distributions[i], blocks[i], sizes[i], grid[i]));
   SetOrder(call, order);
   call.event.peer = rank;
   Construct(call, old);

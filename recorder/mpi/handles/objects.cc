@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "recorder/mpi/handles/basic_types.h"
 #include "recorder/mpi/handles/predefined_types.h"
 
 namespace rmacheck::recorder {
@@ -17,16 +18,9 @@ Objects::Objects() {
   files.Predefine(MPI_FILE_NULL, kNullHandle);
   messages.Predefine(MPI_MESSAGE_NULL, kNullHandle);
   requests.Predefine(MPI_REQUEST_NULL, kNullHandle);
-  const std::pair<MPI_Op, Reduction> reductions[] = {
-      {MPI_OP_NULL, Reduction::kNone},  {MPI_SUM, Reduction::kSum},
-      {MPI_PROD, Reduction::kProd},     {MPI_MAX, Reduction::kMax},
-      {MPI_MIN, Reduction::kMin},       {MPI_LAND, Reduction::kLand},
-      {MPI_LOR, Reduction::kLor},       {MPI_LXOR, Reduction::kLxor},
-      {MPI_BAND, Reduction::kBand},     {MPI_BOR, Reduction::kBor},
-      {MPI_BXOR, Reduction::kBxor},     {MPI_MAXLOC, Reduction::kMaxloc},
-      {MPI_MINLOC, Reduction::kMinloc}, {MPI_REPLACE, Reduction::kReplace},
-      {MPI_NO_OP, Reduction::kNoOp}};
-  for (const auto& [op, reduction] : reductions) operators.Predefine(op, kNullHandle, reduction);
+
+  for (const auto& [op, reduction] : PredefinedOperators())
+    operators.Predefine(op, kNullHandle, reduction);
   int* tag_bound = nullptr;
   int found = 0;
   PMPI(Comm_get_attr)(MPI_COMM_WORLD, MPI_TAG_UB, &tag_bound, &found);

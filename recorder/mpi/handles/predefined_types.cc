@@ -1,14 +1,6 @@
 #include "recorder/mpi/handles/predefined_types.h"
 
-#include "traces/basic_type.h"
-
-// What Open MPI declares depends on its Fortran compiler.
-#ifndef MPI_REAL16
-#define MPI_REAL16 MPI_DATATYPE_NULL
-#endif
-#ifndef MPI_COMPLEX32
-#define MPI_COMPLEX32 MPI_DATATYPE_NULL
-#endif
+#include "recorder/mpi/handles/basic_types.h"
 
 namespace rmacheck::recorder {
 namespace {
@@ -24,13 +16,9 @@ bool HasSameSizeInExternal32(MPI_Datatype type) {
 
 void PredefineBasicTypes(Datatypes& datatypes) {
   datatypes.Predefine(MPI_DATATYPE_NULL, kNullHandle, std::make_shared<Datatype>());
-  const MPI_Datatype types[] = {
-#define RMACHECK_BASIC_TYPE(mpi_name, ...) mpi_name,
-      RMACHECK_BASIC_TYPES(RMACHECK_BASIC_TYPE)
-#undef RMACHECK_BASIC_TYPE
-  };
+
   Handle number = kFirstBasicType;
-  for (const MPI_Datatype type : types) {
+  for (const MPI_Datatype type : BasicTypeHandles()) {
     if (type != MPI_DATATYPE_NULL && type != MPI_Datatype{}) {
       datatypes.Predefine(type, number,
                           std::make_shared<Datatype>(Datatype{

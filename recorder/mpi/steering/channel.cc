@@ -16,6 +16,7 @@
 #include "recorder/process/modules.h"
 #include "recorder/process/settings.h"
 #include "recorder/process/spin_lock.h"
+#include "recorder/protocol/host.h"
 
 namespace rmacheck::recorder {
 namespace {
@@ -26,11 +27,15 @@ using steering::Farewell;
 constexpr int kShortNaps = 2000;
 constexpr timespec kShortNap{.tv_nsec = 50'000};
 constexpr timespec kLongNap{.tv_nsec = 1'000'000};
+constexpr int kTurnsWithoutNap = 50;
 constexpr int kLockTries = 100'000;
 
 int channel = -1;
+int memory = -1;
 pid_t owner = 0;
 constinit SpinLock sending;
+
+bool SharesProcess() { return settings.simulator != nullptr && settings.simulator->in_one_process; }
 
 int Connect(const char* path) {
   sockaddr_un address{.sun_family = AF_UNIX};
@@ -65,7 +70,7 @@ _Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
         if (!RangeOf(*module).Contains(frame.offset)) return 0;
         frame.offset -= module->dlpi_addr;
         std::strncpy(frame.module, module->dlpi_name, sizeof frame.module - 1);
-        if (std::strstr(module->dlpi_name, "/librmacheck") == nullptr) ++farewell.frame_count;
+        if (!IsOwnModule(module->dlpi_name)) ++farewell.frame_count;
         return 1;
       },
       data);
@@ -75,6 +80,7 @@ _Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
 }  // namespace
 
 void OpenChannel(const char* path, Rank rank, Rank ranks) {
+  if (CurrentHost() != nullptr) return;
   channel = Connect(path);
   if (channel < 0) {
     ReportUnrecorded(("it cannot reach the steering channel (" + std::string(strerror(errno)) +
@@ -84,28 +90,40 @@ void OpenChannel(const char* path, Rank rank, Rank ranks) {
   }
   owner = getpid();
   // Through this file rmacheck reads window memory, to tell whether a loop sees anything new.
-  const int memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
-  steering::Send(
-      channel,
-      {.kind = steering::Kind::kHello,
-       .manner = settings.concurrent_calls ? steering::Manner::kThreaded : steering::Manner::kPlain,
-       .event = {.rank = rank, .count = ranks},
-       .text = FindModule(ExecutableRange().begin).value_or(Module{}).path},
-      memory);
-  close(memory);
+  memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
+  steering::Send(channel,
+                 {.kind = steering::Kind::kHello,
+                  .manner = SharesProcess()             ? steering::Manner::kSharesProcess
+                            : settings.concurrent_calls ? steering::Manner::kThreaded
+                                                        : steering::Manner::kPlain,
+                  .event = {.rank = rank, .count = ranks},
+                  .text = FindModule(ExecutableRange().begin).value_or(Module{}).path},
+                 memory);
+  if (!SharesProcess()) close(memory);
+}
+
+std::uint64_t HashOfOwnMemory(std::int64_t begin, std::int64_t end) {
+  return steering::HashOfBytes(memory, begin, end);
 }
 
 void Tell(const steering::Message& message) {
+  if (Host* const host = CurrentHost()) return host->Tell(message);
   const std::lock_guard guard(sending);
   if (!steering::Send(channel, message)) Quit();
 }
 
 steering::Message Listen() {
-  pollfd source{.fd = channel, .events = POLLIN};
-  for (std::int64_t naps = 0;
-       ppoll(&source, 1, naps < kShortNaps ? &kShortNap : &kLongNap, nullptr) <= 0; ++naps) {
-    MakeProgress();
+  for (Host* const host = CurrentHost(); host != nullptr; settings.simulator->yield()) {
+    if (const steering::Message* const order = host->TakeOrder()) return *order;
   }
+  pollfd source{.fd = channel, .events = POLLIN};
+  // A nap would hold up the other ranks of the process, for which the order may be.
+  for (int turns = 0; SharesProcess() && turns < kTurnsWithoutNap && poll(&source, 1, 0) <= 0;
+       ++turns)
+    settings.simulator->yield();
+  for (std::int64_t naps = 0;
+       ppoll(&source, 1, naps < kShortNaps ? &kShortNap : &kLongNap, nullptr) <= 0; ++naps)
+    MakeProgress();
   std::optional<steering::Message> order = steering::Receive(channel);
   if (!order) Quit();
   return std::move(*order);
@@ -113,6 +131,7 @@ steering::Message Listen() {
 
 void GiveUp(const std::string& reason) {
   Tell({.kind = steering::Kind::kLost, .text = reason});
+  if (CurrentHost() != nullptr) Listen();
   for (pollfd source{.fd = channel, .events = POLLRDHUP}; poll(&source, 1, -1) <= 0;) {
   }
   Quit();

@@ -11,6 +11,7 @@ namespace rmacheck::recorder {
 // A rank that cannot connect says why, and exits: the others would wait for it for ever.
 void OpenChannel(const char* path, Rank rank, Rank ranks);
 
+std::uint64_t HashOfOwnMemory(std::int64_t begin, std::int64_t end);
 void Tell(const steering::Message& message);
 // Keeps MPI progressing until the next order comes.
 steering::Message Listen();

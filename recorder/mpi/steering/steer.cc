@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "recorder/accesses/hooks.h"
 #include "recorder/mpi/steering/channel.h"
 #include "recorder/mpi/steering/steered_call.h"
 
@@ -16,6 +17,7 @@ auto& steered_rank = *new SteeredRank;
 auto& told_sites = *new std::set<SiteId>;
 constinit std::atomic<pthread_t> caller = 0;  // the thread that is in a call
 constinit std::atomic<bool> finalizing = false;
+constinit pthread_t main_thread = 0;
 
 // One thread at a time, which MPI's callbacks may bring here again.
 class Turn {
@@ -34,7 +36,7 @@ class Turn {
 SiteId TellSite(EventLog& log, Origin origin) {
   Stack* const stack = StackCache::OfThisThread().Capture(origin);
   const SiteId site = log.SiteOf(stack);
-  if (told_sites.insert(site).second)
+  if (CurrentHost() == nullptr && told_sites.insert(site).second)
     Tell({.kind = Kind::kSite, .event = {.site = site}, .frames = RawFramesOf(*stack)});
   return site;
 }
@@ -140,7 +142,25 @@ int MakeSteered(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word
   Call& call = *this_thread.call;
   const Turn turn;
   SteeredCall steered{steered_rank, call, call.Undiverted()};
-  return MakeByFamily(steered);
+  const std::optional<int> failure =
+      settings.may_fail ? MakeFailing(steered, MakeByFamily) : std::nullopt;
+  return failure ? *failure : MakeByFamily(steered);
+}
+
+// To the search, a round of such a loop is a probe that finds nothing, and looks at the windows.
+void AskInSpin(Origin origin) {
+  Recording* const recording = Recording::Current();
+  if (finalizing || caller != 0 || pthread_self() != main_thread || recording == nullptr ||
+      !recording->TryEnterBetweenCalls())
+    return;
+  const SiteId site = TellSite(recording->log, origin);
+  recording->LeaveCall();
+  steered_rank.Ask({.event = {.op = Op::kProbe,
+                              .form = Form::kRequest,
+                              .site = site,
+                              .object = kCommSelf,
+                              .source_tag = INT32_MAX}},
+                   origin, MPI_WIN_NULL);
 }
 
 }  // namespace
@@ -148,6 +168,8 @@ int MakeSteered(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word
 void StartSteering(Rank rank, Rank ranks) {
   OpenChannel(settings.steering_channel, rank, ranks);
   ending_listener = SayFarewell;
+  main_thread = pthread_self();
+  spin_listener = AskInSpin;
 }
 
 void Divert(Call& call, Invocation& invocation) {

@@ -39,20 +39,29 @@ std::int64_t Fingerprint(Origin origin) {
 
 }  // namespace
 
-std::vector<std::int64_t> SteeredCall::Ask(steering::Message message) {
+std::vector<std::int64_t> SteeredRank::Ask(steering::Message message, Origin origin,
+                                           MPI_Win fenced) {
   message.kind = Kind::kCall;
   Tell(message);
   for (;;) {
     steering::Message order = Listen();
-    for (const steering::Arrival& arrival : order.arrivals) rank.messages.Take(arrival);
+    for (const steering::Arrival& arrival : order.arrivals) messages.Take(arrival);
     if (order.kind == Kind::kGo) return std::move(order.numbers);
     if (order.kind == Kind::kIssue || order.kind == Kind::kLand)
-      rank.operations.Make(order.id, order.kind == Kind::kLand);
-    if (order.kind == Kind::kFence)
-      Require(PMPI(Win_fence)(0, call.LastArgument<MPI_Win>()), "MPI_Win_fence");
-    const bool hashes = order.kind == Kind::kFingerprint;
-    Tell({.kind = Kind::kDone, .id = hashes ? Fingerprint(real.origin) : 0});
+      operations.Make(order.id, order.kind == Kind::kLand);
+    if (order.kind == Kind::kFence) Require(PMPI(Win_fence)(0, fenced), "MPI_Win_fence");
+    steering::Message done{.kind = Kind::kDone};
+    if (order.kind == Kind::kFingerprint) done.id = Fingerprint(origin);
+    if (order.kind == Kind::kHashMemory)
+      done.id =
+          static_cast<std::int64_t>(HashOfOwnMemory(order.numbers.at(0), order.numbers.at(1)));
+    Tell(done);
   }
+}
+
+std::vector<std::int64_t> SteeredCall::Ask(steering::Message message) {
+  return rank.Ask(std::move(message), real.origin,
+                  call.row.op == Op::kWinFence ? call.LastArgument<MPI_Win>() : MPI_WIN_NULL);
 }
 
 int SteeredCall::Forward() const {

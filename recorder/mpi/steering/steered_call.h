@@ -10,6 +10,9 @@ namespace rmacheck::recorder {
 
 // What lasts from call to call.
 struct SteeredRank {
+  // Tells rmacheck of a call, and carries out its orders. Returns the outcome that it has chosen.
+  std::vector<std::int64_t> Ask(steering::Message message, Origin origin, MPI_Win fenced);
+
   DeferredOperations operations;
   DeferredMessages messages;
   std::int64_t last_id = 0;
@@ -20,7 +23,6 @@ struct SteeredCall {
   Call& call;
   Invocation real;
 
-  // Tells rmacheck of the call, and carries out its orders. Returns the outcome that it has chosen.
   std::vector<std::int64_t> Ask(steering::Message message);
   std::vector<std::int64_t> Ask() { return Ask({.event = call.event}); }
   int Forward() const;
@@ -30,5 +32,7 @@ struct SteeredCall {
 int MakeMessageCall(SteeredCall& steered);
 int MakeCompletion(SteeredCall& steered);
 int MakeCancel(SteeredCall& steered);
+// Nothing unless the search wants this call to fail. `make` makes it as usual.
+std::optional<int> MakeFailing(SteeredCall& steered, int (*make)(SteeredCall&));
 
 }  // namespace rmacheck::recorder

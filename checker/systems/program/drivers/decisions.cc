@@ -16,7 +16,8 @@ constexpr std::string_view kMark = "steer ";
 // Stored witnesses hold these words.
 constexpr std::pair<Move::Kind, std::string_view> kWords[] = {
     {Move::Kind::kGrant, "grant"}, {Move::Kind::kLand, "land"}, {Move::Kind::kMatch, "match"},
-    {Move::Kind::kPoll, "poll"},   {Move::Kind::kStep, "step"}, {Move::Kind::kReturn, "drain"}};
+    {Move::Kind::kPoll, "poll"},   {Move::Kind::kStep, "step"}, {Move::Kind::kReturn, "drain"},
+    {Move::Kind::kChoose, "fail"}};
 
 using Word = std::pair<Move::Kind, std::string_view>;
 
@@ -75,6 +76,13 @@ std::vector<Move> DecisionsOf(const Trace& witness, const std::string& name) {
     moves.push_back(move);
   }
   return moves;
+}
+
+ScheduleDriver::ScheduleDriver(std::vector<Move> moves) : moves_(std::move(moves)) {
+  const auto failure = std::ranges::find(moves_, Move::Kind::kChoose, &Move::kind);
+  if (failure == moves_.end()) return;
+  fault = {failure->actor, failure->which};
+  moves_.erase(failure);
 }
 
 const Option* ScheduleDriver::Choose(const SteeredRun& run, std::span<const Option> options,

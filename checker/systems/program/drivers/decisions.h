@@ -22,7 +22,7 @@ std::vector<Move> DecisionsOf(const Trace& witness, const std::string& name);
 // Makes those moves again.
 class ScheduleDriver : public Driver {
  public:
-  explicit ScheduleDriver(std::vector<Move> moves) : moves_(std::move(moves)) {}
+  explicit ScheduleDriver(std::vector<Move> moves);
 
   const Option* Choose(const SteeredRun& run, std::span<const Option> options,
                        std::span<const Option> parked) override;

@@ -3,32 +3,23 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <boost/algorithm/hex.hpp>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "checker/systems/program/drivers/codec.h"
 #include "sim/core/hash.h"
 #include "traces/trace.h"
 
-namespace rmacheck {
-namespace sim {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Move, kind, actor, which, option)
-}  // namespace sim
-
-namespace steering {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallDigest, rank, op, form, hash)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChoicePoint, calls, moves, asleep, chosen, silent)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BacktrackPoint, depth, any_of)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, planned, silent, turns, wants, redundant)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loop, free_rounds, waits, revisions)
-
+namespace rmacheck::steering {
 namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kFormat = 2;
+constexpr int kFormat = 3;
+constexpr std::int64_t kLargestJournal = 1 << 30;
 
 std::uint64_t HashOfFile(const std::string& path) {
   std::ifstream in(path, std::ios::binary);
@@ -56,13 +47,12 @@ void Journal::Refuse(const std::string& cause) const {
                                path_.string(), cause));
 }
 
-std::vector<Journal::Entry> Journal::Read(Loops& loops) {
+void Journal::Read(Loops& loops, const std::function<void(Entry)>& take) {
   std::ifstream in(path_);
-  std::vector<Entry> entries;
-  off_t sound_bytes = 0;
+
   std::int64_t number = 1;
   for (std::string line; std::getline(in, line) && !in.eof(); ++number) {
-    sound_bytes += std::ssize(line) + 1;
+    size_ += std::ssize(line) + 1;
     try {
       const Json json = Json::parse(line);
       if (!std::exchange(has_header_, true)) {
@@ -76,26 +66,33 @@ std::vector<Journal::Entry> Journal::Read(Loops& loops) {
         }
         continue;
       }
-      Entry& entry = entries.emplace_back(Entry{json.at("course").get<RunRecord>()});
-      if (json.contains("moves")) entry.moves = json["moves"].get<std::vector<Move>>();
-      for (const auto& [site, loop] : json.at("loops").get<std::map<std::uint64_t, Loop>>())
-        loops.Set(site, loop);
-    } catch (const Json::exception&) {
+      const std::string bytes = boost::algorithm::unhex(json.get<std::string>());
+      binary::ByteReader reader(bytes);
+      Entry entry{ReadCourse(reader)};
+      ReadInto(reader, loops);
+      if (!reader.empty()) entry.moves = ReadMoves(reader);
+      take(std::move(entry));
+    } catch (const InputError&) {
+      throw;
+    } catch (const std::exception&) {
       Refuse(fmt::format("line {} is damaged", number));
     }
   }
-  if (ftruncate(file_.get(), sound_bytes) != 0) Refuse(std::strerror(errno));
-  return entries;
+  if (ftruncate(file_.get(), size_) != 0) Refuse(std::strerror(errno));
 }
 
 void Journal::Clear() {
   if (ftruncate(file_.get(), 0) != 0)
     throw InputError(path_.string() + ": " + std::strerror(errno));
   has_header_ = false;
+  unwritten_.clear();
+  size_ = 0;
 }
 
-void Journal::Write(const std::string& line) {
-  for (std::string_view rest = line; !rest.empty();) {
+void Journal::Flush() {
+  const std::string lines = std::exchange(unwritten_, {});
+  size_ += std::ssize(lines);
+  for (std::string_view rest = lines; !rest.empty();) {
     const ssize_t written = TEMP_FAILURE_RETRY(write(file_.get(), rest.data(), rest.size()));
     if (written < 0) throw InputError(path_.string() + ": " + std::strerror(errno));
     rest.remove_prefix(written);
@@ -109,12 +106,17 @@ void Journal::Append(const Entry& entry, const Loops& loops,
         {"format", kFormat}, {"settings", Bytes(settings_)}, {"executables", Json::array()}};
     for (const std::string& name : executables)
       header["executables"].push_back(Json::array({Bytes(name), HashOfFile(name)}));
-    Write(header.dump() + '\n');
+    unwritten_ += header.dump() + '\n';
   }
-  Json json = {{"course", entry.course}, {"loops", loops.all()}};
-  if (entry.moves) json["moves"] = *entry.moves;
-  Write(json.dump() + '\n');
+  if (size_ > kLargestJournal) return;
+  binary::ByteWriter out;
+  Write(entry.course, out);
+  Write(loops, out);
+  if (entry.moves) Write(*entry.moves, out);
+  unwritten_ += '"';
+  unwritten_.resize(unwritten_.size() + 2 * out.bytes.size());
+  boost::algorithm::hex(out.bytes, unwritten_.end() - 2 * std::ssize(out.bytes));
+  unwritten_ += "\"\n";
 }
 
-}  // namespace steering
-}  // namespace rmacheck
+}  // namespace rmacheck::steering

@@ -6,9 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "checker/search/schedule_tree.h"
-#include "checker/systems/program/loops.h"
-#include "checker/systems/program/run_controller.h"
+#include "checker/systems/program/drivers/agenda.h"
 #include "launch/descriptor.h"
 
 namespace rmacheck::steering {
@@ -16,7 +14,7 @@ namespace rmacheck::steering {
 class Journal {
  public:
   struct Entry {
-    RunRecord course;
+    Course course;
     // Of a run that added something to the report, and has to be repeated for that.
     std::optional<std::vector<Move>> moves;
   };
@@ -26,19 +24,24 @@ class Journal {
   Journal(std::filesystem::path path, std::string settings);
 
   // A last line that was cut short is dropped.
-  std::vector<Entry> Read(Loops& loops);
+  void Read(Loops& loops, const std::function<void(Entry)>& take);
   void Clear();
+  // It is in the file after the next Flush. Past a limit it is dropped, and a resumed search goes
+  // on
+  // from there.
   void Append(const Entry& entry, const Loops& loops, const std::vector<std::string>& executables);
+
+  void Flush();
 
   [[noreturn]] void Refuse(const std::string& cause) const;
 
  private:
-  void Write(const std::string& line);
-
   std::filesystem::path path_;
   std::string settings_;
   Descriptor file_;
   bool has_header_ = false;
+  std::string unwritten_;
+  std::int64_t size_ = 0;
 };
 
 }  // namespace rmacheck::steering

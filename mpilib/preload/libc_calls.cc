@@ -1,0 +1,60 @@
+// The calls into libc that would stop every rank, or that have to know of a coroutine's stack.
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+#include <ctime>
+
+#include "mpilib/preload/loader.h"
+#include "recorder/preload/next_function.h"
+
+namespace rmacheck::mpilib {
+
+namespace {
+
+using recorder::Next;
+
+#define FUNCTIONS(X) \
+  X(sleep) X(usleep) X(nanosleep) X(clock_nanosleep) X(sched_yield) X(_exit) X(pthread_getattr_np)
+FUNCTIONS(DECLARE_NEXT)
+[[gnu::constructor]] void FindEarly() { FUNCTIONS(FIND_NEXT) }
+
+bool HasSlept(double seconds) { return library != nullptr && library->sleep(seconds); }
+bool HasSlept(const timespec* time) {
+  return time != nullptr &&
+         HasSlept(static_cast<double>(time->tv_sec) + 1e-9 * static_cast<double>(time->tv_nsec));
+}
+
+}  // namespace
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+unsigned sleep(unsigned seconds) { return HasSlept(seconds) ? 0 : NEXT(sleep)(seconds); }
+int usleep(useconds_t microseconds) {
+  return HasSlept(1e-6 * microseconds) ? 0 : NEXT(usleep)(microseconds);
+}
+int nanosleep(const timespec* time, timespec* left) {
+  return HasSlept(time) ? 0 : NEXT(nanosleep)(time, left);
+}
+int clock_nanosleep(clockid_t clock, int flags, const timespec* time, timespec* left) {
+  return flags == 0 && HasSlept(time) ? 0 : NEXT(clock_nanosleep)(clock, flags, time, left);
+}
+int sched_yield() noexcept { return HasSlept(0.0) ? 0 : NEXT(sched_yield)(); }
+
+void _exit(int status) {
+  if (library != nullptr) library->exit(status);
+  NEXT(_exit)(status);
+  __builtin_unreachable();
+}
+
+int pthread_getattr_np(pthread_t thread, pthread_attr_t* attributes) noexcept {
+  const std::span<char> stack = library != nullptr ? library->stack() : std::span<char>();
+  if (stack.empty()) return NEXT(pthread_getattr_np)(thread, attributes);
+  pthread_attr_init(attributes);
+  return pthread_attr_setstack(attributes, stack.data(), stack.size());
+}
+
+}  // extern "C"
+#pragma GCC visibility pop
+
+}  // namespace rmacheck::mpilib

@@ -1,0 +1,4 @@
+{
+  global: rmacheck_open_worker; rmacheck_serve;
+  local: *;
+};

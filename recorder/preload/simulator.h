@@ -1,0 +1,19 @@
+// What the recorder knows of rmacheck's own MPI library, where that runs beneath it.
+#pragma once
+
+namespace rmacheck::recorder {
+
+class Host;
+
+struct Simulator {
+  bool in_one_process = false;  // the ranks are coroutines
+  bool making_ranks = false;    // so a fork gives a rank, and not a child of the program's
+  Host* host = nullptr;         // in a worker of a search
+                                // The recorder sets it. It makes the run inconclusive.
+  void (*complain)(const char* reason) = nullptr;
+  void (*yield)() = nullptr;  // lets other ranks run
+};
+
+inline constexpr char kSimulatorSymbol[] = "rmacheck_simulator";
+
+}  // namespace rmacheck::recorder
