@@ -47,7 +47,13 @@ room(
     name = "librmacheck_mpi_%s.so" % mpi,
     srcs = glob(["mpi/*"]),
     copts = ["-fvisibility=hidden"],
-    linkopts = ["-Wl,--version-script=$(location library.lds)", "-l:libstdc++.a", "-Wl,--as-needed"],
+    features = ["-supports_start_end_lib"],
+    linkopts = [
+        "-fuse-ld=bfd",  # gold would export what an unused libfmt.so refers to
+        "-Wl,--version-script=$(location library.lds)",
+        "-l:libstdc++.a",
+        "-Wl,--as-needed",
+    ],
     linkshared = True,
     deps = ["library.lds", ":ranks", "//recorder:abi", "@mpi//:%s_headers" % mpi],
 ) for mpi in INSTALLED_MPIS]

@@ -30,12 +30,20 @@ void SetNumber(const char* variable, std::string_view option, const char* text, 
 }
 
 // The recorder, if it is there, stays in front.
-void PreloadLibrary() {
+void PreloadLibrary(char** words) {
   const std::string library = FindOwnMpi(std::filesystem::read_symlink("/proc/self/exe"));
+  const auto extended = [&](const std::string& others) {
+    return others.find(library) != std::string::npos
+               ? others
+               : others + (others.empty() ? "" : ":") + library;
+  };
   const char* const given = std::getenv(kPreloadVariable);
-  const std::string others = given != nullptr ? given : "";
-  if (others.find(library) == std::string::npos)
-    setenv(kPreloadVariable, (others.empty() ? library : others + ':' + library).c_str(), 1);
+  setenv(kPreloadVariable, extended(given != nullptr ? given : "").c_str(), 1);
+  // As in `env LD_PRELOAD=tool.so ./app`.
+  for (; *words != nullptr; ++words) {
+    if (std::string_view(*words).starts_with(kPreloadVariable + std::string("=")))
+      *words = strdup(extended(*words).c_str());
+  }
 }
 
 int Launch(char** words) {
@@ -58,7 +66,7 @@ int Launch(char** words) {
     }
   }
   if (*words == nullptr) throw InputError(std::string(kUsage));
-  PreloadLibrary();
+  PreloadLibrary(words);
   // Addresses are then the same in each run too. A container may refuse.
   personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);
   execvp(*words, words);

@@ -33,8 +33,10 @@ void PredefineTypes(Handles& handles) {
     add(raw, BasicTypeOf(number).mpi_name, PredefinedDatatype(number));
     ++number;
   }
+#ifdef MPI_LB
   add(MPI_LB, "MPI_LB", {});
   add(MPI_UB, "MPI_UB", {});
+#endif
 #ifdef MPI_LOGICAL1
   add(MPI_LOGICAL1, "MPI_LOGICAL1", LayoutOf("c_bool"));
   add(MPI_LOGICAL2, "MPI_LOGICAL2", LayoutOf("int16_t"));
@@ -190,8 +192,8 @@ void Struct(Call& call, Count count, Integers lengths, Integers displacements,
     details.handles.push_back(member);
     type.types.push_back(call.Find<Type>(members[member]));
     const Count at = displacements[member];
-    if (members[member] == MPI_LB) lower = std::min(lower.value_or(at), at);
-    if (members[member] == MPI_UB) upper = std::max(upper.value_or(at), at);
+    if (type.types.back()->name == "MPI_LB") lower = std::min(lower.value_or(at), at);
+    if (type.types.back()->name == "MPI_UB") upper = std::max(upper.value_or(at), at);
   }
   Datatype& layout = Build(call, {}, std::move(details), std::move(type))->layout;
   if (!lower && !upper) return;

@@ -72,4 +72,8 @@ extern "C" const Library* rmacheck_open_library();
 
 #pragma GCC visibility pop
 
+inline void WatchHeap(bool watches) {
+  if (rmacheck_simulator.ignores_heap != nullptr) *rmacheck_simulator.ignores_heap = !watches;
+}
+
 }  // namespace rmacheck::mpilib

@@ -61,8 +61,11 @@ extern "C" [[gnu::visibility("default")]] int __libc_start_main(Program::Main ma
   const auto start =
       reinterpret_cast<decltype(Program::start)>(Next(next_start_main, "__libc_start_main"));
   const Program program{start, main, argc, argv, init, fini, loader_fini, stack_end};
+  // What the recorder allocated now would lie in libc's heap, which no rank has to itself.
+  WatchHeap(false);
   if (const MpiAbi* const abi = IdentifyAbi(FindMpiSymbol); abi != nullptr && library == nullptr)
     StartRanks(*abi, &program);
+  WatchHeap(true);
   return start(main, argc, argv, init, fini, loader_fini, stack_end);
 }
 

@@ -98,6 +98,7 @@ void Coroutines::RunProgram() {
   is_busy = false;
   environ = CopyOf(environ, false);
   NameRank();
+  WatchHeap(true);
   const auto last = [](int status, void* /*data*/) {
     fflush_unlocked(nullptr);
     coroutines->Exit(status);

@@ -11,6 +11,6 @@ const instrument::Hooks* AttachModule(Word address);
 bool IsInstrumented(Word address);
 
 // Called when a thread has gone round a loop on window memory many times without a call.
-inline constinit void (*spin_listener)(Origin origin) = nullptr;
+inline void (*spin_listener)(Origin origin) = nullptr;
 
 }  // namespace rmacheck::recorder

@@ -9,9 +9,11 @@ struct Simulator {
   bool in_one_process = false;  // the ranks are coroutines
   bool making_ranks = false;    // so a fork gives a rank, and not a child of the program's
   Host* host = nullptr;         // in a worker of a search
-                                // The recorder sets it. It makes the run inconclusive.
-  void (*complain)(const char* reason) = nullptr;
-  void (*yield)() = nullptr;  // lets other ranks run
+  void (*yield)() = nullptr;    // lets other ranks run
+
+  // The recorder sets these.
+  void (*complain)(const char* reason) = nullptr;  // makes the run inconclusive
+  bool* ignores_heap = nullptr;                    // for the main thread
 };
 
 inline constexpr char kSimulatorSymbol[] = "rmacheck_simulator";

@@ -39,7 +39,10 @@ inline void ReadSettings() {
   };
   settings.data_megabytes = number("RMACHECK_DATA");
   settings.simulator = static_cast<Simulator*>(FindVariable(kSimulatorSymbol));
-  if (settings.simulator != nullptr) settings.simulator->complain = Complain;
+  if (settings.simulator != nullptr) {
+    settings.simulator->complain = Complain;
+    settings.simulator->ignores_heap = &this_thread.busy;
+  }
   settings.may_fail = number(kFailVariable) != 0;
   settings.deep = number("RMACHECK_DEEP") != 0;
   if (const char* channel = std::getenv(kSteeringVariable))
