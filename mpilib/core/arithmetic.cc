@@ -60,6 +60,21 @@ void ReducePair(Reduction reduction, std::string_view operand, std::span<char> t
 
 using Reducer = void (*)(Reduction, std::string_view, std::span<char>);
 
+// Long arrays are mostly summed, and this loop can be vectorised.
+template <typename T>
+void Sum(Reduction /*reduction*/, std::string_view operand, std::span<char> target) {
+  CombineEach<T>(operand, target,
+                 [](T a, T b) { return sim::Arithmetic(Reduction::kSum, a, b).value_or(b); });
+}
+
+Reducer SummerOf(const BasicType& type) {
+  if (type.size != 4 && type.size != 8) return nullptr;
+  if (type.type_class == TypeClass::kFloating) return type.size == 4 ? Sum<float> : Sum<double>;
+  if (type.type_class != TypeClass::kSigned && type.type_class != TypeClass::kUnsigned)
+    return nullptr;
+  return type.size == 4 ? Sum<std::uint32_t> : Sum<std::uint64_t>;
+}
+
 // Null for the types whose values fit into an event, on which sim/ computes.
 Reducer WideReducerOf(const BasicType& type) {
   constexpr std::pair<std::string_view, Reducer> kReducers[] = {
@@ -98,6 +113,8 @@ void Reduce(Reduction reduction, Handle basic_type, std::string_view operand,
     basic_type = *FindBasicType("signed_char");
   const BasicType& type = BasicTypeOf(basic_type);
   if (const Reducer reducer = WideReducerOf(type)) return reducer(reduction, operand, target);
+  if (const Reducer summer = SummerOf(type); summer != nullptr && reduction == Reduction::kSum)
+    return summer(reduction, operand, target);
   for (std::size_t offset = 0; offset < operand.size(); offset += kMaxValueBytes) {
     const std::size_t size = std::min<std::size_t>(kMaxValueBytes, operand.size() - offset);
     std::uint64_t a = 0, b = 0;

@@ -107,7 +107,8 @@ const Library* rmacheck_open_library() {
       Enter,
       Sleep,
       ExitIfCoroutine,
-      StackOfCoroutine};
+      StackOfCoroutine,
+      ReservedBytes};
   return &kLibrary;
 }
 

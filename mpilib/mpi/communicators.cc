@@ -120,7 +120,7 @@ Starter DuplicateWith(Call& call, MPI_Comm raw, const Info& hints) {
   job->Await([&] { return !meeting->disputed; });
   const Ptr<Comm> copy = NewComm(call, *parent, std::any_cast<Ptr<Context>>(meeting->result));
   copy->topology = parent->topology;
-  copy->hints = hints;
+  copy->hints.UpdateKnown(hints);
   slot.Set(nullptr);
   CopyAttributes(call, ToWord(raw), *parent, *copy);
   slot.Set(copy);
@@ -191,6 +191,38 @@ void CreateInter(Call& call, const Ptr<Comm>& local, int leader, MPI_Comm raw_br
                      [&](const Meeting& all) { return all.ObjectOf<Ptr<Context>>(leader); })));
 }
 
+void GiveFromGroups(Call& call, const Ptr<Context>& context) {
+  call.errors = {call.Last<MPI_Errhandler>(1), ToWord(MPI_COMM_NULL)};
+  Give(call, NewComm(call, {.handler = call.errors->handler}, context));
+}
+
+Count NumberOfTag(const char* tag) {
+  Require(tag != nullptr);
+  return static_cast<Count>(std::hash<std::string_view>()(tag));
+}
+
+[[maybe_unused]] void CreateFromGroup(Call& call, const Ptr<Group>& group, const char* tag) {
+  const int position = group->PositionOf(call.self.rank);
+  if (position == MPI_UNDEFINED) return Give(call, nullptr);
+  GiveFromGroups(call,
+                 Agree(Rendezvous(group, {2, NumberOfTag(tag)}), position, Op::kCommCreateGroup, {},
+                       [&](const Meeting&) { return Context::ForMessages(group); }));
+}
+
+[[maybe_unused]] void CreateFromGroups(Call& call, const Ptr<Group>& local, int,
+                                       const Ptr<Group>& remote, int, const char* tag) {
+  if (local->size() == 0 || remote->size() == 0) return Give(call, nullptr);
+  std::vector<Rank> ranks = local->ranks;
+  std::ranges::copy(remote->ranks, std::back_inserter(ranks));
+  std::ranges::sort(ranks);
+  const auto all = std::make_shared<Group>(std::move(ranks));
+  const int position = all->PositionOf(call.self.rank);
+  Require(position != MPI_UNDEFINED, MPI_ERR_GROUP);
+  GiveFromGroups(call,
+                 Agree(Rendezvous(all, {3, NumberOfTag(tag)}), position, Op::kIntercommCreate, {},
+                       [&](const Meeting&) { return Context::ForMessages(local, remote); }));
+}
+
 void Merge(Call& call, const Ptr<Comm>& inter, int high) {
   Require(inter->inter(), MPI_ERR_COMM);
   const auto merge = [&](const Meeting& meeting) {
@@ -219,7 +251,7 @@ void LocalGroup(Call& call, const Ptr<Comm>& comm, MPI_Group* group) {
 }
 void Parent(Call&, MPI_Comm& parent) { parent = MPI_COMM_NULL; }
 void SetInfo(Call& call, const Ptr<Comm>& comm, MPI_Info info) {
-  comm->hints.Update(Info::Of(call, info));
+  comm->hints.UpdateKnown(Info::Of(call, info));
 }
 void GetInfo(Call&, const Ptr<Comm>& comm, Slot<Info> info) {
   info.Set(std::make_shared<Info>(comm->hints));
@@ -256,6 +288,8 @@ const Functions kFunctions{SERVE(MPI_Comm_dup, Duplicate),
                            SERVE(MPI_Comm_create, Create),
                            SERVE(MPI_Comm_create_group, CreateOfGroup),
                            SERVE(MPI_Intercomm_create, CreateInter),
+                           SERVE(MPI_Comm_create_from_group, CreateFromGroup),
+                           SERVE(MPI_Intercomm_create_from_groups, CreateFromGroups),
                            SERVE(MPI_Intercomm_merge, Merge),
                            SERVE(MPI_Comm_free, Free),
                            SERVE(MPI_Comm_disconnect, Free),

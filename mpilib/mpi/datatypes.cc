@@ -249,7 +249,11 @@ void Duplicate(Call& call, MPI_Datatype raw) {
   const Ptr<Type> copy = Build(
       call, {}, {}, {.committed = old->committed, .combiner = MPI_COMBINER_DUP, .types = {old}});
   auto& labels = call.self.type_labels;
-  if (labels.contains(old)) CopyAttributes(call, ToWord(raw), labels[old], labels[copy]);
+  if (!labels.contains(old)) return;
+  // The handle stays null if a callback fails.
+  const MPI_Datatype handle = std::exchange(*call.Last<MPI_Datatype*>(), MPI_DATATYPE_NULL);
+  CopyAttributes(call, ToWord(raw), labels[old], labels[copy]);
+  *call.Last<MPI_Datatype*>() = handle;
 }
 
 // The same arguments give the same handle.
@@ -348,8 +352,8 @@ void Contents(Call& call, const Ptr<Type>& type, Count most_integers, Count most
 }
 
 // It gives large counts among the integers.
-[[maybe_unused]] void LargeEnvelope(Call& call, const Ptr<Type>& type, Output integers,
-                                    Output addresses, Output counts, Output types, int& combiner) {
+void LargeEnvelope(Call& call, const Ptr<Type>& type, Output integers, Output addresses,
+                   Output counts, Output types, int& combiner) {
   counts.Set(0);
   Envelope(call, type, integers, addresses, types, combiner);
 }
@@ -386,25 +390,17 @@ const Functions kFunctions{
     FORM(MPI_Type_dup, Duplicate, kTypeDup, kPlain),
     SERVE(MPI_Type_create_f90_integer, FortranInteger),
     SERVE(MPI_Type_create_f90_real, FortranReal<false>),
-    SERVE(MPI_Type_create_f90_complex, FortranReal<true>),
-    SERVE(MPI_Type_match_size, MatchSize),
-    SERVE(MPI_Type_commit, Commit),
-    SERVE(MPI_Type_free, Free),
-    SERVE_C(MPI_Type_size, Size),
-    SERVE(MPI_Type_size_x, Size),
-    SERVE(MPI_Type_extent, Extent),
-    SERVE(MPI_Type_lb, LowerBound),
-    SERVE(MPI_Type_ub, UpperBound),
-    SERVE_C(MPI_Type_get_extent, Bounds),
-    SERVE(MPI_Type_get_extent_x, Bounds),
-    SERVE_C(MPI_Type_get_true_extent, TrueBounds),
-    SERVE(MPI_Type_get_true_extent_x, TrueBounds),
-    SERVE(MPI_Type_get_envelope, Envelope),
-    SERVE(MPI_Type_get_envelope_c, LargeEnvelope),
-    SERVE(MPI_Type_get_contents, Contents),
-    SERVE(MPI_Type_get_contents_c, LargeContents),
-    ANY_TIME(MPI_Get_address, GetAddress),
-    ANY_TIME(MPI_Address, GetAddress),
+    SERVE(MPI_Type_create_f90_complex, FortranReal<true>), SERVE(MPI_Type_match_size, MatchSize),
+    SERVE(MPI_Type_commit, Commit), SERVE(MPI_Type_free, Free), SERVE_C(MPI_Type_size, Size),
+    SERVE(MPI_Type_size_x, Size), SERVE(MPI_Type_extent, Extent), SERVE(MPI_Type_lb, LowerBound),
+    SERVE(MPI_Type_ub, UpperBound), SERVE_C(MPI_Type_get_extent, Bounds),
+    SERVE(MPI_Type_get_extent_x, Bounds), SERVE_C(MPI_Type_get_true_extent, TrueBounds),
+    SERVE(MPI_Type_get_true_extent_x, TrueBounds), SERVE(MPI_Type_get_envelope, Envelope),
+    // The recorder asks this whatever mpi.h declares.
+    AS(MPI_Type_get_envelope_c,
+       int(MPI_Datatype, MPI_Count*, MPI_Count*, MPI_Count*, MPI_Count*, int*), LargeEnvelope),
+    SERVE(MPI_Type_get_contents, Contents), SERVE(MPI_Type_get_contents_c, LargeContents),
+    ANY_TIME(MPI_Get_address, GetAddress), ANY_TIME(MPI_Address, GetAddress),
     AS(MPI_Aint_add, MPI_Aint(MPI_Aint, MPI_Aint), AddAddress),
     AS(MPI_Aint_diff, MPI_Aint(MPI_Aint, MPI_Aint), SubtractAddress)};
 

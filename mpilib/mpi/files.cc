@@ -150,6 +150,15 @@ void SetAtomicity(Call&, const Ptr<File>& file, int atomic) {
 
 Count ByteAt(const File& file, Count offset) { return file.view.Select(offset, 1).begin(); }
 
+// MPI 4.1, "File Views": displacements are nonnegative and never decrease.
+void RequireAscending(const Type& type, bool may_overlap) {
+  Count least = 0;
+  type.layout.bytes.ForEachRun([&](ByteRange run) {
+    Require(run.begin >= least, MPI_ERR_IO);
+    least = may_overlap ? run.begin : run.end;
+  });
+}
+
 void SetView(Call& call, const Ptr<File>& file, Count displacement, const Ptr<Type>& etype,
              const Ptr<Type>& filetype, const char* representation, MPI_Info info) {
   Require(representation != nullptr);
@@ -162,6 +171,8 @@ void SetView(Call& call, const Ptr<File>& file, Count displacement, const Ptr<Ty
               filetype->layout.size % etype->layout.size == 0,
           MPI_ERR_TYPE);
   Require(displacement >= 0 || displacement == MPI_DISPLACEMENT_CURRENT);
+  for (const Ptr<Type>& type : {etype, filetype})
+    RequireAscending(*type, (file->mode & MPI_MODE_RDONLY) != 0);
   file->hints.Update(Info::Of(call, info));
   const Count pointer =
       Agree(file->shared->context, file->member, Op::kFileSetView, {},

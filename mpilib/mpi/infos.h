@@ -16,8 +16,14 @@ struct Info {
   }
   [[nodiscard]] const std::string* Find(std::string_view key) const;
   void Set(const std::string& key, const std::string& value);
-  void Update(const Info& other) {
-    for (const auto& [key, value] : other.pairs) Set(key, value);
+  void Update(const Info& given) {
+    for (const auto& [key, value] : given.pairs) Set(key, value);
+  }
+  // MPI gives back only the hints that it knows: those that are here, and the standard's.
+  void UpdateKnown(const Info& given) {
+    for (const auto& [key, value] : given.pairs) {
+      if (Find(key) != nullptr || key.starts_with("mpi_")) Set(key, value);
+    }
   }
 
   std::vector<std::pair<std::string, std::string>> pairs;

@@ -56,7 +56,7 @@ void* Open(Call& call, int flavour, void* base, Count size, Count unit, MPI_Info
                                              .flavour = flavour,
                                              .unit = static_cast<int>(unit),
                                              .size = size});
-  win->hints.Update(Info::Of(call, info));
+  win->hints.UpdateKnown(Info::Of(call, info));
   win->window = Agree(*comm.context, comm.rank, Op::kWinCreate,
                       {.numbers = {static_cast<Count>(ToWord(base)), size, unit}},
                       [&](const Meeting& meeting) { return Assemble(comm, flavour, meeting); });
@@ -102,7 +102,7 @@ void Query(Call&, const Ptr<Win>& win, int rank, Output size, Output unit, void*
   const bool reachable = member != members.end() && win->flavour == MPI_WIN_FLAVOR_SHARED;
   size.Set(reachable ? member->size : 0);
   unit.Set(member != members.end() ? member->unit : 1);
-  base = reachable ? FromWord<void*>(member->base) : nullptr;
+  base = reachable && member->size > 0 ? FromWord<void*>(member->base) : nullptr;
 }
 
 void Free(Call& call, Slot<Win> slot) {
@@ -122,7 +122,7 @@ void GetGroup(Call& call, const Ptr<Win>& win, MPI_Group* group) {
   GiveGroup(win->window->context.sides[0], group, call);
 }
 void SetInfo(Call& call, const Ptr<Win>& win, MPI_Info info) {
-  win->hints.Update(Info::Of(call, info));
+  win->hints.UpdateKnown(Info::Of(call, info));
 }
 void GetInfo(Call&, const Ptr<Win>& win, Slot<Info> info) {
   info.Set(std::make_shared<Info>(win->hints));
@@ -140,15 +140,12 @@ const Functions kFunctions{
     SERVE_C(MPI_Win_create, Create),
     SERVE_C(MPI_Win_allocate, CreateWithMemory<MPI_WIN_FLAVOR_ALLOCATE>),
     SERVE_C(MPI_Win_allocate_shared, CreateWithMemory<MPI_WIN_FLAVOR_SHARED>),
-    SERVE(MPI_Win_create_dynamic, CreateDynamic),
-    SERVE(MPI_Win_attach, Attach),
-    SERVE(MPI_Win_detach, Detach),
-    SERVE_C(MPI_Win_shared_query, Query),
-    SERVE(MPI_Win_free, Free),
-    SERVE(MPI_Win_get_group, GetGroup),
-    SERVE(MPI_Win_set_info, SetInfo),
-    SERVE(MPI_Win_get_info, GetInfo),
-    SERVE(MPI_Alloc_mem, AllocateMemory),
+    SERVE(MPI_Win_create_dynamic, CreateDynamic), SERVE(MPI_Win_attach, Attach),
+    SERVE(MPI_Win_detach, Detach), SERVE(MPI_Win_shared_query, Query),
+    // The recorder asks this whatever mpi.h declares.
+    AS(MPI_Win_shared_query_c, int(MPI_Win, int, MPI_Aint*, MPI_Aint*, void*), Query),
+    SERVE(MPI_Win_free, Free), SERVE(MPI_Win_get_group, GetGroup), SERVE(MPI_Win_set_info, SetInfo),
+    SERVE(MPI_Win_get_info, GetInfo), SERVE(MPI_Alloc_mem, AllocateMemory),
     SERVE(MPI_Free_mem, FreeMemory)};
 
 }  // namespace

@@ -53,6 +53,8 @@ struct Library {
   void (*exit)(int status);
   // Empty unless the caller is a coroutine.
   std::span<char> (*stack)();
+  // How much address space it has set aside in a rank that is a process.
+  std::size_t (*reserved_bytes)();
 };
 
 #pragma GCC visibility push(default)

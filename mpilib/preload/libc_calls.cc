@@ -1,7 +1,9 @@
-// The calls into libc that would stop every rank, or that have to know of a coroutine's stack.
+// The calls into libc that would stop every rank, or that have to know of the library's memory.
 #include <pthread.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
+#include <algorithm>
 #include <ctime>
 
 #include "mpilib/preload/loader.h"
@@ -13,8 +15,10 @@ namespace {
 
 using recorder::Next;
 
-#define FUNCTIONS(X) \
-  X(sleep) X(usleep) X(nanosleep) X(clock_nanosleep) X(sched_yield) X(_exit) X(pthread_getattr_np)
+#define FUNCTIONS(X)                                                                      \
+  X(sleep)                                                                                \
+  X(usleep) X(nanosleep) X(clock_nanosleep) X(sched_yield) X(_exit) X(pthread_getattr_np) \
+      X(setrlimit)
 FUNCTIONS(DECLARE_NEXT)
 [[gnu::constructor]] void FindEarly() { FUNCTIONS(FIND_NEXT) }
 
@@ -52,6 +56,21 @@ int pthread_getattr_np(pthread_t thread, pthread_attr_t* attributes) noexcept {
   if (stack.empty()) return NEXT(pthread_getattr_np)(thread, attributes);
   pthread_attr_init(attributes);
   return pthread_attr_setstack(attributes, stack.data(), stack.size());
+}
+
+// A program that limits its own address space does not mean the library's.
+int setrlimit(__rlimit_resource_t resource, const rlimit* limit) noexcept {
+  if (resource != RLIMIT_AS || library == nullptr) return NEXT(setrlimit)(resource, limit);
+  rlimit wider = *limit, before{};
+  getrlimit(resource, &before);
+  for (rlim_t* const bytes : {&wider.rlim_cur, &wider.rlim_max}) {
+    if (*bytes < before.rlim_max)
+      *bytes += std::min<rlim_t>(library->reserved_bytes(), before.rlim_max - *bytes);
+  }
+  return NEXT(setrlimit)(resource, &wider);
+}
+int setrlimit64(__rlimit_resource_t resource, const rlimit64* limit) noexcept {
+  return setrlimit(resource, reinterpret_cast<const rlimit*>(limit));
 }
 
 }  // extern "C"

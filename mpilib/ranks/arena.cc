@@ -1,6 +1,7 @@
 #include "mpilib/ranks/arena.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <algorithm>
 #include <bit>
@@ -39,7 +40,7 @@ namespace {
 constexpr std::size_t kLargestRange = std::size_t{1} << 38;
 constexpr std::size_t kSmallestRange = 1 << 24;
 // The pages of a free block of this size go back to the system.
-constexpr std::size_t kLargeBlock = 4 << 20;
+constexpr std::size_t kLargeBlock = 32 << 20;
 constexpr std::size_t kUnit = 16;
 
 // There are four sizes to each power of two.
@@ -67,7 +68,11 @@ class Uninterrupted {
 }  // namespace
 
 void Arena::Reserve() {
-  for (std::size_t size = kLargestRange; begin_ == nullptr && size >= kSmallestRange; size /= 4) {
+  if (begin_ != nullptr) return;
+  rlimit limit{};
+  getrlimit(RLIMIT_AS, &limit);
+  for (std::size_t size = std::min<std::size_t>(kLargestRange, limit.rlim_cur / (shared_ ? 8 : 2));
+       begin_ == nullptr && size >= kSmallestRange; size /= 4) {
     void* const range =
         mmap(nullptr, size, PROT_READ | PROT_WRITE,
              (shared_ ? MAP_SHARED : MAP_PRIVATE) | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -25,6 +25,7 @@ class Arena final : public Heap {
 
   // Takes its range of addresses now, and not at the first allocation.
   void Reserve();
+  [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::span<char> used() const { return {begin_, used_}; }
   // Zeroes what lies beyond the first `kept` bytes. The caller restores those, and this object.
   void Wipe(std::size_t kept) const { Zero(used().subspan(kept)); }

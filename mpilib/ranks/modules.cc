@@ -17,10 +17,12 @@ constexpr std::size_t kMostPrivateBytes = 2 << 20;
 
 // What acts on a whole process, or brings in code that was not surveyed.
 constexpr std::string_view kProcessCalls[] = {
-    "pthread_create", "thrd_create", "dlopen",          "fork",         "chdir",     "fchdir",
-    "dup2",           "dup3",        "freopen",         "freopen64",    "getpid",    "signal",
-    "sigaction",      "alarm",       "flock",           "timer_create", "setitimer", "lockf",
-    "sem_wait",       "setrlimit",   "_gfortran_getpid"};
+    "pthread_create", "thrd_create",     "dlopen",   "fork",
+    "chdir",          "fchdir",          "dup2",     "dup3",
+    "freopen",        "freopen64",       "getpid",   "signal",
+    "sigaction",      "alarm",           "flock",    "timer_create",
+    "setitimer",      "lockf",           "sem_wait", "setrlimit",
+    "setrlimit64",    "_gfortran_getpid"};
 constexpr std::string_view kStartOfStdThread = "_ZNSt6thread15_M_start_thread";
 
 // They import some of those, but call them only when the program asks.

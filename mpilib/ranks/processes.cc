@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/single_threaded.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -292,7 +293,10 @@ void ShareVariables(std::span<char> variables) {
   void* const copy = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (copy == MAP_FAILED) throw std::bad_alloc();
   std::memcpy(copy, variables.data() - head, size);
-  mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, variables.data() - head);
+  // UCX puts its own mremap in place of libc's, and that drops the last argument.
+  if (syscall(SYS_mremap, copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
+              variables.data() - head) == -1)
+    throw std::bad_alloc();
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "mpilib/ranks/start.h"
 
+#include <dlfcn.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <cstdio>
@@ -36,6 +37,9 @@ void PrepareProcess() {
   setrlimit(RLIMIT_NOFILE, &files);
   // The network libraries behind the real MPI have set handlers that expect it to be running.
   for (const int crash : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) signal(crash, SIG_DFL);
+  // A failed lookup leaves a text in libc's heap, which each rank would free. The second call does.
+  dlerror();
+  dlerror();
 }
 
 void Start(const Program* program, void (*prepare)()) {
@@ -49,8 +53,8 @@ void Start(const Program* program, void (*prepare)()) {
   const bool shares_process = program != nullptr && !modules.needs_processes;
   const auto socket = static_cast<int>(NumberIn(kWorkerVariable, 0));
   if (socket != 0 && !shares_process) _exit(0);
+  if (program != nullptr) PrepareProcess();
   if (!shares_process) return RunAsProcesses(modules);
-  PrepareProcess();
   program_arena.Reserve();
   if (socket != 0) ServeAsWorker(*program, modules, socket);
   _exit(Coroutines(*program, modules).Run());
@@ -93,6 +97,8 @@ bool Sleep(double seconds) {
 void ExitIfCoroutine(int status) {
   if (Coroutines* const coroutines = Coroutines::Current()) coroutines->Exit(status);
 }
+
+std::size_t ReservedBytes() { return library_arena.size() + exposed_arena.size(); }
 
 std::span<char> StackOfCoroutine() {
   const Coroutines* const coroutines = Coroutines::Current();

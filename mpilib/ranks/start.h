@@ -10,5 +10,6 @@ void StartRanks(const Program* program, void (*prepare)());
 bool Sleep(double seconds);
 void ExitIfCoroutine(int status);
 std::span<char> StackOfCoroutine();
+std::size_t ReservedBytes();
 
 }  // namespace rmacheck::mpilib

@@ -40,10 +40,7 @@ class Snapshot {
 class Rewinder final : public Stage {
  public:
   Rewinder(Coroutines& coroutines, const Modules& modules)
-      : coroutines_(coroutines),
-
-        heap_(library_arena.used()),
-        variables_(modules.of_library) {}
+      : coroutines_(coroutines), heap_(library_arena.used()), variables_(modules.of_library) {}
 
   [[nodiscard]] Rank ranks() const override { return job->scheduler.ranks(); }
   bool Resume(Rank rank) override { return coroutines_.Resume(rank); }
@@ -79,7 +76,6 @@ class Rewinder final : public Stage {
 
  private:
   Coroutines& coroutines_;
-
   Snapshot heap_;
   Snapshot variables_;
   std::int64_t runs_ = 0;

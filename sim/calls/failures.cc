@@ -53,6 +53,7 @@ bool OthersMayNotice(const Step& step) {
 bool DidNothing(const Event& failed) {
   const Family family = FamilyOf(failed.op);
   if (family == Family::kMessage) return !failed.Has(flag::kHasSize | flag::kHasMatch);
+  if (failed.op == Op::kWinAttach) return true;
   return (family == Family::kEpoch || family == Family::kOneSided) && failed.Has(flag::kRejected);
 }
 
