@@ -66,6 +66,8 @@ struct TraceInfo {
   std::optional<Death> death;
   // By SiteId. Site 0 is the unknown site, and equal stacks of different ranks share one id.
   std::vector<Site> sites = {Site{}};
+  // CallerOfMpi of the first sites, for whoever checks many runs that share them.
+  std::vector<Library> callers;
 
   [[nodiscard]] Rank actors() const { return ranks + static_cast<Rank>(threads.size()); }
   [[nodiscard]] Rank ProcessOf(Rank actor) const {

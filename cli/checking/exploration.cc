@@ -80,6 +80,7 @@ class Search {
 
   Account Run() && {
     options_.resume ? Resume() : journal_.Clear();
+    HireWorkers();
     for (bool has_work = true; has_work && !ended_; progress_.Show(Status())) {
       EndOnTrouble([&] {
         if (workers_) RunInWorkers();
@@ -180,14 +181,20 @@ class Search {
 
   // A worker runs the program and nothing else, so a script or a tool in front of it rules them
   // out.
+  void HireWorkers() {
+    workers_.reset();
+    if (!options_.ranks.empty() && !options_.data && !options_.deep && !options_.separate &&
+        false_alarms_ < kMostFalseAlarms && is_direct_)
+      workers_.emplace(JobOf(options_, RequestFor(0)), runs_.path(), loops_);
+  }
+
   void Meet(const std::vector<std::string>& executables) {
     if (!executables_.empty()) return;
     executables_ = executables;
     std::error_code unknown;
-    if (options_.ranks.empty() || options_.data || options_.deep || options_.separate ||
-        executables.size() != 1 || !fs::equivalent(executables.front(), program_, unknown))
-      return;
-    workers_.emplace(JobOf(options_, RequestFor(0)), runs_.path(), loops_);
+    const bool is_direct =
+        executables.size() == 1 && fs::equivalent(executables.front(), program_, unknown);
+    if (std::exchange(is_direct_, is_direct) != is_direct) HireWorkers();
   }
 
   std::vector<Trial> TakeTrials(std::size_t count) {
@@ -238,7 +245,9 @@ class Search {
   }
 
   void Take(Trial trial, TrialResult result) {
-    if (result.kind >= TrialResult::Kind::kNews) {
+    // Only a job tells what the program is.
+    if (result.kind >= TrialResult::Kind::kNews ||
+        (result.kind == TrialResult::Kind::kRoutine && !agenda_.has_begun())) {
       queued_.push_back({std::move(trial), result.kind == TrialResult::Kind::kFaulty});
       return;
     }
@@ -306,8 +315,7 @@ class Search {
     agenda_ = NewAgenda();
     journal_.Clear();
     total_.result = {};
-    executables_.clear();
-    workers_.reset();
+    HireWorkers();
   }
 
   void Take(Attempt attempt) {
@@ -321,9 +329,8 @@ class Search {
     const bool has_error = launched.account.HasError();
     // The worker that saw it has stopped telling of it, so none of them can be relied on.
     if (attempt.failed_in_worker && !attempt.suspect() && workers_) {
-      executables_.clear();
-      workers_.reset();
-      if (++false_alarms_ >= kMostFalseAlarms) executables_ = launched.executables;
+      ++false_alarms_;
+      HireWorkers();
     }
     ended_ = reporter_.HasNewError(launched.account) || launched.lost || !attempt.course ||
              (!finished && !has_error);
@@ -396,6 +403,7 @@ class Search {
 
   const ExploreOptions& options_;
   const fs::path program_;
+  bool is_direct_ = ExamineProgram(program_) == Linkage::kDynamicMpi;  // it makes the calls itself
   const Reporter& reporter_;
   const fs::path folder_;
   const Deadline deadline_;

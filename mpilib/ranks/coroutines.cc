@@ -79,6 +79,7 @@ Coroutines::Coroutines(const Program& program, const Modules& modules)
   job->ranks = coroutines = this;
   heap_of_ranks = &program_arena;
   rmacheck_simulator.in_one_process = true;
+  rmacheck_simulator.await_input = [](int descriptor) { coroutines->AwaitInput(descriptor); };
 }
 
 Coroutines* Coroutines::Current() {
@@ -175,6 +176,24 @@ void Coroutines::OnTick(int /*signal*/, siginfo_t* /*cause*/, void* context) {
   coroutines->Leave();
 }
 
+void Coroutines::AwaitInput(int descriptor) {
+  Enter();
+  inputs_.resize(coroutines_.size(), {.fd = -1});
+  pollfd& input = inputs_[this_rank] = {.fd = descriptor, .events = POLLIN};
+  Pass([&] { return input.revents != 0; });
+  input.fd = -1;
+  Leave();
+}
+
+// A job with a rank that awaits input is not stuck.
+void Coroutines::PollInputs() {
+  constexpr int kMillisecondsPerNap = 10;
+  if (std::ranges::none_of(inputs_, [](const pollfd& input) { return input.fd >= 0; })) return;
+  const bool is_idle = std::exchange(calls_at_poll_, calls_) == calls_;
+  poll(inputs_.data(), inputs_.size(), is_idle ? kMillisecondsPerNap : 0);
+  job->scheduler.NoteProgress();
+}
+
 int Coroutines::Run() {
   struct sigaction action {};
   action.sa_sigaction = OnTick;
@@ -183,7 +202,9 @@ int Coroutines::Run() {
   const itimerval timer{{0, kMicrosecondsPerTick}, {0, kMicrosecondsPerTick}};
   setitimer(ITIMER_VIRTUAL, &timer, nullptr);
   is_busy = true;
+  std::int64_t polled_in = 0;
   while (const std::optional<Rank> next = job->scheduler.Next()) {
+    if (std::exchange(polled_in, job->scheduler.round()) != job->scheduler.round()) PollInputs();
     if (Resume(*next)) job->scheduler.NoteProgress();
   }
   return job->scheduler.Conclude();

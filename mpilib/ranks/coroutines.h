@@ -1,6 +1,7 @@
 // The ranks as coroutines of one process, each with its own stack and variables.
 #pragma once
 
+#include <poll.h>
 #include <boost/context/fiber.hpp>
 #include <csignal>
 
@@ -28,6 +29,8 @@ class Coroutines final : public Ranks {
   static Coroutines* Current();
   [[noreturn]] void Exit(int status);
   [[nodiscard]] std::span<char> stack() const;
+  // The other ranks run until the descriptor can be read.
+  void AwaitInput(int descriptor);
 
   void Enter() override;
   void Leave() override;
@@ -45,6 +48,7 @@ class Coroutines final : public Ranks {
   };
 
   void RunProgram();
+  void PollInputs();
   static void RunDestructors();
   static void OnTick(int signal, siginfo_t* cause, void* context);
 
@@ -54,11 +58,13 @@ class Coroutines final : public Ranks {
   char* stacks_;
   // It lies in the library's arena, and is rolled back with that.
   std::span<Coroutine> coroutines_;
+  std::vector<pollfd> inputs_;  // by rank; negative if it awaits none
   boost::context::fiber caller_;
   PrivateMemory memory_;
   bool scans_all_ = true;
   bool in_rank_ = false;
   std::int64_t calls_ = 0;
+  std::int64_t calls_at_poll_ = 0;
 };
 
 }  // namespace rmacheck::mpilib

@@ -17,12 +17,13 @@ constexpr std::size_t kMostPrivateBytes = 2 << 20;
 
 // What acts on a whole process, or brings in code that was not surveyed.
 constexpr std::string_view kProcessCalls[] = {
-    "pthread_create", "thrd_create",     "dlopen",   "fork",
-    "chdir",          "fchdir",          "dup2",     "dup3",
-    "freopen",        "freopen64",       "getpid",   "signal",
-    "sigaction",      "alarm",           "flock",    "timer_create",
-    "setitimer",      "lockf",           "sem_wait", "setrlimit",
-    "setrlimit64",    "_gfortran_getpid"};
+    "pthread_create", "thrd_create", "execv",           "execve",
+    "execvp",         "execl",       "execlp",          "dlopen",
+    "fork",           "chdir",       "fchdir",          "dup2",
+    "dup3",           "freopen",     "freopen64",       "getpid",
+    "signal",         "sigaction",   "alarm",           "flock",
+    "timer_create",   "setitimer",   "lockf",           "sem_wait",
+    "setrlimit",      "setrlimit64", "_gfortran_getpid"};
 constexpr std::string_view kStartOfStdThread = "_ZNSt6thread15_M_start_thread";
 
 // They import some of those, but call them only when the program asks.
@@ -38,6 +39,9 @@ struct Module {
   std::span<void (*)()> destructors;
   std::span<char> variables;
   std::span<char> thread_locals;
+  // The table of the functions that it calls. The loader fills it in alike for all ranks.
+  Word bindings_begin = 0;
+  Word bindings_size = 0;
 
   [[nodiscard]] bool IsRuntime() const {
     return std::ranges::any_of(kRuntimes,
@@ -70,6 +74,10 @@ void ReadDynamicSection(const ElfW(Dyn) * entries, Module& module) {
   if (value(DT_SONAME) != 0) module.name = &module.strings[value(DT_SONAME)];
   module.destructors = {reinterpret_cast<void (**)()>(bias + value(DT_FINI_ARRAY)),
                         value(DT_FINI_ARRAYSZ) / sizeof(Word)};
+  constexpr Word kReservedBindings = 3;
+  module.bindings_begin = value(DT_PLTGOT) + (value(DT_PLTGOT) < bias ? bias : 0);
+  module.bindings_size =
+      (kReservedBindings + value(DT_PLTRELSZ) / sizeof(ElfW(Rela))) * sizeof(Word);
   for (const ElfW(Dyn)* entry = entries; entry->d_tag != DT_NULL; ++entry) {
     if (entry->d_tag == DT_NEEDED) module.needed.emplace_back(&module.strings[entry->d_un.d_val]);
   }
@@ -91,6 +99,8 @@ Module Describe(const dl_phdr_info& info) {
     end = address + segment.p_memsz;
   }
   begin = std::max(begin, read_only_end);
+  if (begin - module.bindings_begin < module.bindings_size)
+    begin = module.bindings_begin + module.bindings_size;
   if (begin < end) module.variables = {reinterpret_cast<char*>(begin), end - begin};
   return module;
 }

@@ -28,6 +28,7 @@ class Scheduler {
   void End(Rank rank, int status, bool failed);
 
   [[nodiscard]] Rank ranks() const { return static_cast<Rank>(ended_.size()); }
+  [[nodiscard]] std::int64_t round() const { return round_; }
   [[nodiscard]] bool HasEnded(Rank rank) const { return ended_[rank]; }
   [[nodiscard]] bool HasSucceeded() const {
     return status_ == 0 && std::ranges::count(ended_, false) == 0;

@@ -10,6 +10,7 @@ struct Simulator {
   bool making_ranks = false;    // so a fork gives a rank, and not a child of the program's
   Host* host = nullptr;         // in a worker of a search
   void (*yield)() = nullptr;    // lets other ranks run
+  void (*await_input)(int descriptor) = nullptr;  // for a coroutine, which must not block
 
   // The recorder sets these.
   void (*complain)(const char* reason) = nullptr;  // makes the run inconclusive

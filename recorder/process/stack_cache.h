@@ -73,8 +73,8 @@ class StackCache {
     }
   };
 
-  static constexpr int kBucketBits = 12;
-  static constexpr int kShortcutBits = 8;
+  static constexpr int kBucketBits = 10;
+  static constexpr int kShortcutBits = 7;
 
   static StackCache& Create();
 

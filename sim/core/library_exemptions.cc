@@ -32,9 +32,11 @@ std::vector<Exemption> ExemptionsOf(Library library, const Site& site) {
 
 }  // namespace
 
-LibraryExemptions::LibraryExemptions(const std::vector<Site>& sites) {
-  for (const Site& site : sites) {
-    Caller& caller = by_site_.emplace_back(Caller{CallerOfMpi(site)});
+LibraryExemptions::LibraryExemptions(const TraceInfo& info) {
+  for (const Site& site : info.sites) {
+    const std::size_t number = by_site_.size();
+    Caller& caller = by_site_.emplace_back(
+        Caller{number < info.callers.size() ? info.callers[number] : CallerOfMpi(site)});
     for (const Exemption exemption : ExemptionsOf(caller.library, site))
       caller.exemptions |= 1 << static_cast<int>(exemption);
   }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "traces/event.h"
-#include "traces/site.h"
+#include "traces/trace.h"
 
 namespace rmacheck::sim {
 
@@ -21,7 +21,7 @@ enum class Exemption : std::uint8_t {
 
 class LibraryExemptions {
  public:
-  explicit LibraryExemptions(const std::vector<Site>& sites);
+  explicit LibraryExemptions(const TraceInfo& info);
 
   // Whether the call at this site is made by a library that has the exemption.
   [[nodiscard]] bool Has(SiteId site, Exemption exemption) const {

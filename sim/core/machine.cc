@@ -178,7 +178,7 @@ Machine::Machine(const TraceInfo& info, Buffering buffering) {
     state_.processes[thread.process].threaded = true;
     add(thread.process, thread.number);
   }
-  state_.exemptions = std::make_shared<const LibraryExemptions>(info.sites);
+  state_.exemptions = std::make_shared<const LibraryExemptions>(info);
   state_.next_space = info.actors();
   state_.has_accesses = info.has_accesses;
   state_.instrumented = info.instrumented;

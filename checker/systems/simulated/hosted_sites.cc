@@ -63,6 +63,8 @@ const Lines& HostedSites::Resolve(TraceInfo& info) {
   };
   while (info.sites.size() < sites_.size())
     info.sites.push_back(ResolveSite(sites_[info.sites.size()].frames, resolve));
+  while (info.callers.size() < info.sites.size())
+    info.callers.push_back(CallerOfMpi(info.sites[info.callers.size()]));
   return lines_.emplace(info);
 }
 

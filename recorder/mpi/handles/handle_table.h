@@ -88,12 +88,13 @@ class HandleTable {
   }
 
   // The null handle counts as predefined, but not as alive.
-  void Predefine(Raw raw, Handle number, State state = {}) {
-    if (Find(raw) != nullptr) return;
-    Entry& entry = Add(raw, number, std::move(state));
-    entry.predefined = true;
-    entry.alive = number != kNullHandle;
+  Entry* Predefine(Raw raw, Handle number, State state = {}) {
+    Entry entry{number, number != kNullHandle, true, std::move(state)};
+    return &entries_.try_emplace(raw, std::move(entry)).first->second;
   }
+  // It is asked about each handle that is not in the table, and gives null or calls Predefine.
+  using Predefiner = Entry* (*)(HandleTable&, Raw);
+  void PredefineOnDemand(Predefiner predefine) { predefine_ = predefine; }
 
   // For groups and datatypes, where the library may return a live handle with one more reference.
   void AddReference(const Raw* variable, Handle number, State state = {}) {
@@ -106,7 +107,7 @@ class HandleTable {
   }
 
  private:
-  static constexpr int kRecentBits = 9;
+  static constexpr int kRecentBits = 6;
   struct Recent {
     Raw raw{};
     Entry* entry = nullptr;
@@ -114,7 +115,7 @@ class HandleTable {
 
   [[gnu::noinline]] Entry* FindSlowly(Raw raw, Recent& recent) {
     const auto found = entries_.find(raw);
-    if (found == entries_.end()) return nullptr;
+    if (found == entries_.end()) return predefine_ != nullptr ? predefine_(*this, raw) : nullptr;
     recent = {raw, &found->second};
     return recent.entry;
   }
@@ -122,6 +123,7 @@ class HandleTable {
   std::array<Recent, 1 << kRecentBits> recent_;
   std::unordered_map<Raw, Entry> entries_;
   HandleTable* programs_ = nullptr;
+  Predefiner predefine_ = nullptr;
 };
 
 }  // namespace rmacheck::recorder

@@ -1,6 +1,7 @@
 #include "recorder/mpi/handles/predefined_types.h"
 
 #include "recorder/mpi/handles/basic_types.h"
+#include "recorder/process/settings.h"
 
 namespace rmacheck::recorder {
 namespace {
@@ -12,22 +13,26 @@ bool HasSameSizeInExternal32(MPI_Datatype type) {
   return std::ranges::find(others, type) == std::end(others);
 }
 
+Datatypes::Entry* PredefineIfBasic(Datatypes& datatypes, MPI_Datatype type) {
+  const auto handles = BasicTypeHandles();
+  const auto found = std::ranges::find(handles, type);
+  if (found == handles.end() || type == MPI_Datatype{}) return nullptr;
+  const Handle number = kFirstBasicType + (found - handles.begin());
+  return datatypes.Predefine(type, number,
+                             std::make_shared<Datatype>(Datatype{
+                                 .layout = Layout::Of(type),
+                                 .same_size_in_external32 = HasSameSizeInExternal32(type),
+                                 .constructor = {.flags = flag::kPredefined, .created = number}}));
+}
+
 }  // namespace
 
 void PredefineBasicTypes(Datatypes& datatypes) {
   datatypes.Predefine(MPI_DATATYPE_NULL, kNullHandle, std::make_shared<Datatype>());
-
-  Handle number = kFirstBasicType;
-  for (const MPI_Datatype type : BasicTypeHandles()) {
-    if (type != MPI_DATATYPE_NULL && type != MPI_Datatype{}) {
-      datatypes.Predefine(type, number,
-                          std::make_shared<Datatype>(Datatype{
-                              .layout = Layout::Of(type),
-                              .same_size_in_external32 = HasSameSizeInExternal32(type),
-                              .constructor = {.flags = flag::kPredefined, .created = number}}));
-    }
-    ++number;
-  }
+  datatypes.PredefineOnDemand(PredefineIfBasic);
+  // This takes longer than a worker's run. Elsewhere MPI may not answer by the time of the demand.
+  if (CurrentHost() != nullptr) return;
+  for (const MPI_Datatype type : BasicTypeHandles()) datatypes.Find(type);
 }
 
 void DefineRareType(Objects& objects, EventLog& log, MPI_Datatype type) {

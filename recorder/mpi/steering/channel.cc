@@ -27,7 +27,7 @@ using steering::Farewell;
 constexpr int kShortNaps = 2000;
 constexpr timespec kShortNap{.tv_nsec = 50'000};
 constexpr timespec kLongNap{.tv_nsec = 1'000'000};
-constexpr int kTurnsWithoutNap = 50;
+
 constexpr int kLockTries = 100'000;
 
 int channel = -1;
@@ -117,12 +117,11 @@ steering::Message Listen() {
     if (const steering::Message* const order = host->TakeOrder()) return *order;
   }
   pollfd source{.fd = channel, .events = POLLIN};
-  // A nap would hold up the other ranks of the process, for which the order may be.
-  for (int turns = 0; SharesProcess() && turns < kTurnsWithoutNap && poll(&source, 1, 0) <= 0;
-       ++turns)
-    settings.simulator->yield();
+  if (SharesProcess()) settings.simulator->await_input(channel);
   for (std::int64_t naps = 0;
-       ppoll(&source, 1, naps < kShortNaps ? &kShortNap : &kLongNap, nullptr) <= 0; ++naps)
+       !SharesProcess() &&
+       ppoll(&source, 1, naps < kShortNaps ? &kShortNap : &kLongNap, nullptr) <= 0;
+       ++naps)
     MakeProgress();
   std::optional<steering::Message> order = steering::Receive(channel);
   if (!order) Quit();

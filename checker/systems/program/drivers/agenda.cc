@@ -10,7 +10,7 @@ namespace rmacheck::steering {
 namespace {
 
 // A small search is over before chance could help. A long one gives it every fifth run.
-constexpr std::int64_t kRunsBeforeRandom = 128;
+constexpr std::int64_t kRunsBeforeRandom = 32;
 constexpr std::int64_t kRunsPerRandom = 4;
 constexpr std::int64_t kUnbounded = std::numeric_limits<std::int64_t>::max();
 
