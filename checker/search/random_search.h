@@ -71,6 +71,71 @@ class PctScheduler {
   std::uint64_t step_ = 0;
 };
 
+// Each move gets a random priority when it appears, and keeps it until it is made. One that waits
+// through k others has a chance of 1 / (k + 1), so stalls of every length occur (basic POS: Yuan,
+// Yang and Gu, CAV 2018).
+class PosScheduler {
+ public:
+  explicit PosScheduler(std::uint64_t seed) : random_(seed) {}
+
+  const Move& Pick(const std::vector<Move>& moves) {
+    std::vector<Waiting> waiting;
+    for (const Move& move : moves) {
+      const auto known = std::ranges::find(waiting_, move, &Waiting::move);
+      waiting.push_back({move, known != waiting_.end() ? known->priority : random_()});
+    }
+    waiting_ = std::move(waiting);
+    const auto highest = std::ranges::max_element(waiting_, {}, &Waiting::priority);
+    const Move& picked = moves[highest - waiting_.begin()];
+    waiting_.erase(highest);
+    return picked;
+  }
+
+ private:
+  struct Waiting {
+    Move move;
+    std::uint64_t priority;
+  };
+
+  std::mt19937_64 random_;
+  std::vector<Waiting> waiting_;
+};
+
+// One actor after another makes a burst of moves. Half of the bursts are one move long, and one in
+// six goes on until the actor has to wait, so a run can mix fine steps with long stalls.
+class BurstScheduler {
+ public:
+  explicit BurstScheduler(std::uint64_t seed) : random_(seed) {}
+
+  const Move& Pick(const std::vector<Move>& moves) {
+    const Move* picked = left_ > 0 ? PickOne(moves, /*of_actor=*/true) : nullptr;
+    if (picked == nullptr) {
+      constexpr std::int64_t kLengths[] = {1, 1, 1, 1, 1, 1, 2, 2, 3, 5, INT64_MAX, INT64_MAX};
+      left_ = kLengths[random_() % std::size(kLengths)];
+      picked = PickOne(moves, /*of_actor=*/false);
+      if (picked == nullptr) picked = PickOne(moves, /*of_actor=*/true);
+      actor_ = picked->actor;
+    }
+    --left_;
+    return *picked;
+  }
+
+ private:
+  // Null if there is none.
+  const Move* PickOne(const std::vector<Move>& moves, bool of_actor) {
+    const Move* picked = nullptr;
+    std::uint64_t seen = 0;
+    for (const Move& move : moves) {
+      if ((move.actor == actor_) == of_actor && random_() % ++seen == 0) picked = &move;
+    }
+    return picked;
+  }
+
+  std::mt19937_64 random_;
+  Rank actor_ = -1;
+  std::int64_t left_ = 0;
+};
+
 // Makes the moves that pick(moves) chooses, until the run may end or `path` has `longest` moves.
 template <TransitionSystem System, typename Pick>
 void RunAtRandom(System& system, typename System::State& state, Path& path, std::size_t longest,

@@ -9,9 +9,14 @@ namespace rmacheck::steering {
 
 namespace {
 
-// A small search is over before chance could help. A long one gives it every fifth run.
-constexpr std::int64_t kRunsBeforeRandom = 32;
-constexpr std::int64_t kRunsPerRandom = 4;
+// A small search is over before chance could help. A longer one gives it every fifth run, and one
+// that may never end every second.
+std::int64_t RandomRunsBeside(std::int64_t wanted_runs) {
+  constexpr std::int64_t kSmall = 32, kLong = 8192;
+  return (std::min(wanted_runs, kLong) - kSmall) / 4 +
+         std::max<std::int64_t>(wanted_runs - kLong, 0);
+}
+
 constexpr std::int64_t kUnbounded = std::numeric_limits<std::int64_t>::max();
 
 }  // namespace
@@ -55,7 +60,7 @@ std::optional<Trial> Agenda::Take() {
   }
   if (settings_.random_runs > 0 && has_begun())
     return dice_thrown_ < settings_.random_runs ? std::optional(TakeRandom()) : std::nullopt;
-  const bool is_due = wanted_runs_ > kRunsBeforeRandom + kRunsPerRandom * dice_thrown_;
+  const bool is_due = dice_thrown_ < RandomRunsBeside(wanted_runs_);
   return !settings_.bound && is_due && NextDeviations() ? TakeRandom() : TakeWanted();
 }
 

@@ -13,21 +13,32 @@ constexpr std::int64_t kMostStretch = 16;
 
 }  // namespace
 
-// No one way of choosing suits all bugs, so the runs take turns at PCT and at each rate of
-// switching.
+// No one way of choosing suits all bugs, so the runs take turns at them.
+RandomDriver::Scheduler RandomDriver::NewScheduler(Rank ranks) const {
+  const std::uint64_t seed = sim::Hash(dice_.seed, 'r');
+  switch (seed % 6) {
+    case 0:
+      return search::PctScheduler(seed, ranks, 1 + static_cast<int>(seed / 6 % kGreatestDepth),
+                                  dice_.steps);
+    case 1:
+      return search::PriorityScheduler(seed, ranks);
+    case 2:
+      return search::PosScheduler(seed);
+    default:
+      return search::BurstScheduler(seed);
+  }
+}
+
 const Option* RandomDriver::Choose(const SteeredRun& run, std::span<const Option> options,
                                    std::span<const Option>) {
   if (options.empty()) return nullptr;
   if (steps_++ > kMostStretch * (dice_.steps + kMostStretch)) return options.data();
-  const std::uint64_t seed = sim::Hash(dice_.seed, 'r');
-  if (!pct_ && !by_rate_) {
-    if (seed % 2 == 0) by_rate_.emplace(seed, run.ranks());
-    if (seed % 2 != 0)
-      pct_.emplace(seed, run.ranks(), 1 + static_cast<int>(seed / 2 % kGreatestDepth), dice_.steps);
-  }
+  if (!scheduler_) scheduler_.emplace(NewScheduler(run.ranks()));
   moves_.clear();
   for (const Option& option : options) moves_.push_back(option.move);
-  return &options[&(pct_ ? pct_->Pick(moves_) : by_rate_->Pick(moves_)) - moves_.data()];
+  const Move* const picked =
+      std::visit([&](auto& each) { return &each.Pick(moves_); }, *scheduler_);
+  return &options[picked - moves_.data()];
 }
 
 }  // namespace rmacheck::steering

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 
 #include "checker/search/random_search.h"
 #include "checker/systems/program/run_controller.h"
@@ -23,10 +24,14 @@ class RandomDriver : public Driver {
                        std::span<const Option> parked) override;
 
  private:
+  using Scheduler = std::variant<search::PosScheduler, search::PctScheduler,
+                                 search::PriorityScheduler, search::BurstScheduler>;
+
+  [[nodiscard]] Scheduler NewScheduler(Rank ranks) const;
+
   Dice dice_;
   std::int64_t steps_ = 0;
-  std::optional<search::PctScheduler> pct_;
-  std::optional<search::PriorityScheduler> by_rate_;
+  std::optional<Scheduler> scheduler_;
   std::vector<Move> moves_;
 };
 
