@@ -116,9 +116,13 @@ class Search {
     const fs::path folder = runs_.path() / std::to_string(slot);
     CreateFolder(folder);
     has_run_ = true;
-    return {folder / "trace",      folder / kProgramOutputName,
-            deadline_.Remaining(), &loops_,
-            files_.folder(),       options_.fail};
+    return {folder / "trace",
+            folder / kProgramOutputName,
+            deadline_.Remaining(),
+            &loops_,
+            files_.folder(),
+            options_.fail,
+            [this](const Account& account) { return !reporter_.HasNewError(account); }};
   }
 
   // Runs that use files would get in each other's way. Only rmacheck's own MPI can tell for sure.
@@ -241,6 +245,12 @@ class Search {
       journal_.Flush();
     }
     files_.PutBack();
+    if (!workers_->refusal().empty()) {
+      std::cerr << "rmacheck: each run starts the program anew, which is slower, as "
+                << Printable(workers_->refusal()) << '\n';
+      false_alarms_ = kMostFalseAlarms;
+      workers_.reset();
+    }
     if (loops_.revisions() != revisions_) StartAgain();
   }
 

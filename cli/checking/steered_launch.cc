@@ -69,7 +69,7 @@ Job JobOf(const ProgramOptions& options, const LaunchRequest& request) {
 
 Launched LaunchSteered(const ProgramOptions& options, const LaunchRequest& request,
                        steering::SocketChannel& channel, steering::Driver& driver) {
-  steering::RunEnding run{.channel = &channel};
+  steering::RunEnding run{.channel = &channel, .is_set_aside = request.is_set_aside};
   bool gathered = false;
   bool stopped = false;
   channel.on_silence = TellOfSilence;

@@ -21,6 +21,7 @@ struct LaunchRequest {
   std::filesystem::path
       undo_folder;  // if given, rmacheck's own MPI keeps there the files that it changes
   bool may_fail = false;
+  decltype(steering::RunEnding::is_set_aside) is_set_aside;
 };
 
 Job JobOf(const ProgramOptions& options, const LaunchRequest& request);

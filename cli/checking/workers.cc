@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "cli/recording/recording.h"
@@ -82,6 +83,10 @@ Workers::Batch Workers::Collect(std::size_t position, bool replies) {
     while (batch.results.size() < batch.trials.size())
       batch.results.push_back(steering::ReadResult(in));
   } catch (const binary::Damage&) {
+    std::array<char, 512> rest{};
+    if (const ssize_t size = recv(worker.socket.get(), rest.data(), rest.size(), MSG_DONTWAIT);
+        size > 0 && replies)
+      refusal_.assign(rest.data(), size);
     workers_.erase(workers_.begin() + static_cast<std::ptrdiff_t>(position));
     appetite_ = 1;
     return {std::move(batch.trials)};

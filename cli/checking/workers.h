@@ -25,6 +25,8 @@ class Workers {
   [[nodiscard]] std::size_t busy() const;
   // How many trials a worker should be given at once.
   [[nodiscard]] std::size_t appetite() const { return appetite_; }
+  // Why the program cannot have workers, if one has said so.
+  [[nodiscard]] const std::string& refusal() const { return refusal_; }
   // Starts another worker if all are busy.
   void Give(std::vector<steering::Trial> trials);
   // The next batch to end. It gives up on one that takes long, or when `stops` says so.
@@ -40,6 +42,7 @@ class Workers {
   steering::Loops& loops_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::size_t appetite_ = 1;
+  std::string refusal_;
 };
 
 }  // namespace rmacheck

@@ -13,6 +13,10 @@ namespace {
 [[gnu::noinline]] Word Enter(std::atomic<const Function*>& function, const char* name,
                              const Word* arguments) {
   if (function.load(std::memory_order_acquire) == nullptr) {
+    // Open MPI's C++ bindings ask this in their constructors, before the ranks can be made.
+    if (library == nullptr &&
+        (name == std::string_view("MPI_Initialized") || name == std::string_view("MPI_Finalized")))
+      return *reinterpret_cast<int*>(arguments[0]) = 0;
     if (library == nullptr) StartRanksLate();
     function.store(library->find(name), std::memory_order_release);
   }

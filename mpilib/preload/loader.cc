@@ -44,6 +44,7 @@ void* FindMpiSymbol(const char* name) {
 }
 
 void StartRanksLate() {
+  CloseEarlyHeap();
   local_scope = recorder::OpenModuleThatReaches("PMPI_Init");
   const MpiAbi* const abi = IdentifyAbi(FindMpiSymbol);
   if (abi == nullptr) Refuse("it is linked to neither MPICH nor Open MPI");

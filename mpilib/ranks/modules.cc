@@ -47,12 +47,12 @@ struct Module {
     return std::ranges::any_of(kRuntimes,
                                [&](std::string_view each) { return name.starts_with(each); });
   }
-  [[nodiscard]] bool ActsOnProcess() const {
-    const auto imports = [&](std::string_view call) {
-      return strings.find(std::string(call) + '\0') != strings.npos;
-    };
-    return std::ranges::any_of(kProcessCalls, imports) ||
-           strings.find(kStartOfStdThread) != strings.npos;
+  // Empty if it has none.
+  [[nodiscard]] std::string_view FindProcessCall() const {
+    for (const std::string_view call : kProcessCalls) {
+      if (strings.find(std::string(call) + '\0') != strings.npos) return call;
+    }
+    return strings.find(kStartOfStdThread) != strings.npos ? "std::thread" : "";
   }
   [[nodiscard]] bool Holds(const void* address) const {
     return reinterpret_cast<Word>(address) - reinterpret_cast<Word>(variables.data()) <
@@ -151,11 +151,15 @@ Modules SurveyModules() {
     }
     survey.destructors.insert(survey.destructors.end(), module.destructors.rbegin(),
                               module.destructors.rend());
-    survey.needs_processes |= !module.IsRuntime() && module.ActsOnProcess();
+    if (const std::string_view call = module.FindProcessCall();
+        !call.empty() && !module.IsRuntime()) {
+      survey.why_processes =
+          (module.name.empty() ? "it" : std::string(module.name)) + " uses " + std::string(call);
+    }
   }
   std::size_t total = 0;
   for (const Segment& segment : survey.variables) total += segment.bytes.size();
-  survey.needs_processes |= total > kMostPrivateBytes;
+  if (total > kMostPrivateBytes) survey.why_processes = "it has more than 2 MB of static variables";
   return survey;
 }
 

@@ -17,7 +17,7 @@ struct Modules {
   std::vector<Segment> variables;       // each rank has its own
   std::vector<void (*)()> destructors;  // in the order to run them
   std::span<char> of_library;           // the variables of this library
-  bool needs_processes = false;
+  std::string why_processes;            // empty if the ranks can share one
 };
 
 Modules SurveyModules();

@@ -31,6 +31,10 @@ class Stage {
   ~Stage() = default;
 };
 
+// Each message between a search and a worker follows its size. A program that cannot have workers
+// sends an empty one, and then the reason.
+inline constexpr int kBytesOfSize = 4;
+
 // The worker's two entry points. The first is called before the program's state is saved.
 inline constexpr char kOpenWorkerSymbol[] = "rmacheck_open_worker";
 inline constexpr char kServeSymbol[] = "rmacheck_serve";

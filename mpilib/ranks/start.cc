@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 
 #include "mpilib/ranks/arena.h"
 #include "mpilib/ranks/coroutines.h"
@@ -29,6 +30,14 @@ void Yield() {
   job->ranks->Leave();
 }
 
+bool IsDebugged() {
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("TracerPid:")) return !line.ends_with("\t0");
+  }
+  return false;
+}
+
 void PrepareProcess() {
   // Each rank keeps its trace open, and perhaps files of its own.
   rlimit files{};
@@ -50,9 +59,17 @@ void Start(const Program* program, void (*prepare)()) {
   exposed_arena.Reserve();
   prepare();
   const Modules& modules = *new Modules(SurveyModules());
-  const bool shares_process = program != nullptr && !modules.needs_processes;
+  const std::string_view why_processes =
+      program != nullptr ? std::string_view(modules.why_processes) : "it loads MPI after its start";
+  const bool shares_process = why_processes.empty();
   const auto socket = static_cast<int>(NumberIn(kWorkerVariable, 0));
-  if (socket != 0 && !shares_process) _exit(0);
+  if (socket != 0 && !shares_process) RefuseToServe(socket, why_processes);
+  if (!shares_process && IsDebugged()) {
+    dprintf(STDERR_FILENO,
+            "rmacheck: each rank is a process, as %s; gdb follows them all after 'set "
+            "detach-on-fork off' and 'set schedule-multiple on'\n",
+            std::string(why_processes).c_str());
+  }
   if (program != nullptr) PrepareProcess();
   if (!shares_process) return RunAsProcesses(modules);
   program_arena.Reserve();

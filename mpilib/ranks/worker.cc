@@ -83,6 +83,11 @@ class Rewinder final : public Stage {
 
 }  // namespace
 
+void RefuseToServe(int socket, std::string_view reason) {
+  const std::string reply = std::string(kBytesOfSize, '\0').append(reason);
+  _exit(write(socket, reply.data(), reply.size()) > 0 ? 0 : 1);
+}
+
 void ServeAsWorker(const Program& program, const Modules& modules, int socket) {
   char path[PATH_MAX];
   recorder::NameSibling(&this_rank, "librmacheck_worker", "", path);

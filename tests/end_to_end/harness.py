@@ -82,11 +82,14 @@ class EndToEndTest(unittest.TestCase):
     def rmacheck(self, *arguments, stdin=""):
         return self.execute(self.binary, *arguments, stdin=stdin)
 
+    def launcher(self, ranks):
+        return self.library.launcher(ranks)
+
     def build(self, source, ranks, flags=("-g", "-O0", "-pthread"), instrumented=False):
         """Returns the command that runs the program."""
         self.library.build(source, self.folder / "app", *flags,
                            rmacheck=self.binary if instrumented else None)
-        return [*self.library.launcher(ranks), "./app"]
+        return [*self.launcher(ranks), "./app"]
 
     def build_library(self, source, mpi=True):
         """Returns the path of a shared library."""
@@ -111,7 +114,7 @@ class EndToEndTest(unittest.TestCase):
         return self.verdict("explore", "--timeout", PATIENCE_SECONDS, *options, "--", *command)
 
     def conform(self, *options, ranks=2, wrapper=()):
-        return self.verdict("conform", *options, "--", *self.library.launcher(ranks), *wrapper)
+        return self.verdict("conform", *options, "--", *self.launcher(ranks), *wrapper)
 
     def reproduce(self, finding, wrapper=()):
         """The exit status of the C program that came with a finding of `conform`."""
@@ -189,12 +192,36 @@ class EndToEndTest(unittest.TestCase):
                             finding["witness"] + replayed.output)
 
 
-def under_each_library(tests):
-    """Turns a class of test methods into one EndToEndTest for each installed MPI library."""
-    for library in MPICH, OPEN_MPI:
-        name = f"{tests.__name__}_{library.name}"
+class OwnMpiTest(EndToEndTest):
+    def launcher(self, ranks):
+        installed = self.binary.with_name("rmacheck-mpiexec")
+        return [installed if installed.exists() else BUILT / "mpilib" / installed.name, "-n", ranks]
+
+    def rmacheck(self, *arguments, stdin=""):
+        """`-n` takes the place of the launcher in the commands that have it."""
+        words = list(arguments)
+        if words[0] != "conform" and self.launcher(1)[0] in words:
+            at = words.index(self.launcher(1)[0])
+            if words[at - 1] == "--":
+                words[at - 1:at + 3] = "-n", words[at + 2], "--"
+        return super().rmacheck(*words, stdin=stdin)
+
+
+def add_cases(tests, base, suffix, libraries):
+    for library in libraries:
+        name = f"{tests.__name__}_{library.name}{suffix}"
         members = {"library": library, "__module__": tests.__module__}
-        case = type(name, (tests, EndToEndTest), members)
+        case = type(name, (tests, base), members)
         skip = unittest.skipUnless(library.installed, f"{library.name} is not installed")
         setattr(sys.modules[tests.__module__], name, skip(case))
     return tests
+
+
+def under_each_library(tests):
+    """Turns a class of test methods into one EndToEndTest for each installed MPI library."""
+    return add_cases(tests, EndToEndTest, "", (MPICH, OPEN_MPI))
+
+
+def on_own_mpi(tests):
+    """Likewise, but the programs that each library's wrapper builds run on rmacheck's own MPI."""
+    return add_cases(tests, OwnMpiTest, "_own", (MPICH, OPEN_MPI))

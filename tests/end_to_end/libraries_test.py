@@ -24,7 +24,7 @@ class Libraries:
         source = SOURCES / name
         compiler = f"{'mpicc' if source.suffix == '.c' else 'mpif90'}.{self.library.name}"
         subprocess.run([compiler, "-g", source, "-o", "app", *flags], cwd=self.folder, check=True)
-        return source, [*self.library.launcher(RANKS), "./app"]
+        return source, [*self.launcher(RANKS), "./app"]
 
     def require_open_mpi(self):
         if self.library != OPEN_MPI:
@@ -92,7 +92,7 @@ class Libraries:
         # mpi4py asks for MPI_THREAD_MULTIPLE, which the component pt2pt refuses.
         self.environment["OMPI_MCA_osc"] = "sm,rdma"
         source = SOURCES / "windows.py"
-        command = [*self.library.launcher(RANKS), PYTHON, source]
+        command = [*self.launcher(RANKS), PYTHON, source]
         self.assert_clean(self.run_job(command))
         verdict = self.assert_fault([*command, "free"], "use-after-free", source, "free")
         allocation = [place["line"] for place in verdict.findings[0]["locations"]

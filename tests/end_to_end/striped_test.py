@@ -1,12 +1,12 @@
 """Each of the five defects of the library in striped/ is caught, and without them it is clean."""
 
-from tests.end_to_end.harness import FINDINGS, MPICH, PROGRAMS, ROOT, under_each_library
+from tests.end_to_end.harness import (
+    FINDINGS, MPICH, PROGRAMS, ROOT, on_own_mpi, under_each_library)
 
 FEW_FILES = ("--only", "files", "--programs", 150)
 
 
-@under_each_library
-class Striped:
+class WithStriped:
     def setUp(self):
         super().setUp()
         first, *others = sorted((ROOT / "tests/end_to_end/striped").glob("*.c"))
@@ -15,6 +15,9 @@ class Striped:
     def preload(self, defects):
         return "env", f"LD_PRELOAD={self.folder}/striped.so", f"STRIPED_DEFECTS={defects}"
 
+
+@under_each_library
+class Striped(WithStriped):
     def check_conform(self, defect, kind, *options):
         verdict = self.conform(*FEW_FILES, *options, wrapper=self.preload(defect))
         self.assertEqual(verdict.status, FINDINGS, verdict.output)
@@ -65,3 +68,14 @@ class Striped:
         own = [finding for finding in verdict.findings
                if not (leaks and "ucs_posix_memalign" in " ".join(finding["notes"]))]
         self.assertEqual((own, verdict.report["verdict"] != "inconclusive"), ([], True))
+
+
+@on_own_mpi
+class Explored(WithStriped):
+    def test_deep_explore_catches_d5(self):
+        source = PROGRAMS / "write_strided_buffer.c"
+        *launcher, program = self.build(source, 2)
+        verdict = self.explore([*launcher, *self.preload("D5"), program], "--deep")
+        self.assert_found(verdict, ["use-after-free"], source)
+        self.assertIn("send.c", verdict.output)
+        self.assert_explored(self.explore([*launcher, *self.preload(""), program], "--deep"))

@@ -92,8 +92,8 @@ class Judgement {
     const auto cause = std::ranges::find_if(findings_, [](const ReportedFinding& reported) {
       return IsError(reported) && reported.finding.certainty == sim::Certainty::kObserved;
     });
-    if (cause != findings_.end()) {
-      if (cause->finding.kind == sim::Kind::kAssertion) return;
+    if (cause != findings_.end() && cause->finding.kind == sim::Kind::kAssertion) return;
+    if (cause != findings_.end() && !(run_.is_set_aside && run_.is_set_aside(account_))) {
       cause->finding.notes.push_back({"in this schedule, " + what});
       return;
     }

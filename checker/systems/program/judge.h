@@ -22,6 +22,8 @@ struct RunEnding {
   std::optional<RankFailure> failure;
   bool failed = false;  // the job did, by itself and with every rank recorded
   bool threaded = false;
+  // Whether the errors so far are all suppressed or in the baseline. A failure then stands alone.
+  std::function<bool(const Account&)> is_set_aside;
 
   // Empty unless a rank or the job failed.
   [[nodiscard]] std::string DescribeEnding(const TraceInfo& info) const;

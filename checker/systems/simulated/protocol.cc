@@ -1,4 +1,5 @@
 #include "checker/systems/simulated/protocol.h"
+#include "mpilib/ranks/stage.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -10,7 +11,7 @@ namespace {
 constexpr std::int64_t Coverage::*kCounts[] = {
     &Coverage::events,   &Coverage::windows, &Coverage::one_sided_operations,
     &Coverage::accesses, &Coverage::files,   &Coverage::file_accesses};
-constexpr int kBytesOfSize = 4;
+using mpilib::kBytesOfSize;
 
 bool ReceiveAll(int socket, std::string& bytes) {
   for (std::size_t done = 0; done < bytes.size();) {

@@ -373,7 +373,7 @@ static int status;
 static void fails(void) { status = 3 * overtakes(); }
 
 static void goes_by_chance(void) {
-  if (me == 1) MPI_Send(&me, 1, MPI_INT, MPI_PROC_NULL, getpid() % 30000, WORLD);
+  if (me == 1) MPI_Send(&me, 1, MPI_INT, MPI_PROC_NULL, (int)arc4random_uniform(30000), WORLD);
   overtakes();
 }
 
