@@ -1,6 +1,5 @@
 """Measures the CPU time of recording and checking programs that are not regular loops."""
 
-import resource
 import subprocess
 import sys
 import tempfile
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.figures import print_figure
+from bench.recording import cpu_of_children
 from tools.mpi_library import OPEN_MPI, mpi_environment
 
 FOLDER = Path(__file__).parent / "workloads/irregular"
@@ -61,13 +61,12 @@ def run(command: list[str], workload: Workload, folder: Path,
         allowed: tuple[int, ...] = (0,)) -> tuple[float, int]:
     """Returns the CPU seconds of the command and all its descendants, and its exit status."""
     environment = mpi_environment() | ({workload.variant: "1"} if workload.variant else {})
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    before = cpu_of_children()
     result = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL,
                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if result.returncode not in allowed:
         sys.exit(f"{result.stdout}\nbench: status {result.returncode} from {' '.join(command)}")
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, result.returncode
+    return cpu_of_children() - before, result.returncode
 
 
 def build(workload: Workload, program: Path, prefix: list[str]) -> Path:

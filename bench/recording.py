@@ -1,6 +1,7 @@
 """Measures what recording and checking cost, over a native run."""
 
 import json
+import resource
 import subprocess
 import sys
 import tempfile
@@ -46,6 +47,7 @@ WORKLOADS = (
 class Cost:
     seconds: float
     megabytes: float  # The peak resident size of the largest measured process.
+    cpu_seconds: float  # Of all its processes.
 
 
 @dataclass(frozen=True)
@@ -58,19 +60,26 @@ class Round:
     unrecorded: Cost | None  # Of the instrumented program alone.
 
 
-def measure(launcher: list[str], program: list[str], folder: Path) -> Cost:
+def cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure(launcher: list[str], program: list[str], folder: Path,
+            allowed: tuple[int, ...] = (0,)) -> Cost:
     """Times the whole command, and takes the memory of each process that runs `program`."""
     peaks = folder / "peaks"
     peaks.write_text("")
     command = [*launcher, "time", "-q", "--format=%M", "--append", f"--output={peaks}", *program]
     environment = mpi_environment()
-    start = time.perf_counter()
+    start, cpu_before = time.perf_counter(), cpu_of_children()
     result = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL,
                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     seconds = time.perf_counter() - start
-    if result.returncode != 0:
+    if result.returncode not in allowed:
         sys.exit(f"{result.stdout}\nbench: status {result.returncode} from {' '.join(command)}")
-    return Cost(seconds, max(map(int, peaks.read_text().split())) * 1024 / MEGABYTE)
+    return Cost(seconds, max(map(int, peaks.read_text().split())) * 1024 / MEGABYTE,
+                cpu_of_children() - cpu_before)
 
 
 def run_round(rmacheck: str, workload: Workload, native: list[str], program: list[str],

@@ -3,14 +3,15 @@
 import argparse
 from pathlib import Path
 
-from bench import exploring, growth, irregular, recording, rerunning
+from bench import exploring, growth, irregular, own_mpi, recording, rerunning
 
 
 def main() -> None:
     names = [*(each.name for each in recording.WORKLOADS),
              *(f"irregular/{each.name}" for each in irregular.WORKLOADS),
              *(each.name for each in exploring.PROTOCOLS),
-             "irregular", "models", "threads", "explore", "events", "distributed", "ranks"]
+             "irregular", "models", "threads", "explore", "own-mpi", "events", "distributed",
+             "ranks"]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--rmacheck", type=Path, required=True, help="the binary to measure")
     parser.add_argument("--generate", type=Path, default=Path("bazel-bin/bench/generate"),
@@ -46,6 +47,8 @@ def main() -> None:
         exploring.compare_threads(binary, options.rounds)
     if "explore" in chosen:
         rerunning.compare(binary, options.rounds)
+    if "own-mpi" in chosen:
+        own_mpi.compare(binary, options.rounds)
     growth.measure_all(binary, str(options.generate.resolve()), chosen, options.scale,
                        options.rounds)
 
