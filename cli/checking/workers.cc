@@ -72,6 +72,14 @@ void Workers::Give(std::vector<steering::Trial> trials) {
   steering::SendBytes(worker.socket.get(), request.bytes);
 }
 
+steering::TrialResult Workers::WithoutOldNews(steering::TrialResult result) {
+  const std::size_t known = told_.size();
+  told_.insert(result.news.begin(), result.news.end());
+  if (!result.news.empty() && told_.size() == known)
+    result.kind = steering::TrialResult::Kind::kRoutine;
+  return result;
+}
+
 Workers::Batch Workers::Collect(std::size_t position, bool replies) {
   Worker& worker = *workers_[position];
   Batch batch{std::exchange(worker.trials, {})};
@@ -81,7 +89,7 @@ Workers::Batch Workers::Collect(std::size_t position, bool replies) {
     binary::ByteReader in(reply);
     ReadInto(in, loops_);
     while (batch.results.size() < batch.trials.size())
-      batch.results.push_back(steering::ReadResult(in));
+      batch.results.push_back(WithoutOldNews(steering::ReadResult(in)));
   } catch (const binary::Damage&) {
     std::array<char, 512> rest{};
     if (const ssize_t size = recv(worker.socket.get(), rest.data(), rest.size(), MSG_DONTWAIT);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "checker/deadline.h"
@@ -35,6 +36,7 @@ class Workers {
  private:
   struct Worker;
 
+  steering::TrialResult WithoutOldNews(steering::TrialResult result);
   Batch Collect(std::size_t position, bool replies);
 
   Job job_;
@@ -43,6 +45,7 @@ class Workers {
   std::vector<std::unique_ptr<Worker>> workers_;
   std::size_t appetite_ = 1;
   std::string refusal_;
+  std::set<std::uint64_t> told_;
 };
 
 }  // namespace rmacheck

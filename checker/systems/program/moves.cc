@@ -204,6 +204,7 @@ void SteeredRun::ListStep(Rank rank, std::vector<Option>& options) {
 
 std::vector<Option> SteeredRun::ListOptions() {
   std::vector<Option> options;
+  options.reserve(channel_.ranks());
   for (Rank rank = 0; rank < channel_.ranks(); ++rank) {
     const Actor& actor = ranks_[rank];
     if (actor.status == Status::kFinished) continue;

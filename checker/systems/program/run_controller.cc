@@ -82,6 +82,11 @@ class RunController {
 
  private:
   using Key = std::tuple<Move::Kind, Rank, std::int64_t, std::int64_t, bool>;
+  struct Due {
+    Key key;
+    std::int64_t time;
+    std::size_t position;
+  };
 
   // The oldest come first, which is fair to every rank.
   std::vector<Option> ListOptions(bool with_optional = true) {
@@ -91,26 +96,30 @@ class RunController {
       return Key(move.kind, move.actor, move.which,
                  move.kind == Move::Kind::kPoll ? 0 : move.option, move.optional);
     };
-    std::map<Key, std::int64_t> due;
+    std::vector<Due> due;
+    due.reserve(options.size());
     for (const Option& option : options) {
       const Move& move = option.move;
       const bool polls = move.kind == Move::Kind::kPoll || move.kind == Move::Kind::kMatch;
-      const auto known = due_.find(key(move));
+      const auto known = std::ranges::lower_bound(due_, key(move), {}, &Due::key);
       const std::int64_t patience = move.optional ? kPatienceOfUnflushed
                                     : polls       ? kPatienceOfPolls
                                                   : 0;
-      due[key(move)] = known != due_.end() ? known->second : now_ + patience;
+      const bool is_known = known != due_.end() && known->key == key(move);
+      due.push_back({key(move), is_known ? known->time : now_ + patience, due.size()});
     }
-    due_ = std::move(due);
     ++now_;
-    std::ranges::stable_sort(options, {}, [&](const Option& each) { return due_[key(each.move)]; });
-    if (loops_ != nullptr && !options.empty() && IsOptional(options[0]) &&
-        due_[key(options[0].move)] < now_) {
-      RemarkOn(options[0],
+    std::ranges::sort(due, {}, [](const Due& each) { return std::pair(each.time, each.position); });
+    std::vector<Option> sorted;
+    sorted.reserve(options.size());
+    for (const Due& each : due) sorted.push_back(std::move(options[each.position]));
+    if (loops_ != nullptr && !sorted.empty() && IsOptional(sorted[0]) && due[0].time < now_) {
+      RemarkOn(sorted[0],
                "whether the program ends if MPI leaves an operation undone that it does not flush",
                true);
     }
-    return options;
+    std::ranges::sort(due_ = std::move(due), {}, &Due::key);
+    return sorted;
   }
 
   [[nodiscard]] std::uint64_t LoopOf(const Option& option) const {
@@ -140,6 +149,7 @@ class RunController {
   bool Advance() {
     std::vector<Option> options;
     std::vector<Option> parked;
+    options.reserve(due_.size() + 1);
     for (Option& option : ListOptions()) {
       const Loop loop = loops_ != nullptr && option.rounds > 0 ? loops_->Find(LoopOf(option))
                                                                : Loop{.waits = true};
@@ -286,7 +296,7 @@ class RunController {
   bool dismissed_ = false;
   SteeredRun run_;
   RunOutcome outcome_;
-  std::map<Key, std::int64_t> due_;
+  std::vector<Due> due_;  // by key
   std::int64_t now_ = 0;
   std::set<std::pair<std::uint64_t, bool>> remarked_;
 };

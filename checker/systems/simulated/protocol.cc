@@ -29,12 +29,15 @@ void Write(const TrialResult& result, binary::ByteWriter& out) {
   Write(result.course, out);
   for (const auto count : kCounts) out.Varint(result.coverage.*count);
   out.Varint(result.states);
+  out.Varint(result.news.size());
+  for (const std::uint64_t hash : result.news) out.Varint(hash);
 }
 
 TrialResult ReadResult(binary::ByteReader& in) {
   TrialResult result{static_cast<TrialResult::Kind>(in.Byte()), ReadCourse(in)};
   for (const auto count : kCounts) result.coverage.*count = static_cast<std::int64_t>(in.Varint());
   result.states = static_cast<std::int64_t>(in.Varint());
+  for (std::uint64_t left = in.Varint(); left > 0; --left) result.news.push_back(in.Varint());
   return result;
 }
 

@@ -19,6 +19,7 @@ struct TrialResult {
   Course course;
   Coverage coverage;
   std::int64_t states = 0;
+  std::vector<std::uint64_t> news;  // a hash of each piece, which is the same in all workers
 };
 
 void Write(const TrialResult& result, binary::ByteWriter& out);

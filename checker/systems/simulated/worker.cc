@@ -13,6 +13,7 @@
 #include "checker/systems/simulated/protocol.h"
 #include "launch/undo.h"
 #include "mpilib/ranks/thread_locals.h"
+#include "sim/core/hash.h"
 #include "traces/notes.h"
 
 namespace rmacheck::steering {
@@ -52,12 +53,14 @@ class Worker {
   }
 
  private:
-  using FindingSites = std::tuple<sim::Kind, sim::Severity, std::set<SiteId>>;
-
-  static FindingSites SitesOf(const sim::Finding& finding) {
-    std::set<SiteId> sites;
-    for (const sim::Location& side : finding.sides) sites.insert(side.place.site);
-    return {finding.kind, finding.severity, std::move(sites)};
+  [[nodiscard]] std::uint64_t HashOf(const sim::Finding& finding) const {
+    std::set<std::uint64_t> sites;
+    for (const sim::Location& side : finding.sides)
+      sites.insert(run_.HashOfSite({.site = side.place.site}));
+    return sim::Hash(boost::hash_value(sites), finding.kind, finding.severity);
+  }
+  static std::uint64_t HashOf(const std::string& gap, std::uint64_t site) {
+    return sim::Hash(std::hash<std::string>()(gap), site);
   }
 
   TrialResult Try(mpilib::Stage& stage, const Trial& trial) {
@@ -77,21 +80,21 @@ class Worker {
   }
 
   TrialResult Check(const RunOutcome& outcome, Course course) {
-    const Rerun rerun{run_.ResolveSites(), [&](const sim::Finding& finding) {
-                        return findings_.contains(SitesOf(finding));
-                      }};
+    const Rerun rerun{run_.ResolveSites(),
+                      [&](const sim::Finding& finding) { return told_.contains(HashOf(finding)); }};
     const Result checked = CheckCalls(run_, {.rerun = &rerun});
     TrialResult result{Outcome::kRoutine, std::move(course), checked.coverage, checked.states};
-    const auto note = [&](bool is_new, bool grave) {
-      if (is_new) result.kind = std::max(result.kind, grave ? Outcome::kFaulty : Outcome::kNews);
+    const auto note = [&](std::uint64_t hash, bool grave) {
+      if (!told_.insert(hash).second) return;
+      result.news.push_back(hash);
+      result.kind = std::max(result.kind, grave ? Outcome::kFaulty : Outcome::kNews);
     };
     for (const ReportedFinding& reported : checked.findings)
-      note(findings_.insert(SitesOf(reported.finding)).second, IsError(reported));
+      note(HashOf(reported.finding), IsError(reported));
     for (const Gap& gap : checked.gaps)
-      note(gaps_.emplace(gap.what, gap.place ? gap.place->site : 0).second, gap.fatal);
+      note(HashOf(gap.what, gap.place ? run_.HashOfSite({.site = gap.place->site}) : 0), gap.fatal);
     for (const Remark& remark : outcome.remarks)
-      note(gaps_.emplace(remark.what, remark.call_site ? HashOfFrames(remark.call_site->frames) : 0)
-               .second,
+      note(HashOf(remark.what, remark.call_site ? HashOfFrames(remark.call_site->frames) : 0),
            remark.fatal);
     return result;
   }
@@ -101,8 +104,7 @@ class Worker {
   HostedRun run_;
   Loops loops_;
   std::deque<ScheduleTree::Node> nodes_;
-  std::set<FindingSites> findings_;
-  std::set<std::pair<std::string, std::uint64_t>> gaps_;
+  std::set<std::uint64_t> told_;
 };
 
 Worker* worker = nullptr;

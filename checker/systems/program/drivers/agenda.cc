@@ -9,12 +9,14 @@ namespace rmacheck::steering {
 
 namespace {
 
-// A small search is over before chance could help. A longer one gives it every fifth run, and one
-// that may never end every second.
-std::int64_t RandomRunsBeside(std::int64_t wanted_runs) {
-  constexpr std::int64_t kSmall = 32, kLong = 8192;
-  return (std::min(wanted_runs, kLong) - kSmall) / 4 +
-         std::max<std::int64_t>(wanted_runs - kLong, 0);
+// A search with few schedules waiting is soon over, and makes only a few random runs. Another gives
+// them every fifth run, and one that may never end every second.
+std::int64_t RandomRunsBeside(std::int64_t made, std::int64_t waiting) {
+  constexpr std::int64_t kSmall = 32, kFewWaiting = 128, kFewRandom = 8, kShort = 1024,
+                         kLong = 8192;
+  const std::int64_t share =
+      (std::min(made, kLong) - kSmall) / 4 + std::max<std::int64_t>(made - kLong, 0);
+  return waiting < kFewWaiting && made < kShort ? std::min(share, kFewRandom) : share;
 }
 
 constexpr std::int64_t kUnbounded = std::numeric_limits<std::int64_t>::max();
@@ -60,7 +62,7 @@ std::optional<Trial> Agenda::Take() {
   }
   if (settings_.random_runs > 0 && has_begun())
     return dice_thrown_ < settings_.random_runs ? std::optional(TakeRandom()) : std::nullopt;
-  const bool is_due = dice_thrown_ < RandomRunsBeside(wanted_runs_);
+  const bool is_due = dice_thrown_ < RandomRunsBeside(wanted_runs_, CountWanted());
   return !settings_.bound && is_due && NextDeviations() ? TakeRandom() : TakeWanted();
 }
 
