@@ -14,6 +14,11 @@ filegroup(
 )
 
 filegroup(
+    name = "search_cases",
+    srcs = glob(["cases/search/*"]),
+)
+
+filegroup(
     name = "site_programs",
     srcs = glob(["programs/sites/*"]),
 )
@@ -126,6 +131,16 @@ DATA = {
         ":case_files",
         ":site_programs",
     ],
+    "own_mpi_test": [
+        "programs/own_mpi.cc",
+        ":case_files",
+        "//bench:workloads",
+    ],
+    "own_search_test": [
+        "programs/own_mpi.cc",
+        ":search_cases",
+        "//bench:workloads",
+    ],
     "per_rank_test": [
         ":case_files",
         ":site_programs",
@@ -137,6 +152,7 @@ DATA = {
         "programs/schedules.c",
     ],
     "striped_test": [
+        "programs/write_strided_buffer.c",
         "programs/write_with_holes.c",
         ":striped_library",
     ],
@@ -170,6 +186,7 @@ SIDE_BY_SIDE = [
     "large_jobs_test",
     "loop_ranges_test",
     "model_input_test",
+    "own_search_test",
     "remote_test",
     "three_ways_test",
 ]
@@ -184,6 +201,7 @@ SIDE_BY_SIDE = [
         "harness.py",
         "//cli:rmacheck",
         "//launch/player",
+        "//mpilib:libraries",
         "//recorder:libraries",
         "//recorder/instrument",
         "//tools:test_support",

@@ -1,8 +1,8 @@
-"""Illegal calls, failed calls, and ranks that disagree in a collective, on the real libraries."""
+"""Illegal calls, failed calls, and ranks that disagree in a collective."""
 
 import re
 
-from tests.end_to_end.harness import FINDINGS, PROGRAMS, ROOT, under_each_library
+from tests.end_to_end.harness import FINDINGS, PROGRAMS, ROOT, on_own_mpi, under_each_library
 
 SOURCE = PROGRAMS / "illegal_calls.c"
 
@@ -18,6 +18,7 @@ def marks_of(scenario):
     return marks
 
 
+@on_own_mpi
 @under_each_library
 class Calls:
     def setUp(self):

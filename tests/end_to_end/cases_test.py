@@ -8,7 +8,7 @@ import re
 from functools import partialmethod
 
 from tests.end_to_end.harness import (
-    CASES, HANG_SECONDS, PATIENCE_SECONDS, header_of, lines_of, under_each_library)
+    CASES, HANG_SECONDS, PATIENCE_SECONDS, header_of, lines_of, mostly_on_own_mpi)
 
 
 def summary(verdict):
@@ -16,7 +16,6 @@ def summary(verdict):
                              finding["count"], lines_of(finding)) for finding in verdict.findings]
 
 
-@under_each_library
 class Cases:
     def check_case(self, source, ranks, kinds, instrumented):
         seconds = HANG_SECONDS if "deadlock" in kinds else PATIENCE_SECONDS
@@ -53,3 +52,4 @@ for path in sorted(CASES.glob("*.c")):
     setattr(Cases, "test_exploring_" + name, partialmethod(Cases.explore_case, *arguments))
     if header["needs"] != "rerun":
         setattr(Cases, "test_" + name, partialmethod(Cases.check_case, *arguments))
+mostly_on_own_mpi(Cases)

@@ -3,7 +3,7 @@
 from functools import partialmethod
 
 from tests.end_to_end.harness import (
-    EXAMPLES, FINDINGS, HANG_SECONDS, INCONCLUSIVE, PROGRAMS, EndToEndTest, under_each_library)
+    EXAMPLES, FINDINGS, HANG_SECONDS, INCONCLUSIVE, PROGRAMS, OwnMpiTest, mostly_on_own_mpi)
 
 SCHEDULES = PROGRAMS / "schedules.c"
 PROGRESS = PROGRAMS / "progress.c"
@@ -49,7 +49,6 @@ FAILURES = {
 }
 
 
-@under_each_library
 class Choices:
     def check_outcomes(self, program):
         self.assert_explored(self.explore([*self.build(SCHEDULES, 3), program]))
@@ -108,9 +107,10 @@ for each in OUTCOMES:
     setattr(Choices, f"test_outcomes_of_{each}", partialmethod(Choices.check_outcomes, each))
 for each in FAILURES:
     setattr(Choices, f"test_one_that_{each}", partialmethod(Choices.check_failure, each))
+mostly_on_own_mpi(Choices)
 
 
-class Progress(EndToEndTest):
+class Progress(OwnMpiTest):
     def setUp(self):
         super().setUp()
         self.command = self.build(PROGRESS, 2)
@@ -173,7 +173,7 @@ class Progress(EndToEndTest):
                          list(range(1, 8)))
 
 
-class QueueLock(EndToEndTest):
+class QueueLock(OwnMpiTest):
     def test_it_is_sound_within_two_deviations(self):
         verdict = self.explore(self.build(EXAMPLES / "mcs_lock.c", 3), "--bound", 2)
         self.assertEqual(verdict.report["search"]["deviations"], 2, verdict.output)

@@ -2,13 +2,14 @@
 
 from tests.end_to_end.harness import (
     BAD_INPUT, CASES, FINDINGS, INCONCLUSIVE, PROGRAMS, ROOT, EndToEndTest, lines_of,
-    under_each_library)
+    on_own_mpi, under_each_library)
 
 SCHEDULES = PROGRAMS / "schedules.c"
 # It is of `schedules.c crashes`, as the first release with --schedule wrote it.
 STORED_WITNESS = ROOT / "tests/traces/fixtures/version1-steered.rmt"
 
 
+@on_own_mpi
 @under_each_library
 class Forcing:
     def test_predicted_findings_are_confirmed(self):

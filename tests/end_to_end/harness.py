@@ -225,3 +225,11 @@ def under_each_library(tests):
 def on_own_mpi(tests):
     """Likewise, but the programs that each library's wrapper builds run on rmacheck's own MPI."""
     return add_cases(tests, OwnMpiTest, "_own", (MPICH, OPEN_MPI))
+
+
+def mostly_on_own_mpi(tests):
+    """All of the methods run on rmacheck's own MPI, and every third on the real libraries too."""
+    names = sorted(name for name in vars(tests) if name.startswith("test_"))
+    left_out = dict.fromkeys(set(names) - set(names[::3]))
+    under_each_library(type(tests.__name__, (tests,), {"__module__": tests.__module__, **left_out}))
+    on_own_mpi(tests)

@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from tests.end_to_end.harness import FINDINGS, PROGRAMS, under_each_library
+from tests.end_to_end.harness import FINDINGS, PROGRAMS, on_own_mpi, under_each_library
 from tools.mpi_library import OPEN_MPI
 
 SOURCES = PROGRAMS / "libraries"
@@ -18,6 +18,7 @@ def marked_lines(source, mark):
             if line.endswith(f"<- {mark}")}
 
 
+@on_own_mpi
 @under_each_library
 class Libraries:
     def compile(self, name, *flags):

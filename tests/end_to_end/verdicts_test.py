@@ -8,10 +8,9 @@ import re
 from functools import partialmethod
 
 from tests.end_to_end.harness import (
-    CASES, CLEAN, HANG_SECONDS, INCONCLUSIVE, PATIENCE_SECONDS, header_of, under_each_library)
+    CASES, CLEAN, HANG_SECONDS, INCONCLUSIVE, PATIENCE_SECONDS, header_of, mostly_on_own_mpi)
 
 
-@under_each_library
 class Verdicts:
     def check_case(self, source):
         header = header_of(source)
@@ -39,3 +38,4 @@ class Verdicts:
 for path in sorted((CASES / "verdicts").iterdir()):
     setattr(Verdicts, "test_" + re.sub(r"\W", "_", path.stem),
             partialmethod(Verdicts.check_case, path))
+mostly_on_own_mpi(Verdicts)
