@@ -152,6 +152,7 @@ void NoteFork() {
 
 const Observer* rmacheck_start_observer() {
   ReadSettings();
+  PrepareToUnwind();
   static const Observer kObserver{
       kHasPython ? InterceptInPython : Intercept, OnAllocated,  OnFreeing, KnownSize, NoteEnding,
       settings.deep ? OnFileActivity : nullptr,   AttachModule, OnDeclared};

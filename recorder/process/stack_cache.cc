@@ -147,6 +147,10 @@ void StackCache::MakeRoom() {
   }
 }
 
+void PrepareToUnwind() {
+  _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_END_OF_STACK; }, nullptr);
+}
+
 Stack* StackCache::Unwind(Origin origin) {
   Walk walk = WalkFrom(origin);
   walk.slots.push_back(nullptr);

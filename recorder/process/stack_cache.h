@@ -26,6 +26,10 @@ Stack* WithPythonFrames(const Stack* native, const PythonStack* python);
 // Remembers where on its thread's stack each caller's return address lay. A call from the same
 // place and depth then only has to compare those words, which tells apart the many callers of a
 // library that has one MPI call site.
+// The first unwinding looks up symbols. Inside an allocation of dlerror's, that would free the text
+// that it is copying.
+void PrepareToUnwind();
+
 class StackCache {
  public:
   static StackCache& OfThisThread() {
