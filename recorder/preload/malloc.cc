@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -80,6 +81,20 @@ auto InAllocator(Function function, Arguments... arguments) {
   return function(arguments...);
 }
 
+// An array that grows in small steps would be copied at each, so copying has to be earned by
+// growth.
+bool CanAffordToMove(std::size_t old_size, std::size_t size) {
+  constexpr std::int64_t kAlwaysMoved = 16 << 10, kCopiesOfEachByte = 16;
+  static constinit std::atomic<std::int64_t> credit = 32 << 20;
+  const auto copied = static_cast<std::int64_t>(std::min(old_size, size));
+  if (copied <= kAlwaysMoved) return true;
+  const auto change =
+      static_cast<std::int64_t>(std::min(std::max(old_size, size) - copied, old_size));
+  if ((credit += kCopiesOfEachByte * change + kAlwaysMoved) < copied) return false;
+  credit -= copied;
+  return true;
+}
+
 // Moves a block by hand, so that the old one can be held back.
 void* Move(void* block, std::size_t old_size, std::size_t size, Origin origin) {
   void* moved = nullptr;
@@ -135,7 +150,8 @@ void* realloc(void* block, std::size_t size) noexcept {
   }
   if (const Observer* recorder = HeapObserver()) {
     const std::size_t known_size = recorder->known_size(block);
-    if (known_size != 0) return Move(block, known_size, size, origin);
+    if (known_size != 0 && CanAffordToMove(known_size, size))
+      return Move(block, known_size, size, origin);
     Freeing(block, origin, Disposal::kResize);
   }
   void* const resized = NextRealloc(block, size);
