@@ -83,18 +83,27 @@ cc_library(
     deps = [":interface"],
 )
 
+cc_library(
+    name = "spans",
+    srcs = ["accesses/spans.cc"],
+    hdrs = ["accesses/spans.h", "process/modules.h"],
+    copts = COPTS,
+    deps = [":interface"],
+)
+
 # The part of the recorder that is the same for every ABI.
 cc_library(
     name = "process",
     srcs = glob(
         ["accesses/*.cc", "data/*.cc", "heap/*.cc", "process/*.cc", "threads/*.cc"],
-        exclude = ["process/biased_lock.cc", "process/tuning_variables.cc"],
+        exclude = ["accesses/spans.cc", "process/biased_lock.cc", "process/tuning_variables.cc"],
     ),
     hdrs = glob(["accesses/*.h", "data/*.h", "heap/*.h", "process/*.h", "threads/*.h"]),
     copts = COPTS,
     deps = [
         ":interface",
         ":locks",
+        ":spans",
         ":tuning_variables",
         "//traces:event",
         "//recorder/protocol",

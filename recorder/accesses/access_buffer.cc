@@ -13,6 +13,12 @@ constexpr std::size_t kMostPolledWords = 4;
 
 }  // namespace
 
+void AccessBuffer::Restart(Run& run, Range access) {
+  if (run.group->writes()) ++stores_;
+  run.begin = access.begin;
+  run.end = access.end;
+}
+
 bool AccessBuffer::Absorb(Range access, Word key) {
   Run& run = RunOf(key);
   if (run.key != key || access.begin < run.floor || access.end > run.limit) return false;
@@ -21,8 +27,13 @@ bool AccessBuffer::Absorb(Range access, Word key) {
     run.begin = access.begin;
     return true;
   }
-  if (access.begin < run.begin || access.end > run.end) return false;
   AccessGroup& group = *run.group;
+  // In one comparison, since scattered accesses defeat the prediction of either half.
+  if (std::max(access.end, run.end) - std::min(access.begin, run.begin) != run.end - run.begin) {
+    if (!group.spans.Mark({run.begin, run.end})) return false;
+    Restart(run, access);
+    return true;
+  }
   if (group.writes()) {
     ++stores_;
     return true;
@@ -41,10 +52,8 @@ void AccessBuffer::Add(Range access, Word key, std::int64_t flags) {
   Run& run = RunOf(key);
   if (run.key == key && run.group != nullptr && Range{run.floor, run.limit}.Contains(access)) {
     spans_ += run.group->spans.Add(Range{run.begin, run.end}) ? 1 : 0;
-    if (run.group->writes()) ++stores_;
-    run.begin = access.begin;
-    run.end = access.end;
-    return;
+    run.group->spans.ConsiderMarking({run.floor, run.limit});
+    return Restart(run, access);
   }
   while (access.begin < access.end) {
     const std::uint32_t generation = WatchedMemory::generation();

@@ -43,7 +43,7 @@ class AccessBuffer {
     run.end = address + size;
     return true;
   }
-  // True if the access adds nothing, or only extends a run downwards.
+  // True if the access adds nothing, only extends a run downwards, or can be marked.
   bool Absorb(Range access, Word key);
   // For all others. The thread must be Unobserved.
   void Add(Range access, Word key, std::int64_t flags);
@@ -83,6 +83,7 @@ class AccessBuffer {
   // Calls lie at least four bytes apart.
   Run& RunOf(Word key) { return runs_[((key >> 2 & ~Word{1}) | (key & 1)) % kRuns]; }
   AccessGroup& GroupOf(Word key, const WatchedMemory::Stretch& stretch, std::int64_t flags);
+  void Restart(Run& run, Range access);
   void End(Run& run);
   void EndAll();
 

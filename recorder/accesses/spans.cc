@@ -1,6 +1,7 @@
 #include "recorder/accesses/spans.h"
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 #include <utility>
 
@@ -55,6 +56,31 @@ bool Spans::Add(Range run) {
   return true;
 }
 
+void Spans::ConsiderMarking(Range scope) {
+  constexpr std::size_t kFewestSpans = 64;
+  if (!marks_.empty() || spans_.size() < kFewestSpans ||
+      scope.size() / 8 > spans_.size() * sizeof(Span))
+    return;
+  first_marked_ = scope.begin;
+  marks_.resize(scope.size() / kBits + 1);
+}
+
+void Spans::TakeMarks(std::vector<Range>& runs) {
+  std::erase_if(runs, [&](Range run) { return Mark(run); });
+  Word base = first_marked_;
+  for (std::uint64_t bits : std::exchange(marks_, {})) {
+    for (Word begin = base; bits != 0;) {
+      const int gap = std::countr_zero(bits);
+      const int length = std::countr_one(bits >>= gap);
+      begin += gap;
+      if (runs.empty() || runs.back().end != begin) runs.push_back({begin, begin});
+      runs.back().end = begin += length;
+      bits = length == kBits ? 0 : bits >> length;
+    }
+    base += kBits;
+  }
+}
+
 void Spans::Compact() {
   if (spans_.size() < 2) return;
   std::vector<Range> runs;
@@ -73,7 +99,8 @@ void Spans::Compact() {
     if (span.size >= span.stride) runs.push_back(span.hull());
     return span.size >= span.stride;
   });
-  std::ranges::sort(runs, {}, &Range::begin);
+  if (!marks_.empty()) TakeMarks(runs);
+  if (!std::ranges::is_sorted(runs, {}, &Range::begin)) std::ranges::sort(runs, {}, &Range::begin);
   for (auto next = runs.begin(); next != runs.end();) {
     Range run = *next;
     while (++next != runs.end() && next->begin <= run.end) run.end = std::max(run.end, next->end);

@@ -22,7 +22,7 @@ cc_test(
     srcs = glob([
         "*.cc",
         "*.h",
-    ], exclude = ["biased_lock_test.cc"]) + ["installed_mpis.inc"],
+    ], exclude = ["biased_lock_test.cc", "spans_test.cc"]) + ["installed_mpis.inc"],
     data = glob(["programs/*"]) + [
         "//tools:test_support",
         "//recorder:libraries",
@@ -66,4 +66,14 @@ cc_test(
         "-lgtest",
     ],
     deps = ["//recorder:locks"],
+)
+
+cc_test(
+    name = "spans_test",
+    srcs = ["spans_test.cc"],
+    linkopts = [
+        "-lgtest_main",
+        "-lgtest",
+    ],
+    deps = ["//recorder:spans", "//tests/checker:dice"],
 )
