@@ -80,6 +80,38 @@ TEST(BinaryTest, RandomCallsReturnsAndAmendmentsReadBack) {
   }
 }
 
+// The last thread's events all come at the end, further on than the others can be kept for.
+TEST(BinaryTest, ThreadsGetTheirOwnEventsInWhateverOrderTheyAreRead) {
+  constexpr Rank kThreads = 4;
+  constexpr int kTurns = 20'000;
+  const TraceFolder folder;
+  const auto writer = folder.Writer();
+  for (Rank thread = 1; thread < kThreads; ++thread) writer->DefineThread();
+  std::vector<std::vector<Event>> written(kThreads);
+  std::mt19937 random(1);
+  for (int turn = 0; turn <= kTurns; ++turn) {
+    const Rank thread =
+        turn == kTurns ? kThreads - 1 : static_cast<Rank>(random() % (kThreads - 1));
+    writer->Call({.op = Op::kThread, .thread = thread});
+    for (int call = 0; call < 5; ++call) {
+      writer->Call(NumberedPut(5 * turn + call));
+      written[thread].push_back(NumberedPut(5 * turn + call, thread));
+    }
+    writer->Returned();
+  }
+  writer->Close();
+  const std::unique_ptr<Trace> trace = folder.Finish();
+  std::vector<std::unique_ptr<EventReader>> readers(kThreads);
+  for (Rank thread = 0; thread < kThreads; ++thread) readers[thread] = trace->Open(thread);
+  std::vector<std::vector<Event>> read(kThreads);
+  for (int turn = 0; turn < 4 * kTurns; ++turn) {
+    const auto thread = static_cast<Rank>(random() % (turn < 100 ? kThreads - 1 : kThreads));
+    std::ranges::copy(readers[thread]->Read(), std::back_inserter(read[thread]));
+  }
+  for (Rank thread = 0; thread < kThreads; ++thread)
+    ExpectSameEvents(read[thread], written[thread]);
+}
+
 TEST(BinaryTest, AmendmentsArriveFromAnyDistanceInAnyOrder) {
   for (const std::size_t pending : {1, 15, 16, 17, 18, 64, 65, 1000, 100000}) {
     SCOPED_TRACE(pending);

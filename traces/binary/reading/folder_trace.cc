@@ -93,15 +93,17 @@ class FolderTrace final : public Trace {
     const Thread thread =
         actor < info_.ranks ? Thread{actor, -1} : info_.threads.at(actor - info_.ranks);
     const StoredRank& stored = ranks_.at(thread.process);
-    auto reader = ReadRank(stored.events, stored.sites, thread.process, info_.actors());
-    if (!stored.threaded) return reader;
-    return ReadThread(std::move(reader), thread.number + 1, actor);
+    const auto open_rank = [this, &stored, process = thread.process] {
+      return ReadRank(stored.events, stored.sites, process, info_.actors());
+    };
+    if (stored.threads == nullptr) return open_rank();
+    return stored.threads->Open(open_rank, thread.number + 1, actor, info_.ranks);
   }
 
  private:
   struct StoredRank {
     RankChunks events;
-    bool threaded = false;
+    std::unique_ptr<ThreadReaders> threads;  // if it has any
     std::vector<SiteId> sites = {0};
   };
 
@@ -127,8 +129,8 @@ class FolderTrace final : public Trace {
       info_.environment = index.header->environment;
       info_.big_endian = index.big_endian;
     }
-    StoredRank& stored =
-        ranks_.emplace_back(StoredRank{std::move(index.events), index.threads > 0});
+    StoredRank& stored = ranks_.emplace_back(StoredRank{std::move(index.events)});
+    if (index.threads > 0) stored.threads = std::make_unique<ThreadReaders>();
     for (const auto& raw_frames : index.sites) stored.sites.push_back(sites.Add(raw_frames));
   }
 
