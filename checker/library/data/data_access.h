@@ -72,6 +72,14 @@ struct DataAccess {
   bool anchored = false;            // `before` has had its one chance
   bool may_be_overwritten = false;  // a write that is forgotten may have landed after it started
 
+  // It now stands for several writes, whose bytes are unknown.
+  void Forget() {
+    payloads = {};
+    before.clear();
+    kind.traits = 0;
+    completed_early = {};
+  }
+
   [[nodiscard]] sim::StartClocks past() const { return {issued, &gate}; }
   [[nodiscard]] bool writes() const { return kind.writes; }
   [[nodiscard]] bool swaps() const { return place.op == Op::kCompareAndSwap; }

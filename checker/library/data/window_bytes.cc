@@ -172,8 +172,7 @@ void WindowBytes::MarkUnknown(const sim::Access& begun, std::shared_ptr<DataAcce
       unknown_writes_[{begun.place.rank, access->remote_passive}];
   if (unknown == nullptr) {
     unknown = std::move(access);
-    unknown->payloads = {};
-    unknown->kind.traits = 0;
+    unknown->Forget();
     history_.accesses.push_back(unknown);
   }
   unknown->bytes = {std::min(unknown->bytes.begin(), begun.bytes.begin()),

@@ -1,6 +1,7 @@
 #include "checker/library/data/window_snapshot.h"
 
 #include <algorithm>
+#include <map>
 
 #include "checker/library/data/window_blame.h"
 
@@ -11,6 +12,7 @@ using Kind = Judgement::Kind;
 
 // More pairs of a read and a write on one segment than this are not compared.
 constexpr std::size_t kMostPairs = 1 << 16;
+constexpr std::size_t kMostLingering = 64;
 
 class Comparison {
  public:
@@ -29,6 +31,7 @@ class Comparison {
     if (ends_any) CompareSegments();
     if (history_.stores_are_known) FindStrayChanges();
     std::erase_if(history_.accesses, [&](const auto& access) { return Ends(*access); });
+    if (!history_.stores_are_known) JoinUnguarded();
     if (!history_.stores_are_known && look_.entering) Anchor(entry, entry + 2);
     sim::Tick oldest = std::min(entry, look_.tick());
     for (const auto& access : history_.accesses) oldest = std::min(oldest, access->from);
@@ -38,6 +41,27 @@ class Comparison {
  private:
   [[nodiscard]] bool Ends(const DataAccess& access) const {
     return look_.clock.Forces(access.completed);
+  }
+
+  // A store may follow these already, so they will never be compared. If the owner does not hear of
+  // their end, they would pile up: so one write of unknown bytes stands for those of each origin.
+  void JoinUnguarded() {
+    if (near_.size() <= kMostLingering) return;
+    std::map<std::pair<Rank, Rank>, DataAccess*> firsts;
+    std::erase_if(history_.accesses, [&](const std::shared_ptr<DataAccess>& access) {
+      if (!access->remote_passive || !access->completed || access.use_count() > 1 ||
+          access->from >= look_.call.attention.to_all)
+        return false;
+      if (!access->writes()) return true;
+      DataAccess*& first = firsts[{access->place.rank, access->completed.rank}];
+      if (first == nullptr) first = access.get();
+      first->bytes = {std::min(first->bytes.begin(), access->bytes.begin()),
+                      std::max(first->bytes.end(), access->bytes.end())};
+      first->from = std::min(first->from, access->from);
+      first->completed.tick = std::max(first->completed.tick, access->completed.tick);
+      first->Forget();
+      return first != access.get();
+    });
   }
 
   // Notes what the accesses that start from these ticks will find.
