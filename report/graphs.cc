@@ -38,6 +38,13 @@ std::vector<std::pair<double, double>> TimesOf(const Timeline& timeline) {
   return times;
 }
 
+std::vector<std::string> WhereEachSiteIs(const TraceInfo& info) {
+  std::vector<std::string> places;
+  places.reserve(info.sites.size());
+  for (const Site& site : info.sites) places.push_back(Where(UserFrame(site)));
+  return places;
+}
+
 std::string DotText(const std::string& text) {
   std::string escaped;
   for (const char letter : ValidUtf8(Printable(text))) {
@@ -63,18 +70,18 @@ void WritePerfetto(const TraceInfo& info, const Timeline& timeline, std::ostream
                  {"args", {{"name", "rank " + info.Label(lane)}}}});
   }
   const auto times = TimesOf(timeline);
+  const std::vector<std::string> places = WhereEachSiteIs(info);
   for (std::size_t number = 0; number < times.size(); ++number) {
     const Timeline::Call& call = timeline.calls[number];
     const auto [begin, end] = times[number];
     const std::string name = call.place.name();
-    write(call.event.rank, {{"ph", "X"},
-                            {"cat", "call"},
-                            {"name", name},
-                            {"ts", begin},
-                            {"dur", end - begin},
-                            {"args",
-                             {{"call", FormatBriefly(call.event)},
-                              {"at", Where(UserFrame(info.sites[call.event.site]))}}}});
+    write(call.event.rank,
+          {{"ph", "X"},
+           {"cat", "call"},
+           {"name", name},
+           {"ts", begin},
+           {"dur", end - begin},
+           {"args", {{"call", FormatBriefly(call.event)}, {"at", places[call.event.site]}}}});
     for (const auto& [category, span] :
          {std::pair("operation", call.operation), std::pair("epoch", call.epoch)}) {
       if (!span) continue;
@@ -110,15 +117,16 @@ void WriteDot(const TraceInfo& info, const Timeline& timeline, std::ostream& out
   std::map<Rank, std::vector<std::size_t>> lanes;
   for (std::size_t number = 0; number < timeline.calls.size(); ++number)
     lanes[timeline.calls[number].event.rank].push_back(number);
+  std::vector<std::string> places = WhereEachSiteIs(info);
+  std::ranges::transform(places, places.begin(), DotText);
   out << "digraph order {\n  newrank=true;\n  node [shape=box, fontname=monospace, fontsize=10];\n";
   for (const auto& [rank, calls] : lanes) {
     out << fmt::format("  subgraph cluster_{} {{\n    label=\"rank {}\";\n", rank,
                        info.Label(rank));
     for (std::size_t at = 0; at < calls.size(); ++at) {
       const Timeline::Call& call = timeline.calls[calls[at]];
-      out << fmt::format("    c{} [label=\"{}\\n{}\"{}];\n", calls[at], DotText(call.place.name()),
-                         DotText(Where(UserFrame(info.sites[call.event.site]))),
-                         call.returned ? "" : ", color=red");
+      out << fmt::format("    c{} [label=\"{}\\n{}\"{}];\n", calls[at], call.place.name(),
+                         places[call.event.site], call.returned ? "" : ", color=red");
       if (at > 0) out << fmt::format("    c{} -> c{} [weight=10];\n", calls[at - 1], calls[at]);
     }
     out << "  }\n";
