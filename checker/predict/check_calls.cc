@@ -105,10 +105,8 @@ class CallChecker {
     Result result = CheckSchedules(
         {trace_, lines_, deadline_, options_.other_schedules ? kWork : 0, options_.rerun},
         std::move(scan));
-    if (has_other_writers && !TryOtherWriters(premises, result)) {
-      result.gaps.push_back({.what = "all schedules in which a fetch gets its value from another "
-                                     "write of that value: rmacheck explore covers those"});
-    }
+    if (has_other_writers && !TryOtherWriters(premises, result))
+      result.gaps.push_back({.what = kOtherWriters});
     return result;
   }
 

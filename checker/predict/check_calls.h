@@ -15,6 +15,10 @@ struct CheckOptions {
   const Rerun* rerun = nullptr;
 };
 
+inline constexpr const char* kOtherWriters =
+    "all schedules in which a fetch gets its value from another write of that value: rmacheck "
+    "explore covers those";
+
 Result CheckCalls(const Trace& trace, const CheckOptions& options);
 
 }  // namespace rmacheck

@@ -7,8 +7,6 @@
 namespace rmacheck {
 namespace {
 
-// A run of up to this many calls is searched whole, so that finding nothing is a proof.
-constexpr std::int64_t kWholeRun = 10'000;
 constexpr std::int64_t kCallsBefore = 256;
 constexpr std::int64_t kCallsAfter = 2048;
 constexpr std::int64_t kLongestSlice = 500'000;

@@ -8,6 +8,9 @@
 namespace rmacheck {
 namespace {
 
+// Each is searched, so further strides go by their extents alone.
+constexpr std::ptrdiff_t kMostStridedGrids = 64;
+
 int BitsFor(std::int64_t size) { return std::bit_width(static_cast<std::uint64_t>(size - 1)); }
 
 }  // namespace
@@ -25,7 +28,8 @@ AccessIndex::Phases AccessIndex::Grid::PhasesNear(const ByteSet& bytes) const {
 }
 
 std::uint64_t AccessIndex::KeyInHotBucket(const sim::Access& access) {
-  return sim::Hash(access.space, access.bytes.begin(), access.place.rank, access.place.site);
+  return sim::Hash(access.space, access.bytes.begin(), access.bytes.end(), access.place.rank,
+                   access.place.site, access.kind.writes);
 }
 
 AccessIndex::Shape AccessIndex::ShapeOf(const sim::Access& access) {
@@ -35,7 +39,8 @@ AccessIndex::Shape AccessIndex::ShapeOf(const sim::Access& access) {
     shape.stride = comb->stride;
     shape.width_bits = BitsFor(comb->width);
   }
-  shape.atomic = sim::AtomicKindOf(access);
+  if (access.kind.Has(sim::trait::kAtomic)) shape.atomic = sim::AtomicKindOf(access);
+  shape.of_loads_or_stores = sim::IsLoadOrStore(access.kind);
   return shape;
 }
 
@@ -53,20 +58,35 @@ AccessIndex::Lane::Lane(AccessIndex& index, const sim::Access& like, ByteRange e
   }
 }
 
-AccessIndex::Grid& AccessIndex::GridFor(const sim::Access& access) {
-  const Shape shape = ShapeOf(access);
-  std::vector<Grid>& grids = GridsOf(access.space);
+std::vector<AccessIndex::Id> AccessIndex::ListNear(sim::Space space, const ByteSet& bytes) {
+  std::vector<Id> near;
+  for (const Grid& grid : GridsOf(space)) {
+    if (grid.low < bytes.end() && bytes.begin() < grid.high)
+      Search(grid, bytes, [&](Id id) { near.push_back(id); });
+  }
+  return near;
+}
+
+AccessIndex::Grid& AccessIndex::GridFor(sim::Space space, Shape shape) {
+  std::vector<Grid>& grids = GridsOf(space);
   for (Grid& grid : grids) {
     if (grid.shape == shape) return grid;
   }
-  return grids.emplace_back(Grid{.shape = shape});
+  const auto is_strided = [](const Grid& grid) { return grid.shape.stride != 0; };
+  if (shape.stride != 0 && std::ranges::count_if(grids, is_strided) >= kMostStridedGrids)
+    return GridFor(space,
+                   {shape.writes, shape.extent_bits, 0, 0, shape.atomic, shape.of_loads_or_stores});
+  return grids.emplace_back(Grid{shape, static_cast<std::uint32_t>(grids.size())});
+}
+
+void AccessIndex::MakeRoomIn(Grid& grid) {
+  if (2 * grid.count < grid.heads.size()) return;
+  grid.bucket_bits += 2;
+  Rebuild(grid, [](const PastAccess&) { return false; });
 }
 
 AccessIndex::Id AccessIndex::Add(Grid& grid, const sim::Access& access) {
-  if (2 * grid.count >= grid.heads.size()) {
-    grid.bucket_bits += 2;
-    Rebuild(grid, [](const PastAccess&) { return false; });
-  }
+  MakeRoomIn(grid);
   Id id = static_cast<Id>(nodes_.size());
   if (unused_.empty()) {
     nodes_.emplace_back();
@@ -75,6 +95,7 @@ AccessIndex::Id AccessIndex::Add(Grid& grid, const sim::Access& access) {
     unused_.pop_back();
   }
   nodes_[id].past = {.access = access};
+  nodes_[id].extent = {access.bytes.begin(), access.bytes.end()};
   Link(grid, id);
   return id;
 }
@@ -86,45 +107,83 @@ AccessIndex::Id AccessIndex::NewestInHotBucket(const sim::Access& access) const 
 
 AccessIndex::Id AccessIndex::AddToHotBucket(Grid& grid, const sim::Access& access) {
   grid.has_hot_buckets = true;
-  const Id id = Add(grid, access);
-  Id& newest = hot_buckets_.try_emplace(KeyInHotBucket(access), kNone).first->second;
-  nodes_[id].older = std::exchange(newest, id);
-  return id;
+  return hot_buckets_[KeyInHotBucket(access)] = Add(grid, access);
 }
 
-void AccessIndex::ThinHotBuckets(const std::function<bool(const PastAccess&)>& spent) {
-  for (auto& [key, newest] : hot_buckets_) {
-    for (Id* link = &newest; *link != kNone;) {
-      Node& node = nodes_[*link];
-      if (spent(node.past)) {
-        *link = node.older;
-      } else {
-        link = &node.older;
-      }
+void AccessIndex::Release(Id id) {
+  nodes_[id] = {};
+  unused_.push_back(id);
+}
+
+void AccessIndex::UnlinkEmptied(Id& head) {
+  for (Id* link = &head; *link != kNone;) {
+    Node& node = nodes_[*link];
+    if (node.extent == ByteRange()) {
+      *link = node.next;
+    } else {
+      link = &node.next;
     }
   }
-  std::erase_if(hot_buckets_, [](const auto& bucket) { return bucket.second == kNone; });
+}
+
+void AccessIndex::Erase(Id id) {
+  Node& node = nodes_[id];
+  Grid& grid = GridsOf(node.past.access.space)[node.grid];
+  Id& head = grid.heads[grid.Bucket(grid.CellOf(std::exchange(node.extent, {}).begin))];
+  UnlinkEmptied(head);
+  if (--grid.count == 0) grid.low = grid.high = 0;
+  Release(id);
+}
+
+void AccessIndex::Narrow(sim::Space space, std::span<const Narrowing> narrowings) {
+  std::vector<std::pair<std::uint32_t, std::size_t>> buckets;
+  for (const Narrowing& each : narrowings) {
+    Node& node = nodes_[each.id];
+    Grid& grid = GridsOf(space)[node.grid];
+    buckets.emplace_back(node.grid, grid.Bucket(grid.CellOf(node.extent.begin)));
+    node.extent = {};
+    --grid.count;
+  }
+  std::ranges::sort(buckets);
+  buckets.erase(std::unique(buckets.begin(), buckets.end()), buckets.end());
+  for (const auto& [grid, bucket] : buckets) UnlinkEmptied(GridsOf(space)[grid].heads[bucket]);
+  for (const auto& [id, extent] : narrowings) {
+    if (extent.begin >= extent.end) {
+      nodes_[id].past.end ? Release(id) : left_out_.push_back(id);
+      continue;
+    }
+    // What is left has all sizes, and would otherwise make many grids.
+    Shape shape = ShapeOf(nodes_[id].past.access);
+    shape.extent_bits =
+        std::min(shape.extent_bits, (BitsFor(extent.end - extent.begin) + 2) / 3 * 3);
+    Grid& grid = GridFor(space, shape);
+    MakeRoomIn(grid);
+    nodes_[id].extent = extent;
+    Link(grid, id);
+  }
 }
 
 void AccessIndex::Link(Grid& grid, Id id) {
-  const ByteSet& bytes = nodes_[id].past.access.bytes;
+  const ByteRange extent = nodes_[id].extent;
   const sim::ContextId window = nodes_[id].past.access.kind.object;
   grid.sole_window = grid.count == 0 || grid.sole_window == window ? window : sim::kNoContext;
-  const Cell cell = grid.CellOf(bytes.begin());
-  grid.low = grid.count == 0 ? bytes.begin() : std::min(grid.low, bytes.begin());
-  grid.high = grid.count == 0 ? bytes.end() : std::max(grid.high, bytes.end());
-  grid.straddles |= (bytes.end() - 1) >> grid.shape.extent_bits != cell.row;
+  const Rank process = nodes_[id].past.access.place.process;
+  grid.sole_process = grid.count == 0 || grid.sole_process == process ? process : -1;
+  const Cell cell = grid.CellOf(extent.begin);
+  grid.low = grid.count == 0 ? extent.begin : std::min(grid.low, extent.begin);
+  grid.high = grid.count == 0 ? extent.end : std::max(grid.high, extent.end);
+  grid.straddles |= (extent.end - 1) >> grid.shape.extent_bits != cell.row;
   ++grid.count;
+  nodes_[id].grid = grid.position;
   nodes_[id].next = std::exchange(grid.heads[grid.Bucket(cell)], id);
 }
 
 void AccessIndex::Rebuild(Grid& grid, const std::function<bool(const PastAccess&)>& spent) {
   std::vector<Id> kept;
   for (const Id head : grid.heads) {
-    for (Id id = head; id != kNone; id = nodes_[id].next) {
-      const bool drop = spent(nodes_[id].past);
-      if (drop) nodes_[id].past = {};
-      (drop ? unused_ : kept).push_back(id);
+    for (Id id = head, next = kNone; id != kNone; id = next) {
+      next = nodes_[id].next;
+      spent(nodes_[id].past) ? Release(id) : kept.push_back(id);
     }
   }
   while (grid.bucket_bits > 2 && (std::size_t{1} << grid.bucket_bits) > 16 * kept.size()) {
@@ -137,14 +196,25 @@ void AccessIndex::Rebuild(Grid& grid, const std::function<bool(const PastAccess&
 }
 
 void AccessIndex::EraseIf(const std::function<bool(const PastAccess&)>& spent) {
-  ThinHotBuckets(spent);
   const auto prune = [&](std::vector<Grid>& grids) {
-    for (Grid& grid : grids) Rebuild(grid, spent);
-    std::erase_if(grids, [](const Grid& grid) { return grid.count == 0; });
+    std::size_t kept = 0;
+    for (std::size_t position = 0; position < grids.size(); ++position) {
+      grids[position].position = static_cast<std::uint32_t>(kept);
+      Rebuild(grids[position], spent);
+      if (grids[position].count > 0) std::swap(grids[kept++], grids[position]);
+    }
+    grids.resize(kept);
   };
   for (std::vector<Grid>& grids : memories_) prune(grids);
   for (auto& [space, grids] : other_spaces_) prune(grids);
   std::erase_if(other_spaces_, [](const auto& entry) { return entry.second.empty(); });
+  std::erase_if(hot_buckets_,
+                [&](const auto& bucket) { return nodes_[bucket.second].extent == ByteRange(); });
+  std::erase_if(left_out_, [&](Id id) {
+    const bool is_over = static_cast<bool>(nodes_[id].past.end);
+    if (is_over) Release(id);
+    return is_over;
+  });
 }
 
 }  // namespace rmacheck

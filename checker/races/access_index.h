@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -24,19 +25,26 @@ class AccessIndex {
   explicit AccessIndex(Rank ranks) : memories_(ranks) {}
 
   PastAccess& operator[](Id id) { return nodes_[id].past; }
+  // Where the access is looked for. It is the hull of its bytes, unless it has been narrowed.
+  [[nodiscard]] ByteRange ExtentOf(Id id) const { return nodes_[id].extent; }
   [[nodiscard]] std::size_t size() const { return nodes_.size() - unused_.size(); }
 
   // Calls visit(const PastAccess&) for each access whose extent meets that of `access`, where one
-  // of the two writes. It may pass over atomic ones that cannot conflict with it.
+  // of the two writes. It may pass over those that cannot conflict with it. Returns how many
+  // accesses it has looked at.
   template <typename Visit>
-  void ForEachNear(const sim::Access& access, const Visit& visit) {
+  std::size_t ForEachNear(const sim::Access& access, const Visit& visit) {
+    std::size_t seen = 0;
     for (const Grid& grid : GridsOf(access.space)) {
       if ((grid.shape.writes || access.kind.writes) && grid.low < access.bytes.end() &&
           access.bytes.begin() < grid.high && !grid.IsHarmlessTo(access)) {
-        Search(grid, access.bytes, visit);
+        seen += Search(grid, access.bytes, [&](Id id) { visit(nodes_[id].past); });
       }
     }
+    return seen;
   }
+  // All whose extents meet that of `bytes`.
+  std::vector<Id> ListNear(sim::Space space, const ByteSet& bytes);
 
   // False only if no write's extent meets `range`.
   bool MayHaveWrite(sim::Space space, ByteRange range) {
@@ -51,14 +59,12 @@ class AccessIndex {
   Id FindOrAdd(const sim::Access& access, const IsDuplicate& is_duplicate, bool& added) {
     Grid& grid = GridFor(access);
     const auto fits = [&](Id id) {
-      return nodes_[id].past.access.bytes == access.bytes && is_duplicate(nodes_[id].past);
+      return nodes_[id].extent == ByteRange{access.bytes.begin(), access.bytes.end()} &&
+             nodes_[id].past.access.bytes == access.bytes && is_duplicate(nodes_[id].past);
     };
     if (grid.has_hot_buckets) {
-      int patience = kLongestDuplicateSearch;
-      for (Id id = NewestInHotBucket(access); id != kNone && patience-- > 0;
-           id = nodes_[id].older) {
-        if (nodes_[id].past.access.space == access.space && fits(id)) return id;
-      }
+      const Id id = NewestInHotBucket(access);
+      if (id != kNone && nodes_[id].past.access.space == access.space && fits(id)) return id;
     }
     Id id = grid.heads[grid.Bucket(grid.CellOf(access.bytes.begin()))];
     for (int patience = kLongestChain; id != kNone && patience-- > 0; id = nodes_[id].next) {
@@ -71,15 +77,25 @@ class AccessIndex {
   // A quick way to the accesses like one, for a series of them.
   class Lane;
 
+  struct Narrowing {
+    Id id = kNone;
+    ByteRange extent;
+  };
+  // Each access is from now on found only within its new extent, and not at all if that is empty.
+  // They lie in one space. One that is strided can only be left out whole.
+  void Narrow(sim::Space space, std::span<const Narrowing> narrowings);
+
+  // It has to be over.
+  void Erase(Id id);
   void EraseIf(const std::function<bool(const PastAccess&)>& spent);
 
  private:
   static constexpr int kLongestChain = 32;
-  static constexpr int kLongestDuplicateSearch = 64;
 
   struct Node {
     Id next = kNone;
-    Id older = kNone;  // in a hot bucket, under the same key
+    std::uint32_t grid = 0;  // its position among those of the space
+    ByteRange extent;        // empty if it is in no grid
     PastAccess past;
   };
 
@@ -89,6 +105,7 @@ class AccessIndex {
     std::int64_t stride = 0;  // 0 if it has none
     int width_bits = 0;
     std::optional<sim::AtomicKind> atomic;
+    bool of_loads_or_stores = false;
 
     bool operator==(const Shape&) const = default;
   };
@@ -109,11 +126,13 @@ class AccessIndex {
 
   struct Grid {
     Shape shape;
+    std::uint32_t position = 0;
     std::int64_t low = 0;
     std::int64_t high = 0;
     bool straddles = false;  // some access reaches into the row after its own
     bool has_hot_buckets = false;
     sim::ContextId sole_window = sim::kNoContext;
+    Rank sole_process = -1;
     std::size_t count = 0;
     int bucket_bits = 2;
     std::vector<Id> heads = std::vector<Id>(4, kNone);
@@ -133,16 +152,17 @@ class AccessIndex {
     }
     [[nodiscard]] Phases PhasesNear(const ByteSet& bytes) const;
     [[nodiscard]] bool IsHarmlessTo(const sim::Access& access) const {
+      if (shape.of_loads_or_stores)
+        return sim::IsLoadOrStore(access.kind) && sole_process == access.place.process;
       return shape.atomic && sim::NeverConflict(*shape.atomic, sole_window, access.kind) &&
              sim::AtomicKindOf(access);
     }
   };
 
   template <typename Visit>
-  void Search(const Grid& grid, const ByteSet& bytes, const Visit& visit) {
-    const auto meets = [&](const ByteSet& other) {
-      return other.begin() < bytes.end() && bytes.begin() < other.end();
-    };
+  std::size_t Search(const Grid& grid, const ByteSet& bytes, const Visit& visit) {
+    const ByteRange hull{bytes.begin(), bytes.end()};
+    std::size_t seen = 0;
     const int bits = grid.shape.extent_bits;
     const std::int64_t reach = grid.straddles ? (std::int64_t{1} << bits) - 1 : 0;
     const std::int64_t first = std::max(bytes.begin() - reach, grid.low) >> bits;
@@ -152,22 +172,23 @@ class AccessIndex {
     if (__builtin_mul_overflow(last - first + 1, phases.count, &cells) ||
         cells > std::ssize(grid.heads)) {
       for (const Id head : grid.heads) {
-        for (Id id = head; id != kNone; id = nodes_[id].next) {
-          if (meets(nodes_[id].past.access.bytes)) visit(nodes_[id].past);
+        for (Id id = head; id != kNone; id = nodes_[id].next, ++seen) {
+          if (nodes_[id].extent.Overlaps(hull)) visit(id);
         }
       }
-      return;
+      return seen;
     }
     for (std::int64_t row = first; row <= last; ++row) {
       for (std::int64_t step = 0; step < phases.count; ++step) {
         const std::int64_t phase = phases.first + step;
         const Cell cell{row, phase < phases.period ? phase : phase - phases.period};
-        for (Id id = grid.heads[grid.Bucket(cell)]; id != kNone; id = nodes_[id].next) {
-          const ByteSet& other = nodes_[id].past.access.bytes;
-          if (meets(other) && grid.CellOf(other.begin()) == cell) visit(nodes_[id].past);
+        for (Id id = grid.heads[grid.Bucket(cell)]; id != kNone; id = nodes_[id].next, ++seen) {
+          const ByteRange other = nodes_[id].extent;
+          if (other.Overlaps(hull) && grid.CellOf(other.begin) == cell) visit(id);
         }
       }
     }
+    return seen;
   }
 
   std::vector<Grid>& GridsOf(sim::Space space) {
@@ -175,19 +196,24 @@ class AccessIndex {
   }
   static std::uint64_t KeyInHotBucket(const sim::Access& access);
   static Shape ShapeOf(const sim::Access& access);
-  Grid& GridFor(const sim::Access& access);
+  Grid& GridFor(const sim::Access& access) { return GridFor(access.space, ShapeOf(access)); }
+  Grid& GridFor(sim::Space space, Shape shape);
+  void MakeRoomIn(Grid& grid);
   Id Add(Grid& grid, const sim::Access& access);
   [[nodiscard]] Id NewestInHotBucket(const sim::Access& access) const;
   Id AddToHotBucket(Grid& grid, const sim::Access& access);
-  void ThinHotBuckets(const std::function<bool(const PastAccess&)>& spent);
+  void Release(Id id);
+  void UnlinkEmptied(Id& head);
   void Link(Grid& grid, Id id);
   void Rebuild(Grid& grid, const std::function<bool(const PastAccess&)>& spent);
 
   std::vector<Node> nodes_;
   std::vector<Id> unused_;
+  std::vector<Id> left_out_;  // of all grids, but their completion groups still name them
   std::vector<std::vector<Grid>> memories_;
   std::unordered_map<sim::Space, std::vector<Grid>> other_spaces_;
   // Where many ranks touch the same bytes, each finds the newest of its own accesses here.
+  // An entry may be out of date.
   std::unordered_map<std::uint64_t, Id> hot_buckets_;
 };
 
@@ -213,9 +239,10 @@ class AccessIndex::Lane {
     if ((end - 1) >> grid_->shape.extent_bits != row) return kNone;
     Id sole = kNone;
     for (Id id = grid_->heads[grid_->Bucket({row})]; id != kNone; id = nodes_[id].next) {
+      if (!nodes_[id].extent.Overlaps({begin, end})) continue;
       const ByteSet& other = nodes_[id].past.access.bytes;
-      if (other.begin() >= end || begin >= other.end()) continue;
-      if (sole != kNone || other.begin() != begin || other.end() != end || !other.contiguous())
+      if (sole != kNone || other.begin() != begin || other.end() != end || !other.contiguous() ||
+          nodes_[id].extent != ByteRange{begin, end})
         return kNone;
       sole = id;
     }

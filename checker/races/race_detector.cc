@@ -15,6 +15,9 @@ using sim::Access;
 constexpr std::size_t kLeastIndexed = 1 << 16;
 // An irregular layout of up to this many blocks is filed block by block, as its extent says little.
 constexpr std::size_t kMostPieces = 256;
+// The recorder takes any few runs of one size for a column, each with a stride of its own.
+constexpr std::size_t kMostChanceRepeats = 4;
+
 // Over all ranks. Filing folds repeats, so it bounds the memory of an epoch that never ends.
 constexpr std::size_t kMostUnfiled = 1 << 16;
 constexpr std::size_t kRepeatsPerRun = sizeof(Access) / sizeof(std::int64_t);
@@ -35,6 +38,7 @@ bool EndsWith(const Access& access, const PastAccess& old) {
 }  // namespace
 
 RaceDetector::RaceDetector(const sim::State& state, const AddressShard& shard,
+                           std::int64_t calls_before_thinning,
                            std::function<void(const Race&)> report)
     : state_(state),
       shard_(shard),
@@ -42,12 +46,16 @@ RaceDetector::RaceDetector(const sim::State& state, const AddressShard& shard,
       index_(static_cast<Rank>(state.ranks.size())),
       unfiled_(state.processes.size()),
       // Forgetting looks at every rank's clock.
-      size_before_forgetting_(std::max(kLeastIndexed, 16 * state.ranks.size())) {}
+      size_before_forgetting_(std::max(kLeastIndexed, 16 * state.ranks.size())),
+      calls_before_thinning_(calls_before_thinning) {}
 
 void RaceDetector::Began(const Access& access, const sim::StartClocks& past,
                          const sim::Holds& holds) {
-  const bool irregular = !access.bytes.contiguous() && !access.bytes.AsComb();
-  const auto blocks = irregular ? access.bytes.Blocks(kMostPieces) : std::nullopt;
+  if (access.bytes.contiguous()) return Add(access, past, holds);
+  const auto blocks = !access.bytes.AsComb() ? access.bytes.Blocks(kMostPieces)
+                      : access.kind.Has(sim::trait::kRecorded)
+                          ? access.bytes.Blocks(kMostChanceRepeats)
+                          : std::nullopt;
   if (!blocks || access.bytes.OverlapsItself()) {
     Add(access, past, holds);
   } else {
@@ -61,11 +69,32 @@ void RaceDetector::Began(const Access& access, const sim::StartClocks& past,
 
 // Only a window, a thread or a trace's own accesses can reach a buffer from outside its rank's
 // order.
+bool RaceDetector::IsOfSoleActor(const Access& access) const {
+  return access.space == access.place.rank && !state_.has_accesses &&
+         !state_.ProcessOf(access.place.rank).threaded;
+}
+
+bool RaceDetector::MayBeExposed(Rank rank, ByteRange range) const {
+  return std::ranges::any_of(state_.processes[rank].memory.loans, [&](const sim::Loan& loan) {
+    if (loan.range.begin == loan.range.end)
+      return state_.windows.at(loan.window).flavour == Op::kWinCreateDynamic;
+    return loan.range.Overlaps(range);
+  });
+}
+
+bool RaceDetector::IsSpent(const PastAccess& past) const {
+  const Access& access = past.access;
+  const bool is_local =
+      access.kind.role == sim::Role::kBuffer || access.kind.role == sim::Role::kFree;
+  return past.obsolete ||
+         (is_local && past.end && past.end.rank == access.place.rank && IsOfSoleActor(access) &&
+          !MayBeExposed(access.space, {access.bytes.begin(), access.bytes.end()}));
+}
+
 bool RaceDetector::CanStayUnfiled(const Access& access) const {
   return !access.kind.writes && access.kind.role == sim::Role::kBuffer &&
          FamilyOf(access.place.op) == Family::kOneSided && access.place.form == Form::kPlain &&
-         access.space == access.place.rank && !state_.has_accesses &&
-         !state_.ProcessOf(access.place.rank).threaded;
+         IsOfSoleActor(access);
 }
 
 void RaceDetector::SetAside(const Access& read, std::span<const std::int64_t> repeats,
@@ -107,12 +136,7 @@ void RaceDetector::EndUnfiled(Rank rank, sim::CompletionGroup completion) {
   if (rank >= std::ssize(unfiled_)) return;
   UnfiledReads& reads = unfiled_[rank];
   if (reads.runs.empty() || reads.runs.back().first.completion != completion) return;
-  const auto may_expose = [&](const sim::Loan& loan) {
-    if (loan.range.begin == loan.range.end)
-      return state_.windows.at(loan.window).flavour == Op::kWinCreateDynamic;
-    return loan.range.Overlaps(reads.extent);
-  };
-  if (std::ranges::any_of(state_.processes[rank].memory.loans, may_expose)) File(reads);
+  if (MayBeExposed(rank, reads.extent)) File(reads);
   reads.Clear();
 }
 
@@ -121,9 +145,9 @@ void RaceDetector::Add(const Access& access, const sim::StartClocks& past,
   if (!shard_.Meets(access)) return;
   const ByteRange extent{access.bytes.begin(), access.bytes.end()};
   if (access.kind.writes) FileReadsNear(access.space, extent);
-  index_.ForEachNear(access, [&](const PastAccess& earlier) {
+  NoteSearch(access, index_.ForEachNear(access, [&](const PastAccess& earlier) {
     if (!past.Forces(earlier.end) && !earlier.obsolete) Compare(earlier, access, past);
-  });
+  }));
   if (!found_.empty()) return ReportOrSuspect(access, past, holds);
   if (CanStayUnfiled(access)) return SetAside(access, {}, extent);
   Remember(access, past, holds);
@@ -131,14 +155,18 @@ void RaceDetector::Add(const Access& access, const sim::StartClocks& past,
 
 void RaceDetector::ReportOrSuspect(const Access& later, const sim::StartClocks& past,
                                    const sim::Holds& holds) {
+  if (state_.calls > calls_before_thinning_) DropOutlasted(found_);
   // The order of the index depends on the share, and the report must not.
-  std::ranges::sort(found_, std::greater(), [](const Race& race) {
-    const Access& earlier = race.earlier.access;
+  order_.resize(found_.size());
+  std::ranges::transform(found_, order_.begin(), [](Race& race) { return &race; });
+  std::ranges::sort(order_, std::greater(), [](const Race* race) {
+    const Access& earlier = race->earlier.access;
     return std::tuple(earlier.place.serial, -earlier.bytes.begin(), earlier.kind.role,
                       earlier.kind.writes);
   });
   const AccessIndex::Id id = Remember(later, past, holds);
-  for (Race& race : found_) {
+  for (Race* const each : order_) {
+    Race& race = *each;
     if (!sim::ExcludeEachOther({race.earlier.access, race.earlier.holds.get()},
                                {later, holds.get()})) {
       report_(race);
@@ -155,12 +183,12 @@ void RaceDetector::ReportOrSuspect(const Access& later, const sim::StartClocks& 
 
 void RaceDetector::Compare(const PastAccess& earlier, const Access& later,
                            const sim::StartClocks& past) {
+  if (sim::ExcludeEachOther({earlier.access, earlier.holds.get()}, {later, nullptr})) return;
   const auto conflict = FindUnorderedConflict(earlier, later, past, sim::Order::kForced);
   if (!conflict) return;
   if (earlier.seen_by == later.place.process && later.kind.Has(sim::trait::kRecorded)) return;
   if (sim::IsIntended(state_, later.space, conflict->overlap)) return;
-  const sim::Protection protection{earlier.access, earlier.holds.get()};
-  if (sim::ExcludeEachOther(protection, {later, nullptr})) return;
+
   found_.push_back(MakeRace(earlier, later, *conflict, past, sim::Order::kForced));
 }
 
@@ -174,6 +202,8 @@ AccessIndex::Id RaceDetector::Remember(const Access& access, const sim::StartClo
   const AccessIndex::Id id = index_.FindOrAdd(access, is_duplicate, added);
   PastAccess& entry = index_[id];
   if (added) {
+    // Reads pile up without a search, and those of single words find their duplicates.
+    if (access.bytes.end() - access.bytes.begin() > kMaxValueBytes) NoteEffort(access, 2);
     Enlist(access.completion, id);
     Enlist(access.early_completion, id);
   } else if (entry.end) {
@@ -195,11 +225,18 @@ void RaceDetector::Completed(sim::CompletionGroup completion, sim::Stamp when,
                              const sim::Holds& holds) {
   EndUnfiled(when.rank, completion);
   if (completion >= std::ssize(pending_)) return;
+  // One by one, that pays only for a few accesses and windows.
+  const bool erases = pending_[completion].size() <= kLargestGroup &&
+                      state_.ProcessOf(when.rank).memory.loans.size() <= kLargestGroup;
   for (const AccessIndex::Id id : pending_[completion]) {
     PastAccess& entry = index_[id];
     NoteCompletion(entry, completion, when, holds);
-    if (suspects_.empty() || !(entry.end || entry.holds)) continue;
-    if (const auto node = suspects_.extract(id)) Judge(node.mapped(), entry.holds);
+    if (!suspects_.empty() && (entry.end || entry.holds)) {
+      if (const auto node = suspects_.extract(id)) Judge(node.mapped(), entry.holds);
+    }
+    if (erases && entry.access.kind.writes && entry.access.completion == completion &&
+        IsSpent(entry))
+      index_.Erase(id);
   }
   pending_[completion].clear();
 }
@@ -258,13 +295,32 @@ void RaceDetector::Finish() {
     Judge(suspects, state_.ranks[suspects.front().later.place.rank].holds);
 }
 
+void RaceDetector::NoteEffort(const Access& access, std::size_t effort) {
+  effort_since_forgetting_ += effort;
+  effort_before_thinning_ -= static_cast<std::int64_t>(effort);
+  if (effort_before_thinning_ < 0 && !crowd_) crowd_ = {access.space, access.bytes};
+}
+
+void RaceDetector::ThinCrowd() {
+  const Crowd crowd = *std::exchange(crowd_, std::nullopt);
+  const auto is_spent = [&](const PastAccess& past) { return IsSpent(past); };
+  const Thinned thinned = state_.calls > calls_before_thinning_
+                              ? Thin(index_, crowd.space, crowd.bytes, is_spent)
+                              : Thinned();
+  const bool was_worth_it = 4 * thinned.narrowed > thinned.near;
+  effort_before_thinning_ =
+      static_cast<std::int64_t>((was_worth_it ? 4 : 64) * (thinned.near + kLargestGroup));
+  if (effort_since_forgetting_ > 32 * (index_.size() + 16 * state_.ranks.size())) ForgetThePast();
+}
+
 void RaceDetector::ForgetThePast() {
+  effort_since_forgetting_ = 0;
   const std::vector<sim::Tick> memory = state_.Frontier(false);
   const std::vector<sim::Tick> synced = state_.Frontier(true);
   index_.EraseIf([&](const PastAccess& entry) {
     const sim::Role role = entry.access.kind.role;
     const bool from_sync = sim::IsInFile(role) || sim::IsCopy(role);
-    return entry.obsolete ||
+    return IsSpent(entry) ||
            (entry.end && entry.end.tick <= (from_sync ? synced : memory)[entry.end.rank]);
   });
   size_before_forgetting_ = std::max(size_before_forgetting_, 2 * index_.size());

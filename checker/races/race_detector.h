@@ -8,16 +8,22 @@
 
 #include "checker/races/access_index.h"
 #include "checker/races/address_shard.h"
+#include "checker/races/thinning.h"
 #include "checker/replay/series.h"
 #include "sim/core/conflict.h"
 #include "sim/core/state.h"
 
 namespace rmacheck {
 
+// A run of up to this many calls is searched whole, so that finding nothing is a proof. That takes
+// every pair of accesses.
+inline constexpr std::int64_t kWholeRun = 10'000;
+
 class RaceDetector {
  public:
+  // It thins what it remembers once `calls_before_thinning` calls have been made.
   RaceDetector(const sim::State& state, const AddressShard& shard,
-               std::function<void(const Race&)> report);
+               std::int64_t calls_before_thinning, std::function<void(const Race&)> report);
 
   void Began(const sim::Access& access, const sim::StartClocks& past, const sim::Holds& holds);
   // Takes the calls up to the first that has to be compared with another, and returns how many.
@@ -28,6 +34,7 @@ class RaceDetector {
   void Polled(const sim::Access& load, bool waited);
   // Between calls, when the state accounts for every access that has yet to begin.
   void Tidy() {
+    if (crowd_) ThinCrowd();
     if (index_.size() > size_before_forgetting_) ForgetThePast();
   }
   void Finish();
@@ -51,10 +58,24 @@ class RaceDetector {
     }
   };
 
-  static bool IsRepeat(const sim::Access& a, const sim::Access& b) {
-    return a.place.site == b.place.site && a.place.rank == b.place.rank && a.kind == b.kind;
-  }
+  // Where a search has met many accesses.
+  struct Crowd {
+    sim::Space space = 0;
+    ByteSet bytes;
+  };
 
+  // A search that looks at more accesses has met a crowd.
+  static constexpr std::size_t kLargestGroup = 12;
+
+  void NoteSearch(const sim::Access& access, std::size_t seen) {
+    if (seen > kLargestGroup) NoteEffort(access, seen);
+  }
+  void NoteEffort(const sim::Access& access, std::size_t effort);
+  void ThinCrowd();
+  [[nodiscard]] bool IsOfSoleActor(const sim::Access& access) const;
+  [[nodiscard]] bool MayBeExposed(Rank rank, ByteRange range) const;
+  // Whether it can no longer race, whatever the other ranks know.
+  [[nodiscard]] bool IsSpent(const PastAccess& past) const;
   [[nodiscard]] bool CanStayUnfiled(const sim::Access& access) const;
   void SetAside(const sim::Access& read, std::span<const std::int64_t> repeats, ByteRange extent);
   void FileReadsNear(sim::Space space, ByteRange written);
@@ -84,8 +105,14 @@ class RaceDetector {
   // Pairs that a lock keeps apart, provided that the later one ends before its rank unlocks.
   std::map<AccessIndex::Id, std::vector<Race>> suspects_;
   std::vector<Race> found_;  // with the access that is being added
+  std::vector<Race*> order_;
   std::vector<std::uint32_t> chosen_;
   std::size_t size_before_forgetting_;
+  std::int64_t calls_before_thinning_;
+  std::optional<Crowd> crowd_;
+  // In accesses looked at. Tidying waits until searches have cost several times as much as it does.
+  std::int64_t effort_before_thinning_ = 0;
+  std::size_t effort_since_forgetting_ = 0;
 };
 
 inline void RaceDetector::Reuse(AccessIndex::Id id, const sim::Access& access) {

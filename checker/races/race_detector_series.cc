@@ -9,7 +9,9 @@ using sim::Access;
 
 bool RaceDetector::IsAlone(const Access& access, const sim::StartClocks& past) {
   bool alone = true;
-  index_.ForEachNear(access, [&](const PastAccess& earlier) { alone &= past.Forces(earlier.end); });
+  NoteSearch(access, index_.ForEachNear(access, [&](const PastAccess& earlier) {
+    alone &= past.Forces(earlier.end);
+  }));
   return alone;
 }
 

@@ -37,7 +37,8 @@ class Pass final : sim::Observer, replay::Listener {
         scope_(scope),
         scan_{.open_receives = std::move(open_receives), .premises = scope.premises},
         machine_(trace.info(), scope.premises),
-        detector_(machine_.state(), scope.shard, [this](const Race& race) { Consider(race); }),
+        detector_(machine_.state(), scope.shard, scope.calls_before_thinning,
+                  [this](const Race& race) { Consider(race); }),
         wildcards_(trace.info().actors(), scan_.open_receives),
         rendezvous_(trace.info().actors()) {
     if (!scan_.open_receives.empty())
@@ -62,11 +63,12 @@ class Pass final : sim::Observer, replay::Listener {
     for (const Stall& stall : rendezvous_.Finish()) SuspectDeadlock(stall.first, stall.last);
     if (std::optional<Gap> gap = other_senders_.gap()) scan_.gaps.push_back(std::move(*gap));
     const std::set<sim::LockName> risky = lock_order_.Risky();
-    for (const auto& [key, candidates] : held_locks_) {
-      if (!risky.contains(key.first)) continue;
-      for (const Candidate& candidate : candidates.kept)
-        Keep(scan_.deadlocks, [&] { return candidate; });
-      scan_.deadlocks.count += candidates.count - std::ssize(candidates.kept);
+    for (const sim::LockName lock : risky) {
+      for (const auto& [key, candidates] : held_locks_[lock]) {
+        for (const Candidate& candidate : candidates.kept)
+          Keep(scan_.deadlocks, [&] { return candidate; });
+        scan_.deadlocks.count += candidates.count - std::ssize(candidates.kept);
+      }
     }
     return std::move(scan_);
   }
@@ -81,12 +83,15 @@ class Pass final : sim::Observer, replay::Listener {
   void Consider(const Race& race) {
     scan_.racy.stripes.insert(Stripe::At(race.later.space, race.conflict.overlap.begin));
     scan_.racy.latest_call = calls();
-    const FindingKey key =
-        lines_.KeyOf(race.conflict.kind, race.earlier.access.place, race.later.place);
+    const auto [known, is_new] = keys_.try_emplace(
+        {race.conflict.kind, race.earlier.access.place.site, race.later.place.site});
+    if (is_new)
+      known->second = lines_.KeyOf(race.conflict.kind, race.earlier.access.place, race.later.place);
+    const FindingKey& key = known->second;
     if (race.conflict.kind == sim::Kind::kDeadlock) {
       const bool later_holds = race.later.kind.role == sim::Role::kHoldAndWait;
       const sim::AccessKind& hold = later_holds ? race.later.kind : race.earlier.access.kind;
-      Candidates& candidates = held_locks_[{{hold.object, hold.target}, key}];
+      Candidates& candidates = held_locks_[{hold.object, hold.target}][key];
       // The same calls again are no likelier to deadlock, and other calls need the room.
       if (++candidates.count <= 4) candidates.kept.push_back({EarlierOf(race), calls(), race, {}});
     } else if (!race.observed) {
@@ -117,7 +122,8 @@ class Pass final : sim::Observer, replay::Listener {
     if (calls() < next_pause_) return true;
     next_pause_ = calls() + kCallsBetweenPauses;
     return !deadline_.Passed() &&
-           (!scope_.goes_on || scope_.goes_on({calls(), coverage.accesses + calls_in_series_}));
+           (!scope_.goes_on ||
+            scope_.goes_on({calls(), coverage.accesses + calls_in_series_, scan_.HasRaces()}));
   }
 
   std::size_t Repeating(const replay::Series& series) override {
@@ -212,12 +218,20 @@ class Pass final : sim::Observer, replay::Listener {
   std::optional<LateMatches> late_matches_;
   LockOrder lock_order_;
   std::int64_t calls_in_series_ = 0;
-  std::map<std::pair<sim::LockName, FindingKey>, Candidates> held_locks_;
+  std::map<sim::LockName, std::map<FindingKey, Candidates>> held_locks_;
+  std::map<std::tuple<sim::Kind, SiteId, SiteId>, FindingKey> keys_;
   std::map<std::pair<SiteId, std::string>, std::size_t> gap_positions_;
   std::tuple<std::int64_t, std::int64_t, sim::Kind> latest_pair_{-1, -1, sim::Kind::kLeak};
 };
 
 }  // namespace
+
+bool RaceScan::HasRaces() const {
+  return !races.empty() || std::ranges::any_of(findings.all(), [](const auto& entry) {
+    const sim::Finding& finding = entry.second.finding;
+    return finding.sides.size() > 1 || finding.severity == sim::Severity::kError;
+  });
+}
 
 RaceScan ScanTrace(const Trace& trace, const Lines& lines, const Deadline& deadline,
                    const ScanScope& scope) {

@@ -51,11 +51,14 @@ struct RaceScan {
   CallSet late_unlocks;
   replay::Reliance reliance;
   bool finished = false;  // before the deadline
+
+  [[nodiscard]] bool HasRaces() const;
 };
 
 struct ScanProgress {
   std::int64_t calls = 0;
   std::int64_t plain_accesses = 0;  // of those, the loads, stores and calls in a series
+  bool has_races = false;           // or suspects some
 };
 
 struct ScanScope {
@@ -63,6 +66,7 @@ struct ScanScope {
   // Asked now and then, if given. False leaves the scan unfinished.
   std::function<bool(ScanProgress so_far)> goes_on;
   replay::Premises premises;
+  std::int64_t calls_before_thinning = kWholeRun;
 };
 
 // Repeats the pass where wildcard receives call for it.

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "checker/races/quick_scan.h"
+
 namespace rmacheck {
 namespace {
 
@@ -30,7 +32,8 @@ int ThreadsFor(const TraceInfo& info) {
 
 RaceScan ScanWith(const Trace& trace, const Lines& lines, const Deadline& deadline,
                   const Helpers& helpers) {
-  RaceScan scan = ScanTrace(trace, lines, deadline, {.shard = AddressShard(0, helpers.count + 1)});
+  RaceScan scan =
+      ScanQuickly(trace, lines, deadline, {.shard = AddressShard(0, helpers.count + 1)});
   bool finished = scan.finished;
   bool news = false;
   RacyStripes racy = scan.racy;
@@ -40,7 +43,7 @@ RaceScan ScanWith(const Trace& trace, const Lines& lines, const Deadline& deadli
       throw InputError("the trace changed while it was checked, or differs from host to host");
     finished &= other.finished;
     events = std::min(events, other.events);
-    news |= !other.racy.stripes.empty();
+    news |= !other.racy.stripes.empty() || (other.needs_values && !scan.premises.follows_values);
     racy.stripes.merge(other.racy.stripes);
     racy.latest_call = std::max(racy.latest_call, other.racy.latest_call);
   }
@@ -79,8 +82,8 @@ RaceScan ScanWithThreads(const Trace& trace, const Lines& lines, const Deadline&
 }  // namespace
 
 ShardScan ScanShard(const Trace& trace, const AddressShard& shard, const Deadline& deadline) {
-  RaceScan scan = ScanTrace(trace, Lines(trace.info()), deadline, {.shard = shard});
-  return {scan.finished, scan.coverage.events, std::move(scan.racy)};
+  RaceScan scan = ScanQuickly(trace, Lines(trace.info()), deadline, {.shard = shard});
+  return {scan.finished, scan.coverage.events, std::move(scan.racy), scan.premises.follows_values};
 }
 
 RaceScan ScanInShards(const Trace& trace, const Lines& lines, const Deadline& deadline,
@@ -92,7 +95,7 @@ RaceScan ScanInShards(const Trace& trace, const Lines& lines, const Deadline& de
     hands_over = threads > 1 && IsMostlyAccesses(so_far);
     return !hands_over;
   };
-  RaceScan scan = ScanTrace(trace, lines, deadline, {.goes_on = goes_on});
+  RaceScan scan = ScanQuickly(trace, lines, deadline, {.goes_on = goes_on});
   if (!hands_over) return scan;
   return ScanWithThreads(trace, lines, deadline, threads);
 }

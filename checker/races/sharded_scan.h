@@ -16,6 +16,7 @@ struct ShardScan {
   bool finished = false;
   std::int64_t events = 0;
   RacyStripes racy;
+  bool needs_values = false;
 };
 
 ShardScan ScanShard(const Trace& trace, const AddressShard& shard, const Deadline& deadline);

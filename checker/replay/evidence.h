@@ -54,7 +54,6 @@ struct Evidence {
   std::vector<WaitLoop> loops;  // by actor
   Premises premises;
   Reliance reliance;
-  bool follows_values = true;  // and draws order from them
 
   // Whether to add an edge that the recording does not prove.
   bool Assumes(Doubt doubt) {

@@ -102,7 +102,7 @@ void Replayer::Releasing(sim::Step& step, const WindowView& view, Member target,
     LockHistory& history = view.window.sides[target].lock.history.of(epoch.mode);
     if (link.granted < step.self.tick && one_holder)
       history.holds[step.rank()] = {link.granted, clock};
-    if (writes.any && evidence_.follows_values)
+    if (writes.any && evidence_.premises.follows_values)
       PublishChanges(With(step), view, target, epoch.mode, writes.changed);
     Holds& holds = (link.known ? state_.ranks[link.knower] : step.self).holds;
     holds = Without(holds, {view.id, target});

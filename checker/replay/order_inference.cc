@@ -102,6 +102,8 @@ bool IsContended(const State& state, const Event& event) {
 }
 
 bool IsPremature(const State& state, const Evidence& evidence, const Event& event) {
+  // Bytes are checked without order from values, but in an order that fits them.
+  if (!evidence.premises.follows_values && !state.has_accesses) return false;
   return AnyCompletedLink(state, event, [&](const Window& window, Member origin, Member target) {
     const OriginTargetState& link = window.sides[origin].links.at(target);
     if (!link.fetching) return false;

@@ -26,8 +26,9 @@ struct Premises {
   std::set<SiteId> evidence;
   // The unlocks that took effect as they returned, and not as they were entered. It may be null.
   std::shared_ptr<const CallSet> late_unlocks;
-  bool assumes = false;      // every doubtful edge is added
-  bool fetches_bind = true;  // a fetch follows the writes that it saw, and not only their value
+  bool assumes = false;        // every doubtful edge is added
+  bool fetches_bind = true;    // a fetch follows the writes that it saw, and not only their value
+  bool follows_values = true;  // without them there is less order, and never more
 
   [[nodiscard]] bool IsLate(Rank rank, std::int64_t index) const {
     return late_unlocks && late_unlocks->contains({rank, index});

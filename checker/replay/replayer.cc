@@ -58,7 +58,7 @@ Replayer::Replayer(const TraceInfo& info, Premises premises)
 Replayer Replayer::WithCertainOrder(const TraceInfo& info) {
   Replayer replayer(info);
   replayer.state_.has_accesses = true;
-  replayer.evidence_.follows_values = false;
+  replayer.evidence_.premises.follows_values = false;
   return replayer;
 }
 
@@ -153,7 +153,7 @@ void Replayer::IssuingPassive(sim::Step& step, const WindowView& view, Transfer&
   transfer.origin = view.member;
   const std::uint64_t operation = Mix(step.event.site, view.id, target, step.event.offset);
   transfer.repeated = std::exchange(With(step).loop().latest_operation, operation) == operation;
-  if (transfer.atomic()) transfer.issued = step.self.clock;
+  if (transfer.atomic() && evidence_.premises.follows_values) transfer.issued = step.self.clock;
 }
 
 void Replayer::Started(sim::Step& step, Transfer&& transfer) {
@@ -165,6 +165,7 @@ void Replayer::Started(sim::Step& step, Transfer&& transfer) {
     if (state_.instrumented)
       NoteIssue(With(step), access, transfer.issued.empty() ? step.self.clock : transfer.issued);
   }
+  if (!evidence_.premises.follows_values) return;
   // A closing fence orders all that values could.
   if (passive || (transfer.atomic() && access.epoch.op == Op::kWinStart)) {
     if (transfer.atomic() && transfer.issued.empty()) transfer.issued = step.self.clock;

@@ -163,7 +163,6 @@ void ForgetOldCells(const State& state, Values& values) {
 }  // namespace
 
 void Launch(const Step& step, Transfer&& transfer) {
-  if (!step.evidence.follows_values) return;
   Values& values = step.evidence.values[transfer.access.space];
   values.fetches_in_flight += transfer.fetches() ? 1 : 0;
   values.in_flight.push_back(std::move(transfer));
@@ -203,7 +202,7 @@ Explanation Explain(const State& state, const Evidence& evidence, const Transfer
 }
 
 void NoteIssue(const Step& step, const Access& write, const Clock& issued) {
-  if (!step.evidence.follows_values) return;
+  if (!step.evidence.premises.follows_values) return;
   Values& values = step.evidence.values[write.space];
   const auto note = [&](ByteRange block, std::int64_t /*position*/) {
     for (auto& [begin, cell] : values.issues.Carve(block)) {

@@ -8,6 +8,7 @@
 #include <iostream>
 
 #include "checker/merge.h"
+#include "checker/predict/check_calls.h"
 #include "checker/races/other_senders.h"
 #include "checker/systems/program/drivers/decisions.h"
 #include "checker/systems/program/drivers/journal.h"
@@ -397,7 +398,9 @@ class Search {
     total_.result.seconds = deadline_.Elapsed();
     std::vector<Gap>& gaps = total_.result.gaps;
     // One run leaves these out, but the search tries them.
-    std::erase_if(gaps, [](const Gap& gap) { return gap.what == kOtherSenders; });
+    std::erase_if(gaps, [](const Gap& gap) {
+      return gap.what == kOtherSenders || gap.what == kOtherWriters;
+    });
     if (!spent_.empty()) {
       gaps.insert(gaps.begin(), {.what = "the search stopped, as " + spent_ + "; --resume goes on",
                                  .fatal = true});

@@ -47,6 +47,7 @@ std::string Encode(const std::string& error, const ShardScan& shard_scan) {
   out.String(error);
   out.Byte(shard_scan.finished ? 1 : 0);
   out.Varint(shard_scan.events);
+  out.Byte(shard_scan.needs_values ? 1 : 0);
   out.Varint(shard_scan.racy.latest_call);
   out.Varint(shard_scan.racy.stripes.size());
   for (const Stripe& stripe : shard_scan.racy.stripes) {
@@ -62,6 +63,7 @@ ShardScan Decode(const std::string& answer, std::size_t member) {
     throw InputError(fmt::format("--distributed: process {}: {}", member, error));
   const auto number = [&] { return static_cast<std::int64_t>(in.Varint()); };
   ShardScan shard_scan{.finished = in.Byte() != 0, .events = number()};
+  shard_scan.needs_values = in.Byte() != 0;
   shard_scan.racy.latest_call = number();
   for (std::size_t left = in.Count(); left > 0; --left)
     shard_scan.racy.stripes.insert({static_cast<sim::Space>(number()), number()});

@@ -13,6 +13,18 @@ bool SameElements(const Access& a, const Access& b, std::int64_t shared_byte) {
   return a.bytes.PositionOf(shared_byte) % size == b.bytes.PositionOf(shared_byte) % size;
 }
 
+// Whether each element begins at a multiple of its size. In a column, that takes blocks without
+// gaps.
+bool IsAligned(const ByteSet& bytes, std::int64_t size) {
+  if (bytes.begin() % size != 0) return false;
+  if (bytes.contiguous()) return true;
+  const std::optional<Comb> comb = bytes.AsComb();
+  if (!comb || comb->stride % size != 0 || comb->width % size != 0) return false;
+  const std::int64_t reach = bytes.end() - bytes.begin() - comb->width;
+  return reach % comb->stride == 0 && bytes.size() == (reach / comb->stride + 1) * comb->width &&
+         !bytes.OverlapsItself();
+}
+
 // Rule 19 and A5.
 std::optional<Conflict> AtomicConflict(const Access& earlier, const Access& later,
                                        ByteRange overlap) {
@@ -86,9 +98,8 @@ std::optional<Conflict> MemoryConflict(const Access& earlier, const Access& late
   } else if (earlier.kind.Has(trait::kHardware) && later.kind.Has(trait::kHardware)) {
     return std::nullopt;
   } else if (!either(Role::kTarget) && earlier.place.process == later.place.process) {
+    if (IsLoadOrStore(earlier.kind) && IsLoadOrStore(later.kind)) return std::nullopt;
     if (earlier.place.SameCall(later.place)) return AliasedArguments(later, overlap);
-    // A race between the plain accesses of two threads has nothing to do with MPI.
-    if (earlier.kind.Has(trait::kRecorded) && later.kind.Has(trait::kRecorded)) return std::nullopt;
     conflict.kind = Kind::kBufferRace;
   } else if (IsPolledBy(earlier, later) || IsPolledBy(later, earlier)) {
     conflict.severity = Severity::kWarning;
@@ -153,9 +164,8 @@ std::optional<Conflict> FindConflict(const Access& earlier, const Access& later)
 
 std::optional<AtomicKind> AtomicKindOf(const Access& access) {
   const AccessKind& kind = access.kind;
-  if (kind.role != Role::kTarget || !kind.Has(trait::kAtomic) || !access.bytes.contiguous() ||
-      !IsBasicType(kind.basic_type) ||
-      access.bytes.begin() % BasicTypeOf(kind.basic_type).size != 0) {
+  if (kind.role != Role::kTarget || !kind.Has(trait::kAtomic) || !IsBasicType(kind.basic_type) ||
+      !IsAligned(access.bytes, BasicTypeOf(kind.basic_type).size)) {
     return std::nullopt;
   }
   return AtomicKind{kind.basic_type, kind.reduction};

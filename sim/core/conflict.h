@@ -26,6 +26,12 @@ struct Conflict {
 // The fault, unless something orders the two or a lock keeps them apart. Both lie in one space.
 std::optional<Conflict> FindConflict(const Access& earlier, const Access& later);
 
+// Of a real run. Two of one process never conflict: a race between the plain accesses of two
+// threads has nothing to do with MPI.
+inline bool IsLoadOrStore(const AccessKind& kind) {
+  return kind.role == Role::kBuffer && kind.Has(trait::kRecorded);
+}
+
 // What like updates have in common, such as all that add to one counter. Thousands of ranks may
 // have one pending on the same word, so a search passes over them together.
 struct AtomicKind {
@@ -35,7 +41,7 @@ struct AtomicKind {
   bool operator==(const AtomicKind&) const = default;
 };
 
-// Only an atomic access to a run of aligned elements has one.
+// Only an atomic access to a run or a column of aligned elements has one.
 std::optional<AtomicKind> AtomicKindOf(const Access& access);
 
 // True only if FindConflict finds nothing between `later`, which has a kind, and any access of the

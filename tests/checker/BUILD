@@ -67,6 +67,7 @@ cc_test(
         "order_test.cc",
         "protection_test.cc",
         "series_test.cc",
+        "thinning_test.cc",
     ],
     deps = [
         ":findings",

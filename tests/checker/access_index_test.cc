@@ -110,9 +110,10 @@ sim::Access Atomic(std::int64_t serial, ByteSet bytes, const char* type, Reducti
 sim::Access AnyAtomic(Dice& dice, std::int64_t serial) {
   const std::int64_t begin = 8 * dice.Below(3) + dice.OneOf({0, 0, 0, 4, 1});
   const ByteSet run(begin, begin + dice.OneOf({8, 8, 16}));
-  sim::Access access = Atomic(
-      serial, dice.Percent(10) ? run.Repeated(2, 20) : run, dice.OneOf({"long", "long", "int"}),
-      dice.OneOf({Reduction::kSum, Reduction::kSum, Reduction::kNoOp, Reduction::kNone}));
+  sim::Access access =
+      Atomic(serial, dice.Percent(10) ? run.Repeated(2, dice.OneOf({20, 24})) : run,
+             dice.OneOf({"long", "long", "int"}),
+             dice.OneOf({Reduction::kSum, Reduction::kSum, Reduction::kNoOp, Reduction::kNone}));
   if (dice.Percent(5)) access.kind.object = 2;
   if (dice.Percent(10)) access.kind.traits |= sim::trait::kSameOpOnly;
   if (dice.Percent(10)) access.kind.traits = 0;

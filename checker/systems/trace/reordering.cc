@@ -266,6 +266,17 @@ std::int64_t Reordering::Bytes() const {
   return static_cast<std::int64_t>(bytes);
 }
 
+std::int64_t Reordering::BytesOfWindows() const {
+  constexpr std::size_t kOfPair =
+      sizeof(sim::OriginTargetState) + sizeof(replay::Writes) + sizeof(sim::PastHold);
+  std::size_t bytes = 0;
+  for (const auto& [id, window] : machine_.state().windows) {
+    for (const sim::WindowMember& side : window.sides)
+      bytes += sizeof side + sizeof(replay::MemberEvidence) + side.links.size() * kOfPair;
+  }
+  return static_cast<std::int64_t>(bytes);
+}
+
 Schedule Reordering::ToSchedule() const {
   Schedule schedule;
   for (const RecordedCall* call : trail_.calls) schedule.calls.push_back(*call);

@@ -47,6 +47,8 @@ class Reordering final : sim::Observer {
   [[nodiscard]] std::uint64_t Digest() const;
   // Of the parts that grow with the run, roughly.
   [[nodiscard]] std::int64_t Bytes() const;
+  // Of those that grow with the square of the ranks.
+  [[nodiscard]] std::int64_t BytesOfWindows() const;
   [[nodiscard]] Schedule ToSchedule() const;
 
  private:

@@ -8,7 +8,7 @@ namespace {
 
 // Each holds a copy of the machine. The oldest are given up first.
 constexpr std::size_t kMostBranches = 1024;
-constexpr std::int64_t kMostBytes = std::int64_t{256} << 20;
+constexpr std::int64_t kMostBytes = std::int64_t{128} << 20;
 constexpr std::int64_t kWorkOfAState = 16;
 constexpr std::int64_t kBytesCopiedAsOneStep = 8192;
 
@@ -19,6 +19,7 @@ struct TraceSystem {
     budget.work -= kWorkOfAState + state.Settle();
     bytes = state.Bytes();
     budget.work -= bytes / kBytesCopiedAsOneStep;
+    bytes += state.BytesOfWindows();
     ++budget.states;
   }
   bool ListMoves(Reordering& state, const search::Path&, std::vector<Move>& moves) {
