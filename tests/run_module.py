@@ -31,6 +31,14 @@ class XmlResult(unittest.TextTestResult):
             ElementTree.ElementTree(suite).write(path)
 
 
+class Loader(unittest.TestLoader):
+    """With OWN_MPI=yes or no, it takes only the cases that run on rmacheck's own MPI, or do not."""
+
+    def getTestCaseNames(self, case):
+        own = "yes" if getattr(case, "on_own_mpi", False) else "no"
+        return super().getTestCaseNames(case) if os.environ.get("OWN_MPI", own) == own else []
+
+
 if __name__ == "__main__":
     sys.dont_write_bytecode = True
     sys.path.insert(0, os.getcwd())
@@ -38,5 +46,6 @@ if __name__ == "__main__":
     pattern = os.environ.get("TESTBRIDGE_TEST_ONLY")  # Bazel's --test_filter
     result = unittest.main(
         sys.argv[1], argv=sys.argv[1:] + (["-k", pattern] if pattern else []),
+        testLoader=Loader(),
         testRunner=unittest.TextTestRunner(verbosity=2, resultclass=XmlResult), exit=False).result
     sys.exit(0 if result.wasSuccessful() and result.testsRun else 1)

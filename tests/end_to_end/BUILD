@@ -186,13 +186,30 @@ SIDE_BY_SIDE = [
     "large_jobs_test",
     "loop_ranges_test",
     "model_input_test",
+    "own_mpi_test",
     "own_search_test",
     "remote_test",
     "three_ways_test",
 ]
 
+# Their cases on rmacheck's own MPI are a target of their own, which can share the machine.
+ALSO_ON_OWN_MPI = [
+    "calls_test",
+    "cases_test",
+    "explore_test",
+    "forcing_test",
+    "libraries_test",
+    "striped_test",
+    "verdicts_test",
+]
+
+TARGETS = [(name, name, "no" if name in ALSO_ON_OWN_MPI else None) for name in DATA] + [
+    (name + "_on_own_mpi", name, "yes")
+    for name in ALSO_ON_OWN_MPI
+]
+
 [sh_test(
-    name = name,
+    name = target,
     size = "large",
     srcs = ["//tests:run_module.py"],
     args = ["tests.end_to_end." + name],
@@ -205,9 +222,10 @@ SIDE_BY_SIDE = [
         "//recorder:libraries",
         "//recorder/instrument",
         "//tools:test_support",
-    ] + data,
-    tags = [] if name in SIDE_BY_SIDE else ["exclusive"],
-) for name, data in DATA.items()]
+    ] + DATA[name],
+    env = {"OWN_MPI": own} if own else {},
+    tags = [] if name in SIDE_BY_SIDE or own == "yes" else ["exclusive"],
+) for target, name, own in TARGETS]
 
 exports_files(
     ["harness.py"],

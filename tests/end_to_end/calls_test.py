@@ -2,7 +2,8 @@
 
 import re
 
-from tests.end_to_end.harness import FINDINGS, PROGRAMS, ROOT, on_own_mpi, under_each_library
+from tests.end_to_end.harness import (
+    FINDINGS, HANG_SECONDS, PROGRAMS, ROOT, on_own_mpi, under_each_library)
 
 SOURCE = PROGRAMS / "illegal_calls.c"
 
@@ -26,7 +27,8 @@ class Calls:
         self.command = self.build(SOURCE, 2, ("-g", "-w", "-I", ROOT / "recorder/instrument/files"))
 
     def assert_marks_found(self, scenario):
-        verdict = self.run_job([*self.command, scenario])
+        # Open MPI hangs when ranks disagree on a size.
+        verdict = self.run_job([*self.command, scenario], HANG_SECONDS)
         self.assertEqual(verdict.status, FINDINGS, verdict.output)
         said = {}
         for finding in verdict.findings:

@@ -168,9 +168,11 @@ class Progress(OwnMpiTest):
                 self.assert_explored(self.explore([*self.command, program]))
 
     def test_waitsome_returns_each_subset(self):
-        self.assert_explored(self.explore([*self.command, "some_of_three"]))
-        self.assertEqual(sorted(map(int, (self.folder / "outcomes").read_text().split())),
-                         list(range(1, 8)))
+        verdict = self.explore([*self.command, "some_of_three"])
+        self.assert_explored(verdict)
+        self.assertEqual(verdict.report["stats"]["executions"], 7)
+        self.assertEqual(set(map(int, (self.folder / "outcomes").read_text().split())),
+                         set(range(1, 8)))
 
 
 class QueueLock(OwnMpiTest):

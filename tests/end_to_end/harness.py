@@ -193,6 +193,8 @@ class EndToEndTest(unittest.TestCase):
 
 
 class OwnMpiTest(EndToEndTest):
+    on_own_mpi = True
+
     def launcher(self, ranks):
         installed = self.binary.with_name("rmacheck-mpiexec")
         return [installed if installed.exists() else BUILT / "mpilib" / installed.name, "-n", ranks]

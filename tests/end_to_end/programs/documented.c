@@ -7,7 +7,7 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
-  MPI_Win_allocate(64 * sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &slots, &win);
+  MPI_Win_allocate(size * sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &slots, &win);
   MPI_Win_fence(0, win);
   MPI_Put(&rank, 1, MPI_INT, 0, size == 3 ? 0 : rank, 1, MPI_INT, win);
   MPI_Win_fence(0, win);
