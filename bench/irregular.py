@@ -15,7 +15,8 @@ RECORD_TARGET = 2
 CHECK_TARGET = 1
 GROWTH_TARGET = 12
 CHECK_LIMIT_SECONDS = 120
-INCONCLUSIVE = 3
+FINDINGS, INCONCLUSIVE = 1, 3
+PLACES_OF_RACES = "early", "middle", "late"
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,14 @@ def run_round(rmacheck: str, workload: Workload, size: int, plain: Path, recorde
     return Round(native, record, check, status == INCONCLUSIVE)
 
 
+def count_planted(rmacheck: str, workload: Workload, size: int, recorded: Path) -> int:
+    launch = [*OPEN_MPI.launcher(workload.ranks), str(recorded), str(size), "race"]
+    statuses = [run([rmacheck, "run", "--timeout", str(CHECK_LIMIT_SECONDS), "--", *launch, place],
+                    workload, recorded.parent, allowed=(0, FINDINGS, INCONCLUSIVE))[1]
+                for place in PLACES_OF_RACES]
+    return statuses.count(FINDINGS)
+
+
 def compare(rmacheck: str, workload: Workload, rounds: int, scale: float) -> None:
     size = max(10, round(workload.size * scale))
     with tempfile.TemporaryDirectory(prefix="rmacheck-bench-") as name:
@@ -96,6 +105,7 @@ def compare(rmacheck: str, workload: Workload, rounds: int, scale: float) -> Non
             recorded = build(workload, Path(name, "instrumented"), [rmacheck, "cc"])
         pairs = [[run_round(rmacheck, workload, each, plain, recorded)
                   for each in (size // 10, size)] for _ in range(rounds)]
+        found = count_planted(rmacheck, workload, size, recorded)
 
     def figure(label: str, values: list[float], target: float) -> None:
         print_figure(label, values, target if scale == 1 else None)
@@ -114,3 +124,4 @@ def compare(rmacheck: str, workload: Workload, rounds: int, scale: float) -> Non
            GROWTH_TARGET)
     figure("check, full / a tenth", [full.check / tenth.check for tenth, full in pairs],
            GROWTH_TARGET)
+    print_figure("planted races found", [found], at_least=len(PLACES_OF_RACES))
