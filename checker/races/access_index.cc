@@ -61,8 +61,10 @@ AccessIndex::Lane::Lane(AccessIndex& index, const sim::Access& like, ByteRange e
 std::vector<AccessIndex::Id> AccessIndex::ListNear(sim::Space space, const ByteSet& bytes) {
   std::vector<Id> near;
   for (const Grid& grid : GridsOf(space)) {
-    if (grid.low < bytes.end() && bytes.begin() < grid.high)
-      Search(grid, bytes, [&](Id id) { near.push_back(id); });
+    if (bytes.end() <= grid.low || grid.high <= bytes.begin()) continue;
+    const std::int64_t cell = std::int64_t{1} << std::min(grid.shape.extent_bits, 60);
+    Search(grid, grid.shape.stride != 0 ? bytes : ByteSet(bytes.begin() - cell, bytes.end() + cell),
+           [&](Id id) { near.push_back(id); });
   }
   return near;
 }
@@ -149,7 +151,7 @@ void AccessIndex::Narrow(sim::Space space, std::span<const Narrowing> narrowings
   for (const auto& [grid, bucket] : buckets) UnlinkEmptied(GridsOf(space)[grid].heads[bucket]);
   for (const auto& [id, extent] : narrowings) {
     if (extent.begin >= extent.end) {
-      nodes_[id].past.end ? Release(id) : left_out_.push_back(id);
+      Release(id);
       continue;
     }
     // What is left has all sizes, and would otherwise make many grids.
@@ -210,11 +212,6 @@ void AccessIndex::EraseIf(const std::function<bool(const PastAccess&)>& spent) {
   std::erase_if(other_spaces_, [](const auto& entry) { return entry.second.empty(); });
   std::erase_if(hot_buckets_,
                 [&](const auto& bucket) { return nodes_[bucket.second].extent == ByteRange(); });
-  std::erase_if(left_out_, [&](Id id) {
-    const bool is_over = static_cast<bool>(nodes_[id].past.end);
-    if (is_over) Release(id);
-    return is_over;
-  });
 }
 
 }  // namespace rmacheck

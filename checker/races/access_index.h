@@ -43,7 +43,7 @@ class AccessIndex {
     }
     return seen;
   }
-  // All whose extents meet that of `bytes`.
+  // All that a search for `bytes` may look at, also those that only share its cells.
   std::vector<Id> ListNear(sim::Space space, const ByteSet& bytes);
 
   // False only if no write's extent meets `range`.
@@ -81,11 +81,10 @@ class AccessIndex {
     Id id = kNone;
     ByteRange extent;
   };
-  // Each access is from now on found only within its new extent, and not at all if that is empty.
-  // They lie in one space. One that is strided can only be left out whole.
+  // Each access is from now on found only within its new extent, and is erased if that is empty.
+  // They lie in one space. One that is strided can only be erased.
   void Narrow(sim::Space space, std::span<const Narrowing> narrowings);
 
-  // It has to be over.
   void Erase(Id id);
   void EraseIf(const std::function<bool(const PastAccess&)>& spent);
 
@@ -209,7 +208,7 @@ class AccessIndex {
 
   std::vector<Node> nodes_;
   std::vector<Id> unused_;
-  std::vector<Id> left_out_;  // of all grids, but their completion groups still name them
+
   std::vector<std::vector<Grid>> memories_;
   std::unordered_map<sim::Space, std::vector<Grid>> other_spaces_;
   // Where many ranks touch the same bytes, each finds the newest of its own accesses here.

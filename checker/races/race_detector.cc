@@ -303,9 +303,11 @@ void RaceDetector::NoteEffort(const Access& access, std::size_t effort) {
 
 void RaceDetector::ThinCrowd() {
   const Crowd crowd = *std::exchange(crowd_, std::nullopt);
-  const auto is_spent = [&](const PastAccess& past) { return IsSpent(past); };
+  const auto fate_of = [&](AccessIndex::Id id) {
+    return suspects_.contains(id) ? Fate::kKept : IsSpent(index_[id]) ? Fate::kSpent : Fate::kOpen;
+  };
   const Thinned thinned = state_.calls > calls_before_thinning_
-                              ? Thin(index_, crowd.space, crowd.bytes, is_spent)
+                              ? Thin(index_, crowd.space, crowd.bytes, fate_of)
                               : Thinned();
   const bool was_worth_it = 4 * thinned.narrowed > thinned.near;
   effort_before_thinning_ =

@@ -100,8 +100,9 @@ class RaceDetector {
   AddressShard shard_;
   std::function<void(const Race&)> report_;
   AccessIndex index_;
-  std::vector<std::vector<AccessIndex::Id>> pending_;  // by completion group
-  std::vector<UnfiledReads> unfiled_;                  // by rank
+  std::vector<std::vector<AccessIndex::Id>>
+      pending_;                        // by completion group; some may have been erased
+  std::vector<UnfiledReads> unfiled_;  // by rank
   // Pairs that a lock keeps apart, provided that the later one ends before its rank unlocks.
   std::map<AccessIndex::Id, std::vector<Race>> suspects_;
   std::vector<Race> found_;  // with the access that is being added

@@ -11,14 +11,24 @@ namespace {
 // Each access is compared with this many later ones of its line: the newest, and the next.
 constexpr std::size_t kMostCompared = 32;
 
-// Its locks are known then. Other roles have rules that turn on more than bytes and ends.
+// Whether it is known how it compares with its repeats. The other roles have rules that turn on
+// more than bytes, ends and locks.
 bool IsSettled(const PastAccess& past) {
   const sim::AccessKind& kind = past.access.kind;
-  if (kind.role == sim::Role::kTarget && kind.Has(sim::trait::kAtomic) &&
-      !sim::AtomicKindOf(past.access))
-    return false;
-  if (kind.role == sim::Role::kTarget) return past.end || (past.early_end && !kind.writes);
-  return past.end && (kind.role == sim::Role::kBuffer || kind.role == sim::Role::kFree);
+  switch (kind.role) {
+    case sim::Role::kTarget:
+      return (past.end || (past.early_end && !kind.writes)) &&
+             (!kind.Has(sim::trait::kAtomic) || sim::AtomicKindOf(past.access));
+    case sim::Role::kFileData:
+      return past.end || past.early_end;
+    case sim::Role::kBuffer:
+    case sim::Role::kFree:
+    case sim::Role::kAttach:
+    case sim::Role::kDetach:
+      return static_cast<bool>(past.end);
+    default:
+      return false;
+  }
 }
 
 bool IsNoLater(sim::Stamp a, sim::Stamp b) { return a && a.rank == b.rank && a.tick <= b.tick; }
@@ -62,6 +72,8 @@ bool Outlasts(const PastAccess& newer, const PastAccess& older) {
       (a.bytes.size() <= kMaxValueBytes && b.bytes.size() > kMaxValueBytes &&
        a.kind.Has(sim::trait::kAtomic)))
     return false;
+  // Those between two syncs of a file start and end together, and so have the same locks.
+  if (a.kind.role == sim::Role::kFileData && !newer.end && a.start != b.start) return false;
   const bool ends_in_time =
       newer.end ? IsNoLater(older.end, newer.end) : !older.end && a.completion == b.completion;
   return ends_in_time &&
@@ -71,7 +83,7 @@ bool Outlasts(const PastAccess& newer, const PastAccess& older) {
 }
 
 Thinned Thin(AccessIndex& index, sim::Space space, const ByteSet& bytes,
-             const std::function<bool(const PastAccess&)>& is_spent) {
+             const std::function<Fate(AccessIndex::Id)>& fate_of) {
   std::vector<AccessIndex::Id> near = index.ListNear(space, bytes);
   const std::size_t count = near.size();
   std::erase_if(near, [&](AccessIndex::Id id) { return !IsSettled(index[id]); });
@@ -84,7 +96,10 @@ Thinned Thin(AccessIndex& index, sim::Space space, const ByteSet& bytes,
                            later.front()->access.place.rank != past.access.place.rank))
       later.clear();
     const ByteRange extent = index.ExtentOf(id);
-    const ByteRange left = is_spent(past) ? ByteRange() : WhatIsLeft(past, extent, later);
+    const Fate fate = fate_of(id);
+    const ByteRange left = fate == Fate::kSpent  ? ByteRange()
+                           : fate == Fate::kKept ? extent
+                                                 : WhatIsLeft(past, extent, later);
     if (left != extent) narrowings.push_back({id, left});
     if (left == ByteRange()) continue;
     if (later.size() == kMostCompared) later.pop_back();

@@ -17,14 +17,20 @@ inline bool IsRepeat(const sim::Access& a, const sim::Access& b) {
 // Whether all that could race with `older`, on bytes that both have, would also race with `newer`.
 bool Outlasts(const PastAccess& newer, const PastAccess& older);
 
+enum class Fate : std::uint8_t {
+  kOpen,
+  kSpent,  // it is erased in any case
+  kKept,   // it is left as it is
+};
+
 struct Thinned {
   std::size_t near = 0;
   std::size_t narrowed = 0;  // of those
 };
 
-// Narrows each access near `bytes` to what no other outlasts, and drops those that are spent.
+// Narrows each access near `bytes` to what no other outlasts.
 Thinned Thin(AccessIndex& index, sim::Space space, const ByteSet& bytes,
-             const std::function<bool(const PastAccess&)>& is_spent);
+             const std::function<Fate(AccessIndex::Id)>& fate_of);
 
 // Of the races of one access, drops those that thinning may or may not have taken away, so that no
 // report depends on when it was done.

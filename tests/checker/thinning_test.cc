@@ -23,12 +23,15 @@ class Writer {
   std::string Write() && {
     for (int round = 0; round < 400; ++round) {
       Epoch(0);
+      FileAccess(0);
       if (dice_.Percent(4)) text_ += "0: send dest=1\n1: recv source=0\n";
+      if (dice_.Percent(1)) text_ += "*: file_sync file=f\n*: barrier\n*: file_sync file=f\n";
       if (!dice_.Percent(15)) continue;
       Epoch(1);
+      FileAccess(1);
       text_ += "1: send dest=0\n0: recv source=1\n";
     }
-    return text_ + "*: win_free win=w\n*: win_free win=guard\n*: finalize\n";
+    return text_ + "*: file_close file=f\n*: win_free win=w\n*: win_free win=guard\n*: finalize\n";
   }
 
  private:
@@ -53,13 +56,20 @@ class Writer {
     if (is_guarded) Call(rank, "win_unlock win=guard target=2");
   }
 
+  void FileAccess(int rank) {
+    const bool writes = dice_.Percent(60);
+    Call(rank, fmt::format("file_{}_at file=f offset={} count={} type=byte at=a.c:{}",
+                           writes ? "write" : "read", dice_.Below(400), dice_.Between(1, 60),
+                           rank == 0 ? 4 + writes : ++line_));
+  }
+
   void Call(int rank, const std::string& call) { text_ += fmt::format("{}: {}\n", rank, call); }
 
   Dice dice_;
   int line_ = 10;
   std::string text_ =
       "rmacheck-trace 1\nranks 3\n*: init\n*: win_allocate new=w size=1024 unit=4\n"
-      "*: win_allocate new=guard size=4 unit=4\n";
+      "*: win_allocate new=guard size=4 unit=4\n*: file_open new=f path=data create\n";
 };
 
 // Whether each was observed.
@@ -94,9 +104,11 @@ std::size_t LeftOf(const std::function<ByteSet(int)>& bytes_of) {
         {.place = {.serial = round}, .bytes = bytes}, [](const PastAccess&) { return false; },
         added);
     index[id].end = {0, round};
-    if (round % 20 == 0) Thin(index, 0, bytes, [](const PastAccess&) { return false; });
+    if (round % 20 == 0) Thin(index, 0, bytes, [](AccessIndex::Id) { return Fate::kOpen; });
   }
-  return index.ListNear(0, bytes).size();
+  std::size_t left = 0;
+  index.ForEachNear({.bytes = bytes, .kind = {.writes = true}}, [&](const PastAccess&) { ++left; });
+  return left;
 }
 
 TEST(Thinning, LeavesOneAccessOfALineAtEachByte) {
