@@ -1,4 +1,4 @@
-"""Measures rmacheck's own MPI: its schedules against the launcher's, two workers, and many ranks."""
+"""Measures rmacheck's own MPI: its schedules against the launcher's, -j 2, and many ranks."""
 
 import json
 import tempfile

@@ -1,7 +1,7 @@
 """Runs clang-tidy over many sources.
 
 Most of its time goes on the standard headers, so it reads several sources as one. Such a batch
-can fail for no fault of theirs, when two use one name, so then each is checked alone.
+can fail for no fault of theirs, when two use one name, so then its halves are checked.
 """
 
 import json
@@ -15,18 +15,20 @@ from pathlib import Path
 from tools.commands import BUILD_OPTIONS, bazel
 
 GCC_ONLY_FLAGS = {"-fno-canonical-system-headers", "-fno-gnu-unique", "-Werror"}
-LARGEST_BATCH = 12
+LARGEST_BATCH = 16
+# The packages within each of these can be read as one.
+WHOLE_FOLDERS = "checker", "cli", "launch", "report"
 OWN_FILE_FLAGS = re.compile(r"^(-c|-o|-MD|-MF|-frandom-seed=.*|.*\.(cc|o|d))$")
 PRIVATE_PART = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
 DECLARED_NAME = re.compile(
-    r"^(?:(?:class|struct|enum class|enum|using) (\w+)(?!\w|::)|[\w\[].*?(\w+)(?:\(|\[| =| \{))",
+    r"^(?:(?:class|struct|enum class|enum|using) (\w+)(?!\w|::)|[\w\[].*?(\w+)(?:\(|\[| =| ?\{))",
     re.MULTILINE)
 
 
 @dataclass
 class Batch:
     flags: list[str]
-    package: Path
+    package: str
     sources: list[str] = field(default_factory=list)
     names: set[str] = field(default_factory=set)
 
@@ -51,7 +53,8 @@ def private_names(source: str) -> set[str]:
     text = Path(source).read_text()
     names = {"".join(groups) for part in PRIVATE_PART.findall(text)
              for groups in DECLARED_NAME.findall(part)}
-    return {name for name in names if not name.isupper()} | set(re.findall(r"int (main)\(", text))
+    macros_and_main = re.findall(r"^#define (\w+)|int (main)\(", text, re.MULTILINE)
+    return {name for name in names if not name.isupper()} | set(map("".join, macros_and_main))
 
 
 def form_batches(sources: list[str], commands: dict[str, list[str]]) -> list[Batch]:
@@ -59,7 +62,9 @@ def form_batches(sources: list[str], commands: dict[str, list[str]]) -> list[Bat
     for source in sources:
         command = commands.get(source, ["c++", "-std=c++20", "-I."])
         flags = [word for word in command[1:] if not OWN_FILE_FLAGS.match(word)]
-        package, names = Path(source).parent, private_names(source)
+        top = Path(source).parts[0]
+        package = top if top in WHOLE_FOLDERS else str(Path(source).parent)
+        names = private_names(source)
         batch = next((each for each in batches
                       if (each.flags, each.package) == (flags, package)
                       and len(each.sources) < LARGEST_BATCH and not each.names & names), None)
@@ -79,6 +84,15 @@ def complaints(sources: list[str], flags: list[str], folder: str) -> str:
     return "" if result.returncode == 0 else result.stdout or "clang-tidy failed"
 
 
+def complaints_of_fewest(sources: list[str], flags: list[str], folder: str) -> str:
+    text = complaints(sources, flags, folder)
+    if len(sources) == 1 or not text:
+        return text
+    middle = len(sources) // 2
+    return "".join(complaints_of_fewest(half, flags, folder)
+                   for half in (sources[:middle], sources[middle:]))
+
+
 def clang_tidy(sources: list[str]) -> bool:
     if not sources:
         return True
@@ -88,11 +102,9 @@ def clang_tidy(sources: list[str]) -> bool:
     folder = bazel("info", "execution_root").strip()
 
     def check(batch: Batch) -> bool:
-        texts = [complaints(batch.sources, batch.flags, folder)]
-        if texts[0] and len(batch.sources) > 1:
-            texts = [complaints([source], batch.flags, folder) for source in batch.sources]
-        print("".join(texts), end="", flush=True)
-        return not any(texts)
+        text = complaints_of_fewest(batch.sources, batch.flags, folder)
+        print(text, end="", flush=True)
+        return not text
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return all(list(pool.map(check, form_batches(sources, write_compile_commands(folder)))))

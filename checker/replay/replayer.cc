@@ -72,7 +72,7 @@ void Replayer::Repeat(Rank rank, std::int64_t calls) {
 
 void Replayer::Drain(Observer& observer) {
   if (state_.halted || state_.ranks.empty()) return;
-  const Event none;
+  const Event none{};
   sim::Step step = StepOf(none, observer);
   StartBacklogs(step);
   CheckDeferredBounds(step);

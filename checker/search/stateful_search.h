@@ -31,7 +31,7 @@ class StatefulSearch {
     Arrive(nullptr);
   }
 
-  void StartAt(const State& root, Branch branch) {
+  void StartAt(const State& root, const Branch& branch) {
     State& state = Assign(root);
     path_.clear();
     for (const Move& move : branch.path) {
@@ -39,7 +39,7 @@ class StatefulSearch {
       system_.Make(state, path_);
     }
     Top().fingerprint = system_.Fingerprint(state).value_or(0);
-    Top().moves = std::move(branch.moves);
+    Top().moves = branch.moves;
     Push();
   }
 

@@ -9,7 +9,7 @@ namespace undeclared {
 #define FUNCTION(name) extern struct Undeclared name;
 #include "mpilib/preload/functions.def"
 }  // namespace undeclared
-using namespace undeclared;  // NOLINT(google-build-using-namespace): only a directive does that
+using namespace undeclared;  // NOLINT(google-global-names-in-headers): it takes a directive
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 

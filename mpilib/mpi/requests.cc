@@ -211,8 +211,9 @@ void WaitForSome(Call& call, int count, MPI_Request* raws, int& done, Output pos
 void GetStatus(Call& call, MPI_Request raw, int& done, MPI_Status* status) {
   Requests requests(call, 1, &raw);
   done = requests.Await(true);
-  if (done != 0)
-    Report(requests.empty() ? EmptyStatus() : call.Find<Request>(raw)->Outcome(), status);
+  if (done == 0) return;
+  Report(requests.empty() ? EmptyStatus() : call.Find<Request>(raw)->Outcome(), status);
+  if (requests.empty() && status != MPI_STATUS_IGNORE) status->MPI_ERROR = MPI_SUCCESS;
 }
 
 void Start(Call& call, MPI_Request& raw) {

@@ -18,7 +18,7 @@ void* Allocate(Count size) {
 
 // Each member's numbers are its base, its size and its unit.
 Ptr<Window> Assemble(const Comm& comm, int flavour, const Meeting& meeting) {
-  const auto window = std::make_shared<Window>(comm.group());
+  auto window = std::make_shared<Window>(comm.group());
   Count total = 0;
   for (int member = 0; member < comm.group()->size(); ++member) {
     const std::vector<Count>& numbers = meeting.NumbersOf(member);

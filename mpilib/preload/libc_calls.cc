@@ -15,10 +15,11 @@ namespace {
 
 using recorder::Next;
 
-#define FUNCTIONS(X)                                                                      \
-  X(sleep)                                                                                \
-  X(usleep) X(nanosleep) X(clock_nanosleep) X(sched_yield) X(_exit) X(pthread_getattr_np) \
-      X(setrlimit)
+// clang-format off
+#define FUNCTIONS(X) \
+  X(sleep) X(usleep) X(nanosleep) X(clock_nanosleep) X(sched_yield) X(_exit) \
+  X(pthread_getattr_np) X(setrlimit)
+// clang-format on
 FUNCTIONS(DECLARE_NEXT)
 [[gnu::constructor]] void FindEarly() { FUNCTIONS(FIND_NEXT) }
 

@@ -52,7 +52,6 @@ void StartRanksLate() {
 }
 
 // A process without MPI, such as a shell or a debugger in front of the program, is left alone.
-// NOLINTNEXTLINE(bugprone-reserved-identifier): glibc's name
 extern "C" [[gnu::visibility("default")]] int __libc_start_main(Program::Main main, int argc,
                                                                 char** argv, Program::Hook init,
                                                                 Program::Hook fini,

@@ -16,5 +16,4 @@ void operator delete(void* block) noexcept {
 void operator delete(void* block, std::size_t) noexcept { operator delete(block); }
 
 // A rank that exits must not destroy the variables that it shares with the others.
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ ABI's name
 extern "C" int __cxa_atexit(void (*)(void*), void*, void*) noexcept { return 0; }

@@ -7,7 +7,6 @@
 
 namespace rmacheck::mpilib {
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the ELF ABI's name
 extern "C" void* __tls_get_addr(std::size_t* module_and_offset);
 
 // Null if it has none. Afterwards the module allocates no more for this thread.

@@ -15,7 +15,7 @@ namespace undeclared {
 #define UNTOUCHED(name)
 #include "recorder/calls.def"
 }  // namespace undeclared
-using namespace undeclared;  // NOLINT(google-build-using-namespace): only a directive does that
+using namespace undeclared;  // NOLINT(google-global-names-in-headers): it takes a directive
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 

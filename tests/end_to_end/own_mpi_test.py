@@ -81,7 +81,8 @@ class Counts(OwnMpiTest):
             result = self.rmacheck("run", "-n", count, "--", "./app", "roster")
             self.assertEqual(result.returncode, BAD_INPUT, count)
             self.assertIn("give a number of ranks", result.stderr)
-        for command, cause in (("mpiexec", "./app"), "either -n or"), (["./none"], "no such program"):
+        for command, cause in ((("mpiexec", "./app"), "either -n or"),
+                               (["./none"], "no such program")):
             result = self.rmacheck("run", "-n", 2, "--", *command)
             self.assertEqual(result.returncode, BAD_INPUT, command)
             self.assertIn(cause, result.stderr)

@@ -93,7 +93,7 @@ class InputReader final : sim::Observer, replay::Listener {
 
 Input ReadInput(const Trace& trace, const std::string& name) {
   Input input;
-  InputReader(trace, name, input);
+  const InputReader reader(trace, name, input);
   return input;
 }
 
