@@ -32,11 +32,11 @@ class Workload:
 
 
 WORKLOADS = (
-    Workload("storm", 5000, record_target=2, check_target=5, bytes_target=8,
+    Workload("storm", 5000, record_target=2, check_target=2, bytes_target=8,
              recorder_megabytes_target=32, checker_megabytes_target=500),
     Workload("storm", 300, record_target=1.15, library=MPICH),
-    Workload("table", 1_000_000, record_target=2, check_target=5),
-    Workload("aggregate", 40_000, record_target=1.2, check_target=1),
+    Workload("table", 1_000_000, record_target=2, check_target=4),
+    Workload("aggregate", 40_000, record_target=1.3, check_target=1),
     Workload("aggregate", 40_000, record_target=3, options=("--data",)),
     Workload("halo", 10_000, record_target=1.05, check_target=1),
     Workload("halo", 10_000, record_target=1.5, check_target=1, instrumented=True),
