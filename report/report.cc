@@ -32,9 +32,7 @@ std::vector<std::string> DescribeGaps(const Report& report, bool fatal) {
 
 void AddLimitsOfThreads(const TraceInfo& info, std::vector<std::string>& limits) {
   if (info.threads.empty()) return;
-  limits.emplace_back(
-      info.instrumented ? "other orders in which threads might take their mutexes"
-                        : "other orders of each rank's threads: build with rmacheck cc for those");
+  limits.emplace_back("other orders in which threads might take their mutexes");
   if (std::ranges::any_of(info.threads, [](const Thread& thread) {
         return thread.number + 1 >= kMostRecordedThreads;
       })) {

@@ -48,7 +48,10 @@ std::string Explain(replay::Reliance reliance) {
       {replay::Doubt::kUnknownValue,
        "an update that a fetch may or may not have seen (rmacheck explore tries both)"},
       {replay::Doubt::kLimit,
-       "an order among too many pending or strided operations to follow (try a smaller run)"}};
+       "an order among too many pending or strided operations to follow (try a smaller run)"},
+      {replay::Doubt::kUnseenThreadOrder,
+       "an order between a rank's threads, by atomics or OpenMP, that was not recorded (build with "
+       "rmacheck cc to settle that)"}};
   std::string causes;
   for (const auto& [doubt, cause] : kCauses) {
     if (reliance.Has(doubt)) causes += (causes.empty() ? "" : ", or ") + std::string(cause);

@@ -13,10 +13,11 @@ namespace rmacheck::replay {
 
 // Why an edge would have to be assumed.
 enum class Doubt : std::uint8_t {
-  kUnrecordedAccess,  // it needs a load or store that the trace does not show
-  kUnseenLoop,        // a load may be the only round of a loop that polls
-  kUnknownValue,      // a fetch may or may not have seen an update that was under way
-  kLimit,             // the exact order was given up to bound time or memory
+  kUnrecordedAccess,   // it needs a load or store that the trace does not show
+  kUnseenLoop,         // a load may be the only round of a loop that polls
+  kUnknownValue,       // a fetch may or may not have seen an update that was under way
+  kLimit,              // the exact order was given up to bound time or memory
+  kUnseenThreadOrder,  // threads may have synchronised by atomics that the trace does not show
 };
 
 using CallSet = std::set<std::pair<Rank, std::int64_t>>;  // by rank and index

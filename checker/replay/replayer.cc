@@ -62,6 +62,12 @@ Replayer Replayer::WithCertainOrder(const TraceInfo& info) {
   return replayer;
 }
 
+// The thread may have learned of every call that the other threads of its rank have returned from.
+void Replayer::TakeTurn(Rank thread) {
+  if (evidence_.Assumes(Doubt::kUnseenThreadOrder))
+    state_.ranks[thread].clock.Join(state_.ProcessOf(thread).returned);
+}
+
 void Replayer::Repeat(Rank rank, std::int64_t calls) {
   RankState& self = state_.ranks[rank];
   self.place.index += calls;

@@ -17,6 +17,11 @@ class Replayer : public Machine {
   // Its clocks hold only the order that is certain: it assumes no loads, and follows no values.
   static Replayer WithCertainOrder(const TraceInfo& info);
 
+  void Enter(const Event& event, Observer& observer) {
+    if (event.Has(flag::kInTurn)) [[unlikely]]
+      TakeTurn(event.rank);
+    Machine::Enter(event, observer);
+  }
   // The rank makes this many calls of a Series.
   void Repeat(Rank rank, std::int64_t calls);
   // No rank can move any more. Starts the operations that wait for locks which nobody holds.
@@ -32,6 +37,7 @@ class Replayer : public Machine {
   [[nodiscard]] const Evidence& evidence() const { return evidence_; }
 
  private:
+  void TakeTurn(Rank thread);
   void WaitForFreeLock(const Window& window, Member origin, Member target,
                        Wait& wait) const override;
   [[nodiscard]] bool IsMatchSettled(const Process&) const override { return true; }

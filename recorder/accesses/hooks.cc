@@ -197,10 +197,7 @@ const instrument::Hooks* AttachModule(Word address) {
   if (!settings.instrumented) {
     if (Recording::Current() != nullptr) return nullptr;
     settings.instrumented = true;
-    IgnoreSyncsOf(ModuleRange(reinterpret_cast<Word>(FindNextFunction("malloc"))));
-    static const ThreadObserver kThreadObserver{OnSync, OnCreatingThread, OnThreadStarted,
-                                                OpenMpTool()};
-    thread_observer = &kThreadObserver;
+    ObserveThreads(OpenMpTool());
   }
   settings.sees_thread_order |= ExecutableRange().Contains(address);
   if (const std::size_t position = module_count; position < modules.size()) {

@@ -95,7 +95,8 @@ void StartRecording(Origin origin) {
   PMPI(Query_thread)(&level);
   settings.concurrent_calls = level == MPI_THREAD_MULTIPLE;
   settings.thorough |= settings.concurrent_calls || settings.instrumented;
-  if (settings.instrumented) IgnoreMemoryHooks();
+  if (settings.concurrent_calls && !settings.instrumented) ObserveThreads(nullptr);
+  if (settings.concurrent_calls || settings.instrumented) IgnoreMemoryHooks();
   const Communicator world = DescribeCommunicator(MPI_COMM_WORLD);
   settings.rank = world.rank;
   if (const auto launched = FindLaunchedRank(environ);

@@ -94,7 +94,7 @@ enum class Sync : std::uint8_t {
   kDeparted,
 };
 
-// The entry points that only a program built by `rmacheck cc` needs.
+// The entry points for a program that `rmacheck cc` built, or whose threads may all call MPI.
 struct ThreadObserver {
   void (*sync)(Sync what, Word object, Word caller);
   // The new thread passes the result of the first to the second.

@@ -22,7 +22,8 @@ void rmacheck_declare(int what, Word first, Word second) {
 }
 
 void* ompt_start_tool(unsigned version, const char* runtime) {
-  if (const ThreadObserver* recorder = thread_observer.load()) return recorder->openmp_tool;
+  const ThreadObserver* recorder = thread_observer.load();
+  if (recorder != nullptr && recorder->openmp_tool != nullptr) return recorder->openmp_tool;
   const auto next = reinterpret_cast<decltype(&ompt_start_tool)>(dlsym(RTLD_NEXT, __func__));
   if (next != nullptr) return next(version, runtime);
   dlerror();

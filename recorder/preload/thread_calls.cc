@@ -29,7 +29,7 @@ Function Next(std::atomic<Function>& next, const char* name) {
   return next.load(std::memory_order_relaxed);
 }
 
-// Null unless the program's own code is running, and was built by `rmacheck cc`.
+// Null unless the program's own code is running, and its threads are followed.
 const ThreadObserver* ProgramObserver() {
   const ThreadObserver* recorder = thread_observer.load(std::memory_order_acquire);
   if (recorder == nullptr || this_thread.depth > 0 || this_thread.busy || this_thread.foreign)

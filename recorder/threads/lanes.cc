@@ -30,10 +30,11 @@ std::int32_t Lanes::Choose(const Strand& strand) {
   for (std::int32_t number = 0; number < std::ssize(lanes_); ++number) {
     const Lane& lane = lanes_[number];
     if (lane.taken) continue;
-    if (settings.instrumented && strand.knows.Of(number) == lane.releases) return number;
+    if (strand.knows.Of(number) == lane.releases) return number;
     if (oldest < 0 || lane.release_number < lanes_[oldest].release_number) oldest = number;
   }
   if (oldest >= 0 && std::ssize(lanes_) > kMostRecordedThreads) return oldest;
+  BecomeConcurrent();  // the thread may be older than the recording
   lanes_.emplace_back();
   return log_.AddThread();
 }

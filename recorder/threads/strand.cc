@@ -49,7 +49,7 @@ Signals& AllSignals() {
 void EndThread(void* order) {
   const Unobserved unobserved;
   if (Recording::Current() != nullptr) {
-    if (settings.instrumented) Release(static_cast<Word>(pthread_self()));
+    Release(static_cast<Word>(pthread_self()));
     EndStrand();
   }
   this_thread.order = nullptr;
@@ -141,10 +141,8 @@ ThreadClock EndStrand() {
   Strand& strand = *ThreadOrder::OfThisThread().strand;
   if (strand.lane < 0 && !ThreadAccesses::AnyUnwritten()) return strand.knows;
   if (const RecordingLock recording; recording) {
-    if (recording->accesses) {
-      recording->accesses->Flush();
-      recording->lanes->Release();
-    }
+    if (recording->accesses) recording->accesses->Flush();
+    recording->lanes->Release();
     recording->lanes->GiveUp();
   }
   return strand.knows;

@@ -81,8 +81,6 @@ void Depart(Word barrier) {
 // GCC adds flags of its own above the order.
 int Plain(int order) { return order & 0x7fff; }
 
-}  // namespace
-
 void OnSync(Sync what, Word object, Word caller) {
   const auto holds_caller = [&](Range module) { return module.Contains(caller); };
   if (!IsConcurrent() || std::ranges::any_of(ignored_modules, holds_caller)) return;
@@ -114,6 +112,14 @@ void* OnCreatingThread() {
 void OnThreadStarted(void* inherited) {
   const Unobserved unobserved;
   Learn(*std::unique_ptr<ThreadClock>(static_cast<ThreadClock*>(inherited)));
+}
+
+}  // namespace
+
+void ObserveThreads(void* openmp_tool) {
+  IgnoreSyncsOf(ModuleRange(reinterpret_cast<Word>(FindNextFunction("malloc"))));
+  static const ThreadObserver kObserver{OnSync, OnCreatingThread, OnThreadStarted, openmp_tool};
+  thread_observer = &kObserver;
 }
 
 void IgnoreSyncsOf(Range module) {

@@ -5,10 +5,8 @@
 
 namespace rmacheck::recorder {
 
-// The entry points of a ThreadObserver.
-void OnSync(Sync what, Word object, Word caller);
-void* OnCreatingThread();
-void OnThreadStarted(void* inherited);
+// Follows POSIX threads from now on. `openmp_tool` is an ompt_start_tool_result_t, or null.
+void ObserveThreads(void* openmp_tool);
 
 // This module's mutexes are its own business, as those of an allocator or an OpenMP runtime are.
 void IgnoreSyncsOf(Range module);

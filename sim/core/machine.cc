@@ -199,7 +199,6 @@ void Machine::Enter(const Event& event, Observer& observer) {
   self.clock.Advance(++self.tick);
   self.refused = false;
   Step step = StepOf(event, observer);
-  if (event.Has(flag::kInTurn)) self.clock.Join(step.process.returned);
   if (state_.instrumented) PassFence(step);
   Guarded(step, EnterCall);
 }

@@ -1,6 +1,6 @@
 """Thread order counts in both directions: each way to synchronise, used and then left out."""
 
-from tests.end_to_end.harness import MPICH, EndToEndTest, under_each_library
+from tests.end_to_end.harness import INCONCLUSIVE, MPICH, EndToEndTest, under_each_library
 from tests.end_to_end.scenarios import Scenarios
 
 OPENMP = ("barrier", "regions", "single", "critical", "locks", "ordered", "sections", "tasks",
@@ -41,8 +41,13 @@ class ConcurrentCalls(Scenarios):
     def test_unmodified(self):
         self.build_scenarios("threads.cc", "-std=c++17", "-pthread", instrumented=False)
         verdict = self.check_scenario("concurrent_calls", "rma-race")
-        self.assertIn("other orders of each rank's threads", verdict.output)
+        self.assertIn("other orders in which threads might take", verdict.output)
         self.assertEqual({place.get("thread") for place in verdict.findings[0]["locations"]},
                          {None, 0})
-        # Their order is taken as it came, so unseen atomics raise no alarm.
-        self.assert_clean(self.run_job([*self.command, "atomics"]))
+
+    def test_unmodified_threads_are_ordered_only_by_what_was_seen(self):
+        self.build_scenarios("threads.cc", "-std=c++17", "-pthread", instrumented=False)
+        self.assert_clean(self.run_job([*self.command, "calls_in_turn"]))
+        verdict = self.run_job([*self.command, "calls_in_turn", "bad"])
+        self.assertEqual((verdict.status, verdict.findings), (INCONCLUSIVE, []))
+        self.assertIn("an order between a rank's threads", verdict.output)

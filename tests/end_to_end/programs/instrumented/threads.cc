@@ -139,6 +139,16 @@ static void concurrent_calls() {
   MPI_Win_unlock_all(win);
 }
 
+// Two threads fetch into one buffer. Only the mutex makes their order certain.
+static void calls_in_turn() {
+  std::mutex mutexes[2];
+  const auto fetch_under = [](std::mutex& mutex) {
+    std::lock_guard<std::mutex> guard(mutex);
+    fetch();
+  };
+  one_then_other([&] { fetch_under(mutexes[0]); }, [&] { fetch_under(mutexes[bad]); });
+}
+
 MAIN(MPI_THREAD_MULTIPLE, SCENARIO(mutex), SCENARIO(readers), SCENARIO(atomics),
      SCENARIO(semaphore), SCENARIO(future), SCENARIO(condition), SCENARIO(barrier),
-     SCENARIO(concurrent_calls))
+     SCENARIO(concurrent_calls), SCENARIO(calls_in_turn))
