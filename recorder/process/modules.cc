@@ -39,15 +39,19 @@ std::optional<Module> FindAsLoaded(Word address) {
   return search.found;
 }
 
+std::string RealPath(const char* name, const std::string& otherwise) {
+  char path[PATH_MAX];
+  return realpath(name, path) != nullptr ? path : otherwise;
+}
+
 }  // namespace
 
 std::optional<Module> FindModule(Word address) {
   std::optional<Module> module = FindAsLoaded(address);
   if (!module || module->path.starts_with('/')) return module;
-  char path[PATH_MAX];
-  if (realpath(module->path.empty() ? "/proc/self/exe" : module->path.c_str(), path) != nullptr) {
-    module->path = path;
-  }
+  // A program with thousands of call sites asks for it at each frame.
+  static const auto& executable = *new std::string(RealPath("/proc/self/exe", ""));
+  module->path = module->path.empty() ? executable : RealPath(module->path.c_str(), module->path);
   return module;
 }
 

@@ -30,6 +30,7 @@ void Complete(Call& call, Window& window) {
   call.Finish();
   NamesTarget(op) ? window.fetches.CompleteTarget(call.recording, call.event.peer)
                   : window.fetches.CompleteAll(call.recording);
+  if (Unlocks(op)) window.pending = Window::Pending::kAtOrigin;
   if (Unlocks(op)) window.locks = NamesTarget(op) ? std::max(window.locks - 1, 0) : 0;
 }
 
@@ -53,7 +54,21 @@ void WinPostOrStart(Call& call, MPI_Group group, int asserts, MPI_Win win) {
   call.Make();
 }
 
-void WinCompleteAll(Call& call, MPI_Win win) { Complete(call, SetWindow(call, win)); }
+// Global Arrays flushes all its windows after each operation. A flush that completes nothing is
+// left out, once another has shown that it is legal there.
+void WinCompleteAll(Call& call, MPI_Win win) {
+  Window& window = SetWindow(call, win);
+  const Op op = call.event.op;
+  if (!IsPassiveTarget(op) || Unlocks(op) || window.locks == 0 || settings.thorough)
+    return Complete(call, window);
+  const auto left = CompletesAtTarget(op) ? Window::Pending::kNowhere : Window::Pending::kAtTargets;
+  if (window.pending > left) {
+    Complete(call, window);
+    if (call.result() == MPI_SUCCESS) window.pending = left;
+  } else if (!call.Forward()) {
+    call.WriteAfterwards();
+  }
+}
 
 void WinWait(Call& call, MPI_Win win) {
   SetWindow(call, win);

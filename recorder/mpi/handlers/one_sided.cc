@@ -16,6 +16,7 @@ class Operation {
         moves_data_(target != MPI_PROC_NULL),
         // Elsewhere neither times nor values could order anything.
         orders_(atomic || entry_.state.locks > 0) {
+    entry_.state.pending = Window::Pending::kAtOrigin;
     call.SkipReturnTime();
     call.event.object = entry_.number;
     call.event.peer = ToRank(target);

@@ -33,6 +33,10 @@ struct Group {
 };
 
 struct Window {
+  // Where an operation may be incomplete, as far as flushes of the whole window tell.
+  enum class Pending : std::uint8_t { kNowhere, kAtTargets, kAtOrigin };
+
+  Pending pending = Pending::kAtOrigin;
   int locks = 0;        // lock and lock_all epochs that are open
   Word allocated = 0;   // the memory that it owns
   bool shared = false;  // it is from MPI_Win_allocate_shared
