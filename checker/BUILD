@@ -14,5 +14,5 @@ room(
     name = "checker",
     exclude = [each + ".*" for each in RESULT],
     users = ["//api", "//checker/systems/program", "//cli", "//report"],
-    deps = ["//checker/library"],
+    deps = ["//checker/causes", "//checker/library"],
 )

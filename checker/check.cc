@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "checker/causes/slips.h"
+#include "checker/causes/trace_causes.h"
 #include "checker/death.h"
 #include "checker/library/data/check_bytes.h"
 #include "checker/library/deep/check_library.h"
@@ -12,7 +14,12 @@ namespace rmacheck {
 Result Check(const Trace& trace, const CheckOptions& options) {
   const TraceInfo& info = trace.info();
   const Deadline deadline(options.timeout_seconds);
-  Result result = CheckCalls(*View(trace, Layer::kCalls), options);
+  const std::unique_ptr<Trace> calls = View(trace, Layer::kCalls);
+  Result result = CheckCalls(*calls, options);
+  causes::RecogniseSlips(info, result);
+  result.seconds = deadline.Elapsed();
+  if (options.causes && !deadline.Passed())
+    causes::FindCausesInTrace(*calls, {deadline.Remaining(), options.other_schedules}, result);
   if (info.death) ExplainDeath(trace, result);
   if (info.has_data) CheckBytes(trace, deadline, result);
   if (info.deep) CheckLibrary(trace, {deadline.Remaining(), options.other_schedules}, result);

@@ -6,6 +6,8 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <set>
+#include <sstream>
 
 #include "checker/library/data/corruption.h"
 #include "checker/library/deep/leaks.h"
@@ -47,6 +49,47 @@ Event WithoutHints(Event event) {
   return event;
 }
 
+std::vector<std::string> LastWords(const Death& death) {
+  std::vector<std::string> lines;
+  std::istringstream in(death.cause.substr(death.how().size()));
+  for (std::string line; std::getline(in >> std::ws, line);) lines.push_back(line);
+  return lines;
+}
+
+std::string RunDeeply(const TraceInfo& info) {
+  return "rmacheck run --data --deep -- " + (info.command.empty() ? "COMMAND" : info.command);
+}
+
+// It is no finding, since the trace does not show what went wrong.
+void ExplainDeathBetweenCalls(const TraceInfo& info, Result& result) {
+  std::string what = fmt::format("rank {} {}", info.death->rank, info.death->how());
+  for (const std::string& line : LastWords(*info.death)) what += "; " + line;
+  if (what.find("signal") != std::string::npos) {
+    result.next_step = !info.deep
+                           ? "to see whether MPI has damaged the heap: " + RunDeeply(info)
+                           : "build the program with -fsanitize=address, or run it under valgrind";
+  }
+  const auto own = std::ranges::find_if(result.gaps, [&](const Gap& gap) {
+    return gap.of_early_end && gap.place && gap.place->process == info.death->rank;
+  });
+  if (own != result.gaps.end() && own->count == 1) result.gaps.erase(own);
+  result.gaps.insert(result.gaps.begin(), {.what = what, .fatal = true, .of_early_end = true});
+}
+
+// An exception skips the lines that would have freed things, and mpi4py then finalizes MPI.
+void ExcuseLeaksOfPython(const TraceInfo& info, Result& result) {
+  const auto is_pythons = [&](const ReportedFinding& reported) {
+    return reported.finding.kind == sim::Kind::kLeak &&
+           UserFrame(info.sites[reported.finding.sides.front().place.site]).file.ends_with(".py");
+  };
+  if (std::erase_if(result.findings, is_pythons) == 0) return;
+  result.gaps.push_back({.what = fmt::format("leaks, as Python failed at rank {}, perhaps by an "
+                                             "uncaught exception",
+                                             info.death->rank),
+                         .fatal = true,
+                         .of_early_end = true});
+}
+
 class DeathAnalysis {
  public:
   DeathAnalysis(const Trace& trace, const Result& result, sim::Finding& finding)
@@ -56,7 +99,8 @@ class DeathAnalysis {
     const std::unique_ptr<Trace> calls = View(trace_, Layer::kCalls);
     ForEachEvent(*calls, info_.death->rank, [&](const Event& event) { history_.Add(event); });
     Note("the call: " + FormatCall(history_.call));
-    NoteLayouts();
+    for (std::string& line : LastWords(*info_.death)) Note(std::move(line));
+    NoteLayouts(history_, history_.call);
     NotePending(*calls);
     if (info_.deep) NoteLibrary();
     if (history_.fork) {
@@ -72,20 +116,20 @@ class DeathAnalysis {
  private:
   void Note(std::string text) { finding_.notes.push_back({std::move(text)}); }
 
-  void NoteLayouts() {
-    std::vector<const Event*> shown = {&history_.call};
-    if (const auto view = history_.views.find(history_.call.object); view != history_.views.end()) {
+  void NoteLayouts(const RankHistory& history, const Event& call) {
+    std::vector<const Event*> shown = {&call};
+    if (const auto view = history.views.find(call.object); view != history.views.end())
       shown.push_back(&view->second);
-    }
     for (std::size_t next = 0; next < shown.size() && next <= kMostLayouts; ++next) {
       const Event& event = *shown[next];
-      if (next > 0) Note("it uses: " + FormatCall(WithoutHints(event)));
+      std::string text = "it uses: " + FormatCall(WithoutHints(event));
+      if (next > 0 && std::ranges::count(finding_.notes, text, &sim::Note::before) == 0)
+        Note(std::move(text));
       std::vector<Handle> used = {event.object, event.type, event.target_type, event.result_type};
       used.insert(used.end(), event.more().handles.begin(), event.more().handles.end());
       for (const Handle handle : used) {
-        const auto creator = history_.creators.find(handle);
-        if (creator != history_.creators.end() &&
-            std::ranges::count(shown, &creator->second) == 0) {
+        const auto creator = history.creators.find(handle);
+        if (creator != history.creators.end() && std::ranges::count(shown, &creator->second) == 0) {
           shown.push_back(&creator->second);
         }
       }
@@ -98,11 +142,27 @@ class DeathAnalysis {
     std::erase_if(facts, [](const sim::Fact& fact) { return fact.topic != sim::Topic::kPending; });
     if (facts.empty()) Note("nothing else was pending");
     const std::size_t shown = std::min(facts.size(), kMostPending);
+    std::set<std::pair<Rank, std::int64_t>> described;
     for (const sim::Fact& fact : std::span(facts).last(shown)) {
       Note(fmt::format("pending: {} ({} at {})", fact.text, fact.since.name(),
                        Describe(UserFrame(info_.sites[fact.since.site]))));
+      if (described.emplace(fact.since.rank, fact.since.index).second)
+        NoteArguments(calls, fact.since);
     }
     if (facts.size() > shown) Note(fmt::format("pending: {} more", facts.size() - shown));
+  }
+
+  void NoteArguments(const Trace& calls, const sim::CallInstance& pending) {
+    RankHistory history;
+    std::optional<Event> call;
+    std::int64_t index = 0;
+    ForEachEvent(calls, pending.rank, [&](const Event& event) {
+      if (index < pending.index) history.Add(event);
+      if (index++ == pending.index) call = event;
+    });
+    if (!call || call->Has(flag::kUnfinished)) return;
+    Note("that call: " + FormatCall(*call));
+    NoteLayouts(history, *call);
   }
 
   void NoteLibrary() {
@@ -122,7 +182,7 @@ class DeathAnalysis {
   [[nodiscard]] std::optional<std::string> Doubt() const {
     if (history_.call.Has(flag::kErrorExpected)) return "this one tests error handling";
     // A library that ends the job on purpose has found something wrong, and has said what.
-    if (history_.call.Has(flag::kFailed) || info_.death->cause.find("signal") == std::string::npos)
+    if (history_.call.Has(flag::kFailed) || info_.death->how().find("signal") == std::string::npos)
       return "the library has refused this one";
     const auto gap = std::ranges::find_if(result_.gaps, [&](const Gap& each) {
       return each.fatal && !each.of_early_end && each.what != info_.failure;
@@ -151,11 +211,10 @@ class DeathAnalysis {
         "or memory that the program has damaged or that a buffer overruns",
         bytes::LibraryName(info_)));
     const bool in_file_call = IsFileCall(history_.call.op);
-    finding_.advice = in_file_call && !info_.deep ? "run it again with rmacheck run --data --deep, "
-                                                    "which shows the library's own frees and writes"
-                                                  : "rmacheck conform TRACE -- mpiexec -n N plays "
-                                                    "these calls without the program; if that "
-                                                    "dies too, the library is at fault";
+    finding_.advice = in_file_call && !info_.deep
+                          ? "to see the library's own frees and writes: " + RunDeeply(info_)
+                          : "rmacheck conform TRACE -- mpiexec -n N plays these calls without the "
+                            "program; if that dies too, the library is at fault";
   }
 
   const Trace& trace_;
@@ -172,6 +231,10 @@ bool IsDeath(const sim::Finding& finding) {
 }
 
 void ExplainDeath(const Trace& trace, Result& result) {
+  const TraceInfo& info = trace.info();
+  if (info.death->how().ends_with(Death::kBetweenCalls))
+    return ExplainDeathBetweenCalls(info, result);
+  if (!info.death->is_inside_call()) return ExcuseLeaksOfPython(info, result);
   for (ReportedFinding& reported : result.findings) {
     if (IsDeath(reported.finding)) DeathAnalysis(trace, result, reported.finding).Run();
   }

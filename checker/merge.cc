@@ -45,6 +45,7 @@ bool Merge(Account run, Account& total) {
   };
   AddUp(run.result.coverage, total.result.coverage);
   total.result.states += run.result.states;
+  if (total.result.next_step.empty()) total.result.next_step = run.result.next_step;
 
   bool news = false;
   std::vector<ReportedFinding>& findings = total.result.findings;
@@ -69,6 +70,7 @@ bool Merge(Account run, Account& total) {
       known->count += reported.count;
       std::tie(reported.jobs, reported.count) = std::tie(known->jobs, known->count);
     }
+    if (known != findings.end() && !known->cause) known->cause = reported.cause;
     if (known != findings.end() && weight(*known) >= weight(reported)) continue;
     (known != findings.end() ? *known : findings.emplace_back()) = std::move(reported);
     news = true;
@@ -81,7 +83,11 @@ bool Merge(Account run, Account& total) {
              (!gap.place || UserFrame(total.info.sites[other.place->site]) ==
                                 UserFrame(total.info.sites[gap.place->site]));
     };
-    if (std::ranges::any_of(total.result.gaps, same)) continue;
+    if (const auto known = std::ranges::find_if(total.result.gaps, same);
+        known != total.result.gaps.end()) {
+      known->jobs.insert(known->jobs.end(), gap.jobs.begin(), gap.jobs.end());
+      continue;
+    }
     total.result.gaps.push_back(std::move(gap));
     news = true;
   }
@@ -94,7 +100,7 @@ void AddJob(CheckedJob job, Account account, Account& suite) {
   for (ReportedFinding& reported : account.result.findings)
     reported.jobs = {suite.result.jobs.size()};
   for (Gap& gap : account.result.gaps) {
-    if (gap.fatal) gap.what = job.title() + ": " + gap.what;
+    if (gap.fatal) gap.jobs = {suite.result.jobs.size()};
   }
   // Schedules share their windows and files, but jobs do not.
   Coverage& coverage = account.result.coverage;

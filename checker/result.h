@@ -17,6 +17,19 @@ struct WrongBytes {
   std::string actual;  // shorter where the file ends
 };
 
+// A line of the program, and the change to it that removes a finding.
+struct Cause {
+  Frame line;
+  std::string change;
+  bool verified = false;  // otherwise the budget ran out first, and only the witness was tried
+  bool searched = false;  // all schedules were tried again, and not only the recorded calls
+
+  bool operator==(const Cause&) const = default;
+};
+
+// Why a finding has no cause.
+enum class NoCause : std::uint8_t { kNotSought, kNoChangeWorks, kOutOfTime };
+
 struct ReportedFinding {
   sim::Finding finding;
   std::int64_t count = 1;
@@ -26,6 +39,9 @@ struct ReportedFinding {
   std::string reproducer;                 // a C program, from conform
   std::vector<std::size_t> jobs;          // those of Result::jobs that have it
   std::optional<WrongBytes> wrong_bytes;  // of a corruption in a recording
+  bool is_slip = false;  // its advice names the very mistake, which more order would only hide
+  std::optional<Cause> cause;
+  NoCause no_cause = NoCause::kNotSought;
 };
 
 inline bool IsError(const ReportedFinding& reported) {
@@ -38,7 +54,8 @@ struct Gap {
   std::optional<sim::CallInstance> place;
   bool fatal = false;  // it rules out a clean verdict
   std::int64_t count = 1;
-  bool of_early_end = false;  // a rank has aborted, or has not reached MPI_Finalize
+  bool of_early_end = false;      // a rank has aborted, or has not reached MPI_Finalize
+  std::vector<std::size_t> jobs;  // of a fatal one: those of Result::jobs that have it
 };
 
 struct Coverage {
@@ -93,6 +110,7 @@ struct CheckedJob {
 struct Result {
   std::vector<ReportedFinding> findings;  // errors first
   std::vector<Gap> gaps;
+  std::string next_step;  // where no finding tells one
   Coverage coverage;
   std::optional<ModelCoverage> model;
   std::optional<Exploration> exploration;

@@ -59,6 +59,8 @@ cc_binary(
     deps = [
         ":site_commands",
         "//checker",
+        "//checker/causes",
+        "//checker/causes:of_models",
         "//checker/library/conform",
         "//checker/systems/model",
         "//checker/systems/program",

@@ -47,6 +47,8 @@ void AddReportOptions(Command& command, ReportOptions& options) {
   command.Add("--junit FILE", &options.junit, "Also write the report as JUnit XML");
   command.Add("--source-root DIR", &options.source_root,
               "Show source from this folder alone; the default is the current repository");
+  command.Add("--library-dir DIR", &options.library_folders,
+              "Take the code in this folder for a library, and report its callers' lines");
   command.Add("--strict", &options.strict, "Let warnings count as findings");
 }
 

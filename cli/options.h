@@ -44,6 +44,7 @@ struct ReportOptions {
   std::string sarif;
   std::string junit;
   std::string source_root;
+  std::vector<std::string> library_folders;
   bool strict = false;
   std::vector<std::string> suppressions;
   std::string write_suppressions;

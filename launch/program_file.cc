@@ -14,6 +14,7 @@
 
 #include "launch/descriptor.h"
 #include "traces/launchers.h"
+#include "traces/shell_words.h"
 
 extern "C" const ElfW(Ehdr) __ehdr_start;  // NOLINT: the linker's name for this program's header
 
@@ -138,7 +139,7 @@ std::string ExplainMissedLaunch(const std::vector<std::string>& words, const fs:
              " never ran with the recorder: if it did run, its launcher dropped LD_PRELOAD or its "
              "node cannot see this installation and folder; put rmacheck after the launcher, as "
              "in: srun rmacheck record -o DIR -- " +
-             word;
+             QuotedForShell({word});
     }
     if (std::string obstacle = DescribeObstacle(word, linkage); !obstacle.empty()) return obstacle;
   }

@@ -4,6 +4,7 @@
 #include <iosfwd>
 
 #include <string>
+#include "report/causes.h"
 #include "report/report.h"
 
 namespace rmacheck {
@@ -12,8 +13,12 @@ namespace rmacheck {
 void WriteTextReport(const Report& report, bool colour, std::ostream& out);
 
 // Its parts, without colour.
+void WriteOverview(const Report& report, std::ostream& out);  // of a suite
+void WriteCause(const Report& report, const CauseOfFindings& each, std::ostream& out);
 void WriteFinding(const Report& report, std::size_t number, std::ostream& out);
 void WriteSummary(const Report& report, std::ostream& out);
+// Without what a terminal would act on.
+void WriteLine(std::ostream& out, std::string line);
 // How the finding came to light, and how to see it again.
 std::string DescribeEvidence(const Report& report, std::size_t number);
 

@@ -41,7 +41,8 @@ std::vector<std::pair<double, double>> TimesOf(const Timeline& timeline) {
 std::vector<std::string> WhereEachSiteIs(const TraceInfo& info) {
   std::vector<std::string> places;
   places.reserve(info.sites.size());
-  for (const Site& site : info.sites) places.push_back(Where(UserFrame(site)));
+  const Sources sources("");
+  for (const Site& site : info.sites) places.push_back(sources.Where(UserFrame(site)));
   return places;
 }
 

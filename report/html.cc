@@ -43,7 +43,7 @@ Json ToPage(const Report& report, const Scene& scene) {
                              {"returned", call.returned},
                              {"name", call.place.name()},
                              {"text", FormatBriefly(call.event)},
-                             {"where", Where(frame)},
+                             {"where", report.sources.Where(frame)},
                              {"source", source.empty() ? "" : source.front().text},
                              {"isCut", call.event.op == Op::kCut},
                              {"operation", ToPage(call.operation)},
@@ -66,15 +66,26 @@ Json ToPage(const Report& report, const Scene& scene) {
   return json;
 }
 
-Json ToPage(const Report& report, const sim::Location& location, int lines_around) {
-  const Frame& frame = report.FrameOf(location.place);
+Json ToCard(const Report& report, const Frame& frame, const std::string& what, int lines_around) {
   Json source = Json::array();
   for (const SourceLine& line : report.sources.Excerpt(frame, lines_around))
     source.push_back({{"number", line.number}, {"text", line.text}});
-  return {{"where", Where(frame)},
+  return {{"where", report.sources.Where(frame)},
           {"line", frame.line},
-          {"what", location.place.who() + " " + location.name() + " " + location.detail},
+          {"what", what},
           {"source", std::move(source)}};
+}
+
+Json ToPage(const Report& report, const sim::Location& location, int lines_around) {
+  return ToCard(report, report.FrameOf(location.place),
+                location.place.who() + " " + location.name() + " " + location.detail, lines_around);
+}
+
+Json ToPage(const Report& report, const CauseOfFindings& each) {
+  Json json = ToCard(report, each.cause.line, each.cause.change, 1);
+  json["proof"] = DescribeProof(report, each);
+  json["findings"] = each.findings;
+  return json;
 }
 
 Json ToPage(const Report& report, std::size_t number) {
@@ -112,7 +123,10 @@ std::string FormatHtmlReport(const Report& report) {
   Json data = {{"verdict", Name(report.verdict())},
                {"summary", summary.str()},
                {"command", report.info.command},
+               {"causes", Json::array()},
                {"findings", Json::array()}};
+  for (const CauseOfFindings& each : ListCauses(report.result))
+    data["causes"].push_back(ToPage(report, each));
   for (std::size_t number = 0; number < report.result.findings.size(); ++number)
     data["findings"].push_back(ToPage(report, number));
   // No text of a trace's may end the script element.

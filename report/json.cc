@@ -54,9 +54,19 @@ std::string FormatJsonReport(const Report& report) {
   Json findings = Json::array();
   for (const ReportedFinding& reported : result.findings)
     findings.push_back(ToJson(report, reported));
+  Json causes = Json::array();
+  for (const auto& [cause, numbers] : ListCauses(result)) {
+    causes.push_back({{"file", cause.line.file},
+                      {"line", cause.line.line},
+                      {"change", cause.change},
+                      {"verified", cause.verified},
+                      {"findings", numbers}});
+    if (cause.line.file.empty()) causes.back()["place"] = Describe(cause.line);
+  }
   Json json = {{"format", kFormat},
                {"verdict", Name(report.verdict())},
                {"unchecked", report.Unchecked()},
+               {"causes", std::move(causes)},
                {"findings", std::move(findings)},
                {"stats",
                 {{"ranks", report.info.ranks},

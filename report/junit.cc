@@ -1,6 +1,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "report/formats.h"
@@ -57,7 +58,7 @@ std::string CaseName(const Report& report, const sim::Finding& finding) {
   for (const sim::Location& side : finding.sides) {
     std::string& place = places.emplace_back();
     for (const Frame& frame : CallPath(report.info.sites[side.place.site]))
-      place += (place.empty() ? "" : " from ") + Where(frame);
+      place += (place.empty() ? "" : " from ") + report.sources.Where(frame);
   }
   return fmt::format("{} at {}", sim::Name(finding.kind), fmt::join(places, " and "));
 }
@@ -66,13 +67,19 @@ std::string CaseName(const Report& report, const sim::Finding& finding) {
 
 std::string FormatJunitReport(const Report& report) {
   JunitSuite suite;
+  const std::vector<CauseOfFindings> causes = ListCauses(report.result);
   for (std::size_t number = 0; number < report.result.findings.size(); ++number) {
     const ReportedFinding& reported = report.result.findings[number];
     std::ostringstream text;
+    for (const CauseOfFindings& each : causes) {
+      if (std::ranges::count(each.findings, number) > 0) WriteCause(report, each, text);
+    }
     WriteFinding(report, number, text);
+    const std::string lead =
+        reported.cause ? "cause: " + DescribeCause(report, *reported.cause) + "; " : "";
     suite.Add(sim::Name(reported.finding.kind), CaseName(report, reported.finding),
               IsError(reported) || report.strict ? "failure" : "system-out",
-              reported.finding.message, text.str());
+              lead + reported.finding.message, text.str());
   }
   for (const auto* list : {&report.triage.suppressed, &report.triage.known}) {
     for (const auto& [reported, by] : *list) {

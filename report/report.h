@@ -26,6 +26,9 @@ struct Report {
     return UserFrame(info.sites[place.site]);
   }
 
+  [[nodiscard]] std::string Where(const sim::CallInstance& place) const {
+    return sources.Where(FrameOf(place));
+  }
   // Why the run cannot be called clean, whatever was found.
   [[nodiscard]] std::vector<std::string> Obstacles() const;
   // What no verdict on this run covers.
@@ -33,13 +36,12 @@ struct Report {
   // Both of those.
   [[nodiscard]] std::vector<std::string> Unchecked() const;
   [[nodiscard]] std::vector<std::string> Notes(const ReportedFinding& reported) const;
-  [[nodiscard]] bool LacksLines() const;
+  // What the user could do to learn more.
+  [[nodiscard]] std::vector<std::string> Hints() const;
 };
 
 std::string_view Name(Verdict verdict);
 
-// "app.c:31", with the file relative to the current folder if it lies below it.
-std::string Where(const Frame& frame);
 // "1 rank", "2 ranks".
 std::string Count(std::int64_t count, std::string_view noun, std::string_view plural_ending = "s");
 

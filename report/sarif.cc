@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "report/json_text.h"
@@ -43,11 +44,8 @@ Json Rule(sim::Kind kind) {
           {"help", Message(description.cure)}};
 }
 
-Json ToLocation(const Report& report, const sim::Location& location, int number) {
-  const Frame& frame = report.FrameOf(location.place);
-  Json json = {{"id", number},
-               {"message", Message(fmt::format("{}: {} {}", location.place.who(), location.name(),
-                                               location.detail))}};
+Json ToLocation(const Report& report, const Frame& frame, const std::string& text, int number) {
+  Json json = {{"id", number}, {"message", Message(text)}};
   if (!frame.function.empty() || frame.file.empty()) {
     json["logicalLocations"].push_back(
         {{"name", frame.function.empty() ? Describe(frame) : frame.function}});
@@ -68,6 +66,7 @@ Json ToLocation(const Report& report, const sim::Location& location, int number)
 Json ToResult(const Report& report, Baseline& seen, const ReportedFinding& reported) {
   const sim::Finding& finding = reported.finding;
   std::string text = finding.message;
+  if (reported.cause) text.insert(0, "cause: " + DescribeCause(report, *reported.cause) + '\n');
   for (const std::string& note : report.Notes(reported)) text += '\n' + note;
   for (const std::size_t job : reported.jobs) text += "\nin " + report.result.jobs[job].title();
   Json fingerprints;
@@ -86,10 +85,17 @@ Json ToResult(const Report& report, Baseline& seen, const ReportedFinding& repor
   int number = 0;
   for (const auto* locations : {&finding.sides, &finding.context}) {
     for (const sim::Location& location : *locations) {
-      result[number == 0 ? "locations" : "relatedLocations"].push_back(
-          ToLocation(report, location, number));
+      result[number == 0 ? "locations" : "relatedLocations"].push_back(ToLocation(
+          report, report.FrameOf(location.place),
+          fmt::format("{}: {} {}", location.place.who(), location.name(), location.detail),
+          number));
       ++number;
     }
+  }
+  if (const std::optional<Cause>& cause = reported.cause) {
+    Json& related = result["relatedLocations"];
+    related.push_back(ToLocation(report, cause->line, "cause: " + cause->change, number));
+    std::rotate(related.begin(), related.end() - 1, related.end());
   }
   return result;
 }

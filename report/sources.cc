@@ -45,6 +45,14 @@ std::optional<std::string> Sources::Relative(const std::string& file) const {
   return relative.string();
 }
 
+std::string Sources::Where(Frame frame) const {
+  if (!frame.file.starts_with('/')) return Describe(frame);
+  const auto [entry, is_new] = names_.try_emplace(frame.file);
+  if (is_new) entry->second = Relative(frame.file).value_or(frame.file);
+  frame.file = entry->second;
+  return Describe(frame);
+}
+
 std::vector<std::string> Sources::Load(const std::string& file) const {
   const fs::path relative = Relative(file).value_or(".");
   const fs::path path = root_ / relative;

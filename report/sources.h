@@ -27,6 +27,8 @@ class Sources {
   [[nodiscard]] const std::filesystem::path& root() const { return root_; }
   // Nothing for a file outside the root.
   [[nodiscard]] std::optional<std::string> Relative(const std::string& file) const;
+  // "app.c:31", with the file relative to the root if it lies below it.
+  [[nodiscard]] std::string Where(Frame frame) const;
   // The frame's line with up to `context` on each side. Empty if the file is outside the root or
   // hidden, even by way of a link, or is not text.
   [[nodiscard]] std::vector<SourceLine> Excerpt(const Frame& frame, int context) const;
@@ -35,6 +37,7 @@ class Sources {
   [[nodiscard]] std::vector<std::string> Load(const std::string& file) const;
 
   std::filesystem::path root_;
+  mutable std::map<std::string, std::string> names_;               // by file
   mutable std::map<std::string, std::vector<std::string>> lines_;  // by file
 };
 

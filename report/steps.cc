@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <ostream>
+#include <sstream>
 
 #include "report/report.h"
 #include "traces/text/text.h"
@@ -20,28 +21,73 @@ const char* Name(sim::Topic topic) {
   return kNames[static_cast<int>(topic)];
 }
 
-std::string At(const TraceInfo& info, SiteId site) { return Where(UserFrame(info.sites[site])); }
+std::string At(const TraceInfo& info, const Sources& sources, SiteId site) {
+  return sources.Where(UserFrame(info.sites[site]));
+}
 
-void WriteFacts(const TraceInfo& info, const std::vector<sim::Fact>& facts, const char* mark,
-                std::size_t most, std::ostream& out) {
+void WriteFacts(const TraceInfo& info, const Sources& sources, const std::vector<sim::Fact>& facts,
+                const char* mark, std::size_t most, std::ostream& out) {
   for (const sim::Fact& fact : std::span(facts).first(std::min(most, facts.size()))) {
     out << Printable(fmt::format("        {} {:<7}  {} ({} at {})", mark, Name(fact.topic),
-                                 fact.text, fact.since.name(), At(info, fact.since.site)))
+                                 fact.text, fact.since.name(), At(info, sources, fact.since.site)))
         << '\n';
   }
   if (facts.size() > most)
     out << fmt::format("        {} and {} more\n", mark, facts.size() - most);
 }
 
-void WriteCall(const TraceInfo& info, const std::string& label, const Event& event,
-               std::ostream& out) {
+void WriteCall(const TraceInfo& info, const Sources& sources, const std::string& label,
+               const Event& event, std::ostream& out) {
   out << Printable(fmt::format("{:>6}  rank {}  {}{}  [{}]", label, info.Label(event.rank),
                                BelongsToLibrary(event) ? "    " : "", FormatBriefly(event),
-                               At(info, event.site)))
+                               At(info, sources, event.site)))
       << '\n';
 }
 
+// "fetch_and_op link[0] @ 0 op=no_op fetched=15".
+std::string InOwnWords(const Event& event) {
+  const std::string& text = event.more().text;
+  if (event.op == Op::kChoose && text.ends_with(']') && text.find(" [") != std::string::npos)
+    return text.substr(0, text.rfind(" ["));
+  const Family family = FamilyOf(event.op);
+  if (text.empty() || (family != Family::kOneSided && family != Family::kMemory))
+    return FormatBriefly(event);
+  std::string words = TextName(event.op, event.form) + ' ' + text;
+  if (family == Family::kOneSided) words += fmt::format(" @ {}", event.peer);
+  Event nameless = event;
+  nameless.details = nullptr;
+  std::istringstream all(FormatCall(nameless));
+  for (std::string word; all >> word;) {
+    const std::string key = word.substr(0, word.find('='));
+    if (key == "op" || key == "value" || key == "compare" || key == "fetched") words += ' ' + word;
+  }
+  return words;
+}
+
 }  // namespace
+
+void BriefSteps::Write(const ReplayStep& step, std::ostream& out) {
+  const Event& event = step.event;
+  const Event earlier = std::exchange(latest_[event.rank], event);
+  // A model's functions, such as `fetch`, end with such a flush.
+  if (event.op == Op::kWinFlushLocal && Fetches(earlier.op) && !earlier.more().text.empty() &&
+      info_.sites[earlier.site] == info_.sites[event.site])
+    return;
+  std::string line = fmt::format("{:>6}  rank {}  {}  [{}]", step.number, info_.Label(event.rank),
+                                 InOwnWords(event), At(info_, sources_, event.site));
+  if (event.op == Op::kChoose && !info_.has_accesses) {
+    for (const SourceLine& source : sources_.Excerpt(UserFrame(info_.sites[event.site]), 0))
+      line += "  " + source.text.substr(
+                         std::min(source.text.find_first_not_of(" \t"), source.text.size()));
+  }
+  out << Printable(line) << '\n';
+}
+
+void BriefSteps::Finish(const ReplayEnd& end, std::ostream& out) const {
+  for (const Event& event : end.unfinished) WriteCall(info_, sources_, "in", event, out);
+  out << fmt::format("\n{} step {}; --changes shows what is pending, open or owned\n\n",
+                     end.stopped ? "the display stops after" : "it ends with", end.steps);
+}
 
 std::string FormatBriefly(Event event) {
   if (event.more().data.size() + event.more().result.size() <= kMostBytes) return FormatCall(event);
@@ -52,10 +98,11 @@ std::string FormatBriefly(Event event) {
   return FormatCall(event) + " (and more bytes)";
 }
 
-void WriteStep(const TraceInfo& info, const ReplayStep& step, std::ostream& out) {
-  WriteCall(info, std::to_string(step.number), step.event, out);
-  WriteFacts(info, step.ended, "-", kMostChanges, out);
-  WriteFacts(info, step.begun, "+", kMostChanges, out);
+void WriteStep(const TraceInfo& info, const Sources& sources, const ReplayStep& step,
+               std::ostream& out) {
+  WriteCall(info, sources, std::to_string(step.number), step.event, out);
+  WriteFacts(info, sources, step.ended, "-", kMostChanges, out);
+  WriteFacts(info, sources, step.begun, "+", kMostChanges, out);
 }
 
 void WriteSnapshot(const bytes::Snapshot& snapshot, std::ostream& out) {
@@ -81,12 +128,13 @@ void WriteSnapshot(const bytes::Snapshot& snapshot, std::ostream& out) {
   out << '\n';
 }
 
-void WriteReplayEnd(const TraceInfo& info, const ReplayEnd& end, std::ostream& out) {
-  for (const Event& event : end.unfinished) WriteCall(info, "in", event, out);
+void WriteReplayEnd(const TraceInfo& info, const Sources& sources, const ReplayEnd& end,
+                    std::ostream& out) {
+  for (const Event& event : end.unfinished) WriteCall(info, sources, "in", event, out);
   out << fmt::format("\nafter step {}{}{}\n", end.steps,
                      end.stopped ? ", where the display stops" : "",
                      end.facts.empty() ? ", nothing is pending, open or owned" : ":");
-  WriteFacts(info, end.facts, " ", kMostFacts, out);
+  WriteFacts(info, sources, end.facts, " ", kMostFacts, out);
   out << '\n';
 }
 

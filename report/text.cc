@@ -7,16 +7,14 @@
 #include <span>
 #include <sstream>
 
+#include "traces/shell_words.h"
+
 namespace rmacheck {
 namespace {
 
 constexpr std::size_t kMostJobs = 5;
 constexpr std::size_t kMostLibraryFrames = 5;
-
-void WriteLine(std::ostream& out, std::string line) {
-  line.erase(line.find_last_not_of(' ') + 1);
-  out << Printable(std::move(line)) << '\n';
-}
+constexpr std::size_t kMostCallersOfAllocation = 3;
 
 std::string NameInLibrary(const Frame& frame) {
   std::string place =
@@ -48,34 +46,44 @@ void WriteLibraryFrames(const Site& site, std::ostream& out) {
 }
 
 // They tell apart the findings that go through one helper function.
-void WriteCallers(const Site& site, std::ostream& out) {
+void WriteCallers(const Report& report, const Site& site, std::ostream& out,
+                  std::size_t most = SIZE_MAX) {
   const std::vector<Frame> path = CallPath(site);
-  for (const Frame& caller : std::span(path).subspan(1))
-    WriteLine(out, fmt::format("        called from {}", Where(caller)));
+  for (const Frame& caller : std::span(path).subspan(1, std::min(most, path.size() - 1)))
+    WriteLine(out, fmt::format("        called from {}", report.sources.Where(caller)));
+}
+
+void WriteSource(const Report& report, const Frame& frame, std::ostream& out) {
+  for (SourceLine& line : report.sources.Excerpt(frame, 0)) {
+    std::ranges::replace(line.text, '\t', ' ');
+    line.text.erase(0, line.text.find_first_not_of(' '));
+    WriteLine(out, "        | " + line.text);
+  }
 }
 
 void WriteLocations(const Report& report, const sim::Finding& finding, std::ostream& out) {
   std::size_t width = 0;
   for (const auto* locations : {&finding.sides, &finding.context}) {
     for (const sim::Location& location : *locations)
-      width = std::max(width, Where(report.FrameOf(location.place)).size());
+      width = std::max(width, report.Where(location.place).size());
   }
   const auto write = [&](const char* mark, const sim::Location& location) {
     const sim::CallInstance& place = location.place;
-    WriteLine(out, fmt::format("  {} {:{}}  {}  {} {}", mark, Where(report.FrameOf(place)), width,
+    WriteLine(out, fmt::format("  {} {:{}}  {}  {} {}", mark, report.Where(place), width,
                                place.who(), location.name(), location.detail));
   };
   for (const sim::Location& side : finding.sides) {
     write("-->", side);
-    for (SourceLine& line : report.sources.Excerpt(report.FrameOf(side.place), 0)) {
-      std::ranges::replace(line.text, '\t', ' ');
-      line.text.erase(0, line.text.find_first_not_of(' '));
-      WriteLine(out, "        | " + line.text);
-    }
+    WriteSource(report, report.FrameOf(side.place), out);
     WriteLibraryFrames(report.info.sites[side.place.site], out);
-    WriteCallers(report.info.sites[side.place.site], out);
+    WriteCallers(report, report.info.sites[side.place.site], out);
   }
-  for (const sim::Location& location : finding.context) write(" | ", location);
+  for (const sim::Location& location : finding.context) {
+    write(" | ", location);
+    // The line itself is often a wrapper's, which all allocations share.
+    if (IsAnyOf(location.place.op, {Op::kMalloc, Op::kNew, Op::kAllocMem, Op::kPoolAlloc}))
+      WriteCallers(report, report.info.sites[location.place.site], out, kMostCallersOfAllocation);
+  }
 }
 
 void WriteJobsOf(const Report& report, const ReportedFinding& reported, std::ostream& out) {
@@ -86,80 +94,6 @@ void WriteJobsOf(const Report& report, const ReportedFinding& reported, std::ost
     WriteLine(out, "   =  and in " + Count(more, "more job"));
 }
 
-std::string Tally(const Report& report) {
-  const auto& findings = report.result.findings;
-  const auto errors = std::ranges::count_if(findings, IsError);
-  const auto warnings = std::ssize(findings) - errors;
-  std::string tally = errors > 0 ? Count(errors, "error") : std::string(Name(report.verdict()));
-  if (warnings == 0) return tally;
-  if (errors == 0 && report.strict)
-    return Count(warnings, "warning") + ", and --strict counts warnings";
-  return tally + (errors > 0 ? " and " : ", with ") + Count(warnings, "warning");
-}
-
-void WriteModelCoverage(const Report& report, std::ostream& out) {
-  const ModelCoverage& model = *report.result.model;
-  for (const auto& [parameters, verdict] : model.sweep)
-    WriteLine(out, fmt::format("  swept: {}: {}", parameters, verdict));
-  if (!model.sweep.empty() && report.verdict() == Verdict::kFindings)
-    WriteLine(out, "  smallest failure: " + model.parameters);
-  WriteLine(out, fmt::format("  checked: {} {}{}{}, on {}",
-                             model.exhaustive ? "every schedule and choice of" : "part of",
-                             model.name, model.parameters.empty() ? "" : " with ", model.parameters,
-                             Count(report.info.ranks, "rank")));
-  const std::string states =
-      report.result.states > 0 ? Count(report.result.states, "state") + ", " : "";
-  WriteLine(out,
-            fmt::format("  stats: {}{}, {}, {:.2f} s{}{}", states, Count(model.moves, "move"),
-                        Count(model.executions, states.empty() ? "finished run" : "final state"),
-                        report.result.seconds, model.symmetry.empty() ? "" : "; ", model.symmetry));
-  for (const std::string& limit : report.Limits()) WriteLine(out, "  not checked: " + limit);
-}
-
-void WriteConformCoverage(const Report& report, std::ostream& out) {
-  const Coverage& coverage = report.result.coverage;
-  WriteLine(out, fmt::format("  checked: {} on {} of {}: {}, and the bytes of {}",
-                             Count(coverage.programs.value_or(0), "program"),
-                             Count(report.info.ranks, "rank"),
-                             report.info.library.substr(0, report.info.library.find(',')),
-                             Count(coverage.events, "call"),
-                             Count(coverage.compared.value_or(0), "operation")));
-  for (const std::string& limit : report.Limits()) WriteLine(out, "  not checked: " + limit);
-}
-
-void WriteSearch(const Exploration& search, const Result& result, std::ostream& out) {
-  const std::string extent = search.finished     ? ", and the search finished"
-                             : search.deviations ? ", among them all with at most " +
-                                                       Count(*search.deviations, "deviation")
-                                                 : "";
-  const std::string random =
-      search.random > 0 ? fmt::format(", {} of them random,", search.random) : "";
-  WriteLine(out,
-            fmt::format("  explored: {}{}; {}{} in {:.1f} s", Count(search.schedules, "schedule"),
-                        extent, Count(search.launches, "launch", "es"), random, result.seconds));
-}
-
-std::string Extent(const Report& report) {
-  std::string ranks = Count(report.info.ranks, "rank");
-  const std::vector<CheckedJob>& jobs = report.result.jobs;
-  if (jobs.empty()) return ranks;
-  int clean = 0;
-  for (std::size_t job = 0; job < jobs.size(); ++job)
-    clean += report.result.VerdictOfJob(job, report.strict) == Verdict::kClean ? 1 : 0;
-  return fmt::format("{} of up to {}, {} of them clean", Count(std::ssize(jobs), "job"), ranks,
-                     clean);
-}
-
-void WriteTriage(const Triage& triage, std::ostream& out) {
-  if (!triage.suppressed.empty())
-    WriteLine(out, "  suppressed: " + Count(std::ssize(triage.suppressed), "finding"));
-  for (const std::string& place : triage.unused) WriteLine(out, "  unused suppression: " + place);
-  if (!triage.known.empty())
-    WriteLine(out, "  in the baseline: " + Count(std::ssize(triage.known), "finding"));
-  if (triage.gone > 0)
-    WriteLine(out, "  in the baseline, but not in this run: " + Count(triage.gone, "finding"));
-}
-
 // It colours the start of the first line, up to `end`.
 void WriteColoured(const std::string& text, const char* colour, char end, std::ostream& out) {
   const std::size_t length = text.find(end);
@@ -167,6 +101,11 @@ void WriteColoured(const std::string& text, const char* colour, char end, std::o
 }
 
 }  // namespace
+
+void WriteLine(std::ostream& out, std::string line) {
+  line.erase(line.find_last_not_of(' ') + 1);
+  out << Printable(std::move(line)) << '\n';
+}
 
 std::string DescribeEvidence(const Report& report, std::size_t number) {
   const ReportedFinding& reported = report.result.findings[number];
@@ -179,9 +118,18 @@ std::string DescribeEvidence(const Report& report, std::size_t number) {
                          : reported.count == 1 ? "seen once"
                                                : fmt::format("seen {} times", reported.count);
   if (number < report.witness_files.size() && !report.witness_files[number].empty()) {
-    evidence += "; step through it with: rmacheck replay " + report.witness_files[number];
+    evidence +=
+        "; step through it with: rmacheck replay " + QuotedForShell({report.witness_files[number]});
   }
   return evidence;
+}
+
+void WriteCause(const Report& report, const CauseOfFindings& each, std::ostream& out) {
+  WriteLine(out, "cause: " + each.cause.change);
+  WriteLine(out, "  --> " + report.sources.Where(each.cause.line));
+  WriteSource(report, each.cause.line, out);
+  WriteLine(out, "   =  " + DescribeProof(report, each));
+  out << '\n';
 }
 
 void WriteFinding(const Report& report, std::size_t number, std::ostream& out) {
@@ -192,49 +140,23 @@ void WriteFinding(const Report& report, std::size_t number, std::ostream& out) {
   WriteLocations(report, finding, out);
   for (const std::string& note : report.Notes(reported)) WriteLine(out, "   =  " + note);
   WriteJobsOf(report, reported, out);
+  if (reported.cause) WriteLine(out, "   =  cause: " + DescribeCause(report, *reported.cause));
   WriteLine(out, "   =  help: " + finding.advice);
   WriteLine(out, "   =  " + DescribeEvidence(report, number));
   out << '\n';
-}
-
-void WriteSummary(const Report& report, std::ostream& out) {
-  const Coverage& coverage = report.result.coverage;
-  WriteLine(out, "rmacheck: " + Tally(report));
-  for (const std::string& obstacle : report.Obstacles())
-    WriteLine(out, "  incomplete: " + obstacle);
-  WriteTriage(report.triage, out);
-  if (report.result.model) return WriteModelCoverage(report, out);
-  if (coverage.programs) return WriteConformCoverage(report, out);
-  if (report.result.exploration) WriteSearch(*report.result.exploration, report.result, out);
-  if (coverage.events == 0) return;
-  WriteLine(out, fmt::format(
-                     "  checked: {} of {}; {} on {}; {} to {}", Count(coverage.events, "call"),
-                     Extent(report), Count(coverage.one_sided_operations, "one-sided operation"),
-                     Count(coverage.windows, "window"),
-                     Count(coverage.file_accesses, "access", "es"), Count(coverage.files, "file")));
-  if (report.info.instrumented)
-    WriteLine(out, "  checked: " + Count(coverage.accesses, "range") + " of loads and stores");
-  if (coverage.compared) {
-    WriteLine(out, "  checked: the bytes of " + Count(*coverage.compared, "operation"));
-  }
-  if (coverage.library_events) {
-    WriteLine(out, fmt::format("  checked: the library's heap, and {} inside its calls",
-                               Count(*coverage.library_events, "event")));
-  }
-  if (report.verdict() == Verdict::kClean &&
-      coverage.one_sided_operations + coverage.file_accesses == 0) {
-    WriteLine(out,
-              "  NOTHING TO RACE: this run made no one-sided operation and no MPI file access");
-  }
-  for (const std::string& limit : report.Limits()) WriteLine(out, "  not checked: " + limit);
-  if (report.LacksLines())
-    WriteLine(out, "  hint: build the program with -g to see files and lines");
 }
 
 void WriteTextReport(const Report& report, bool colour, std::ostream& out) {
   constexpr const char* kRed = "31";
   constexpr const char* kGreen = "32";
   constexpr const char* kYellow = "33";
+  constexpr const char* kCyan = "36";
+  if (!report.result.jobs.empty()) WriteOverview(report, out);
+  for (const CauseOfFindings& each : ListCauses(report.result)) {
+    std::ostringstream text;
+    WriteCause(report, each, colour ? text : out);
+    if (colour) WriteColoured(text.str(), kCyan, ':', out);
+  }
   for (std::size_t number = 0; number < report.result.findings.size(); ++number) {
     std::ostringstream text;
     WriteFinding(report, number, colour ? text : out);

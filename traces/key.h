@@ -121,6 +121,8 @@ inline constexpr Key kWin = Object("win");
 inline constexpr Key kFile = Object("file");
 inline constexpr Key kRequest = Object("req").Named("request");
 inline constexpr Key kNewRequest = New("req").Named("request");
+// What a model calls the memory. A check ignores it.
+inline constexpr Key kName = Text("name").OrText("");
 inline constexpr Key kCall = Text("call").OrText("");
 inline constexpr Key kError = Text("error", &Details::error).OrText("");
 inline constexpr Key kHints = Key{"hint", Syntax::kHints}.Or(0);

@@ -1,6 +1,9 @@
 #include "traces/known_libraries.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
 #include <string_view>
 #include <vector>
 
@@ -92,6 +95,26 @@ const std::vector<Marks>& AllMarks() {
   return kMarks;
 }
 
+// A folder that is not absolute may lie anywhere, since a trace may be from another machine.
+bool IsInLibraryFolder(std::string_view path) {
+  static const std::vector<std::string> kPatterns = [] {
+    std::vector<std::string> patterns;
+    const char* const list = std::getenv(kLibraryFoldersVariable);
+    std::istringstream in(list != nullptr ? list : "");
+    for (std::string folder; std::getline(in, folder, ':');) {
+      std::filesystem::path normal = std::filesystem::path(folder).lexically_normal();
+      if (folder.empty()) continue;
+      if (normal == "." || *normal.begin() == "..")
+        normal = std::filesystem::absolute(normal).lexically_normal();
+      patterns.push_back(normal / "*");
+      if (normal.is_relative()) patterns.push_back("*" / normal / "*");
+    }
+    return patterns;
+  }();
+  return std::ranges::any_of(kPatterns,
+                             [&](const std::string& each) { return Matches(path, each); });
+}
+
 }  // namespace
 
 Library LibraryOf(const Frame& frame) {
@@ -108,7 +131,9 @@ Library LibraryOf(const Frame& frame) {
       return marks.library;
     }
   }
-  return Library::kNone;
+  return IsInLibraryFolder(frame.file) || (is_shared && IsInLibraryFolder(frame.module))
+             ? Library::kOther
+             : Library::kNone;
 }
 
 }  // namespace rmacheck

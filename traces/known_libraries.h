@@ -26,6 +26,9 @@ inline bool IsBuiltOnMpi(Library library) {
          library == Library::kCoarrays || library == Library::kHdf5 || library == Library::kPnetcdf;
 }
 
+// The user's own list of folders whose code is a library's, with colons between them.
+inline constexpr char kLibraryFoldersVariable[] = "RMACHECK_LIBRARY_DIRS";
+
 // The library that a frame's module, file or function is named after. A library's private functions
 // may not be recognised.
 Library LibraryOf(const Frame& frame);

@@ -23,6 +23,10 @@ inline constexpr std::size_t kStampLength = 16;
 inline constexpr char kSteeringVariable[] = "RMACHECK_STEER";
 // Set if calls that may fail are to ask whether they should.
 inline constexpr char kFailVariable[] = "RMACHECK_FAIL";
+// Changes that the ranks of a steered run make to the program's calls. Each line has "before",
+// "after" or "instead", the function that the program calls, the one to call, and the offset and
+// module of a frame that its stack must have.
+inline constexpr char kRepairVariable[] = "RMACHECK_REPAIR";
 // For rmacheck's own MPI library: how many ranks to run, and the seed of its choices. Each rank is
 // given its number.
 inline constexpr char kRanksVariable[] = "RMACHECK_RANKS";

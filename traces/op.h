@@ -276,6 +276,14 @@ constexpr bool Reduces(Op op) { return op_table::Has(op, op_table::kReduces); }
 // Each receiver gets its own block of what a sender gives.
 constexpr bool Scatters(Op op) { return op_table::Has(op, op_table::kScatters); }
 
+// By it, a rank may tell others that it has stored to its window.
+constexpr bool MayPublishStores(Op op) {
+  return FamilyOf(op) == Family::kCollective ||
+         IsAnyOf(op, {Op::kSend, Op::kSsend, Op::kBsend, Op::kRsend, Op::kSendrecv,
+                      Op::kSendrecvReplace, Op::kStart, Op::kWinFence, Op::kWinPost, Op::kWinSync,
+                      Op::kWinFree, Op::kWinDetach});
+}
+
 constexpr bool IsFileCall(Op op) {
   return FamilyOf(op) == Family::kFile || FamilyOf(op) == Family::kFileAccess;
 }

@@ -89,6 +89,7 @@ class Schema {
 
   constexpr void AddMemory() {
     using namespace keys;
+    if (Is({Op::kLoad, Op::kStore})) Add({kName});
     Add({kBlock});
     if (Is({Op::kMalloc, Op::kNew, Op::kAllocMem, Op::kLoad, Op::kStore, Op::kScopeEnd,
             Op::kPoolAlloc, Op::kIntendRaces, Op::kCheckRaces})) {
@@ -299,7 +300,7 @@ class Schema {
   constexpr void AddOneSided() {
     using namespace keys;
     const Key result = kReceiveAddress.Named("result_addr");
-    Add({kWin, Peer("target"), kDisplacement});
+    Add({kName, kWin, Peer("target"), kDisplacement});
     if (IsAtomic(op_) && op_ != Op::kCompareAndSwap) Add({kReduction});
     if (op_ == Op::kFetchAndOp) {
       return Add({kType, kValue, kFetched, kAddress, result, kData, kResult});

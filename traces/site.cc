@@ -57,10 +57,7 @@ Relevance RelevanceOf(const Frame& frame, Library library) {
 }
 
 // What calls a Fortran program is the compiler's own.
-bool IsFortranStart(const Frame& frame) {
-  const std::string_view extension = std::string_view(frame.file).substr(frame.file.rfind('.') + 1);
-  return frame.function == "main" && (extension.starts_with('f') || extension.starts_with('F'));
-}
+bool IsFortranStart(const Frame& frame) { return frame.function == "main" && IsFortran(frame); }
 
 // Only one thread of a parallel region has the callers beyond this.
 bool IsOpenMpRuntime(const Frame& frame) {
@@ -78,6 +75,11 @@ bool IsSameFunction(const Frame& a, const Frame& b) {
 }
 
 }  // namespace
+
+bool IsFortran(const Frame& frame) {
+  const std::string_view extension = std::string_view(frame.file).substr(frame.file.rfind('.') + 1);
+  return extension.starts_with('f') || extension.starts_with('F');
+}
 
 const Frame& UserFrame(const Site& site) {
   static const Frame kUnknown;
@@ -131,6 +133,11 @@ Library CallerOfMpi(const Site& site) {
     if (library != Library::kMpi) return library;
   }
   return Library::kNone;
+}
+
+std::string DescribeBriefly(Frame frame) {
+  frame.file = std::string(BaseName(frame.file));
+  return Describe(frame);
 }
 
 std::string Describe(const Frame& frame) {

@@ -26,6 +26,8 @@ struct Site {
   auto operator<=>(const Site&) const = default;
 };
 
+bool IsFortran(const Frame& frame);
+
 // The frame that a report leads with: the innermost one in the user's own source, failing that the
 // innermost one outside libraries, or at least outside MPI. An empty frame if the site has none.
 const Frame& UserFrame(const Site& site);
@@ -44,5 +46,7 @@ inline std::string_view BaseName(std::string_view path) { return path.substr(pat
 
 // "app.c:31" with the file as recorded, or without debug information "main (app+0x11d9)".
 std::string Describe(const Frame& frame);
+// The same without the file's folders, for use within a sentence.
+std::string DescribeBriefly(Frame frame);
 
 }  // namespace rmacheck

@@ -35,10 +35,21 @@ struct Thread {
   bool operator==(const Thread&) const = default;
 };
 
-// The rank that ended the job from inside its last call.
+// The rank that was the first to end badly.
 struct Death {
+  // How the first line ends, unless the rank was inside its last call.
+  static constexpr std::string_view kBetweenCalls = " between MPI calls";
+  static constexpr std::string_view kAfterFinalize = " after MPI_Finalize";
+
   Rank rank = 0;
-  std::string cause;  // such as "was killed by signal 11 (Segmentation fault)"
+  // Such as "is killed by signal 11 (Segmentation fault)". Further lines tell its last words and
+  // its stack.
+  std::string cause;
+
+  [[nodiscard]] std::string how() const { return cause.substr(0, cause.find('\n')); }
+  [[nodiscard]] bool is_inside_call() const {
+    return !how().ends_with(kBetweenCalls) && !how().ends_with(kAfterFinalize);
+  }
 };
 
 // How TraceInfo::failure begins for a program that has failed by itself.

@@ -2,6 +2,6 @@ load("//tools:room.bzl", "room")
 
 room(
     name = "predict",
-    users = ["//checker/library"],
+    users = ["//checker/causes", "//checker/library"],
     deps = ["//checker/systems/trace"],
 )

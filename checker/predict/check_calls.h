@@ -13,6 +13,7 @@ struct CheckOptions {
   bool other_schedules = true;
   Helpers helpers;  // other processes, which screen Layer::kCalls of the same trace
   const Rerun* rerun = nullptr;
+  bool causes = false;  // Check also tries repairs
 };
 
 inline constexpr const char* kOtherWriters =

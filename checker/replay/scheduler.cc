@@ -315,7 +315,7 @@ void Scheduler::ReportDeath() {
   if (call == nullptr || !call->Has(flag::kUnfinished) || call->op == Op::kAbort) return;
   const CallInstance& place = machine_.state().ranks[call->rank].place;
   observer_.Found({.kind = Kind::kAssertion,
-                   .message = place.who() + " " + info_.death->cause + " inside " + place.name(),
+                   .message = place.who() + " " + info_.death->how() + " inside " + place.name(),
                    .sides = {{place, "never returns"}}});
 }
 
@@ -337,7 +337,7 @@ void Scheduler::NameUnflushed() {
 
 void Scheduler::Conclude() {
   const State& state = machine_.state();
-  if (info_.death) ReportDeath();
+  if (info_.death && info_.death->is_inside_call()) ReportDeath();
   if (state.halted) return;
   std::vector<RankStatus> statuses = Statuses();
   bool hung = false;

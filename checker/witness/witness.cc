@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "checker/races/race_scan.h"
+#include "traces/printable.h"
 #include "traces/text/text.h"
 
 namespace rmacheck {
@@ -62,6 +64,14 @@ TraceInfo WitnessHeader(const TraceInfo& info) {
 
 std::string Headline(const sim::Finding& finding) {
   return fmt::format("{}: {}", sim::Name(finding.kind), finding.message);
+}
+
+std::string TimedWitness(const Trace& trace, const std::string& headline) {
+  std::ostringstream text;
+  WriteText(trace, text);
+  // The headline tells a witness from a dump, which must not be removed as one.
+  std::string whole = std::move(text).str();
+  return whole.insert(whole.find('\n') + 1, "# " + Printable(headline) + '\n');
 }
 
 std::string StateFinding(const TraceInfo& info, const sim::Finding& finding) {

@@ -29,6 +29,8 @@ TraceInfo WitnessHeader(const TraceInfo& info);
 // The comment at its top.
 std::string Headline(const sim::Finding& finding);
 
+// All of a trace, with its times.
+std::string TimedWitness(const Trace& trace, const std::string& headline);
 // A witness that only states the finding, for one that no short schedule shows.
 std::string StateFinding(const TraceInfo& info, const sim::Finding& finding);
 

@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "checker/causes/model_causes.h"
 #include "checker/deadline.h"
 #include "checker/systems/model/check_model.h"
 #include "checker/systems/model/read_input.h"
@@ -27,24 +28,25 @@ constexpr std::size_t kMostCombinations = 100'000;
 constexpr std::size_t kLargestModel = 16 << 20;
 constexpr std::int64_t kMegabyte = 1'000'000;
 
-Result CheckOnce(const model::Program& program, const ModelOptions& options, bool strict,
-                 double timeout_seconds) {
+explore::Options SearchOptions(const ModelOptions& options, bool strict, const Deadline& deadline) {
+  return {.partial_order = !options.no_reduction,
+          .symmetry = !options.no_symmetry,
+          .caching = !options.stateless,
+          .strict = strict,
+          .random_runs = options.random_runs,
+          .seed = options.seed,
+          .timeout_seconds = deadline.Remaining(),
+          .most_bytes = options.megabytes * kMegabyte};
+}
+
+Result CheckOnce(const model::Program& program, explore::Options options) {
   Progress line;
-  return explore::CheckModel(
-      program,
-      {.partial_order = !options.no_reduction,
-       .symmetry = !options.no_symmetry,
-       .caching = !options.stateless,
-       .strict = strict,
-       .random_runs = options.random_runs,
-       .seed = options.seed,
-       .timeout_seconds = timeout_seconds,
-       .most_bytes = options.megabytes * kMegabyte,
-       .show_progress = [&](const explore::Progress& progress) {
-         if (progress.seconds < 1) return;
-         line.Show(fmt::format("rmacheck: {} states, {} moves, {} MB, {:.0f} s", progress.states,
-                               progress.moves, progress.bytes / kMegabyte, progress.seconds));
-       }});
+  options.show_progress = [&](const explore::Progress& progress) {
+    if (progress.seconds < 1) return;
+    line.Show(fmt::format("rmacheck: {} states, {} moves, {} MB, {:.0f} s", progress.states,
+                          progress.moves, progress.bytes / kMegabyte, progress.seconds));
+  };
+  return explore::CheckModel(program, options);
 }
 
 [[noreturn]] void RefuseDefinition(const std::string& argument, const std::string& cause) {
@@ -162,7 +164,7 @@ ExitStatus CheckModelFile(const std::string& path, const ModelOptions& options,
     if (input && !program.reads_input) {
       throw InputError(path + ": --input is given, but the model never reads `input`");
     }
-    Result result = CheckOnce(program, options, reporter.strict(), deadline.Remaining());
+    Result result = CheckOnce(program, SearchOptions(options, reporter.strict(), deadline));
     const Verdict verdict = result.verdict(reporter.strict());
     if (combinations.size() > 1) sweep.emplace_back(result.model->parameters, Name(verdict));
     const bool last = next == combinations.size();
@@ -177,6 +179,11 @@ ExitStatus CheckModelFile(const std::string& path, const ModelOptions& options,
       obstacles.push_back(
           {.what = "the time limit ran out before the rest of the sweep", .fatal = true});
     }
+    const auto compile = [&](const model::Source& repaired) {
+      return model::Compile(repaired, combinations[next - 1], input);
+    };
+    causes::FindCausesInModel(source, program, compile,
+                              SearchOptions(options, reporter.strict(), deadline), result);
     result.gaps.insert(result.gaps.begin(), obstacles.begin(), obstacles.end());
     result.model->sweep = std::move(sweep);
     return reporter.Conclude(program.info, std::move(result), true, std::cout);

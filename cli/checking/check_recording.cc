@@ -82,9 +82,10 @@ std::unique_ptr<Trace> OpenJob(const CheckingOptions& options, const fs::path& p
 }
 
 Result CheckJob(const CheckingOptions& options, const Trace& trace, const fs::path& path,
-                const CheckOptions& how) {
+                CheckOptions how) {
   std::optional<Ticker> ticker;
   if (options.shows_seconds) ticker.emplace("checking " + Printable(path));
+  how.causes = true;
   Result result = Check(trace, how);
   if (MayAbort(options, trace.info(), path)) ExcuseAbort(trace.info(), result);
   return result;

@@ -24,7 +24,7 @@ std::unique_ptr<Trace> OpenRecording(const std::filesystem::path& path);
 
 // One job, as `options` ask. `path` is where the trace is from.
 Result CheckJob(const CheckingOptions& options, const Trace& trace,
-                const std::filesystem::path& path, const CheckOptions& how);
+                const std::filesystem::path& path, CheckOptions how);
 std::unique_ptr<Trace> OpenJob(const CheckingOptions& options, const std::filesystem::path& path);
 
 bool IsSuite(const std::filesystem::path& path);

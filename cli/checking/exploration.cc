@@ -7,6 +7,7 @@
 #include <future>
 #include <iostream>
 
+#include "checker/causes/program_causes.h"
 #include "checker/merge.h"
 #include "checker/predict/check_calls.h"
 #include "checker/races/other_senders.h"
@@ -32,6 +33,8 @@ using steering::TrialResult;
 constexpr std::size_t kLinesOfOutput = 10;
 // Workers are given up once this many have failed over runs that then went well.
 constexpr int kMostFalseAlarms = 3;
+// A failing run is compared with the first passing one, and the latest.
+constexpr std::size_t kMostPassingKept = 64;
 
 // A run that is made as an ordinary job.
 struct Attempt {
@@ -91,7 +94,7 @@ class Search {
     }
     workers_.reset();
     EndOnTrouble([&] { files_.PutBack(); });
-    if (has_run_) EndOnTrouble([&] { KeepLastRun(); });
+    if (has_run_ && options_.repair.empty()) EndOnTrouble([&] { KeepLastRun(); });
     Conclude();
     return std::move(total_);
   }
@@ -123,7 +126,8 @@ class Search {
             &loops_,
             files_.folder(),
             options_.fail,
-            [this](const Account& account) { return !reporter_.HasNewError(account); }};
+            [this](const Account& account) { return !reporter_.HasNewError(account); },
+            &passing_};
   }
 
   // Runs that use files would get in each other's way. Only rmacheck's own MPI can tell for sure.
@@ -266,7 +270,16 @@ class Search {
     if (result.kind == TrialResult::Kind::kProbed) return agenda_.GiveBack(trial);
     AddUp(result.coverage, total_.result.coverage);
     total_.result.states += result.states;
+    NotePassing(trial, result.course);
     Add({std::move(result.course)});
+  }
+
+  void NotePassing(const Trial& trial, const steering::Course& course) {
+    if (!course.record || course.record->redundant || course.fault != steering::Fault()) return;
+    if (passing_.size() == kMostPassingKept) passing_.erase(passing_.begin() + 1);
+    std::vector<steering::Move>& moves = passing_.emplace_back();
+    for (const auto& step : trial.plan) moves.push_back(step.node->moves[step.move]);
+    for (const auto& turn : course.record->turns) moves.push_back(turn.moves[turn.chosen]);
   }
 
   void Add(steering::Journal::Entry entry) {
@@ -352,6 +365,7 @@ class Search {
       if (launched.lost && !total_.HasError()) RunUnsteered();
       return;
     }
+    if (!has_error) NotePassing(attempt.trial, *attempt.course);
     steering::Journal::Entry entry{std::move(attempt.course).value_or(steering::Course())};
     // The first run also tells what the program is.
     if (news || !agenda_.has_begun()) {
@@ -427,6 +441,7 @@ class Search {
   steering::Agenda agenda_;
   std::optional<Workers> workers_;
   std::deque<Attempt> queued_;  // by the workers
+  std::deque<std::vector<steering::Move>> passing_;
   std::vector<std::string> executables_;
   Progress progress_;
   Account total_;
@@ -446,7 +461,25 @@ class Search {
 
 Account Explore(const ExploreOptions& options, const std::string& program,
                 const Reporter& reporter) {
-  return Search(options, program, reporter).Run();
+  Account account = Search(options, program, reporter).Run();
+  if (!reporter.HasNewError(account) || options.random_runs > 0) return account;
+  const auto search_again = [&](const std::string& repair, double seconds) {
+    const ScratchFolder scratch(options.output, "repair-");
+    ExploreOptions changed = options;
+    changed.output = scratch.path();
+    changed.repair = repair;
+    changed.timeout_seconds = seconds;
+    changed.resume = false;
+    return Search(changed, program, reporter).Run();
+  };
+  try {
+    const double left = std::max(options.timeout_seconds - account.result.seconds, 1e-9);
+    causes::FindCausesInProgram(*OpenJob(options, fs::path(options.output) / "trace"), search_again,
+                                options.timeout_seconds > 0 ? left : 0, account);
+  } catch (const InputError& error) {
+    account.result.gaps.push_back({.what = std::string("repairs, as ") + error.what()});
+  }
+  return account;
 }
 
 }  // namespace rmacheck

@@ -59,7 +59,7 @@ std::string PrefixOf(const std::vector<std::string>& command) {
 
 std::string FirstLines(const std::string& output) {
   constexpr std::size_t kMostShown = 600;
-  const std::size_t own = output.find("rmacheck-player: ");
+  const std::size_t own = output.find(player::kComplaintMark);
   std::string text = own != std::string::npos ? output.substr(own, output.find('\n', own) - own)
                                               : output.substr(0, kMostShown);
   std::ranges::replace(text, '\n', ' ');
@@ -81,6 +81,7 @@ Launches::Launches(const PlayerOptions& options, const std::string& output)
       if (entry.kind == Entry::Kind::kHost) hosts.insert(entry.text);
       if (&journal != run.journals.data()) continue;
       if (entry.kind == Entry::Kind::kHasType) target_.types.push_back(entry.number);
+      if (entry.kind == Entry::Kind::kHost) target_.big_endian = entry.number != 0;
       if (entry.kind != Entry::Kind::kRanks) continue;
       target_.ranks = static_cast<Rank>(entry.number);
       target_.library = entry.text;
@@ -141,8 +142,8 @@ conform::Performance Launches::Play(std::span<const conform::Program> given,
     script.routines.push_back(lowered.back().routine);
   }
   const Run run = Launch(std::move(script), options_.deep);
-  const bool player_failed = run.output.find("rmacheck-player: ") != std::string::npos;
-  const conform::Launch launch{programs, lowered, target_.library};
+  const bool player_failed = run.output.find(player::kComplaintMark) != std::string::npos;
+  const conform::Launch launch{programs, lowered, target_.library, target_.big_endian};
   conform::Performance performance;
   if (!interrupted_ && !player_failed && std::ssize(run.journals) == target_.ranks) {
     performance = Assess(launch, run.journals, run.output);

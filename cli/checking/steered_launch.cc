@@ -30,7 +30,8 @@ void TellOfSilence(const steering::RankCall& call_site) {
       << Printable(fmt::format(
              "rmacheck: waiting for rank {}, which has made no MPI call since {} at {}. If it "
              "spins on memory there, put MPI_Win_sync into the loop.",
-             call_site.rank, ProgramName(call_site.op, call_site.form), Where(UserFrame(site))))
+             call_site.rank, ProgramName(call_site.op, call_site.form),
+             Sources("").Where(UserFrame(site))))
       << '\n';
 }
 
@@ -63,13 +64,16 @@ Job JobOf(const ProgramOptions& options, const LaunchRequest& request) {
   job.environment.erase(kUndoVariable);
   job.environment.erase(kFailVariable);
   if (!request.undo_folder.empty()) job.environment[kUndoVariable] = request.undo_folder;
+  job.environment.erase(kRepairVariable);
+  if (!options.repair.empty()) job.environment[kRepairVariable] = options.repair;
   if (request.may_fail) job.environment[kFailVariable] = "1";
   return job;
 }
 
 Launched LaunchSteered(const ProgramOptions& options, const LaunchRequest& request,
                        steering::SocketChannel& channel, steering::Driver& driver) {
-  steering::RunEnding run{.channel = &channel, .is_set_aside = request.is_set_aside};
+  steering::RunEnding run{
+      .channel = &channel, .passing = request.passing, .is_set_aside = request.is_set_aside};
   bool gathered = false;
   bool stopped = false;
   channel.on_silence = TellOfSilence;

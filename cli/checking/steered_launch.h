@@ -11,7 +11,9 @@
 namespace rmacheck {
 
 // Of a command that both records a program and checks it.
-struct ProgramOptions : LaunchOptions, CheckingOptions {};
+struct ProgramOptions : LaunchOptions, CheckingOptions {
+  std::string repair;  // that the recorder is to make, as in kRepairVariable
+};
 
 struct LaunchRequest {
   std::filesystem::path trace_folder;
@@ -22,6 +24,7 @@ struct LaunchRequest {
       undo_folder;  // if given, rmacheck's own MPI keeps there the files that it changes
   bool may_fail = false;
   decltype(steering::RunEnding::is_set_aside) is_set_aside;
+  decltype(steering::RunEnding::passing) passing = nullptr;
 };
 
 Job JobOf(const ProgramOptions& options, const LaunchRequest& request);

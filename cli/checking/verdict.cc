@@ -48,6 +48,19 @@ std::string ReadIfThere(const std::string& file) {
                                                                : "";
 }
 
+// By the environment, which the workers of a search inherit.
+void DeclareLibraryFolders(const std::vector<std::string>& folders) {
+  if (folders.empty()) return;
+  const char* const earlier = std::getenv(kLibraryFoldersVariable);
+  std::string list = earlier != nullptr ? earlier : "";
+  for (const std::string& folder : folders) {
+    if (folder.find(':') != std::string::npos)
+      throw InputError("--library-dir " + folder + ": write * in place of a colon");
+    list += ':' + folder;
+  }
+  setenv(kLibraryFoldersVariable, list.c_str(), 1);
+}
+
 bool WantsColour(const std::ostream& out) {
   const auto setting = [](const char* name) -> std::string_view {
     const char* value = std::getenv(name);
@@ -92,6 +105,7 @@ Reporter::Reporter(const ReportOptions& options, const Inputs& inputs, std::vect
       inputs_(WithTriageLists(inputs, options)),
       sources_(options.source_root),
       suppressions_(LoadSuppressions(options)) {
+  DeclareLibraryFolders(options.library_folders);
   if (!options.baseline.empty())
     baseline_ = ParseBaseline(ReadWholeFile(options.baseline, kLargestList), options.baseline);
   std::vector<Output> outputs = std::move(other);

@@ -39,6 +39,7 @@ class Reporter {
   // Whether it has an error that no suppression or baseline sets aside.
   [[nodiscard]] bool HasNewError(const Account& account) const;
 
+  [[nodiscard]] const Sources& sources() const { return sources_; }
   [[nodiscard]] bool strict() const { return options_.strict; }
   [[nodiscard]] const Inputs& inputs() const { return inputs_; }
 

@@ -129,6 +129,12 @@ class Conformance {
     if (!import.whole)
       result_.gaps.push_back(
           {.what = "all but the start of the trace, which is too long to play", .fatal = true});
+    if (import.lacks_fatal_call)
+      result_.gaps.push_back(
+          {.what = "the call in which a rank died, which cannot be played", .fatal = true});
+    if (!import.left_out.empty())
+      result_.gaps.push_back(
+          {.what = fmt::format("what was not played: {}", fmt::join(import.left_out, ", "))});
     for (const Settings& settings : variations_) {
       if (!campaign_.Examine(StageFor(settings, deadline_), import.program) && deadline_.Passed()) {
         result_.gaps.push_back({.what = "the time limit ran out", .fatal = true});
@@ -259,10 +265,10 @@ conform::Import ImportOrExplain(const Trace& trace, const std::string& name) {
   if (!trace.info().threads.empty())
     throw InputError(name + ": a trace with threads cannot be played");
   try {
-    conform::Import import = conform::ImportTrace(*View(trace, Layer::kData));
-    if (import.program.events.empty())
-      throw InputError(name + ": it has no call on a window, a file or a communicator to play");
-    if (IsLegal(import.program) && !CanDeadlock(import.program)) return import;
+    std::optional<conform::Import> import = conform::ImportTrace(*View(trace, Layer::kData));
+    if (import && import->program.events.empty())
+      throw InputError(name + ": it has no call that can be played");
+    if (import) return std::move(*import);
   } catch (const std::length_error& error) {
     throw InputError(name + ": it is too large to play: " + error.what());
   }

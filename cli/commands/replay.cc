@@ -4,6 +4,7 @@
 #include "checker/check.h"
 #include "checker/deadline.h"
 #include "checker/stepper.h"
+#include "checker/systems/program/drivers/decisions.h"
 #include "cli/checking/check_recording.h"
 #include "cli/checking/verdict.h"
 #include "cli/commands/commands.h"
@@ -22,6 +23,7 @@ struct ReplayCommandOptions : LimitOptions, ReportOptions {
   std::string shown;  // the windows and files to show
   std::string shown_bytes = "0..1023";
   bool library_layer = false;
+  bool changes = false;
 };
 
 // More than any witness that starts where its run does.
@@ -69,6 +71,18 @@ void Show(const std::string& wanted, const std::vector<bytes::Snapshot>& snapsho
                                   : "there is only " + names));
 }
 
+// Whether it is the witness of a model or of a steered run, whose first calls tell.
+bool HasOwnWords(const Trace& trace) {
+  for (Rank rank = 0; rank < trace.info().ranks; ++rank) {
+    const std::unique_ptr<EventReader> reader = trace.Open(rank);
+    for (const Event& event : reader->Read()) {
+      const std::string& file = UserFrame(trace.info().sites[event.site]).file;
+      if (steering::IsDecision(event) || IsModel(file)) return true;
+    }
+  }
+  return false;
+}
+
 ExitStatus ReplayCommand(const ReplayCommandOptions& options) {
   const auto threads = LimitThreads(options);
   if (options.last_step != 0 && options.last_step < options.first_step) {
@@ -87,13 +101,18 @@ ExitStatus ReplayCommand(const ReplayCommandOptions& options) {
     replay.contents = ParseBytes(options.shown_bytes);
   const bool inside = options.library_layer || IsLibraryLayer(*trace);
   const std::unique_ptr<Trace> view = View(*trace, inside ? Layer::kLibrary : Layer::kData);
+  std::optional<BriefSteps> brief;
+  if (!options.changes && !interactive && HasOwnWords(*trace))
+    brief.emplace(trace->info(), reporter.sources());
   const ReplayEnd end = Replay(*view, replay, [&](const ReplayStep& step) {
-    WriteStep(trace->info(), step, std::cout);
+    brief ? brief->Write(step, std::cout)
+          : WriteStep(trace->info(), reporter.sources(), step, std::cout);
     const bool last = options.last_step != 0 ? step.number == options.last_step
                                              : step.number - options.first_step + 1 == kStepsShown;
     return !last && (interactive ? AskToGoOn(interactive) : !deadline.Passed());
   });
-  WriteReplayEnd(trace->info(), end, std::cout);
+  brief ? brief->Finish(end, std::cout)
+        : WriteReplayEnd(trace->info(), reporter.sources(), end, std::cout);
   if (options.shown.empty()) {
     for (const bytes::Snapshot& snapshot :
          std::span(end.contents).first(std::min(end.contents.size(), kSnapshotsShown))) {
@@ -119,6 +138,8 @@ Command DeclareReplay() {
   command.Add("--to STEP", &options.last_step, "The last step to show, and the state after it",
               step);
   command.Add("--step", &options.interactive, "Wait for Enter after each step");
+  command.Add("--changes", &options.changes,
+              "Show what each step begins and ends, also for a model or a steered run");
   command.Add("--show WHAT", &options.shown,
               "After the last step, print the bytes of window 1 (1), of it at rank 0 (1@0), "
               "of a file, or of all (all)");

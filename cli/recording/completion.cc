@@ -10,6 +10,7 @@
 #include "launch/folder_notes.h"
 #include "traces/binary/rank_list.h"
 #include "traces/printable.h"
+#include "traces/shell_words.h"
 #include "traces/symbols/symbolizer.h"
 
 namespace rmacheck {
@@ -89,11 +90,11 @@ RunSummary SummariseUncompleted(const fs::path& folder, const std::vector<fs::pa
   const Rank ranks = binary::CountRanks(folder);
   const TraceOrigin origin = OriginOf(folder);
   const Notes finished = ReadAll(parts, kFinishedNote);
-  RunSummary summary{
-      .command = origin.program,
-      .failure = finished.empty() ? DescribeMissingManifest(parts.front())
-                                  : FailureOfRanks(finished, std::max(ranks, 1)),
-      .death = FindDeath(ReadAll(parts, kEndingNote), ranks, /*ended_from_outside=*/true)};
+  RunSummary summary{.command = origin.program,
+                     .failure = finished.empty() ? DescribeMissingManifest(parts.front())
+                                                 : FailureOfRanks(finished, std::max(ranks, 1)),
+                     .death = FindDeath(ReadAll(parts, kEndingNote), ranks,
+                                        /*ended_from_outside=*/true, ResolveFrame)};
   std::set<std::string> complaints;
   for (const fs::path& part : parts) complaints.merge(ReadComplaints(part));
   for (const std::string& complaint : complaints) AddFailure(complaint, summary);
@@ -114,7 +115,7 @@ ExitStatus TellOfRecording(const std::string& failure, const std::string& gap,
               << " is local to each node, copy those folders and join them with rmacheck merge; if "
                  "the launcher dropped LD_PRELOAD there, put rmacheck record after the launcher\n";
   } else if (!folder.empty()) {
-    std::cerr << "rmacheck: recorded; next: rmacheck check " << folder << '\n';
+    std::cerr << "rmacheck: recorded; next: rmacheck check " << QuotedForShell({folder}) << '\n';
   }
   return failure.empty() && gap.empty() ? kExitClean : kExitInconclusive;
 }

@@ -16,6 +16,7 @@
 #include "launch/output_folder.h"
 #include "launch/program_file.h"
 #include "traces/binary/rank_list.h"
+#include "traces/shell_words.h"
 
 namespace rmacheck {
 namespace {
@@ -23,21 +24,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kNoMpiSeen = "no MPI process was seen";
-
-std::string QuotedForShell(const std::vector<std::string>& words) {
-  const auto plain = [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-           std::string_view("/._-+@:,=%").find(letter) != std::string_view::npos;
-  };
-  std::string line;
-  for (const std::string& word : words) {
-    const char* quote = !word.empty() && std::ranges::all_of(word, plain) ? "" : "'";
-    line.append(line.empty() ? "" : " ").append(quote);
-    for (const char letter : word) line += letter == '\'' ? "'\\''" : std::string(1, letter);
-    line += quote;
-  }
-  return line;
-}
 
 std::string MakeStamp() {
   std::random_device source;
@@ -61,7 +47,7 @@ std::set<std::string> ExplainMissedLaunches(const fs::path& folder) {
 
 std::optional<Death> DeathIn(const fs::path& job, const Outcome& outcome) {
   return FindDeath(ReadNotes(job, kEndingNote), binary::CountRanks(job),
-                   outcome.timed_out || outcome.interrupt != 0);
+                   outcome.timed_out || outcome.interrupt != 0, ResolveFrame);
 }
 
 Recording Complete(const fs::path& folder, const Outcome& outcome, RunSummary summary) {

@@ -98,9 +98,14 @@ class Interpreter {
   void RunOwn(const std::string& function, const std::vector<Word>& words) const {
     char* const first = PointerOf(words[0]);
     if (function == kCopy) std::memcpy(first, PointerOf(words[1]), words[2]);
+    for (Word at = 0; function == kRepeat && at < words[1]; ++at)
+      first[at] = PointerOf(words[2])[at % words[3]];
     if (function == kRemove) std::remove(first);
     if (function == kLook) {
-      Append(setting_.journal, Entry::Kind::kSaw, 0, std::string(first, words[1]));
+      std::string bytes;
+      for (std::size_t run = 1; run + 1 < words.size(); run += 2)
+        bytes.append(first + words[run], words[run + 1]);
+      Append(setting_.journal, Entry::Kind::kSaw, 0, bytes);
     }
     if (function == kWriteFile) {
       const int file = open(first, O_WRONLY | O_CREAT, 0666);

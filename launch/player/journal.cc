@@ -1,5 +1,6 @@
 #include "launch/player/journal.h"
 
+#include <endian.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -8,9 +9,10 @@
 namespace rmacheck::player {
 namespace {
 
+// Little-endian, since the player may run on another kind of machine than rmacheck.
 struct Header {
-  std::int64_t kind;
-  std::int64_t number;
+  std::uint64_t kind;
+  std::uint64_t number;
   std::uint64_t size;
 };
 
@@ -25,7 +27,8 @@ void WriteAll(int descriptor, const void* bytes, std::size_t size) {
 }  // namespace
 
 void Append(int descriptor, Entry::Kind kind, std::int64_t number, std::string_view text) {
-  const Header header{static_cast<std::int64_t>(kind), number, text.size()};
+  const Header header{htole64(static_cast<std::uint64_t>(kind)), htole64(number),
+                      htole64(text.size())};
   WriteAll(descriptor, &header, sizeof header);
   WriteAll(descriptor, text.data(), text.size());
 }
@@ -35,8 +38,10 @@ std::vector<Entry> ParseJournal(std::string_view bytes) {
   for (Header header{}; bytes.size() >= sizeof header; bytes.remove_prefix(header.size)) {
     std::memcpy(&header, bytes.data(), sizeof header);
     bytes.remove_prefix(sizeof header);
+    header = {le64toh(header.kind), le64toh(header.number), le64toh(header.size)};
     if (header.size > bytes.size()) break;
-    entries.push_back({static_cast<Entry::Kind>(header.kind), header.number,
+    entries.push_back({static_cast<Entry::Kind>(header.kind),
+                       static_cast<std::int64_t>(header.number),
                        std::string(bytes.substr(0, header.size))});
   }
   return entries;

@@ -11,10 +11,13 @@ namespace rmacheck::player {
 inline constexpr const char* kScriptFile = "script";
 inline constexpr const char* kJournalFile = "journal-";  // and the rank
 
+// How the player's own complaints begin. Its name alone also begins the text of a failed assertion.
+inline constexpr const char* kComplaintMark = "rmacheck-player gives up: ";
+
 struct Entry {
   enum class Kind : std::uint8_t {
-    kRanks,  // their number, and the library's version
-    kHost,
+    kRanks,    // their number, and the library's version
+    kHost,     // 1 if it is big-endian, and its name
     kHasType,  // the handle of a basic type that the library has
     kBegins,   // a routine
     kCalls,    // a step

@@ -1,8 +1,10 @@
 // The MPI program that `rmacheck conform` launches. Usage: rmacheck-player FOLDER
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <climits>
 #include <csignal>
@@ -62,7 +64,7 @@ void Introduce(Library& library, int ranks) {
   Append(journal, Entry::Kind::kRanks, ranks, FirstLineOfVersion(version.c_str()));
   char host[HOST_NAME_MAX + 1] = "";
   gethostname(host, HOST_NAME_MAX);
-  Append(journal, Entry::Kind::kHost, 0, host);
+  Append(journal, Entry::Kind::kHost, std::endian::native == std::endian::big ? 1 : 0, host);
   for (Handle handle = kFirstBasicType; IsBasicType(handle); ++handle) {
     const Word type = library[BasicTypeOf(handle).mpi_name];
     int size = 0;
@@ -79,10 +81,13 @@ void PlayAll(const Script& script, const Setting& setting, int ranks) {
   std::vector<Word> memories(ranks);
   for (std::int64_t number = 0; number < std::ssize(script.routines); ++number) {
     const Routine& routine = script.routines[number];
+    // Only the pages that are used take up room, and a datatype may span far more.
     const std::size_t size = (routine.memory / kPage + 1) * kPage;
-    const std::unique_ptr<void, void (*)(void*)> memory(std::aligned_alloc(kPage, size), std::free);
-    if (memory == nullptr) throw std::bad_alloc();
-    std::memset(memory.get(), 0, size);
+    void* const start = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) throw std::bad_alloc();
+    const auto unmap = [size](void* pages) { munmap(pages, size); };
+    const std::unique_ptr<void, decltype(unmap)> memory(start, unmap);
     // A rank whose time is up stops them all.
     const Word mine =
         number > 0 && std::chrono::steady_clock::now() > end ? 0 : AddressOf(memory.get());
@@ -139,7 +144,7 @@ int main(int argc, char** argv) {
     }
     rmacheck::player::Main();
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "rmacheck-player: %s\n", error.what());
+    std::fprintf(stderr, "%s%s\n", rmacheck::player::kComplaintMark, error.what());
     return 2;
   }
 }

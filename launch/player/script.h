@@ -32,9 +32,10 @@ struct Argument {
 inline constexpr const char* kMemory = "memory";
 // The functions that are not MPI's.
 inline constexpr const char* kCopy = "memcpy";              // address, bytes, size
+inline constexpr const char* kRepeat = "repeat";            // address, size, pattern, its size
 inline constexpr const char* kRemove = "remove";            // path
 inline constexpr const char* kWriteFile = "write_file";     // path, offset, bytes, size
-inline constexpr const char* kLook = "look";                // address, size
+inline constexpr const char* kLook = "look";                // address, then offsets and sizes
 inline constexpr const char* kLookAtFile = "look_at_file";  // path, offset, size
 
 struct Step {

@@ -127,6 +127,12 @@ std::string NameBytes(const Program& program, int index, ByteRange bytes) {
                           : fmt::format("{}[{}..{}]", variable.name, first, end);
 }
 
+void GiveName(Interpreter& vm, Pointer block, ByteRange bytes, Event& event) {
+  if (vm.context.journal == nullptr) return;
+  event.details = std::make_shared<Details>(
+      Details{.text = NameBytes(vm.program, vm.BlockOf(block).variable, bytes)});
+}
+
 void ReportUnwritten(Interpreter& vm, const Span& span) {
   if (!span.exists()) {
     return Report(vm, {.kind = Kind::kUninitialisedRead,

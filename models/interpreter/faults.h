@@ -10,6 +10,8 @@ void Report(Interpreter& vm, sim::Finding finding, const Loss* loss = nullptr);
 [[noreturn]] void Fail(Interpreter& vm, sim::Kind kind, std::string message, std::string advice);
 // "x[2..4]".
 std::string NameBytes(const Program& program, int index, ByteRange bytes);
+// For a witness, if one is being written.
+void GiveName(Interpreter& vm, Pointer block, ByteRange bytes, Event& event);
 void ReportUnwritten(Interpreter& vm, const Span& span);
 std::string Format(Interpreter& vm, const Phrase& phrase);
 // For a state from which the ranks cannot all finish.

@@ -323,6 +323,7 @@ void Access(Interpreter& vm, const Span& span, bool writes, std::optional<Value>
     Event event = NewEvent(vm, writes ? Op::kStore : Op::kLoad);
     event.address = watch.base + piece.begin;
     event.size = piece.end - piece.begin;
+    GiveName(vm, span.start, piece, event);
     if (vm.instruction().code == Code::kLoad && vm.instruction().awaits)
       event.flags |= flag::kPolling;
     if (stored && !vm.program.info.big_endian) {

@@ -226,6 +226,9 @@ void Issue(Interpreter& vm, const CallSite& call) {
   event.offset = at_target.address - (layout.dynamic ? 0 : layout.base);
   event.target_count = at_target.count;
   event.target_type = at_target.type;
+  const std::int64_t span =
+      target.pieces && !target.pieces->empty() ? target.pieces->back().end : target.size;
+  GiveName(vm, target.start, {target.start.offset, target.start.offset + span}, event);
   if (data || call.op == Op::kGet) {
     const Argument origin = data ? NameBuffer(vm, call.source, source, data.get(), false, atomic)
                                  : NameBuffer(vm, call.destination, destination, nullptr, true);

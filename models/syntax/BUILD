@@ -3,6 +3,6 @@ load("//tools:room.bzl", "room")
 room(
     name = "syntax",
     linkopts = ["-lfmt"],
-    users = ["//cli", "//models"],
+    users = ["//checker/causes", "//cli", "//models"],
     deps = ["//traces:event"],
 )

@@ -16,11 +16,6 @@ constexpr std::int64_t kFullCredit = 250'000'000;
 constexpr std::int64_t kCreditToResume = 25'000'000;
 constexpr std::int64_t kTimeForEachCredit = 5;
 
-bool Sends(Op op) {
-  return IsAnyOf(op, {Op::kSend, Op::kSsend, Op::kBsend, Op::kRsend, Op::kSendrecv,
-                      Op::kSendrecvReplace, Op::kStart});
-}
-
 bool Receives(const Event& call) {
   if (FamilyOf(call.op) == Family::kCompletion) return call.op != Op::kStart;
   return call.form == Form::kPlain &&
@@ -60,9 +55,7 @@ void UpdateCopy(const char* memory, char* copy, Word size, Details& changes) {
 }  // namespace
 
 void WindowWatch::Entering(const Event& call) {
-  const bool publishes =
-      Sends(call.op) || FamilyOf(call.op) == Family::kCollective || IsOwnLock(call) ||
-      IsAnyOf(call.op, {Op::kWinFence, Op::kWinPost, Op::kWinSync, Op::kWinFree, Op::kWinDetach});
+  const bool publishes = MayPublishStores(call.op) || IsOwnLock(call);
   if (publishes && call.form != Form::kPersistent) Look(call, flag::kEntering);
 }
 

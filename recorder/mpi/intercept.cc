@@ -15,6 +15,7 @@
 #include "recorder/mpi/inside.h"
 #include "recorder/mpi/loop.h"
 #include "recorder/mpi/start.h"
+#include "recorder/mpi/steering/repairs.h"
 #include "recorder/process/declarations.h"
 #include "recorder/process/python_stack.h"
 #include "recorder/process/unobserved.h"
@@ -137,6 +138,8 @@ int InterceptInPython(Invocation& invocation) {
   return Intercept(invocation);
 }
 
+int InterceptWithRepairs(Invocation& invocation) { return MakeRepaired(invocation, Intercept); }
+
 // Libraries that pin memory for the network often do not survive one.
 void NoteFork() {
   Recording* recording = Recording::Current();
@@ -153,9 +156,16 @@ void NoteFork() {
 const Observer* rmacheck_start_observer() {
   ReadSettings();
   PrepareToUnwind();
-  static const Observer kObserver{
-      kHasPython ? InterceptInPython : Intercept, OnAllocated,  OnFreeing, KnownSize, NoteEnding,
-      settings.deep ? OnFileActivity : nullptr,   AttachModule, OnDeclared};
+  static const Observer kObserver{kHasPython     ? InterceptInPython
+                                  : HasRepairs() ? InterceptWithRepairs
+                                                 : Intercept,
+                                  OnAllocated,
+                                  OnFreeing,
+                                  KnownSize,
+                                  NoteEnding,
+                                  settings.deep ? OnFileActivity : nullptr,
+                                  AttachModule,
+                                  OnDeclared};
   // A child shares the trace's files, and may have inherited locks that nobody will release.
   pthread_atfork(nullptr, NoteFork, [] {
     if (settings.simulator == nullptr || !settings.simulator->making_ranks) Recording::Stop();

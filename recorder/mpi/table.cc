@@ -61,4 +61,6 @@ constinit const Row kRows[] = {
 #include "recorder/calls.def"
 };
 
+const int kRowCount = std::size(kRows);
+
 }  // namespace rmacheck::recorder

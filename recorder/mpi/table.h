@@ -24,5 +24,6 @@ struct Row {
 
 // By Invocation::row.
 extern const Row kRows[];
+extern const int kRowCount;
 
 }  // namespace rmacheck::recorder

@@ -60,6 +60,8 @@ enum class Ending : std::uint8_t {
   kComplaint,  // the last that shows of a library whose launcher then kills it
 };
 
+enum class Moment : std::uint8_t { kBetweenCalls, kInsideCall, kAfterFinalize };
+
 // How a block's life ends.
 enum class Disposal : std::uint8_t {
   kFree,    // by `free`; only then is a block held back that MPI has not used

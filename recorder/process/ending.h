@@ -12,10 +12,15 @@ namespace rmacheck::recorder {
 // Puts a handler in front of whatever handles the signals of a crash.
 void WatchForEndings(const char* folder, Rank rank);
 // Once MPI is finalized, no ending of this rank's can be mistaken for another's.
-void StopWatchingForEndings();
+void NoteFinalized();
 
 // Writes the file that launch/endings.cc reads. Safe in a signal handler.
 void NoteEnding(Ending ending, int number);
+
+inline constexpr int kMostFramesOfEnding = 32;
+// The calling thread's stack, innermost first and without the recorder. The executable's module is
+// empty. Safe in a signal handler.
+void ForEachFrameOfEnding(void (*visit)(const char* module, Word offset));
 
 // It hears of every ending, also after MPI_Finalize.
 inline void (*ending_listener)(Ending ending, int number) = nullptr;

@@ -5,8 +5,9 @@
 #include <unwind.h>
 
 #include <algorithm>
-#include <map>
 #include <mutex>
+#include <string>
+#include <unordered_map>
 
 #include "recorder/process/modules.h"
 #include "recorder/process/settings.h"
@@ -16,7 +17,9 @@
 namespace rmacheck::recorder {
 namespace {
 
-constexpr std::size_t kMostFrames = 32;
+constexpr std::size_t kMostFrames = 256;
+// Each depth of a recursion is a stack of its own, so fewer of its frames are kept.
+constexpr std::size_t kMostFramesOfRecursion = 32;
 constexpr std::size_t kMostNodes = 1 << 16;
 // Unwinding costs as much as a few hundred allocations.
 constexpr std::int64_t kFreeUnwinds = 4096;
@@ -29,9 +32,12 @@ const Range kUnwinder = ModuleRange(reinterpret_cast<Word>(&_Unwind_Backtrace));
 
 Stack* Intern(const std::vector<Word>& return_addresses) {
   static constinit SpinLock lock;
-  static auto& stacks = *new std::map<std::vector<Word>, Stack>;
+  // By their bytes: GCC 12 for s390x miscompiles the three-way comparison of vectors of words.
+  static auto& stacks = *new std::unordered_map<std::string, Stack>;
   const std::lock_guard guard(lock);
-  const auto [place, added] = stacks.try_emplace(return_addresses);
+  const auto [place, added] =
+      stacks.try_emplace(std::string(reinterpret_cast<const char*>(return_addresses.data()),
+                                     return_addresses.size() * sizeof(Word)));
   if (added) place->second.return_addresses = return_addresses;
   return &place->second;
 }
@@ -41,6 +47,7 @@ struct Walk {
   Word stack_pointer = 0;  // of the frame visited last
   std::vector<Word> return_addresses;
   std::vector<const Word*> slots;  // of all but the first
+  std::size_t repeats = 0;         // of return addresses
 };
 
 // A callee keeps its return address in its own frame, on x86-64 at the very top. On POWER it lies
@@ -70,9 +77,13 @@ _Unwind_Reason_Code VisitFrame(_Unwind_Context* context, void* data) {
   const Word* slot = FindSlot(walk.stack_pointer, stack_pointer, return_address);
   if (slot == nullptr) return _URC_END_OF_STACK;
   walk.stack_pointer = stack_pointer;
+  walk.repeats += std::ranges::count(walk.return_addresses, return_address) > 0 ? 1 : 0;
   walk.slots.push_back(slot);
   walk.return_addresses.push_back(return_address);
-  return walk.return_addresses.size() < kMostFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
+  const bool recurs = walk.repeats >= kMostFramesOfRecursion / 2;
+  return walk.return_addresses.size() < (recurs ? kMostFramesOfRecursion : kMostFrames)
+             ? _URC_NO_REASON
+             : _URC_END_OF_STACK;
 }
 
 Walk WalkFrom(Origin origin) {

@@ -9,11 +9,20 @@ function section(title, hint, ...content) {
   return html('section', {}, html('h3', {}, title, html('span', {class: 'faint'}, hint)), content);
 }
 
-function drawSide(side, number) {
-  const lines = side.source.map(line => html('pre', {class: line.number === side.line ? 'here' : ''},
+function drawCard(place, kind) {
+  const lines = place.source.map(line => html('pre', {class: line.number === place.line ? 'here' : ''},
       `${String(line.number).padStart(4)}  ${line.text}`));
-  return html('div', {class: `card side${Math.min(number, 1)}`},
-      html('b', {}, side.where), html('div', {class: 'what'}, side.what), lines);
+  return html('div', {class: `card ${kind}`},
+      html('b', {}, place.where), html('div', {class: 'what'}, place.what), lines);
+}
+
+function drawSide(side, number) {
+  return drawCard(side, `side${Math.min(number, 1)}`);
+}
+
+function drawCause(number) {
+  const cause = report.causes.find(each => each.findings.includes(number));
+  return cause ? section('Cause', cause.proof, drawCard(cause, 'cause')) : null;
 }
 
 function drawStory(scene) {
@@ -51,6 +60,7 @@ function show(number) {
     ...finding.notes, finding.evidence,
   ];
   document.getElementById('finding').replaceChildren(html('article', {},
+      drawCause(number),
       html('h2', {}, html('span', {class: finding.severity}, `${finding.severity}[${finding.kind}] `),
           finding.message),
       html('div', {class: 'columns'}, finding.sides.map(drawSide)),

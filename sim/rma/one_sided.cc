@@ -137,11 +137,19 @@ bool FitsWindow(Step& step, const WindowMember& target, const Access& access) {
   const std::int64_t begin = access.bytes.begin() - target.base;
   const std::int64_t end = access.bytes.end() - target.base;
   if (begin >= 0 && end <= target.size) return true;
+  const bool fits_as_bytes = target.unit > 1 && begin > 0 &&
+                             begin / target.unit % target.unit == 0 &&
+                             begin / target.unit + end - begin <= target.size;
   step.observer.Found(
       {.kind = Kind::kOutOfBounds,
        .message = fmt::format("rank {} accesses memory outside rank {}'s window",
                               access.place.process, target.rank),
-       .advice = "a window's size is in bytes, and a displacement is in the target's units",
+       .advice =
+           fits_as_bytes
+               ? fmt::format("the displacement {} would fit as bytes, but the window counts in "
+                             "units of {}: divide it, or create the window with a unit of 1",
+                             begin / target.unit, target.unit)
+               : "a window's size is in bytes, and a displacement is in the target's units",
        .sides = {{access.place, "accesses " + DescribeBytes(begin, end)}},
        .context = {{*target.created,
                     fmt::format("exposed {} bytes, in units of {}", target.size, target.unit)}}});

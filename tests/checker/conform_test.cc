@@ -64,7 +64,7 @@ TEST(ImportTest, EveryStartOfAProgramIsBroughtToALegalEnd) {
   for (Sample& sample : Samples(600)) {
     std::vector<Event>& events = sample.program.events;
     events.resize(random() % (events.size() + 1));
-    const Program program = ImportTrace(*ToTrace(sample.program)).program;
+    const Program program = ImportTrace(*ToTrace(sample.program)).value().program;
     if (program.events.empty()) continue;
     ASSERT_TRUE(IsLegal(program)) << sample.recipe.Describe() << ", " << events.size()
                                   << " events: " << FirstComplaint(program);
@@ -89,6 +89,7 @@ ranks 3
 *: win_free win=w
 )",
                                                  "flag.rmt"))
+                              .value()
                               .program;
   const auto receive = std::ranges::find(program.events, Op::kRecv, &Event::op);
   ASSERT_NE(receive, program.events.end());

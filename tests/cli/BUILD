@@ -16,6 +16,7 @@ filegroup(
 # What each module reads, beside itself and the command.
 DATA = {
     "call_paths_test": [":fixture_files"],
+    "causes_test": [],
     "check_test": [],
     "dump_test": [],
     "left_out_test": [],

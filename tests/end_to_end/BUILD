@@ -58,6 +58,11 @@ DATA = {
         "//recorder/instrument:sources",
     ],
     "cases_test": [":case_files"],
+    "causes_test": [
+        "programs/lost_wakeup.c",
+        ":case_files",
+        "//examples",
+    ] + glob(["cases/repairs/*"]),
     "conform_test": [
         "programs/unaligned_window.c",
         "programs/write_with_holes.c",
@@ -95,6 +100,10 @@ DATA = {
         "programs/schedules.c",
         "//examples",
     ],
+    "faults_of_libraries_test": [
+        "programs/armci_strided.c",
+        ":case_files",
+    ] + glob(["programs/faults_of_libraries/*"]),
     "file_systems_test": [
         ":case_files",
         ":site_programs",
@@ -110,6 +119,7 @@ DATA = {
         ":case_files",
         "//bench:workloads",
     ],
+    "idle_flushes_test": ["programs/idle_flushes.c"],
     "installation_test": [
         ":case_files",
         ":outside_project_files",
@@ -168,6 +178,10 @@ DATA = {
         "//bench:workloads",
     ],
     "verdicts_test": [":verdict_cases"],
+    "wording_test": [
+        "programs/faults_of_libraries/abort_between_calls.c",
+        ":case_files",
+    ] + glob(["programs/wording/**"]),
     "workloads_test": [
         "programs/armci_strided.c",
         "//bench:workloads",
@@ -182,6 +196,7 @@ SIDE_BY_SIDE = [
     "damage_test",
     "doctor_test",
     "footprint_test",
+    "idle_flushes_test",
     "installation_test",
     "large_jobs_test",
     "loop_ranges_test",
@@ -190,6 +205,7 @@ SIDE_BY_SIDE = [
     "own_search_test",
     "remote_test",
     "three_ways_test",
+    "wording_test",
 ]
 
 # Their cases on rmacheck's own MPI are a target of their own, which can share the machine.

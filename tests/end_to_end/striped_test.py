@@ -59,6 +59,17 @@ class Striped(WithStriped):
                 self.assertIn(") is at fault", verdict.findings[0]["message"])
                 self.assert_witnesses_replay(verdict)
 
+    def test_a_corruption_names_the_librarys_own_calls(self):
+        [finding] = self.write_with_holes("D2").findings
+        inside = [(place["what"], place["file"].split("/")[-2]) for place in finding["locations"]
+                  if place["detail"].startswith("is the library's")]
+        self.assertEqual(inside, [("MPI_Put", "striped"), ("pwrite", "striped")], finding)
+        self.assertRegex(finding["witness"], r"(?s)put .* inside .*pwrite ")
+
+    def test_an_allocation_shows_its_callers(self):
+        self.assertRegex(self.write_with_holes("D1").output,
+                         r"malloc allocated the block.*\n +called from ")
+
     def test_fixed_it_is_clean(self):
         self.assert_clean(self.write_with_holes(""))
         self.assert_clean(self.conform(*FEW_FILES, wrapper=self.preload("")))

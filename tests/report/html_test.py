@@ -46,6 +46,12 @@ class Page(CommandTest):
         self.on(trace, "check", "--html", "page.html")
         self.browser.get((self.folder / "page.html").as_uri())
 
+    def test_the_cause_comes_first(self):
+        self.show(RACE)
+        card = self.find("article > :first-child .card")[0].text
+        self.assertIn("app.c:20\nuse MPI_LOCK_EXCLUSIVE in place of MPI_LOCK_SHARED", card)
+        self.assertIn("statement(20);", card)
+
     def find(self, selector):
         return self.browser.find_elements(By.CSS_SELECTOR, selector)
 

@@ -2,8 +2,9 @@
 
 import unittest
 
-from tests.sites import bundle_test, libraries_test
+from tests.sites import bundle_test, libraries_test, s390x_test
 
 
 def load_tests(loader, *_):
-    return unittest.TestSuite(map(loader.loadTestsFromModule, (bundle_test, libraries_test)))
+    modules = bundle_test, libraries_test, s390x_test
+    return unittest.TestSuite(map(loader.loadTestsFromModule, modules))

@@ -69,9 +69,7 @@ class TextWriter {
       return;
     }
     for (const Frame& frame : site.frames) WriteFrame(id, frame);
-    Frame shown = UserFrame(site);
-    shown.file.erase(0, shown.file.rfind('/') + 1);
-    site_words_[id] = fmt::format(" site={}  {}", id, Comment(Describe(shown)));
+    site_words_[id] = fmt::format(" site={}  {}", id, Comment(DescribeBriefly(UserFrame(site))));
   }
 
   void WriteEvent(const Event& event, bool with_times) {

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t kMostEvents = 20'000;
 constexpr std::int64_t kMostBytes = 1 << 27;
+constexpr std::int64_t kMostAddresses = kLibraryMemoryStart / 16;
 // Beyond this, windows are looked at only when they begin and end.
 constexpr std::int64_t kMostBytesOfLooks = 1 << 22;
 constexpr std::int64_t kMostBytesBefore = 1 << 20;
@@ -19,9 +20,10 @@ Assembler::Assembler(Rank ranks) : builder_(ranks), open_(ranks), closers_(ranks
 }
 
 bool Assembler::IsFull() const {
-  std::int64_t bytes = bytes_;
-  for (Rank rank = 0; rank < builder_.ranks(); ++rank) bytes += builder_.MemoryOf(rank);
-  return builder_.size() > kMostEvents || bytes > kMostBytes;
+  for (Rank rank = 0; rank < builder_.ranks(); ++rank) {
+    if (builder_.MemoryOf(rank) > kMostAddresses) return true;
+  }
+  return builder_.size() > kMostEvents || bytes_ + builder_.used_memory() > kMostBytes;
 }
 
 std::vector<std::int64_t> Assembler::MembersOf(Handle object, Rank rank) const {
@@ -51,7 +53,7 @@ Handle Assembler::JoinCollective(const Event& call) {
   if (ordinal == series.size()) {
     series.push_back(collectives_.size());
     Event& first = collectives_.emplace_back(Collective{call, everyone}).call;
-    if (call.created != kNullHandle && FamilyOf(call.op) != Family::kFileAccess) {
+    if (call.created != kNullHandle && call.form != Form::kRequest) {
       if (call.op == Op::kIntercommCreate) members.clear();
       objects_[first.created = builder_.NewHandle()] = {std::move(members), call.object,
                                                         call.more().text};
@@ -60,7 +62,7 @@ Handle Assembler::JoinCollective(const Event& call) {
   }
   Collective& collective = collectives_[series[ordinal]];
   collective.absent.erase(call.rank);
-  return FamilyOf(call.op) == Family::kFileAccess ? call.created : collective.call.created;
+  return call.form == Form::kRequest ? call.created : collective.call.created;
 }
 
 Handle Assembler::Add(Event call) {
@@ -74,8 +76,11 @@ Handle Assembler::Add(Event call) {
   } else if (family == Family::kFile) {
     AddFileCall(call);
   } else {
+    if (family == Family::kMessage) NoteMessage(call);
+    if (family == Family::kMessage || family == Family::kCollective) buffers_.Place(call);
     builder_.Add(call.rank, call);
-    const bool completes = CompletesIncoming(call.op) || call.op == Op::kBarrier;
+    const bool completes =
+        CompletesIncoming(call.op) || (call.op == Op::kBarrier && call.form == Form::kPlain);
     if (completes && bytes_ < kMostBytesOfLooks) Look(call.rank);
   }
   return created;
@@ -93,12 +98,51 @@ void Assembler::NoteEpoch(const Event& call) {
   if (call.op == Op::kWinLockAll) open(Op::kWinUnlockAll, call.object);
   if (call.op == Op::kWinStart) open(Op::kWinComplete, call.object);
   if (call.op == Op::kWinPost) open(Op::kWinWait, call.object);
-  if (call.form == Form::kRequest && call.op != Op::kSend) open(Op::kWait, call.created);
+  if (call.op == Op::kRequestFree) closers.erase({Op::kWait, call.object, 0});
+  if (call.form == Form::kRequest) open(Op::kWait, call.created);
   if (call.form == Form::kSplitBegin) open(call.op, call.object, Form::kSplitEnd);
   if (call.op == Op::kWinFence) objects_[call.object].unfenced = !call.Has(flag::kNoSucceed);
   for (const std::int64_t other : call.more().group) {
     if (call.op == Op::kWinStart) ++pairings_[{call.object, call.rank, other}].starts;
     if (call.op == Op::kWinPost) ++pairings_[{call.object, other, call.rank}].posts;
+  }
+}
+
+void Assembler::NoteMessage(const Event& call) {
+  const std::vector<std::int64_t> members = MembersOf(call.object, call.rank);
+  const std::int64_t own = std::ranges::find(members, call.rank) - members.begin();
+  const auto note = [&](std::int64_t tag, std::int64_t peer, Event other_half) {
+    other_half.rank = static_cast<Rank>(members.at(peer));
+    other_half.object = call.object;
+    other_half.form = Form::kRequest;
+    std::deque<Event>& missing = unmatched_[tag];
+    missing.empty() || missing.front().op == other_half.op ? missing.push_back(other_half)
+                                                           : missing.pop_front();
+  };
+  if (call.op != Op::kRecv) {
+    note(call.tag, call.peer,
+         {.op = Op::kRecv,
+          .source = own,
+          .source_tag = call.tag,
+          .result_count = call.count,
+          .result_type = call.type});
+  }
+  if (call.op == Op::kRecv || call.op == Op::kSendrecv) {
+    note(call.source_tag, call.source,
+         {.op = Op::kSend,
+          .peer = own,
+          .tag = call.source_tag,
+          .count = call.result_count,
+          .type = call.result_type});
+  }
+}
+
+void Assembler::CloseMessages() {
+  for (const auto& [tag, missing] : std::map(unmatched_)) {
+    for (Event call : missing) {
+      call.created = builder_.NewHandle();
+      Add(std::move(call));
+    }
   }
 }
 
@@ -215,11 +259,18 @@ void Assembler::CloseEpochs() {
   }
   for (std::size_t number = 0; number < collectives_.size(); ++number) {
     Event call = collectives_[number].call;
-    call.count = call.target_count = 0;
+    const bool keeps_sizes = FamilyOf(call.op) == Family::kCollective;
+    if (!keeps_sizes) call.count = call.target_count = 0;
     if (FamilyOf(call.op) == Family::kWindow) call.size = 0;
-    if (call.type != kNullHandle) call.type = call.target_type = kFirstBasicType;
+    if (!keeps_sizes && call.type != kNullHandle) call.type = call.target_type = kFirstBasicType;
     if (FamilyOf(call.op) == Family::kFileAccess) call.details = nullptr;
     for (const std::int64_t rank : std::set(collectives_[number].absent)) {
+      if (keeps_sizes) {
+        const std::vector<std::int64_t> members = MembersOf(call.object, call.rank);
+        call =
+            CounterpartOf(collectives_[number].call,
+                          std::ranges::find(members, rank) - members.begin(), std::ssize(members));
+      }
       call.rank = static_cast<Rank>(rank);
       if (call.form == Form::kRequest) call.created = builder_.NewHandle();
       if (call.op != Op::kIntercommCreate) Add(call);
@@ -245,6 +296,7 @@ void Assembler::CloseObjects() {
 Program Assembler::Finish() && {
   const bool unpaired = std::ranges::any_of(
       pairings_, [](const auto& entry) { return entry.second.starts != entry.second.posts; });
+  CloseMessages();
   CloseEpochs();
   CloseObjects();
   builder_.FreeTypes();

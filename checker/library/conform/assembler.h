@@ -1,11 +1,13 @@
 // Collects the calls of an imported program, adds its looks, and ends whatever is left open.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <set>
 #include <vector>
 
 #include "checker/library/conform/builder.h"
+#include "checker/library/conform/communication.h"
 
 namespace rmacheck::conform {
 
@@ -57,10 +59,15 @@ class Assembler {
   void Lend(Event& call, Handle window);
   void Look(Rank rank);
   void NoteEpoch(const Event& call);
+  void NoteMessage(const Event& call);
+  void CloseMessages();
   void CloseEpochs();
   void CloseObjects();
 
   Builder builder_;
+  Buffers buffers_{builder_};
+  // By tag, of which each envelope has its own: the messages that lack their other half.
+  std::map<std::int64_t, std::deque<Event>> unmatched_;
   std::map<Handle, Object> objects_;
   std::vector<std::set<Handle>> open_;  // by rank: its windows and files
   std::vector<Closers> closers_;

@@ -1,5 +1,6 @@
 #include "checker/library/conform/builder.h"
 
+#include <bitset>
 #include <limits>
 #include <numeric>
 
@@ -83,6 +84,7 @@ std::int64_t Builder::Allocate(Rank rank, std::int64_t size, std::int64_t offset
                                std::int64_t alignment) {
   const std::int64_t address =
       (tops_[rank] + kGuard + alignment - 1) / alignment * alignment + offset;
+  used_memory_ += address + size + kGuard - tops_[rank];
   tops_[rank] = address + size + kGuard;
   return address;
 }
@@ -92,6 +94,7 @@ std::int64_t Builder::AllocateBuffer(Rank rank, std::int64_t count, Handle type,
   const ByteSet bytes = count > 0 ? TypeOf(type).Select(0, count) : ByteSet();
   // The address itself may lie outside the memory, as that of a type with absolute addresses does.
   const std::int64_t lowest = bytes.begin() & ~(kAlignment - 1);
+  if (IsSparse(bytes)) used_memory_ -= bytes.end() - bytes.begin() - bytes.size();
   return Allocate(rank, bytes.end() - lowest, offset) - lowest;
 }
 
@@ -135,6 +138,32 @@ std::string Spread(const ByteSet& set, std::string_view data) {
     data.remove_prefix(data.copy(&image[run.begin - set.begin()], run.end - run.begin));
   });
   return image;
+}
+
+bool IsSparse(const ByteSet& set) {
+  constexpr std::int64_t kWidestDenseGap = 256;
+  const std::int64_t gaps = set.end() - set.begin() - set.size();
+  if (gaps <= kWidestDenseGap) return false;
+  std::int64_t runs = 0;
+  set.ForEachRun([&](ByteRange /*run*/) { ++runs; });
+  return gaps / runs > kWidestDenseGap / 2;
+}
+
+std::optional<std::string> PeriodOf(const ByteSet& set, std::string_view data) {
+  if (set.size() <= kPeriod || std::ssize(data) < set.size()) return std::nullopt;
+  std::string period(kPeriod, '\0');
+  std::bitset<kPeriod> known;
+  bool fits = true;
+  set.ForEachRun([&](ByteRange run) {
+    for (std::int64_t address = run.begin; address < run.end && fits; ++address) {
+      const std::size_t phase = (address - set.begin()) % kPeriod;
+      fits = !known[phase] || period[phase] == data.front();
+      known[phase] = true;
+      period[phase] = data.front();
+      data.remove_prefix(1);
+    }
+  });
+  return fits ? std::optional(period) : std::nullopt;
 }
 
 }  // namespace rmacheck::conform

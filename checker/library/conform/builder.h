@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -22,6 +23,8 @@ class Builder {
   [[nodiscard]] Rank ranks() const { return program_.ranks; }
   [[nodiscard]] std::size_t size() const { return program_.events.size(); }
   [[nodiscard]] std::int64_t MemoryOf(Rank rank) const { return tops_[rank] - kMemoryStart; }
+  // Of all ranks, and without the gaps of sparse buffers.
+  [[nodiscard]] std::int64_t used_memory() const { return used_memory_; }
   Program Take() && { return std::move(program_); }
 
   Handle NewHandle() { return next_handle_++; }
@@ -53,6 +56,7 @@ class Builder {
 
   Program program_;
   std::vector<std::int64_t> tops_;
+  std::int64_t used_memory_ = 0;
   std::int64_t library_top_ = kLibraryMemoryStart;
   Handle next_handle_ = kFirstUserHandle;
   std::map<Handle, std::pair<Rank, Datatype>> types_;
@@ -61,5 +65,13 @@ class Builder {
 
 // The bytes of `set`, from its first to its last, with `data` in its places and zeros between.
 std::string Spread(const ByteSet& set, std::string_view data);
+
+// Whether its gaps are too wide to be copied along with it.
+bool IsSparse(const ByteSet& set);
+// Data for a reproducer that has to be short repeats after this many bytes of memory. That is a
+// whole number of any basic elements, but no power of two.
+inline constexpr std::int64_t kPeriod = 96;
+// What one period holds, if `set` is longer than that and all its data fits one.
+std::optional<std::string> PeriodOf(const ByteSet& set, std::string_view data);
 
 }  // namespace rmacheck::conform

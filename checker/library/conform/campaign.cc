@@ -124,6 +124,7 @@ void Campaign::Consider(const Stage& stage, Recipe recipe, Failure failure, bool
   if (known != faults_.end()) return Merge(known - faults_.begin(), *fault.recipe);
   if (fault.repeats && !IsLeak(failure) && failure.symptom != kDamagedHeap) {
     ShrinkEvents(stage, fault.failure, failure.ends_launch ? 2 : kMostLaunches);
+    ShrinkData(stage, fault.failure);
   }
   patterns_.push_back({*fault.recipe, faults_.size()});
   faults_.push_back(std::move(fault));
@@ -161,6 +162,7 @@ bool Campaign::Examine(const Stage& stage, const Program& program) {
     if (!IsLeak(failure)) {
       ShrinkEvents(stage, failure, kMostLaunches);
       ShrinkHints(stage, failure);
+      ShrinkData(stage, failure);
     }
     faults_.push_back({.failure = std::move(failure)});
   }

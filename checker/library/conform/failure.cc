@@ -54,7 +54,9 @@ const Entry* Last(Entries entries, Entry::Kind kind) {
 
 void Fill(Event& event, const ByteSet* buffer, const Entry& seen) {
   Details details = event.more();
-  if (buffer != nullptr) {
+  if (buffer != nullptr && std::ssize(seen.text) != buffer->end() - buffer->begin()) {
+    details.result = seen.text;
+  } else if (buffer != nullptr) {
     details.result.clear();
     buffer->ForEachRun([&](ByteRange run) {
       details.result.append(seen.text, run.begin - buffer->begin(), run.end - run.begin);
@@ -241,7 +243,7 @@ Performance Assess(const Launch& launch, const std::vector<std::vector<Entry>>& 
     }
     Program program =
         WithResults(launch.programs[number], launch.lowered[number], routines[number]);
-    const std::unique_ptr<Trace> trace = ToTrace(program, launch.library);
+    const std::unique_ptr<Trace> trace = ToTrace(program, launch.library, launch.big_endian);
     const bytes::ByteScan scan = bytes::ScanBytes(*trace, {});
     compared[number] = scan.compared;
     if (scan.corruptions.empty()) return;

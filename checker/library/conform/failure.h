@@ -39,6 +39,7 @@ struct Launch {
   std::span<const Program> programs;
   std::span<const Lowered> lowered;
   std::string library;
+  bool big_endian = false;
 };
 
 // `journals` are by rank, and `output` is what the job printed.

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "checker/library/conform/assembler.h"
+#include "checker/library/conform/communication.h"
 #include "checker/library/data/data_access.h"
 #include "checker/witness/playback.h"
 #include "traces/basic_type.h"
@@ -17,13 +18,17 @@ constexpr std::int64_t kKeptFlags = flag::kExclusive | flag::kNoCheck | flag::kN
                                     flag::kAtomic | flag::kFromCurrent | flag::kFromEnd |
                                     flag::kFortranOrder | flag::kHasSize;
 constexpr std::int64_t kLargestBuffer = 1 << 27;
+constexpr std::int64_t kWidestBuffer = std::int64_t{1} << 34;
+constexpr std::int64_t kLargestTag = 32'767;  // that every library has
 constexpr std::int64_t kLargestFileLook = 1 << 26;
 constexpr std::int64_t kAlignment = 64;
 
 class Importer final : Playback {
  public:
-  explicit Importer(const Trace& trace)
+  Importer(const Trace& trace, bool communicates)
       : Playback(trace),
+        death_(trace.info().death),
+        communicates_(communicates),
         assembler_(trace.info().ranks),
         builder_(assembler_.builder()),
         ranks_(trace.info().ranks,
@@ -31,8 +36,13 @@ class Importer final : Playback {
 
   Import Run() && {
     const bool whole = scheduler_.Run();
+    bool lacks_fatal_call = death_ && death_->is_inside_call();
     for (const sim::RankStatus& status : scheduler_.Statuses()) {
-      if (status.call != nullptr && status.call->Has(flag::kUnfinished)) Left(*status.call);
+      if (status.call == nullptr || !status.call->Has(flag::kUnfinished)) continue;
+      const std::size_t before = builder_.size();
+      Left(*status.call);
+      if (death_ && death_->rank == status.call->rank)
+        lacks_fatal_call &= builder_.size() == before;
     }
     Program program = std::move(assembler_).Finish();
     AimFileLooks(program);
@@ -41,7 +51,7 @@ class Importer final : Playback {
       program.events.insert(
           program.events.begin() + static_cast<std::ptrdiff_t>(entry->first.first), entry->second);
     }
-    return {std::move(program), whole};
+    return {std::move(program), whole, std::move(left_out_), lacks_fatal_call};
   }
 
  private:
@@ -86,7 +96,11 @@ class Importer final : Playback {
       if (family == Family::kCommunicator) AddCommunicator(event);
       if (family == Family::kCompletion) AddWaits(event);
       if (family >= Family::kWindow && family <= Family::kFileAccess) AddEffect(event);
-      if (event.op == Op::kBarrier && event.form == Form::kPlain) AddBarrier(event);
+      if (event.op == Op::kBarrier && event.form == Form::kPlain) {
+        AddBarrier(event);
+      } else if (family == Family::kMessage || family == Family::kCollective) {
+        AddCommunication(event);
+      }
     } catch (const std::out_of_range&) {
       // It uses something that is not played, such as a copy of an intercommunicator.
       return;
@@ -161,6 +175,76 @@ class Importer final : Playback {
     Follow(event.rank, state().ranks[event.rank].clock, false);
   }
 
+  void AddCommunication(const Event& event) {
+    if (event.op == Op::kProbe) return;
+    const auto name = left_out_.insert(ProgramName(event.op, event.form));
+    if (!communicates_ || event.form == Form::kPersistent || event.Has(flag::kCancelled)) return;
+    Event call = Translate(event);
+    if (assembler_.MembersOf(call.object, event.rank).empty()) return;
+    call.flags = event.flags & flag::kInPlace;
+    Details details{.sends = event.more().sends,
+                    .receives = event.more().receives,
+                    .lengths = event.more().lengths};
+    for (auto* parts : {&details.sends, &details.receives}) {
+      for (Part& part : *parts) part.type = Translate(event.rank, part.type);
+    }
+    call.details = Share(std::move(details));
+    if (event.op == Op::kSendrecvReplace)
+      std::tie(call.count, call.type) = std::tie(call.result_count, call.result_type);
+    std::optional<Event> basic = WithBasicTypes(std::move(call), builder_);
+    if (!basic || event.op == Op::kMrecv || event.op == Op::kMprobe) return;
+    if (basic->form == Form::kRequest) basic->created = builder_.NewHandle();
+    if (FamilyOf(event.op) == Family::kCollective) {
+      assembler_.Add(*basic);
+    } else if (!AddMessage(event, *basic)) {
+      basic->created = kNullHandle;
+    }
+    if (basic->form == Form::kRequest && basic->created != kNullHandle)
+      ranks_[event.rank].handles[event.created] = basic->created;
+    if (name.second) left_out_.erase(name.first);
+  }
+
+  // Tag 0 is for the messages that only keep order.
+  std::int64_t TagOf(Handle communicator, std::int64_t source, std::int64_t destination,
+                     std::int64_t tag) {
+    if (std::ssize(tags_) == kLargestTag) throw std::length_error("it has too many tags");
+    return tags_.try_emplace({communicator, source, destination, tag}, tags_.size() + 1)
+        .first->second;
+  }
+
+  // A receive names the message that it got. False if there is nothing to play.
+  bool AddMessage(const Event& event, Event call) {
+    const std::int64_t own =
+        state().ProcessOf(event.rank).handles.MembershipIn(event.object).member;
+    const bool is_both = IsAnyOf(event.op, {Op::kSendrecv, Op::kSendrecvReplace});
+    const bool has_match = event.Has(flag::kHasMatch);
+    call.source = has_match ? event.matched_source : event.source;
+    call.source_tag = has_match ? event.matched_tag : event.source_tag;
+    call.matched_source = call.matched_tag = call.size = 0;
+    const bool receives =
+        (is_both || event.op == Op::kRecv) && call.source >= 0 && call.source_tag >= 0;
+    const bool sends = event.op != Op::kRecv && call.peer >= 0;
+    if (event.Has(flag::kHasSize)) call.result_count = event.size;
+    if (sends) call.tag = TagOf(call.object, own, call.peer, event.tag);
+    if (receives) call.source_tag = TagOf(call.object, call.source, own, call.source_tag);
+    if (!sends) call.count = call.peer = call.tag = 0;
+    if (!receives) call.result_count = call.source = call.source_tag = 0;
+    call.op = !receives ? event.op == Op::kSsend ? Op::kSsend : Op::kSend
+              : sends   ? Op::kSendrecv
+                        : Op::kRecv;
+    if (!sends && !receives) return false;
+    if (event.op != Op::kBsend || call.form != Form::kPlain) {
+      assembler_.Add(std::move(call));
+      return true;
+    }
+    // It must not wait for its receive.
+    call.form = Form::kRequest;
+    const Handle request = call.created = builder_.NewHandle();
+    assembler_.Add(std::move(call));
+    assembler_.Add({.op = Op::kRequestFree, .rank = event.rank, .object = request});
+    return true;
+  }
+
   void AddEffect(const Event& event) {
     if (IsAnyOf(event.op, {Op::kFileDelete, Op::kFileGetSize, Op::kFileGetPositionShared}) ||
         event.peer == kProcNull) {
@@ -188,11 +272,31 @@ class Importer final : Playback {
     }
   }
 
+  // A count and a type for the same blocks, with less room between them. Addresses on the heap and
+  // on the stack lie too far apart for each call to have buffers of its own.
+  std::pair<std::int64_t, Handle> Narrowed(Rank rank, Handle type, const ByteSet& bytes) {
+    constexpr std::int64_t kPage = 4096;
+    const Handle basic = builder_.TypeOf(type).basic;
+    const Handle element = IsBasicType(basic) ? basic : *FindBasicType("byte");
+    Details blocks;
+    std::int64_t end = 0;
+    bytes.ForEachRun([&](ByteRange run) {
+      blocks.displacements.push_back((end / kPage + 1) * kPage + (run.begin & (kPage - 1)));
+      blocks.lengths.push_back((run.end - run.begin) / BasicTypeOf(element).size);
+      end = blocks.displacements.back() + run.end - run.begin;
+    });
+    left_out_.insert("the distances between the blocks of a buffer that spans over 16 GiB");
+    return {1, builder_.DefineType(rank, {.op = Op::kTypeHindexed,
+                                          .type = element,
+                                          .details = Share(std::move(blocks))})};
+  }
+
   void AddBuffers(const Event& event, Event& call) {
-    const auto move = [&](std::int64_t& address, std::int64_t count, Handle type) {
+    const auto move = [&](std::int64_t& address, std::int64_t& count, Handle& type) {
       const ByteSet bytes = count > 0 ? builder_.TypeOf(type).Select(0, count) : ByteSet();
-      if (bytes.end() - bytes.begin() > kLargestBuffer)
-        throw std::length_error("a buffer spans over 128 MiB");
+      if (bytes.size() > kLargestBuffer) throw std::length_error("a buffer has over 128 MiB");
+      if (bytes.end() - bytes.begin() > kWidestBuffer)
+        std::tie(count, type) = Narrowed(call.rank, type, bytes);
       address = builder_.AllocateBuffer(call.rank, count, type, address & (kAlignment - 1));
       return bytes.size();
     };
@@ -212,7 +316,7 @@ class Importer final : Playback {
       }
     }
     if (call.op == Op::kCompareAndSwap) {
-      move(call.compare_address, 1, call.type);
+      move(call.compare_address, call.count, call.type);
       call.flags |= flag::kHasValue;
       call.value = event.value;
       call.compare = event.compare;
@@ -241,7 +345,7 @@ class Importer final : Playback {
 
   // Under a lock, a rank may have learned of the holder before it. It must not wait for that one
   // while it holds the lock.
-  void AddMessage(Rank from, const Effect& after, Rank to) {
+  void AddOrder(Rank from, const Effect& after, Rank to) {
     std::size_t position = builder_.size();
     for (const auto& [name, lock] : ranks_[to].locks) {
       if (after.clock.Forced(to) < lock.tick) position = std::min(position, lock.position);
@@ -274,7 +378,7 @@ class Importer final : Playback {
       std::size_t& known = ranks_[rank].known[other];
       if (other == rank || count <= known) continue;
       known = count;
-      if (by_messages) AddMessage(other, effects[count - 1], rank);
+      if (by_messages) AddOrder(other, effects[count - 1], rank);
     }
   }
 
@@ -288,6 +392,10 @@ class Importer final : Playback {
     }
   }
 
+  std::optional<Death> death_;
+  bool communicates_;
+  std::set<std::string> left_out_;
+  std::map<std::array<std::int64_t, 4>, std::int64_t> tags_;  // by envelope
   Assembler assembler_;
   Builder& builder_;
   std::vector<RankState> ranks_;
@@ -298,6 +406,18 @@ class Importer final : Playback {
 
 }  // namespace
 
-Import ImportTrace(const Trace& trace) { return Importer(trace).Run(); }
+std::optional<Import> ImportTrace(const Trace& trace) {
+  for (const bool communicates : {true, false}) {
+    try {
+      Import import = Importer(trace, communicates).Run();
+      if ((import.whole || !communicates) && IsLegal(import.program) &&
+          !CanDeadlock(import.program))
+        return import;
+    } catch (const std::length_error&) {
+      if (!communicates) throw;
+    }
+  }
+  return std::nullopt;
+}
 
 }  // namespace rmacheck::conform

@@ -4,27 +4,16 @@
 #include <numeric>
 #include <set>
 
+#include "checker/library/conform/arguments.h"
 #include "checker/library/conform/builder.h"
+#include "checker/library/conform/communication.h"
 #include "checker/library/data/data_access.h"
 #include "sim/rma/reduction.h"
 
 namespace rmacheck::conform {
 namespace {
 
-using player::Argument;
-using Arguments = std::vector<Argument>;
 using Kind = Argument::Kind;
-using Numbers = std::vector<std::int64_t>;
-
-Argument Number(std::int64_t number) { return {.number = number}; }
-Argument Constant(std::string_view name) { return {Kind::kConstant, 0, std::string(name)}; }
-Argument String(std::string_view text) { return {Kind::kString, 0, std::string(text)}; }
-
-Argument Array(const char* type, const Numbers& numbers) {
-  Argument array{Kind::kArray, 0, type};
-  for (const std::int64_t number : numbers) array.items.push_back(Number(number));
-  return array;
-}
 
 Argument Flags(const Event& event, std::string names,
                std::initializer_list<std::pair<std::int64_t, const char*>> flags) {
@@ -129,10 +118,25 @@ class Lowerer {
     return New("base", "char *", -event_->address);
   }
 
-  void Copy(std::int64_t address, std::string_view bytes) {
-    if (bytes.empty()) return;
-    Call(player::kCopy,
-         {Pointer(address, std::ssize(bytes)), String(bytes), Number(std::ssize(bytes))});
+  void Copy(const ByteSet& set, std::string_view data) {
+    if (data.empty()) return;
+    const std::optional<std::string> period = PeriodOf(set, data);
+    const auto copy = [&](ByteRange run, std::string_view bytes) {
+      const std::int64_t size = run.end - run.begin;
+      if (!period || size <= kPeriod)
+        return Call(player::kCopy, {Pointer(run.begin, size), String(bytes), Number(size)});
+      const std::string pattern =
+          (*period + *period).substr((run.begin - set.begin()) % kPeriod, kPeriod);
+      Call(player::kRepeat,
+           {Pointer(run.begin, size), Number(size), String(pattern), Number(kPeriod)});
+    };
+    if (!IsSparse(set)) return copy({set.begin(), set.end()}, period ? "" : Spread(set, data));
+    set.ForEachRun([&](ByteRange run) {
+      const auto size = static_cast<std::size_t>(run.end - run.begin);
+      if (data.size() < size) return;
+      copy(run, data.substr(0, size));
+      data.remove_prefix(size);
+    });
   }
 
   ByteSet Select(std::int64_t address, std::int64_t count, Handle type) {
@@ -142,7 +146,8 @@ class Lowerer {
   Argument Source(std::int64_t address, const bytes::Payload& data) {
     const ByteSet set = Select(address, event_->count, event_->type);
     if (set.empty()) return Pointer(kMemoryStart, 0);
-    if (!data.empty()) Copy(set.begin(), Spread(set, data.all()));
+    Copy(set, data.all());
+    out_.sources[number_] = set;
     return Pointer(address, {set.begin(), set.end()});
   }
 
@@ -157,8 +162,14 @@ class Lowerer {
   void TakeResult(std::int64_t first_byte) {
     const auto result = self().untaken.extract(first_byte);
     if (!result) return;
-    const std::int64_t size = out_.results.at(result.mapped()).end() - first_byte;
-    Call(player::kLook, {Pointer(first_byte, size), Number(size)});
+    const ByteSet& set = out_.results.at(result.mapped());
+    Arguments arguments = {Pointer(first_byte, set.end() - first_byte)};
+    const auto add = [&](ByteRange run) {
+      arguments.insert(arguments.end(),
+                       {Number(run.begin - first_byte), Number(run.end - run.begin)});
+    };
+    IsSparse(set) ? set.ForEachRun(add) : add({first_byte, set.end()});
+    Call(player::kLook, std::move(arguments));
     out_.routine.steps.back().event = result.mapped();
   }
 
@@ -205,7 +216,12 @@ class Lowerer {
       case Family::kCommunicator:
         return LowerCommunicator(*event_);
       case Family::kMessage:
-        return LowerMessage(*event_);
+      case Family::kCollective:
+        return Call(ArgumentsOfCommunication(
+            *event_, GroupOf(event_->object),
+            {Object(), [this](std::int64_t address, std::int64_t size) {
+               return size > 0 ? Pointer(address, size) : Pointer(kMemoryStart, 0);
+             }}));
       case Family::kWindow:
         return LowerWindow(*event_);
       case Family::kEpoch:
@@ -219,7 +235,7 @@ class Lowerer {
       default:
         if (event_->op == Op::kWait)
           return Call({Object(Kind::kOutput), Constant("MPI_STATUS_IGNORE")});
-        return Call({Object(event_->op == Op::kBarrier ? Kind::kVariable : Kind::kOutput)});
+        return Call({Object(Kind::kOutput)});
     }
   }
 
@@ -227,10 +243,12 @@ class Lowerer {
     const Details& more = event.more();
     if (event.op == Op::kAllocMem) Call({Number(event.size), Info(), NewBlock()});
     if (event.op == Op::kFreeMem) Call({Pointer(event.address, 0)});
-    if (event.op == Op::kStore) Copy(event.address, more.data);
+    if (event.op == Op::kStore)
+      Copy(out_.sources[number_] = {event.address, event.address + std::ssize(more.data)},
+           more.data);
     if (event.op == Op::kLoad) TakeResult(event.address);
     if (event.op == Op::kHolds)
-      Call(player::kLook, {Pointer(event.address, event.size), Number(event.size)});
+      Call(player::kLook, {Pointer(event.address, event.size), Number(0), Number(event.size)});
     if (event.op != Op::kFileHolds) return;
     if (!event.Has(flag::kEntering)) {
       return Call(player::kLookAtFile, {String(more.text), Number(more.displacements.at(0)),
@@ -312,19 +330,6 @@ class Lowerer {
       return Call({Object(), Group(), Number(0), New("comm", "MPI_Comm")});
     Call({Object(), Number(0), Use(kCommWorld), Number(event.more().remote_group.at(0)), Number(1),
           New("comm", "MPI_Comm")});
-  }
-
-  // They carry no data, only order.
-  void LowerMessage(const Event& event) {
-    const bool sends = event.op == Op::kSend;
-    Arguments arguments = {Pointer(kMemoryStart, 0),
-                           Number(0),
-                           Use(kFirstBasicType),
-                           Number(sends ? event.peer : event.source),
-                           Number(0),
-                           Object()};
-    if (!sends) arguments.push_back(Constant("MPI_STATUS_IGNORE"));
-    Call(std::move(arguments));
   }
 
   void LowerWindow(const Event& event) {

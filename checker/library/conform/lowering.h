@@ -12,6 +12,7 @@ namespace rmacheck::conform {
 struct Lowered {
   player::Routine routine;
   std::map<std::int64_t, ByteSet> results;  // the buffer of each event that fetches
+  std::map<std::int64_t, ByteSet> sources;  // and of each that sends data, or stores it
 };
 
 // A look's step has the event whose bytes it takes. Throws std::out_of_range if the program uses a

@@ -9,13 +9,16 @@
 namespace rmacheck::conform {
 
 std::unique_ptr<Trace> ToTrace(const Program& program, const std::string& library,
-                               const std::string& file) {
-  TraceInfo info{
-      .ranks = program.ranks, .has_accesses = true, .has_data = true, .library = library};
+                               bool big_endian) {
+  TraceInfo info{.ranks = program.ranks,
+                 .has_accesses = true,
+                 .has_data = true,
+                 .library = library,
+                 .big_endian = big_endian};
   std::vector<Event> events = program.events;
   for (Event& event : events) {
     event.site = static_cast<SiteId>(info.sites.size());
-    info.sites.push_back({{{.file = file, .line = static_cast<int>(event.site)}}});
+    info.sites.push_back({{{.file = "program", .line = static_cast<int>(event.site)}}});
   }
   return MakeTrace(std::move(info), std::move(events));
 }

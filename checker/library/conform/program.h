@@ -13,7 +13,7 @@ namespace rmacheck::conform {
 // Addresses from here on lie in the memory that the player gives each rank,
 inline constexpr std::int64_t kMemoryStart = 0x10000;
 // and from here on in blocks that MPI allocates.
-inline constexpr std::int64_t kLibraryMemoryStart = 0x4000'0000;
+inline constexpr std::int64_t kLibraryMemoryStart = std::int64_t{1} << 44;
 
 // A communicator, window or file has the same handle on all its ranks. Each operation has buffers
 // of its own, which the player fills with its data; a load of one marks where its result is taken.
@@ -25,9 +25,9 @@ struct Program {
   std::int64_t patience_seconds = 10;  // a call that takes longer has hung
 };
 
-// Event n has site n + 1, which is line n + 1 of `file`.
+// Event n has site n + 1, which is line n + 1 of a file named "program".
 std::unique_ptr<Trace> ToTrace(const Program& program, const std::string& library = {},
-                               const std::string& file = "program");
+                               bool big_endian = false);
 
 // Whether its calls break no rule in their own order. It may leave objects unfreed.
 bool IsLegal(const Program& program);

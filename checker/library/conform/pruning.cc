@@ -27,6 +27,7 @@ class Keys {
     if (object >= kFirstUserHandle && family != Family::kHandle && family != Family::kCompletion) {
       keys.emplace_back(Group::kObject, object, 0, 0, 0);
     }
+    if (family == Family::kMessage) AddMessageKeys(event, keys);
     if (const std::optional<Key> key = OwnKey(event, position)) keys.push_back(*key);
     return keys;
   }
@@ -37,6 +38,19 @@ class Keys {
     return counts_[{event.rank, event.op, event.form, event.object, peer}]++;
   }
 
+  // Each envelope has a tag of its own, except for the messages that only keep order. All messages
+  // can also go at once, as those of a ring have to.
+  void AddMessageKeys(const Event& event, std::vector<Key>& keys) {
+    const auto add = [&](std::int64_t tag, std::int64_t from, std::int64_t to, bool sends) {
+      if (tag != 0) from = to = 0;
+      keys.emplace_back(Group::kMessage, tag, from, to, messages_[{tag, from, to, sends}]++);
+      if (tag != 0) keys.emplace_back(Group::kMessage, -1, 0, 0, 0);
+    };
+    if (event.op != Op::kRecv) add(event.tag, event.rank, event.peer, true);
+    if (event.op == Op::kRecv || event.op == Op::kSendrecv)
+      add(event.source_tag, event.source, event.rank, false);
+  }
+
   std::optional<Key> OwnKey(const Event& event, std::int64_t position) {
     const auto op = static_cast<std::int64_t>(event.op);
     if (Locks(event.op) || Unlocks(event.op)) {
@@ -45,23 +59,22 @@ class Keys {
     }
     if (IsPassiveTarget(event.op) || event.op == Op::kFileHolds || event.op == Op::kStore)
       return Key(Group::kLook, 0, position, 0, 0);
+    if (FamilyOf(event.op) == Family::kCollective) {
+      return Key(Group::kCollective, event.object, op, Ordinal(event),
+                 static_cast<std::int64_t>(event.form));
+    }
     switch (event.op) {
       case Op::kWinPost:
       case Op::kWinStart:
       case Op::kWinComplete:
       case Op::kWinWait:
         return Key(Group::kEpoch, event.object, -1, -1, Ordinal(event));
-      case Op::kSend:
-        return Key(Group::kMessage, 0, event.rank, event.peer, Ordinal(event, event.peer));
-      case Op::kRecv:
-        return Key(Group::kMessage, 0, event.source, event.rank, Ordinal(event, event.source));
       case Op::kHolds:
         // A rank looks at all its windows at once.
         if (latest_look_[event.rank].second + 1 != position)
           latest_look_[event.rank].first = position;
         latest_look_[event.rank].second = position;
         return Key(Group::kLook, 0, latest_look_[event.rank].first, 0, 0);
-      case Op::kBarrier:
       case Op::kWinFence:
       case Op::kFileSync:
       case Op::kFileSetView:
@@ -87,6 +100,7 @@ class Keys {
   }
 
   std::map<std::tuple<Rank, Op, Form, Handle, std::int64_t>, std::int64_t> counts_;
+  std::map<std::tuple<std::int64_t, std::int64_t, std::int64_t, bool>, std::int64_t> messages_;
   std::map<Rank, std::pair<std::int64_t, std::int64_t>> latest_look_;  // its first and last event
 };
 

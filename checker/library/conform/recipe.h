@@ -39,6 +39,7 @@ struct Target {
   std::string library;
   std::vector<Handle> types;  // the basic ones that it has
   bool one_host = true;
+  bool big_endian = false;
 };
 
 // Answers a generator's questions from a recipe or by chance, and notes the answers.

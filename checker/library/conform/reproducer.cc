@@ -8,6 +8,7 @@
 
 #include "checker/library/conform/builder.h"
 #include "checker/witness/witness.h"
+#include "traces/shell_words.h"
 #include "traces/text/text.h"
 
 namespace rmacheck::conform {
@@ -52,6 +53,12 @@ constexpr const char* kWriteFile =
   fseek(file, offset, SEEK_SET);
   fwrite(bytes, 1, size, file);
   fclose(file);
+}
+)";
+
+constexpr const char* kRepeat =
+    R"(static void repeat(char *place, long size, const char *pattern, long period) {
+  for (long i = 0; i < size; i++) place[i] = pattern[i % period];
 }
 )";
 
@@ -180,7 +187,7 @@ class CWriter {
           remark, [](char letter) { return letter == '\n' || letter == '\\'; }, ' ');
       text_ += "// " + remark + "\n";
     }
-    text_ += fmt::format("//\n//   mpicc -g {} && mpiexec -n {} ./a.out\n", name,
+    text_ += fmt::format("//\n//   mpicc -g {} && mpiexec -n {} ./a.out\n", QuotedForShell({name}),
                          failure_.program.ranks);
     if (!failure_.corruption && !failure_.ends_launch && !leaks_) {
       text_ +=
@@ -188,7 +195,8 @@ class CWriter {
           "memory checker.\n";
     }
     if (leaks_) text_ += "#include <malloc.h>\n";
-    text_ += "#include <mpi.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n\n";
+    text_ += "#include <mpi.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n";
+    text_ += Uses("memor") ? "#include <sys/mman.h>\n\n" : "\n";
     if (leaks_ || routine_.repeats > 1) {
       text_ += fmt::format("enum {{ ROUNDS = {} }};\n",
                            std::max<std::int64_t>(routine_.repeats, leaks_ ? 1000 : 1));
@@ -196,6 +204,7 @@ class CWriter {
     text_ += "static int failed;\n\n";
     if (Uses("expect")) text_ += std::string(kExpect) + "\n";
     if (Uses("expect_in_file(")) text_ += std::string(kExpectInFile) + "\n";
+    if (Uses("repeat(")) text_ += std::string(kRepeat) + "\n";
     if (Uses("write_file(")) text_ += std::string(kWriteFile) + "\n";
   }
 
@@ -209,8 +218,10 @@ class CWriter {
     if (Uses("MPI_File_"))
       text_ += "  MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);\n";
     if (Uses("memor")) {
-      text_ += fmt::format("  char *memory = memset(aligned_alloc(4096, {0}), 0, {0});\n",
-                           (routine_.memory / 4096 + 1) * 4096);
+      text_ += fmt::format(
+          "  char *memory = mmap(0, {}, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | "
+          "MAP_NORESERVE, -1, 0);\n",
+          (routine_.memory / 4096 + 1) * 4096);
     }
     if (Uses("memories[")) {
       text_ += fmt::format(
@@ -229,7 +240,6 @@ class CWriter {
     if (loops) text_ += "  }\n";
     if (leaks_) text_ += kHeapGrowth;
     text_ += "\n  MPI_Finalize();\n";
-    if (Uses("memor")) text_ += "  free(memory);\n";
     text_ += "  return failed;\n}\n";
   }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "checker/library/conform/builder.h"
+#include "checker/library/conform/lowering.h"
 #include "checker/library/conform/pruning.h"
 
 namespace rmacheck::conform {
@@ -178,6 +179,34 @@ void ShrinkHints(const Stage& stage, Failure& failure) {
     }
     shrinking = !Try(stage, programs, failure).empty();
   }
+}
+
+void ShrinkData(const Stage& stage, Failure& failure) {
+  Program program = failure.program;
+  bool shrinks = false;
+  for (const auto& [number, set] : Lower(program).sources) {
+    Event& event = program.events[number];
+    if (set.size() <= kPeriod || std::ssize(event.more().data) < set.size()) continue;
+    Details details = event.more();
+    details.data.clear();
+    const std::int64_t begin = set.begin();
+    set.ForEachRun([&](ByteRange run) {
+      for (std::int64_t address = run.begin; address < run.end; ++address)
+        details.data += event.more().data[(address - begin) % kPeriod];
+    });
+    event.details = Share(std::move(details));
+    shrinks = true;
+  }
+  for (Event& event : program.events) {
+    const Details& old = event.more();
+    if (event.op != Op::kFileHolds || std::ssize(old.data) <= kPeriod) continue;
+    event.details = Share({.text = old.text,
+                           .lengths = {kPeriod - 1, 1},
+                           .displacements = {0, event.size - 1},
+                           .data = old.data.substr(0, kPeriod)});
+    shrinks = true;
+  }
+  if (shrinks) Try(stage, {&program, 1}, failure);
 }
 
 void ShrinkEvents(const Stage& stage, Failure& failure, int most_launches) {

@@ -19,6 +19,8 @@ bool ShrinkLeak(const Stage& stage, const Target& target, Recipe& recipe, Failur
 
 void ShrinkHints(const Stage& stage, Failure& failure);
 
+// Puts a short pattern in place of long data, so that a reproducer need not spell that out.
+void ShrinkData(const Stage& stage, Failure& failure);
 // Leaves out calls, and whole windows and files.
 void ShrinkEvents(const Stage& stage, Failure& failure, int most_launches);
 

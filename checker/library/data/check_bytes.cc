@@ -6,6 +6,7 @@
 
 #include "checker/folding.h"
 #include "checker/library/data/scan_bytes.h"
+#include "checker/library/deep/misplaced_bytes.h"
 #include "traces/views.h"
 
 namespace rmacheck {
@@ -31,6 +32,7 @@ void CheckBytes(const Trace& trace, const Deadline& deadline, Result& result) {
     result.findings.push_back({std::move(finding), count, std::move(witness)});
     result.findings.back().wrong_bytes = {corruption.address - corruption.base, corruption.expected,
                                           corruption.actual};
+    if (trace.info().deep) library::TraceWrongBytes(trace, corruption, result.findings.back());
   }
   result.gaps.insert(result.gaps.end(), scan.gaps.begin(), scan.gaps.end());
   Coverage& coverage = result.coverage;

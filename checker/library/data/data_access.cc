@@ -103,11 +103,19 @@ void Completions::Complete(sim::CompletionGroup completion, sim::Stamp when) {
   if (completion == sim::kNoCompletion) return;
   Waiting& waiting = On(completion);
   for (const std::shared_ptr<DataAccess>& access : waiting.full) {
-    if (--access->open_completions == 0) access->completed = when;
+    if (--access->open_completions != 0) continue;
+    access->completed = when;
+    std::shared_ptr<sim::Tick>& untold = untold_[when.rank];
+    if (untold == nullptr) untold = std::make_shared<sim::Tick>();
+    access->told = untold;
   }
   for (const std::shared_ptr<DataAccess>& access : waiting.early) access->completed_early = when;
   waiting.full.clear();
   waiting.early.clear();
+}
+
+void Completions::Tell(sim::Stamp when) {
+  if (const auto untold = untold_.extract(when.rank)) *untold.mapped() = when.tick;
 }
 
 }  // namespace rmacheck::bytes

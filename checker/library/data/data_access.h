@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -67,7 +68,11 @@ struct DataAccess {
 
   // In a window.
   std::int64_t base = 0;
-  sim::Tick from = 0;  // the owner's latest moment that is certain to precede it
+  sim::Tick from = 0;         // the owner's latest moment that is certain to precede it
+  sim::Tick steady_from = 0;  // that, or the look as the owner left the call of that moment
+  // When the rank that completed it next did something that others may learn from; 0 until then.
+  std::shared_ptr<const sim::Tick> told;
+  std::int32_t looks = 0;  // that it has outlived
   bool remote_passive = false;
   bool anchored = false;            // `before` has had its one chance
   bool may_be_overwritten = false;  // a write that is forgotten may have landed after it started
@@ -101,6 +106,8 @@ class Completions {
  public:
   void Await(const std::shared_ptr<DataAccess>& access, const sim::Access& begun);
   void Complete(sim::CompletionGroup completion, sim::Stamp when);
+  // From this moment on, others may learn of what its rank has completed.
+  void Tell(sim::Stamp when);
 
  private:
   struct Waiting {
@@ -110,6 +117,7 @@ class Completions {
   Waiting& On(sim::CompletionGroup completion);
 
   std::vector<Waiting> groups_;
+  std::map<Rank, std::shared_ptr<sim::Tick>> untold_;
 };
 
 }  // namespace rmacheck::bytes

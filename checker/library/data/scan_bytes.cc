@@ -32,6 +32,25 @@ bool IsAside(const Event& event) {
          (FamilyOf(event.op) == Family::kMemory && event.op != Op::kLoad && event.op != Op::kStore);
 }
 
+// Whether another rank may learn from it what this one has completed. A long write is taken for
+// data, and not for a flag.
+bool MayTell(const Event& event) {
+  switch (FamilyOf(event.op)) {
+    case Family::kOneSided:
+      return event.op != Op::kGet && (HasOneElement(event.op) || event.Has(flag::kHasValue));
+    case Family::kEpoch:
+      return !IsPassiveTarget(event.op) || Unlocks(event.op) || event.op == Op::kWinSync;
+    case Family::kHandle:
+    case Family::kDatatype:
+    case Family::kLook:
+      return false;
+    case Family::kMemory:
+      return event.op == Op::kStore;
+    default:
+      return true;
+  }
+}
+
 class Pass final : Playback {
  public:
   Pass(const Trace& trace, const Deadline& deadline)
@@ -146,6 +165,7 @@ class Pass final : Playback {
   void Entered(const Event& event) override {
     Actor& actor = actors_[event.rank];
     if (!IsAside(event)) actor.call = state().ranks[event.rank].place;
+    if (MayTell(event)) completions_.Tell(sim::EntryOf(state().ranks[event.rank].place));
     if (IsAnyOf(event.op, {Op::kCut, Op::kUnmodelled, Op::kOmitted})) LoseSightOf(event.rank);
     if (event.op == Op::kFileHolds) File(event.more().text).Looked(event, actor.call, actor.file);
     if (event.op == Op::kChanged) {
@@ -161,6 +181,9 @@ class Pass final : Playback {
 
   void Left(const Event& event) override {
     actors_[event.rank].time = std::max(actors_[event.rank].time, event.returned);
+    // A rank that locks another of its targets follows all of the epoch.
+    if (event.op == Op::kWinUnlockAll)
+      completions_.Tell(sim::EntryOf(state().ranks[event.rank].place));
     if (FamilyOf(event.op) != Family::kOneSided) {
       payloads_by_call_.erase(state().ranks[event.rank].place.serial);
     }

@@ -26,6 +26,9 @@ class CauseAnalysis {
         image_(history_.image),
         near_(circumstances.near),
         it_(corruption),
+        victim_(circumstances.victim),
+        guarded_(circumstances.guarded),
+        memory_is_right_(circumstances.memory_is_right),
         parties_{&circumstances.victim} {
     for (const auto* parts : {&circumstances.writes.certain, &circumstances.writes.possible}) {
       for (const AccessPart& part : *parts) parties_.push_back(part.access);
@@ -40,7 +43,19 @@ class CauseAnalysis {
       return true;
     }
     // The owner stored to the bytes, and whether it did so in time is for its stores to show.
-    if (!is_written_ && image_.HasChangedSince(from_, it_.range())) return false;
+    const bool is_long = victim_.bytes.size() > kMaxValueBytes;
+    const bool was_settled = is_long && image_.Now(it_.range()) == it_.expected;
+    if (!is_written_ &&
+        image_.HasChangedSince(was_settled ? victim_.steady_from : from_, it_.range()))
+      return false;
+    // The owner would have had to store other bytes, and then the right ones again, unseen.
+    const bool was_watched = look_.call.attention.unseen < from_ && victim_.remote_passive;
+    if (it_.fetched && is_long && was_watched && (!is_written_ || memory_is_right_)) {
+      Search();
+      it_.doubt = it_.elsewhere && IssuedDuringCall() ? Doubt::kNone : Doubt::kStore;
+      return true;
+    }
+    if (!guarded_) return false;
     if (std::ranges::none_of(parties_, &DataAccess::remote_passive)) {
       Search();
       it_.doubt = it_.elsewhere || ChangedInsideCall(it_.range()) ? Doubt::kNone : Doubt::kStore;
@@ -82,7 +97,11 @@ class CauseAnalysis {
   }
 
   [[nodiscard]] bool MayHavePolled() const {
-    return look_.call.attention.polling >= from_ ||
+    // A loop that waits for data to replace a mark then puts that mark back everywhere.
+    const std::string_view actual = it_.actual;
+    const bool may_be_mark = it_.fetched || actual.size() <= kMaxValueBytes ||
+                             actual.starts_with(actual.substr(kMaxValueBytes));
+    return (look_.call.attention.polling >= from_ && may_be_mark) ||
            std::ranges::any_of(near_, [](DataAccess* access) {
              return access->remote_passive && access->writes() &&
                     access->bytes.size() <= kMaxValueBytes;
@@ -140,6 +159,9 @@ class CauseAnalysis {
   const WindowImage& image_;
   std::span<DataAccess* const> near_;
   Corruption& it_;
+  const DataAccess& victim_;
+  bool guarded_;
+  bool memory_is_right_;
   std::vector<const DataAccess*> parties_;
   bool is_written_;
   sim::Tick from_ = look_.tick();

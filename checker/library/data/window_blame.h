@@ -13,6 +13,8 @@ struct Circumstances {
   std::span<DataAccess* const> near;  // all that may have started before the look
   const Writes& writes;               // to the bytes in question
   const DataAccess& victim;           // the write that was lost, or the read
+  bool guarded;                       // no legal store can have come between them and the look
+  bool memory_is_right;               // the look shows what the writes give
 };
 
 // Sets `doubt` and `elsewhere`. False if a store that programs get away with would explain it.

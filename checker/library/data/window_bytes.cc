@@ -8,6 +8,8 @@ namespace rmacheck::bytes {
 namespace {
 
 constexpr std::size_t kMostAccesses = 1 << 20;
+// Of those that a store may follow, which may have to wait long for a look.
+constexpr std::size_t kMostExposed = 1 << 16;
 // Ranks that never hear of the owner hold its looks up. What they do this much later in time has
 // no bearing on those looks.
 constexpr std::size_t kMostWaitingLooks = 1 << 12;
@@ -61,6 +63,9 @@ void WindowBytes::EnteredCall(const Event& event, const sim::Clock& before) {
   // A call with a single time has only the time of its return.
   const bool timed = one_clock_ && event.entered != event.returned;
   if (own_locks_ > 0) attention_.polling = sim::EnterTick(place.index);
+  const bool publishes = MayPublishStores(event.op) || (Unlocks(event.op) && IsSelf(event));
+  if (publishes && (!after_look || event.Has(flag::kPolling)))
+    attention_.unseen = sim::LeaveTick(place.index);
   call_ = {place, before, timed ? event.entered : 0, attention_, after_look};
   if (after_look) looks_.back().call = call_;
   look_is_open_ = false;
@@ -77,9 +82,9 @@ void WindowBytes::EnteredCall(const Event& event, const sim::Clock& before) {
 
 void WindowBytes::NoteAttention(const Event& event, const sim::CallInstance& place) {
   const sim::Tick left = sim::LeaveTick(place.index);
-  if (Informs(event)) attention_.to_all = IsCollective(event) ? sim::EnterTick(place.index) : left;
+  if (Informs(event)) attention_.to_told = IsCollective(event) ? sim::EnterTick(place.index) : left;
   if (state_.processes[history_.owner].threaded) {
-    attention_.to_all = std::numeric_limits<sim::Tick>::max();
+    attention_.to_all = attention_.unseen = std::numeric_limits<sim::Tick>::max();
   }
   const bool locks = Locks(event.op);
   if ((!locks && !Unlocks(event.op)) || !IsSelf(event)) return;
@@ -153,9 +158,11 @@ void WindowBytes::Began(const sim::Access& begun, const sim::StartClocks& past, 
     if (own && active && !history_.stores_are_known)
       access->from = access->gate.Forced(history_.owner);
   }
+  access->steady_from = access->from;
   // Once the owner has made two calls that could tell it of the operation, a store may follow it.
-  const bool exposed =
-      !history_.stores_are_known && access->remote_passive && access->from < call_.attention.to_all;
+  const bool exposed = !history_.stores_are_known && access->remote_passive &&
+                       access->from < std::max(call_.attention.to_told, call_.attention.to_all) &&
+                       history_.accesses.size() >= kMostExposed;
   const bool over_budget = history_.accesses.size() >= kMostAccesses;
   if (over_budget && !exposed) {
     tally_.spent_budgets.insert(

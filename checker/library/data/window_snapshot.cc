@@ -13,6 +13,7 @@ using Kind = Judgement::Kind;
 // More pairs of a read and a write on one segment than this are not compared.
 constexpr std::size_t kMostPairs = 1 << 16;
 constexpr std::size_t kMostLingering = 64;
+constexpr std::int32_t kMostLooksOutlived = 256;
 
 class Comparison {
  public:
@@ -24,7 +25,11 @@ class Comparison {
     if (history_.stores_are_known) Anchor(0, look_.tick());
     image_.Update(look_.events, look_.tick());
     for (const std::shared_ptr<DataAccess>& access : history_.accesses) {
-      if (access->from < look_.tick()) near_.push_back(access.get());
+      if (access->from >= look_.tick()) continue;
+      near_.push_back(access.get());
+      ++access->looks;
+      if (!look_.entering && access->from >= entry && access->from < entry + 2)
+        access->steady_from = look_.tick();
     }
     const bool ends_any =
         std::ranges::any_of(near_, [&](DataAccess* access) { return Ends(*access); });
@@ -43,14 +48,14 @@ class Comparison {
     return look_.clock.Forces(access.completed);
   }
 
-  // A store may follow these already, so they will never be compared. If the owner does not hear of
-  // their end, they would pile up: so one write of unknown bytes stands for those of each origin.
+  // If the owner does not hear of their end, accesses would pile up. So after a while, one write of
+  // unknown bytes stands for those of each origin.
   void JoinUnguarded() {
     if (near_.size() <= kMostLingering) return;
     std::map<std::pair<Rank, Rank>, DataAccess*> firsts;
     std::erase_if(history_.accesses, [&](const std::shared_ptr<DataAccess>& access) {
       if (!access->remote_passive || !access->completed || access.use_count() > 1 ||
-          access->from >= look_.call.attention.to_all)
+          access->looks < kMostLooksOutlived)
         return false;
       if (!access->writes()) return true;
       DataAccess*& first = firsts[{access->place.rank, access->completed.rank}];
@@ -84,8 +89,14 @@ class Comparison {
     if (look_.entering || look_.call.entry.Forces(access.completed)) return false;
     const Attention& attention = look_.call.attention;
     const bool exclusive = access.kind.lock == sim::LockMode::kExclusive;
-    return !access.remote_passive ||
-           access.from >= std::max(attention.to_all, exclusive ? attention.to_exclusive : 0);
+    if (!access.remote_passive) return true;
+    if (access.from < std::max(attention.to_all, exclusive ? attention.to_exclusive : 0))
+      return false;
+    if (access.from >= attention.to_told) return true;
+    // A word may be a flag that tells of itself.
+    const sim::Tick told = access.told != nullptr ? *access.told : 1;
+    return access.bytes.size() > kMaxValueBytes &&
+           (told == 0 || told >= look_.clock.Forced(access.completed.rank));
   }
 
   void CompareSegments() {
@@ -114,25 +125,27 @@ class Comparison {
     writes_.length = length;
     writes_.certain.clear();
     writes_.possible.clear();
-    bool guarded = true;
+    guarded_ = true;
     bool has_data = false;
     for (const AccessPart& part : parts) {
       const DataAccess& access = *part.access;
-      if (Ends(access)) guarded &= IsGuarded(access);
+      if (Ends(access)) guarded_ &= IsGuarded(access);
       if (access.writes()) (Ends(access) ? writes_.certain : writes_.possible).push_back(part);
       has_data |= !part.Sent(length).empty() || !part.Got(length).empty();
     }
     writes_.base = Base(parts, length);
     const std::string actual = has_data ? image_.Now(segment) : "";
-    if (guarded && has_data) {
-      CompareReads(segment, parts);
-      if (!writes_.certain.empty()) CompareMemory(segment, actual);
-    }
-    if (!writes_.certain.empty()) HandOver(parts, guarded, actual);
+    const bool is_written = !writes_.certain.empty();
+    const Judgement memory =
+        has_data && is_written ? Judge(writes_, actual) : Judgement{Kind::kUnknown};
+    memory_is_right_ = memory.kind == Kind::kLegal;
+    if (has_data) CompareReads(segment, parts);
+    CompareMemory(memory, segment, actual);
+    if (is_written)
+      HandOver(parts, guarded_ || (memory_is_right_ && writes_.possible.empty()), actual);
   }
 
-  void CompareMemory(ByteRange segment, std::string_view actual) {
-    const Judgement judgement = Judge(writes_, actual);
+  void CompareMemory(const Judgement& judgement, ByteRange segment, std::string_view actual) {
     if (judgement.kind == Kind::kUnknown) return;
     if (judgement.kind == Kind::kIllegal) {
       Corruption corruption{.call = look_.call.place, .evidence = look_.place};
@@ -173,10 +186,14 @@ class Comparison {
   bool Report(Corruption& corruption, const Judgement& judgement, ByteRange segment,
               std::string_view actual, const Writes& writes, const DataAccess& victim) {
     if (&victim == latest_victim_) return true;
+    const bool only_reads = writes.certain.empty() && writes.possible.empty();
+    if (!guarded_ && !(only_reads && victim.remote_passive && victim.bytes.size() > kMaxValueBytes))
+      return false;
     corruption.owner = history_.owner;
     corruption.base = victim.base;
     Describe(judgement, segment, actual, corruption);
-    if (!Blame({look_, history_, near_, writes, victim}, corruption)) return false;
+    if (!Blame({look_, history_, near_, writes, victim, guarded_, memory_is_right_}, corruption))
+      return false;
     latest_victim_ = &victim;
     tally_.report(std::move(corruption));
     return true;
@@ -241,7 +258,10 @@ class Comparison {
   std::vector<DataAccess*> near_;  // those that may have started before the look
   std::vector<DataAccess*> may_be_overwritten_;
   std::vector<DataAccess*> unanchored_;
+  // Of the current segment.
   Writes writes_;
+  bool guarded_ = true;
+  bool memory_is_right_ = false;
   const DataAccess* latest_victim_ = nullptr;
 };
 

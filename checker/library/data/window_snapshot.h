@@ -11,9 +11,11 @@ namespace rmacheck::bytes {
 
 // The owner's latest moments at which it may have come to know of a passive-target operation.
 struct Attention {
-  sim::Tick to_all = 0;
+  sim::Tick to_told = 0;       // by a call that learns what others have told
+  sim::Tick to_all = 0;        // by an exclusive lock on its own window
   sim::Tick to_exclusive = 0;  // by a shared lock on its own window
   sim::Tick polling = 0;       // it held a lock on its own window, under which it may poll
+  sim::Tick unseen = 0;        // it may have published stores, and no look was taken
 };
 
 // A call of the owner's. No store comes between it and the looks next to it.

@@ -1,6 +1,5 @@
 
 #include <algorithm>
-#include <sstream>
 
 #include "checker/library/data/scan_bytes.h"
 #include "checker/witness/playback.h"
@@ -111,11 +110,7 @@ std::string TryEvents(const TraceInfo& info, const std::vector<Event>& timed,
   if (shows(*MakeTrace(header, events))) return FormatSchedule(header, events, headline);
   const std::unique_ptr<Trace> witness = MakeTrace(header, timed);
   if (!shows(*witness)) return {};
-  std::ostringstream text;
-  WriteText(*witness, text);
-  // The headline tells a witness from a dump, which must not be removed as one.
-  std::string whole = std::move(text).str();
-  return whole.insert(whole.find('\n') + 1, "# " + Printable(headline) + '\n');
+  return TimedWitness(*witness, headline);
 }
 
 }  // namespace

@@ -2,6 +2,6 @@ load("//tools:room.bzl", "room")
 
 room(
     name = "model",
-    users = ["//cli"],
+    users = ["//checker/causes", "//cli"],
     deps = ["//checker/races", "//checker/search", "//models/interpreter"],
 )

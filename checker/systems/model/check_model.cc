@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checker/systems/model/contrast.h"
 #include "checker/systems/model/counterexample.h"
 #include "checker/systems/model/search.h"
 #include "traces/text/text.h"
@@ -33,6 +34,18 @@ std::string DescribeLines(const std::set<std::pair<int, int>>& ranges) {
                         first == last ? "" : fmt::format("-{}", last));
   }
   return text;
+}
+
+bool IsDeadlock(const Counterexample& example) {
+  return example.key.kind == sim::Kind::kDeadlock && example.severity == sim::Severity::kError;
+}
+
+// A race is there in either order, and its report names both of its calls.
+bool IsOfSchedule(const Counterexample& example) {
+  using sim::Kind;
+  const Kind kind = example.key.kind;
+  return example.severity == sim::Severity::kError && kind != Kind::kRmaRace &&
+         kind != Kind::kBufferRace && kind != Kind::kFileRace;
 }
 
 class ModelChecker {
@@ -82,6 +95,8 @@ class ModelChecker {
     std::ranges::stable_sort(outcome.examples, {}, &Counterexample::severity);
     for (Counterexample& example : outcome.examples) {
       if (explained_.contains(example.key)) continue;
+      // Ranks can get stuck at many lines for one reason.
+      if (IsDeadlock(example) && std::exchange(has_deadlock_, true)) continue;
       if ((explained_.size() >= kMostFindings &&
            (HasError() || example.severity != sim::Severity::kError)) ||
           (HasError() && budget_.overdue())) {
@@ -92,6 +107,10 @@ class ModelChecker {
       Shorten(problem_, outcome.assumptions, example);
       std::ranges::move(Explain(problem_, outcome.assumptions, example),
                         std::back_inserter(result_.findings));
+      if (IsOfSchedule(example)) {
+        for (std::string& sentence : WhatMattered(problem_, outcome.assumptions, example))
+          result_.findings.back().finding.notes.push_back({std::move(sentence)});
+      }
     }
   }
 
@@ -210,6 +229,7 @@ class ModelChecker {
   Problem problem_;
   std::set<FindingKey> explained_;
   std::size_t unexplained_ = 0;
+  bool has_deadlock_ = false;
   Result result_;
 };
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "checker/merge.h"
+#include "checker/search/contrast.h"
 #include "checker/systems/program/drivers/decisions.h"
 #include "checker/witness/witness.h"
 #include "sim/rma/pending.h"
@@ -161,11 +162,41 @@ class Judgement {
     return finding;
   }
 
+  // Against the passing run that differs least.
+  void NoteContrasts(const std::vector<Decision>& decisions, const std::vector<Site>& sites,
+                     sim::Finding& finding) const {
+    const auto turn_of = [](const Move& move, const std::vector<sim::Footprint>& footprints) {
+      const std::int64_t target = move.kind == Move::Kind::kGrant ? move.option : 0;
+      return search::Turn{
+          move, {static_cast<int>(move.kind), move.actor, move.which, target}, footprints};
+    };
+    std::vector<search::Turn> failing;
+    failing.reserve(decisions.size());
+    for (const Decision& each : decisions) failing.push_back(turn_of(each.move, each.footprints));
+    std::vector<search::Contrast> fewest;
+    for (const std::vector<Move>& moves : *run_.passing) {
+      std::vector<search::Turn> passing;
+      passing.reserve(moves.size());
+      for (const Move& move : moves) passing.push_back(turn_of(move, {}));
+      std::vector<search::Contrast> contrasts = search::Contrasts(failing, passing);
+      if (!contrasts.empty() && (fewest.empty() || contrasts.size() < fewest.size()))
+        fewest = std::move(contrasts);
+    }
+    const auto name = [&](std::size_t position) {
+      const Decision& each = decisions[position];
+      return fmt::format("rank {}'s {} at {}", each.move.actor,
+                         ProgramName(each.call.op, each.call.form),
+                         DescribeBriefly(UserFrame(sites[each.site])));
+    };
+    for (std::string& sentence : search::DescribeContrasts(failing, fewest, name))
+      finding.notes.push_back({std::move(sentence)});
+  }
+
   void AddDecisions(ReportedFinding& reported) const {
     std::vector<Site> sites;
     std::map<std::pair<Rank, SiteId>, SiteId> numbers;
     std::vector<Decision> decisions = run_.outcome.decisions;
-    for (auto& [move, site] : decisions) {
+    for (auto& [move, site, call, footprints] : decisions) {
       const auto [number, is_new] = numbers.try_emplace({move.actor, site});
       if (is_new)
         number->second =
@@ -177,6 +208,8 @@ class Judgement {
                          Describe(UserFrame(sites[site])))});
       }
     }
+    if (IsError(reported) && run_.passing != nullptr)
+      NoteContrasts(decisions, sites, reported.finding);
     reported.witness =
         WithDecisions(reported.witness, Headline(reported.finding), decisions, sites);
   }

@@ -1,6 +1,7 @@
 // Joins what the steering saw of a run with what the check of its trace found.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <optional>
 #include <string>
@@ -22,6 +23,7 @@ struct RunEnding {
   std::optional<RankFailure> failure;
   bool failed = false;  // the job did, by itself and with every rank recorded
   bool threaded = false;
+  const std::deque<std::vector<Move>>* passing = nullptr;  // some runs that had no error
   // Whether the errors so far are all suppressed or in the baseline. A failure then stands alone.
   std::function<bool(const Account&)> is_set_aside;
 

@@ -126,14 +126,20 @@ class RunController {
     return channel_.HashOfSite(option.call);
   }
 
-  void Note(const Option& chosen) { outcome_.decisions.push_back({chosen.move, chosen.call.site}); }
+  void Note(const Option& chosen) {
+    outcome_.decisions.push_back({chosen.move,
+                                  chosen.call.site,
+                                  {chosen.call.op, chosen.call.form},
+                                  {chosen.footprints.begin(), chosen.footprints.end()}});
+  }
 
   bool Fails(const Event& call) {
     const Fault here{call.rank, outcome_.fallible[call.rank]++};
     if (here == driver_.fault)
       outcome_.decisions.push_back(
           {{.kind = Move::Kind::kChoose, .actor = here.rank, .which = here.number, .option = 1},
-           call.site});
+           call.site,
+           {call.op, call.form}});
     return here == driver_.fault;
   }
 

@@ -43,6 +43,8 @@ class Driver {
 struct Decision {
   Move move;
   SiteId site = 0;  // as its rank numbers them
+  Call call{};      // that it comes of
+  std::vector<sim::Footprint> footprints;
 };
 
 struct RunOutcome {

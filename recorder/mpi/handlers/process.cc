@@ -13,7 +13,7 @@ void InitAgain(Call& call) {
 
 void Finalize(Call& call) {
   if (!call.Make()) return;
-  StopWatchingForEndings();
+  NoteFinalized();
   mpi_is_finalized = true;
 }
 

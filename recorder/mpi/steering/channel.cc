@@ -6,13 +6,13 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
-#include <unwind.h>
 
 #include <cerrno>
 #include <cstring>
 #include <mutex>
 
 #include "recorder/mpi/handles/unique_request.h"
+#include "recorder/process/ending.h"
 #include "recorder/process/modules.h"
 #include "recorder/process/settings.h"
 #include "recorder/process/spin_lock.h"
@@ -55,26 +55,6 @@ void MakeProgress() {
   PMPI(Test)(&request, &complete, MPI_STATUS_IGNORE);
   PMPI(Grequest_complete)(request);
   PMPI(Wait)(&request, MPI_STATUS_IGNORE);
-}
-
-_Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
-  auto& farewell = *static_cast<Farewell*>(data);
-  int interrupted = 0;
-  // Frames hold return addresses, which lie just past the instruction that is meant.
-  const Word address = _Unwind_GetIPInfo(context, &interrupted);
-  farewell.frames[farewell.frame_count].offset = address + interrupted;
-  dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t, void* data) {
-        auto& farewell = *static_cast<Farewell*>(data);
-        Farewell::Frame& frame = farewell.frames[farewell.frame_count];
-        if (!RangeOf(*module).Contains(frame.offset)) return 0;
-        frame.offset -= module->dlpi_addr;
-        std::strncpy(frame.module, module->dlpi_name, sizeof frame.module - 1);
-        if (!IsOwnModule(module->dlpi_name)) ++farewell.frame_count;
-        return 1;
-      },
-      data);
-  return farewell.frame_count < Farewell::kMostFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 }  // namespace
@@ -146,7 +126,14 @@ void SayFarewell(Ending ending, int number) {
   static Farewell farewell;
   farewell.ending = static_cast<int>(ending);
   farewell.number = number;
-  if (ending != Ending::kExit || number != 0) _Unwind_Backtrace(AddFrame, &farewell);
+  if (ending != Ending::kExit || number != 0) {
+    static_assert(kMostFramesOfEnding <= Farewell::kMostFrames);
+    ForEachFrameOfEnding([](const char* module, Word offset) {
+      Farewell::Frame& frame = farewell.frames[farewell.frame_count++];
+      std::strncpy(frame.module, module, sizeof frame.module - 1);
+      frame.offset = offset;
+    });
+  }
   // The signal may have come while this very thread held the lock.
   for (int tries = 0; tries < kLockTries; ++tries) {
     if (!sending.try_lock()) continue;

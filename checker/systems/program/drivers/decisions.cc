@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <sstream>
 
+#include "checker/search/contrast.h"
 #include "traces/text/text.h"
 #include "traces/views.h"
 
 namespace rmacheck::steering {
 namespace {
 
+// A name ends with its word and number in brackets. Older witnesses have only those, after this.
 constexpr std::string_view kMark = "steer ";
 
 // Stored witnesses hold these words.
@@ -37,6 +39,12 @@ std::vector<Event> EventsInOrder(const Trace& trace) {
   return events;
 }
 
+bool IsDecision(const Event& event) {
+  const std::string& text = event.more().text;
+  return event.op == Op::kChoose &&
+         (text.starts_with(kMark) || (text.ends_with(']') && text.find(" [") != std::string::npos));
+}
+
 std::string WithDecisions(const std::string& witness, const std::string& comment,
                           const std::vector<Decision>& decisions, const std::vector<Site>& sites) {
   if (decisions.empty()) return witness;
@@ -45,14 +53,18 @@ std::string WithDecisions(const std::string& witness, const std::string& comment
   const auto first_site = static_cast<SiteId>(info.sites.size());
   info.sites.insert(info.sites.end(), sites.begin(), sites.end());
   std::vector<Event> events;
-  for (const auto& [move, site] : decisions) {
+  for (const auto& [move, site, call, footprints] : decisions) {
     const std::string_view word = std::ranges::find(kWords, move.kind, &Word::first)->second;
-    events.push_back({.op = Op::kChoose,
-                      .rank = move.actor,
-                      .site = first_site + site,
-                      .value = move.option,
-                      .details = std::make_shared<Details>(
-                          Details{.text = fmt::format("{}{} {}", kMark, word, move.which)})});
+    events.push_back(
+        {.op = Op::kChoose,
+         .rank = move.actor,
+         .site = first_site + site,
+         .value = move.option,
+         .details = std::make_shared<Details>(
+             Details{.text = fmt::format(
+                         "{} {} [{} {}]", ProgramName(call.op, call.form),
+                         move.kind == Move::Kind::kChoose ? "fails" : search::DescribeMove(move),
+                         word, move.which)})});
   }
   std::ranges::move(EventsInOrder(*trace), std::back_inserter(events));
   return FormatSchedule(info, events, comment);
@@ -62,8 +74,11 @@ std::vector<Move> DecisionsOf(const Trace& witness, const std::string& name) {
   std::vector<Move> moves;
   for (const Event& event : EventsInOrder(witness)) {
     const std::string& text = event.more().text;
-    if (event.op != Op::kChoose || !text.starts_with(kMark)) continue;
-    std::istringstream words(text.substr(kMark.size()));
+    if (!IsDecision(event)) continue;
+    std::istringstream words(
+        text.starts_with(kMark)
+            ? text.substr(kMark.size())
+            : text.substr(text.rfind('[') + 1, text.size() - text.rfind('[') - 2));
     std::string word;
     Move move{.actor = event.rank, .option = event.value};
     const bool complete = words >> word >> move.which && words.eof();

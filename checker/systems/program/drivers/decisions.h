@@ -12,6 +12,8 @@ namespace rmacheck::steering {
 // Every event of a text trace, in the order of its lines, or of their times.
 std::vector<Event> EventsInOrder(const Trace& trace);
 
+bool IsDecision(const Event& event);
+
 // The witness, with the decisions before its calls. Their sites are those of `sites`.
 std::string WithDecisions(const std::string& witness, const std::string& comment,
                           const std::vector<Decision>& decisions, const std::vector<Site>& sites);
