@@ -71,7 +71,7 @@ class Bench:
 
         print(f"\nfences, {FEW_RANKS} ranks")
         print_figure("speed with -j 2 / -j 1", [seconds("1") / seconds("2") for _ in range(rounds)],
-                     at_least=1.6)
+                     at_least=1.7)
 
     def distribute(self) -> None:
         alone = self.check("one-epoch", FEW_RANKS, 8_000_000, options=("-j", "1"))

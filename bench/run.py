@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bench import exploring, growth, irregular, own_mpi, recording, rerunning
+from bench import exploring, growth, irregular, nwchem, own_mpi, recording, rerunning
 
 
 def main() -> None:
@@ -11,7 +11,7 @@ def main() -> None:
              *(f"irregular/{each.name}" for each in irregular.WORKLOADS),
              *(each.name for each in exploring.PROTOCOLS),
              "irregular", "models", "threads", "explore", "own-mpi", "events", "distributed",
-             "ranks"]
+             "ranks", "passive", "nwchem"]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--rmacheck", type=Path, required=True, help="the binary to measure")
     parser.add_argument("--generate", type=Path, default=Path("bazel-bin/bench/generate"),
@@ -41,6 +41,10 @@ def main() -> None:
     for program in irregular.WORKLOADS:
         if {f"irregular/{program.name}", "irregular"} & set(chosen):
             irregular.compare(binary, program, options.rounds, options.scale)
+    if "passive" in chosen:
+        irregular.share(binary, options.rounds, options.scale)
+    if "nwchem" in chosen:
+        nwchem.compare(binary, options.rounds)
     for protocol in protocols:
         exploring.compare(binary, protocol, options.rounds)
     if "threads" in chosen:

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cctype>
 
 #include "report/json_text.h"
@@ -93,9 +92,8 @@ Json ToResult(const Report& report, Baseline& seen, const ReportedFinding& repor
     }
   }
   if (const std::optional<Cause>& cause = reported.cause) {
-    Json& related = result["relatedLocations"];
-    related.push_back(ToLocation(report, cause->line, "cause: " + cause->change, number));
-    std::rotate(related.begin(), related.end() - 1, related.end());
+    result["relatedLocations"].push_back(
+        ToLocation(report, cause->line, "cause: " + cause->change, number));
   }
   return result;
 }

@@ -140,7 +140,9 @@ void WriteFinding(const Report& report, std::size_t number, std::ostream& out) {
   WriteLocations(report, finding, out);
   for (const std::string& note : report.Notes(reported)) WriteLine(out, "   =  " + note);
   WriteJobsOf(report, reported, out);
-  if (reported.cause) WriteLine(out, "   =  cause: " + DescribeCause(report, *reported.cause));
+  if (reported.cause &&
+      ListCauses(report.result).front().findings.size() < report.result.findings.size())
+    WriteLine(out, "   =  cause: " + DescribeCause(report, *reported.cause));
   WriteLine(out, "   =  help: " + finding.advice);
   WriteLine(out, "   =  " + DescribeEvidence(report, number));
   out << '\n';

@@ -18,11 +18,12 @@ namespace {
 constexpr std::int64_t kLeastWork = 200'000;
 constexpr std::int64_t kWorkOfSetUp = 100;
 constexpr double kSecondsOfSmallCheck = 1;
+constexpr double kShareOfCheck = 0.9;  // the rest is for winding up
 
 class Budget {
  public:
   Budget(const Result& check, double most_seconds)
-      : own_(std::max(check.seconds, 1e-9)),
+      : own_(std::max(kShareOfCheck * check.seconds, 1e-9)),
         whole_(most_seconds),
         work_left_(WorkOf(check) < kLeastWork / 4 ? kLeastWork : 0) {}
 

@@ -49,6 +49,7 @@ class RepairedTrace::Reader final : public EventReader {
       : trace_(trace), source_(trace.source_.Open(rank)), states_(trace.repair_.size()) {}
 
   std::span<const Event> Read() override {
+    if (trace_.deadline_.Passed()) throw OutOfTime();
     events_.clear();
     while (events_.empty()) {
       const std::span<const Event> batch = source_->Read();
@@ -160,14 +161,20 @@ class RepairedTrace::Reader final : public EventReader {
   std::vector<Event> events_;
 };
 
-RepairedTrace::RepairedTrace(const Trace& source, Repair repair)
-    : source_(source), repair_(std::move(repair)) {
+std::vector<bool> SitesAtLine(const TraceInfo& info, const Edit& edit) {
+  const auto is_line = [&](const Frame& frame) { return IsSameLine(frame, edit.line); };
+  std::vector<bool> at_line;
+  for (const Site& site : info.sites)
+    at_line.push_back(std::ranges::any_of(site.frames, is_line) &&
+                      (!edit.of || is_line(CallFrame(site))));
+  return at_line;
+}
+
+RepairedTrace::RepairedTrace(const Trace& source, Repair repair, Deadline deadline)
+    : source_(source), repair_(std::move(repair)), deadline_(deadline) {
   for (const Edit& edit : repair_) {
-    Sites& sites = sites_.emplace_back();
-    const auto is_line = [&](const Frame& frame) { return IsSameLine(frame, edit.line); };
+    Sites& sites = sites_.emplace_back(Sites{SitesAtLine(source.info(), edit)});
     for (const Site& site : source.info().sites) {
-      sites.at_line.push_back(std::ranges::any_of(site.frames, is_line) &&
-                              (!edit.of || is_line(CallFrame(site))));
       sites.at_origin.push_back(!site.frames.empty() &&
                                 std::ranges::equal(site.frames, edit.origin.frames, IsSameLine));
     }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "checker/causes/repair.h"
+#include "checker/deadline.h"
 
 namespace rmacheck::causes {
 
@@ -12,10 +13,16 @@ namespace rmacheck::causes {
 // one, appears only at its first use.
 bool IsInPlace(const Event& event);
 
+// By site: whether a call from there is one of the edit's line.
+std::vector<bool> SitesAtLine(const TraceInfo& info, const Edit& edit);
+
 class RepairedTrace final : public Trace {
  public:
+  // Its readers throw this once the deadline has passed, which ends every pass of a check at once.
+  struct OutOfTime {};
+
   // `source` must outlive it.
-  RepairedTrace(const Trace& source, Repair repair);
+  RepairedTrace(const Trace& source, Repair repair, Deadline deadline = {});
 
   [[nodiscard]] const TraceInfo& info() const override { return source_.info(); }
   [[nodiscard]] std::unique_ptr<EventReader> Open(Rank rank) const override;
@@ -33,6 +40,7 @@ class RepairedTrace final : public Trace {
 
   const Trace& source_;
   Repair repair_;
+  Deadline deadline_;
   std::vector<Sites> sites_;  // by edit
   mutable std::atomic<bool> doubtful_ = false;
 };

@@ -14,7 +14,7 @@ namespace rmacheck::causes {
 namespace {
 
 // Each takes a reading of its witness.
-constexpr std::size_t kMostRacesExamined = 50;
+constexpr std::size_t kMostRacesExamined = 8;
 
 const sim::Location* FreeOf(const sim::Finding& finding) {
   const auto found = std::ranges::find_if(finding.sides, [](const sim::Location& side) {

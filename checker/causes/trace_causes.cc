@@ -4,6 +4,7 @@
 
 #include "checker/causes/candidates.h"
 #include "checker/causes/cause_search.h"
+#include "checker/causes/line_counts.h"
 #include "checker/causes/repaired_trace.h"
 #include "checker/replay/scheduler.h"
 
@@ -14,20 +15,18 @@ namespace {
 // from being made. The real loop would spin for ever. In a replay its value is then unexplained.
 class UnexplainedPolls final : sim::Observer, replay::Listener {
  public:
-  // Nothing if the time runs out.
-  static std::optional<std::int64_t> Count(const Trace& trace, const Deadline& deadline) {
-    UnexplainedPolls polls(trace.info(), deadline);
+  static std::int64_t Count(const Trace& trace) {
+    UnexplainedPolls polls(trace.info());
     replay::Replayer machine(trace.info(), {});
-    if (!replay::Scheduler(trace, machine, polls, polls).Run()) return std::nullopt;
+    replay::Scheduler(trace, machine, polls, polls).Run();
     return polls.count_;
   }
 
  private:
-  UnexplainedPolls(const TraceInfo& info, const Deadline& deadline)
-      : deadline_(deadline), latest_(info.actors()), polls_(info.sites.size()) {}
+  explicit UnexplainedPolls(const TraceInfo& info)
+      : latest_(info.actors()), polls_(info.sites.size()) {}
 
   bool Entering(const Event& event) override {
-    constexpr std::int64_t kCallsBetweenPauses = 1 << 12;
     if (FamilyOf(event.op) == Family::kOneSided) {
       const Operation operation(event.site, event.peer, event.offset);
       const bool repeats = std::exchange(latest_[event.rank], operation) == operation;
@@ -35,7 +34,7 @@ class UnexplainedPolls final : sim::Observer, replay::Listener {
                          event.reduction == static_cast<std::int64_t>(Reduction::kNoOp);
       if (event.Has(flag::kHasFetched) && (repeats || looks)) polls_[event.site] = true;
     }
-    return ++calls_ % kCallsBetweenPauses != 0 || !deadline_.Passed();
+    return true;
   }
 
   void Fetched(const sim::CallInstance& place, const sim::Reading& reading) override {
@@ -44,10 +43,8 @@ class UnexplainedPolls final : sim::Observer, replay::Listener {
 
   using Operation = std::tuple<SiteId, std::int64_t, std::int64_t>;
 
-  const Deadline& deadline_;
   std::vector<Operation> latest_;  // by actor
   std::vector<bool> polls_;        // by site
-  std::int64_t calls_ = 0;
   std::int64_t count_ = 0;
 };
 
@@ -64,28 +61,38 @@ void FindCausesInTrace(const Trace& trace, const CheckOptions& options, Result& 
   }
   if (places.empty()) return;
   std::vector<Surroundings> sides;
+  std::optional<LineCounts> counts;
   const auto candidates = [&](std::size_t number) -> std::vector<Repair> {
     const auto first = first_side.find(number);
     if (first == first_side.end()) return {};
     if (sides.empty()) sides = FindSurroundings(trace, places);
-    return CandidatesFor(trace.info(), sides[first->second], sides[first->second + 1]);
+    if (!counts) counts.emplace(trace);
+    std::vector<Repair> repairs =
+        CandidatesFor(trace.info(), sides[first->second], sides[first->second + 1]);
+    std::erase_if(repairs, [&](const Repair& repair) { return !counts->MayMatch(repair); });
+    return repairs;
   };
 
   std::optional<std::int64_t> unexplained;
   const auto check = [&](const Repair& repair, double seconds) -> Recheck {
     const Deadline deadline(seconds);
-    const RepairedTrace repaired(trace, repair);
-    Account account{trace.info(),
-                    CheckCalls(repaired, {.timeout_seconds = seconds,
-                                          .other_schedules = options.other_schedules})};
-    const std::int64_t work = WorkOf(account.result);
-    if (repaired.is_doubtful()) return {work};
-    if (MayBlock(repair) && account.result.findings.size() < result.findings.size()) {
-      const std::optional<std::int64_t> after = UnexplainedPolls::Count(repaired, deadline);
-      if (after > 0 && !unexplained) unexplained = UnexplainedPolls::Count(trace, deadline);
-      if (after > unexplained.value_or(0) && !deadline.Passed()) return {work};
+    const RepairedTrace repaired(trace, repair, deadline);
+    Account account{trace.info()};
+    try {
+      account.result = CheckCalls(
+          repaired, {.timeout_seconds = seconds, .other_schedules = options.other_schedules});
+      const std::int64_t work = WorkOf(account.result);
+      if (repaired.is_doubtful()) return {work};
+      if (MayBlock(repair) && account.result.findings.size() < result.findings.size()) {
+        const std::int64_t after = UnexplainedPolls::Count(repaired);
+        if (after > 0 && !unexplained)
+          unexplained = UnexplainedPolls::Count(RepairedTrace(trace, {}, deadline));
+        if (after > unexplained.value_or(0)) return {work};
+      }
+      return {work, std::move(account), !deadline.Passed()};
+    } catch (const RepairedTrace::OutOfTime&) {
+      return {WorkOf(result), Account{trace.info()}, false};
     }
-    return {work, std::move(account), !deadline.Passed()};
   };
   FindCauses({trace.info(), candidates, check}, options.timeout_seconds, result);
 }

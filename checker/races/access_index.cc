@@ -10,6 +10,7 @@ namespace {
 
 // Each is searched, so further strides go by their extents alone.
 constexpr std::ptrdiff_t kMostStridedGrids = 64;
+constexpr std::size_t kFewOpen = 32;
 
 int BitsFor(std::int64_t size) { return std::bit_width(static_cast<std::uint64_t>(size - 1)); }
 
@@ -32,7 +33,7 @@ std::uint64_t AccessIndex::KeyInHotBucket(const sim::Access& access) {
                    access.place.site, access.kind.writes);
 }
 
-AccessIndex::Shape AccessIndex::ShapeOf(const sim::Access& access) {
+AccessIndex::Shape AccessIndex::ShapeOf(const sim::Access& access) const {
   const ByteSet& bytes = access.bytes;
   Shape shape{.writes = access.kind.writes, .extent_bits = BitsFor(bytes.end() - bytes.begin())};
   if (const std::optional<Comb> comb = bytes.contiguous() ? std::nullopt : bytes.AsComb()) {
@@ -41,12 +42,41 @@ AccessIndex::Shape AccessIndex::ShapeOf(const sim::Access& access) {
   }
   if (access.kind.Has(sim::trait::kAtomic)) shape.atomic = sim::AtomicKindOf(access);
   shape.of_loads_or_stores = sim::IsLoadOrStore(access.kind);
+  // In a shared window, the locks of different targets cover the same memory.
+  if (access.kind.role == sim::Role::kTarget && !has_threads_ &&
+      access.space < std::ssize(memories_))
+    shape.lock = access.kind.lock;
   return shape;
+}
+
+void AccessIndex::NoteOpen(Grid& grid, Id id) {
+  if (grid.shape.lock == sim::LockMode::kNone || (!grid.open.empty() && grid.open.back() == id))
+    return;
+  if (grid.open.size() > grid.open_before_pruning) PruneOpen(grid, nodes_[id].past.access.space);
+  grid.open.push_back(id);
+}
+
+void AccessIndex::PruneOpen(Grid& grid, sim::Space space) {
+  std::erase_if(grid.open, [&](Id id) {
+    const Node& node = nodes_[id];
+    return node.past.end || node.extent == ByteRange() || node.grid != grid.position ||
+           node.past.access.space != space;
+  });
+  std::ranges::sort(grid.open);
+  grid.open.erase(std::unique(grid.open.begin(), grid.open.end()), grid.open.end());
+  grid.open_before_pruning = 2 * grid.open.size() + kFewOpen;
+}
+
+bool AccessIndex::HasFewOpen(Grid& grid, sim::Space space) {
+  // In a long epoch, the newest has not ended either.
+  if (grid.open.size() > kFewOpen && !nodes_[grid.open.back()].past.end) return false;
+  if (!grid.open.empty()) PruneOpen(grid, space);
+  return grid.open.size() <= kFewOpen;
 }
 
 AccessIndex::Lane::Lane(AccessIndex& index, const sim::Access& like, ByteRange extent)
     : nodes_(index.nodes_.data()) {
-  const Shape shape = ShapeOf(like);
+  const Shape shape = index.ShapeOf(like);
   for (const Grid& grid : index.GridsOf(like.space)) {
     if (grid.shape == shape && !grid.straddles) {
       grid_ = &grid;
@@ -76,8 +106,8 @@ AccessIndex::Grid& AccessIndex::GridFor(sim::Space space, Shape shape) {
   }
   const auto is_strided = [](const Grid& grid) { return grid.shape.stride != 0; };
   if (shape.stride != 0 && std::ranges::count_if(grids, is_strided) >= kMostStridedGrids)
-    return GridFor(space,
-                   {shape.writes, shape.extent_bits, 0, 0, shape.atomic, shape.of_loads_or_stores});
+    return GridFor(space, {shape.writes, shape.extent_bits, 0, 0, shape.atomic,
+                           shape.of_loads_or_stores, shape.lock});
   return grids.emplace_back(Grid{shape, static_cast<std::uint32_t>(grids.size())});
 }
 
@@ -178,6 +208,7 @@ void AccessIndex::Link(Grid& grid, Id id) {
   ++grid.count;
   nodes_[id].grid = grid.position;
   nodes_[id].next = std::exchange(grid.heads[grid.Bucket(cell)], id);
+  if (!nodes_[id].past.end) NoteOpen(grid, id);
 }
 
 void AccessIndex::Rebuild(Grid& grid, const std::function<bool(const PastAccess&)>& spent) {
@@ -194,6 +225,7 @@ void AccessIndex::Rebuild(Grid& grid, const std::function<bool(const PastAccess&
   grid.heads.assign(std::size_t{1} << grid.bucket_bits, kNone);
   grid.count = 0;
   grid.straddles = false;
+  grid.open.clear();
   for (auto id = kept.rbegin(); id != kept.rend(); ++id) Link(grid, *id);
 }
 

@@ -22,7 +22,9 @@ class AccessIndex {
   using Id = std::uint32_t;
   static constexpr Id kNone = ~Id{0};
 
-  explicit AccessIndex(Rank ranks) : memories_(ranks) {}
+  // Without threads, what a process has completed comes before all its later accesses.
+  explicit AccessIndex(Rank ranks, bool has_threads = true)
+      : memories_(ranks), has_threads_(has_threads) {}
 
   PastAccess& operator[](Id id) { return nodes_[id].past; }
   // Where the access is looked for. It is the hull of its bytes, unless it has been narrowed.
@@ -35,9 +37,16 @@ class AccessIndex {
   template <typename Visit>
   std::size_t ForEachNear(const sim::Access& access, const Visit& visit) {
     std::size_t seen = 0;
-    for (const Grid& grid : GridsOf(access.space)) {
-      if ((grid.shape.writes || access.kind.writes) && grid.low < access.bytes.end() &&
-          access.bytes.begin() < grid.high && !grid.IsHarmlessTo(access)) {
+    for (Grid& grid : GridsOf(access.space)) {
+      if ((!grid.shape.writes && !access.kind.writes) || access.bytes.end() <= grid.low ||
+          grid.high <= access.bytes.begin() || grid.IsHarmlessTo(access))
+        continue;
+      if (grid.IsLockedAgainst(access) && HasFewOpen(grid, access.space)) {
+        for (const Id id : grid.open) {
+          if (nodes_[id].extent.Overlaps({access.bytes.begin(), access.bytes.end()}))
+            visit(nodes_[id].past);
+        }
+      } else {
         seen += Search(grid, access.bytes, [&](Id id) { visit(nodes_[id].past); });
       }
     }
@@ -74,6 +83,13 @@ class AccessIndex {
     return id == kNone ? Add(grid, access) : AddToHotBucket(grid, access);
   }
 
+  // An access that had ended stands for a new one.
+  void Reopen(Id id) {
+    const sim::Access& access = nodes_[id].past.access;
+    if (access.kind.lock != sim::LockMode::kNone)
+      NoteOpen(GridsOf(access.space)[nodes_[id].grid], id);
+  }
+
   // A quick way to the accesses like one, for a series of them.
   class Lane;
 
@@ -105,6 +121,7 @@ class AccessIndex {
     int width_bits = 0;
     std::optional<sim::AtomicKind> atomic;
     bool of_loads_or_stores = false;
+    sim::LockMode lock = sim::LockMode::kNone;  // of the epoch of an operation at its target
 
     bool operator==(const Shape&) const = default;
   };
@@ -135,6 +152,15 @@ class AccessIndex {
     std::size_t count = 0;
     int bucket_bits = 2;
     std::vector<Id> heads = std::vector<Id>(4, kNone);
+    // Under a lock: those that have not ended, and perhaps others.
+    std::vector<Id> open;
+    std::size_t open_before_pruning = 0;
+
+    // Then only its own process's accesses can race with it, and only those that have not ended.
+    [[nodiscard]] bool IsLockedAgainst(const sim::Access& access) const {
+      return access.kind.role == sim::Role::kTarget && sole_window == access.kind.object &&
+             sim::Excludes(shape.lock, access.kind.lock);
+    }
 
     [[nodiscard]] Cell CellOf(std::int64_t address) const {
       return {address >> shape.extent_bits,
@@ -194,7 +220,10 @@ class AccessIndex {
     return space < std::ssize(memories_) ? memories_[space] : other_spaces_[space];
   }
   static std::uint64_t KeyInHotBucket(const sim::Access& access);
-  static Shape ShapeOf(const sim::Access& access);
+  [[nodiscard]] Shape ShapeOf(const sim::Access& access) const;
+  void NoteOpen(Grid& grid, Id id);
+  void PruneOpen(Grid& grid, sim::Space space);
+  bool HasFewOpen(Grid& grid, sim::Space space);
   Grid& GridFor(const sim::Access& access) { return GridFor(access.space, ShapeOf(access)); }
   Grid& GridFor(sim::Space space, Shape shape);
   void MakeRoomIn(Grid& grid);
@@ -210,6 +239,7 @@ class AccessIndex {
   std::vector<Id> unused_;
 
   std::vector<std::vector<Grid>> memories_;
+  bool has_threads_;
   std::unordered_map<sim::Space, std::vector<Grid>> other_spaces_;
   // Where many ranks touch the same bytes, each finds the newest of its own accesses here.
   // An entry may be out of date.

@@ -43,7 +43,7 @@ RaceDetector::RaceDetector(const sim::State& state, const AddressShard& shard,
     : state_(state),
       shard_(shard),
       report_(std::move(report)),
-      index_(static_cast<Rank>(state.ranks.size())),
+      index_(static_cast<Rank>(state.ranks.size()), state.ranks.size() > state.processes.size()),
       unfiled_(state.processes.size()),
       // Forgetting looks at every rank's clock.
       size_before_forgetting_(std::max(kLeastIndexed, 16 * state.ranks.size())),

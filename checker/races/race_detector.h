@@ -38,6 +38,7 @@ class RaceDetector {
     if (index_.size() > size_before_forgetting_) ForgetThePast();
   }
   void Finish();
+  [[nodiscard]] std::int64_t kept() const { return static_cast<std::int64_t>(index_.size()); }
 
  private:
   // Reads of a rank's own buffers that end together. Most are over before any write comes near,
@@ -123,6 +124,7 @@ inline void RaceDetector::Reuse(AccessIndex::Id id, const sim::Access& access) {
   entry.obsolete = false;
   entry.seen_by = -1;
   entry.holds.reset();
+  index_.Reopen(id);
   Enlist(access.completion, id);
   Enlist(access.early_completion, id);
 }

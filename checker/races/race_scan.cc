@@ -122,8 +122,8 @@ class Pass final : sim::Observer, replay::Listener {
     if (calls() < next_pause_) return true;
     next_pause_ = calls() + kCallsBetweenPauses;
     return !deadline_.Passed() &&
-           (!scope_.goes_on ||
-            scope_.goes_on({calls(), coverage.accesses + calls_in_series_, scan_.HasRaces()}));
+           (!scope_.goes_on || scope_.goes_on({calls(), coverage.accesses + calls_in_series_,
+                                               detector_.kept(), scan_.HasRaces()}));
   }
 
   std::size_t Repeating(const replay::Series& series) override {

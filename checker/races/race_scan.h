@@ -58,6 +58,7 @@ struct RaceScan {
 struct ScanProgress {
   std::int64_t calls = 0;
   std::int64_t plain_accesses = 0;  // of those, the loads, stores and calls in a series
+  std::int64_t kept_accesses = 0;   // that can still race
   bool has_races = false;           // or suspects some
 };
 

@@ -14,13 +14,14 @@ namespace {
 // Each thread repeats the work on the calls and holds their state, so more would gain little.
 constexpr int kMostThreads = 4;
 constexpr Rank kMostRanksForThreads = 4096;
-// Threads take over, from the start, if a scan finds mostly accesses within these many calls.
+// Threads take over, from the start, if a scan finds mostly accesses within these many calls,
+// or has to keep one for most calls.
 constexpr std::int64_t kFirstLook = 1 << 15;
 constexpr std::int64_t kLastLook = 1 << 22;
 
 bool IsMostlyAccesses(ScanProgress so_far) {
   return so_far.calls >= kFirstLook && so_far.calls <= kLastLook &&
-         so_far.plain_accesses > so_far.calls / 4 * 3;
+         (so_far.plain_accesses > so_far.calls / 4 * 3 || so_far.kept_accesses > so_far.calls / 2);
 }
 
 int ThreadsFor(const TraceInfo& info) {

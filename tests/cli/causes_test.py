@@ -121,7 +121,7 @@ class Traces(CommandTest):
         self.assertTrue(text.startswith(f"cause: {CHANGE}\n  --> app.c:6\n        | statement(6);"), text)
         [result] = json.loads((self.folder / "r.sarif").read_text())["runs"][0]["results"]
         self.assertTrue(result["message"]["text"].startswith(f"cause: app.c:6: {CHANGE}\n"))
-        self.assertEqual(result["relatedLocations"][0]["physicalLocation"]["region"]["startLine"], 6)
+        self.assertEqual(result["relatedLocations"][-1]["physicalLocation"]["region"]["startLine"], 6)
         failure = ElementTree.parse(self.folder / "r.xml").find(".//failure")
         self.assertTrue(failure.get("message").startswith(f"cause: app.c:6: {CHANGE}"))
 

@@ -67,7 +67,9 @@ bool ReadSearch(const std::string& bytes) {
 bool ReadExchange(const std::string& bytes) {
   const bool read[] = {ReadMessage(bytes), ReadScript(bytes), ReadSearch(bytes),
                        !player::ParseJournal(bytes).empty(),
-                       FindDeath({{"0", bytes}}, 1, false).has_value()};
+                       FindDeath({{"0", bytes}}, 1, false, [](const RawFrame& raw) {
+                         return std::vector<Frame>{{.module = raw.module}};
+                       }).has_value()};
   return std::ranges::count(read, true) > 0;
 }
 

@@ -29,12 +29,15 @@ constexpr char kFixtures[] = "tests/traces/fixtures/";
 
 void Show(const Trace& trace) {
   std::ostringstream out;
+  const Sources sources;
+  BriefSteps brief(trace.info(), sources);
   const ReplayEnd end = Replay(*View(trace, Layer::kData), {.contents = ByteRange{0, 64}},
                                [&](const ReplayStep& step) {
-                                 WriteStep(trace.info(), step, out);
+                                 WriteStep(trace.info(), sources, step, out);
+                                 brief.Write(step, out);
                                  return step.number < kMostSteps;
                                });
-  WriteReplayEnd(trace.info(), end, out);
+  WriteReplayEnd(trace.info(), sources, end, out);
   for (const bytes::Snapshot& snapshot : end.contents) WriteSnapshot(snapshot, out);
 
   std::vector<Rank> lanes(trace.info().actors());
@@ -46,7 +49,7 @@ void Show(const Trace& trace) {
 }
 
 void CheckAndShow(const Trace& trace) {
-  WriteReports(trace.info(), Check(trace, {.timeout_seconds = kCheckSeconds}));
+  WriteReports(trace.info(), Check(trace, {.timeout_seconds = kCheckSeconds, .causes = true}));
   Show(trace);
   try {
     model::ReadInput(*View(trace, Layer::kCalls), "input");

@@ -71,7 +71,7 @@ class Page(CommandTest):
     def test_a_race_has_lanes_bars_source_bytes_and_a_story(self):
         self.show(RACE)
         self.assertEqual(self.texts(".names div"), ["rank 0", "rank 1", "rank 2"])
-        self.assertEqual([text.split() for text in self.texts(".card .here")],
+        self.assertEqual([text.split() for text in self.texts(".columns .card .here")],
                          [["21", "statement(21);"], ["22", "statement(22);"]])
         self.assertEqual(self.texts(".call.side0 text, .call.side1 text"), ["Put", "Get"])
         self.assert_sides_in_view()
@@ -118,7 +118,7 @@ class Page(CommandTest):
 
     def test_names_stay_text(self):
         self.show(HOSTILE)
-        self.assertIn("</script><img src=x", self.texts(".card b")[0])
+        self.assertIn("</script><img src=x", self.texts(".columns .card b")[0])
         self.assertEqual((self.find("img"), self.browser.title), ([], "rmacheck: 1 error"))
 
     def test_of_16384_ranks_it_shows_those_that_matter(self):

@@ -46,10 +46,10 @@ static void passive_target(MPI_Win win) {
   for (int i = 0; i < 1000; i++) MPI_Win_sync(win);
   //= *: win_sync
   MPI_Win_sync(win);
-  //= *: win_flush_all
-  MPI_Win_flush_all(win);
   //= *: win_flush_local_all
   MPI_Win_flush_local_all(win);
+  //= *: win_flush_all
+  MPI_Win_flush_all(win);
   //= *: win_unlock_all
   MPI_Win_unlock_all(win);
 }
