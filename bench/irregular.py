@@ -133,8 +133,8 @@ def compare(rmacheck: str, workload: Workload, rounds: int, scale: float) -> Non
            GROWTH_TARGET)
     figure("check, full / a tenth", [full.check / tenth.check for tenth, full in pairs],
            GROWTH_TARGET)
-    print_figure("planted races " + ("not called clean" if workload.may_doubt else "found"), [found],
-                 at_least=len(PLACES_OF_RACES))
+    outcome = "not called clean" if workload.may_doubt else "found"
+    print_figure(f"planted races {outcome}", [found], at_least=len(PLACES_OF_RACES))
 
 
 def share(rmacheck: str, rounds: int, scale: float) -> None:
@@ -145,10 +145,10 @@ def share(rmacheck: str, rounds: int, scale: float) -> None:
         program = build(workload, folder / "plain", [])
         run([rmacheck, "record", "-o", "trace", "--", *OPEN_MPI.launcher(workload.ranks),
              str(program), str(round(2 * workload.size * scale))], workload, folder)
+        ways: list[tuple[list[str], list[str]]] = [
+            ([], ["-j", "1"]), ([], ["-j", "2"]), (OPEN_MPI.launcher(2), ["--distributed"])]
         costs = [[measure(launcher, [rmacheck, "check", *options, "trace"], folder)
-                  for launcher, options in (([], ["-j", "1"]), ([], ["-j", "2"]),
-                                            (OPEN_MPI.launcher(2), ["--distributed"]))]
-                 for _ in range(rounds)]
+                  for launcher, options in ways] for _ in range(rounds)]
     print(f"\n{workload.name}, shared out")
     print_figure("speed with -j 2", [one.seconds / two.seconds for one, two, _ in costs],
                  at_least=1.7)

@@ -33,7 +33,8 @@ def compare(rmacheck: str, rounds: int) -> None:
         (folder / "water.nw").write_text(WATER)
         for _ in range(rounds):
             native = measure(launcher, program, folder)
-            recorded = measure([rmacheck, "record", "-o", "trace", "--", *launcher], program, folder)
+            recorded = measure([rmacheck, "record", "-o", "trace", "--", *launcher], program,
+                               folder)
             size = sum(file.stat().st_size for file in (folder / "trace").iterdir())
             ratios.append(recorded.seconds / native.seconds)
             rates.append(size / MEGABYTE / native.cpu_seconds)

@@ -285,6 +285,7 @@ std::vector<Repair> CandidatesForRerun(const Trace& run, const TraceInfo& of_fin
     });
   }
   std::vector<sim::CallInstance> places;
+  places.reserve(latest.size());
   for (const auto& [site, place] : latest) places.push_back(place);
   const auto is_named = [&](const sim::CallInstance& place) {
     const auto is_it = [&](const sim::Location& location) {
@@ -293,7 +294,7 @@ std::vector<Repair> CandidatesForRerun(const Trace& run, const TraceInfo& of_fin
     };
     return std::ranges::any_of(finding.sides, is_it) || std::ranges::any_of(finding.context, is_it);
   };
-  std::ranges::stable_partition(places, is_named);
+  std::stable_partition(places.begin(), places.end(), is_named);
   Candidates candidates(info);
   for (const Surroundings& each : FindSurroundings(run, places)) candidates.AddAround(each);
   return std::move(candidates).Take();

@@ -50,7 +50,7 @@ std::vector<Contrast> Contrasts(std::span<const Turn> failing, std::span<const T
       if (Writes(failing[earlier])) break;
     }
   }
-  std::ranges::stable_partition(contrasts, [&](const Contrast& each) {
+  std::stable_partition(contrasts.begin(), contrasts.end(), [&](const Contrast& each) {
     return !each.overtaken_by ||
            (Writes(failing[each.turn]) && Writes(failing[*each.overtaken_by]));
   });

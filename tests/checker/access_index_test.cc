@@ -154,6 +154,35 @@ TEST(AccessIndex, ThoseWhoAddToACounterOrReadItDoNotMeet) {
   EXPECT_EQ(Near(index, Atomic(100, {8, 16}, "long", Reduction::kMax)).size(), 100U);
 }
 
+sim::Access Locked(std::int64_t serial, sim::LockMode lock, sim::ContextId window = 1) {
+  sim::Access access = Numbered(serial, {0, 8}, 0, true);
+  access.kind.role = sim::Role::kTarget;
+  access.kind.object = window;
+  access.kind.lock = lock;
+  return access;
+}
+
+// What an access meets, of one that has ended under an exclusive lock and one that is still open.
+std::multiset<std::int64_t> NearTwoLocked(const sim::Access& access, bool has_threads) {
+  AccessIndex index(kRanks, has_threads);
+  for (const std::int64_t serial : {1, 2}) {
+    bool added = false;
+    const AccessIndex::Id id = index.FindOrAdd(
+        Locked(serial, sim::LockMode::kExclusive), [](const PastAccess&) { return false; }, added);
+    if (serial == 1) index[id].end = {0, 1};
+  }
+  return Near(index, access);
+}
+
+TEST(AccessIndex, PassesOverWhatHasEndedUnderALockThatExcludes) {
+  const std::multiset<std::int64_t> open = {2};
+  const std::multiset<std::int64_t> both = {1, 2};
+  EXPECT_EQ(NearTwoLocked(Locked(3, sim::LockMode::kShared), false), open);
+  EXPECT_EQ(NearTwoLocked(Locked(3, sim::LockMode::kShared), true), both);
+  EXPECT_EQ(NearTwoLocked(Locked(3, sim::LockMode::kNone), false), both);
+  EXPECT_EQ(NearTwoLocked(Locked(3, sim::LockMode::kShared, 2), false), both);
+}
+
 TEST(AccessIndex, KeepsColumnsApart) {
   constexpr std::int64_t kColumns = 4096;
   const auto column = [](std::int64_t number) {

@@ -96,7 +96,8 @@ class Traces(CommandTest):
     def test_two_faults_are_two_causes(self):
         second = re.sub(r"app.c:(\d+)", lambda line: f"app.c:{int(line[1]) + 10}", NOTIFY)
         second = second.replace("type=int", "type=int disp=1")
-        report = self.report(WINDOW + NOTIFY + "*: win_flush_all win=w at=app.c:11\n" + second + END)
+        flush = "*: win_flush_all win=w at=app.c:11\n"
+        report = self.report(WINDOW + NOTIFY + flush + second + END)
         self.assertEqual(changes_of(report), [(6, CHANGE, [0]), (16, CHANGE, [1])])
 
     def test_a_barrier_that_not_all_ranks_reach_is_no_repair(self):
@@ -117,24 +118,29 @@ class Traces(CommandTest):
 
     def test_every_format_leads_with_the_cause(self):
         (self.folder / "app.c").write_text(APP)
-        text = self.on(WINDOW + NOTIFY + END, "check", "--sarif", "r.sarif", "--junit", "r.xml").stdout
-        self.assertTrue(text.startswith(f"cause: {CHANGE}\n  --> app.c:6\n        | statement(6);"), text)
+        text = self.on(WINDOW + NOTIFY + END, "check", "--sarif", "r.sarif",
+                       "--junit", "r.xml").stdout
+        start = f"cause: {CHANGE}\n  --> app.c:6\n        | statement(6);"
+        self.assertTrue(text.startswith(start), text)
         [result] = json.loads((self.folder / "r.sarif").read_text())["runs"][0]["results"]
         self.assertTrue(result["message"]["text"].startswith(f"cause: app.c:6: {CHANGE}\n"))
-        self.assertEqual(result["relatedLocations"][-1]["physicalLocation"]["region"]["startLine"], 6)
+        place = result["relatedLocations"][-1]["physicalLocation"]
+        self.assertEqual(place["region"]["startLine"], 6)
         failure = ElementTree.parse(self.folder / "r.xml").find(".//failure")
         self.assertTrue(failure.get("message").startswith(f"cause: app.c:6: {CHANGE}"))
 
     def test_a_suppressed_finding_takes_its_cause_with_it(self):
         self.on(WINDOW + NOTIFY + END, "check", "--write-suppressions", "known")
-        self.assertEqual(self.report(WINDOW + NOTIFY + END, "--suppressions", "known")["causes"], [])
+        report = self.report(WINDOW + NOTIFY + END, "--suppressions", "known")
+        self.assertEqual(report["causes"], [])
 
     def test_nothing_to_race_does_not_stand_under_a_race(self):
         race = (HEADER + "0: irecv source=1 addr=0x100 count=4 request=r at=app.c:1\n"
                 "0: send dest=1 addr=0x100 count=4 at=app.c:2\n0: wait request=r\n"
                 "1: recv source=0 count=4\n1: send dest=0 count=4\n")
         self.assertEqual(self.on(race, "check", "--write-suppressions", "known").returncode, 1)
-        self.assertNotIn("NOTHING TO RACE", self.on(race, "check", "--suppressions", "known").stdout)
+        self.assertNotIn("NOTHING TO RACE",
+                         self.on(race, "check", "--suppressions", "known").stdout)
 
 
 class Models(CommandTest):
@@ -159,7 +165,9 @@ class Models(CommandTest):
         steps = self.rmacheck("replay", "rmacheck.out/1.rmt").stdout.split("\n\n")[0]
         self.assertEqual(len(re.findall(r"fetch_and_op slots\[1\] @ 0 op=", steps)), 4, steps)
         self.assertNotRegex(steps, "disp=|flush_local|pending")
-        self.assertIn("+ pending", self.rmacheck("replay", "--changes", "rmacheck.out/1.rmt").stdout)
+        self.assertIn("+ pending",
+                      self.rmacheck("replay", "--changes", "rmacheck.out/1.rmt").stdout)
 
     def test_one_deadlock_is_one_finding(self):
-        self.assertEqual([each["kind"] for each in self.check(PHILOSOPHERS)["findings"]], ["deadlock"])
+        self.assertEqual([each["kind"] for each in self.check(PHILOSOPHERS)["findings"]],
+                         ["deadlock"])

@@ -111,7 +111,8 @@ class Reports(FilesTest):
         with log.open("a") as output:
             subprocess.run([RMACHECK, "check", "--json", "/dev/stdout", "app.rmt"],
                            cwd=self.folder, stdout=output)
-        self.assertRegex(log.read_text(), r'(?s)^mine\n\{\n  "format".*\}\ncause: .*\nerror\[rma-race\]')
+        self.assertRegex(log.read_text(),
+                         r'(?s)^mine\n\{\n  "format".*\}\ncause: .*\nerror\[rma-race\]')
 
     def test_what_the_program_writes_there_stays(self):
         result = self.rmacheck("run", "--json", "out", "--", "sh", "-c", "echo mine > out")

@@ -42,7 +42,8 @@ class Causes(OwnMpiTest):
         races = [source for source in sorted(CASES.glob("*.bad.c"))
                  if "race" in header_of(source)["expect"]]
         lacking = [source.name for source in races
-                   if not any(cause["verified"] for cause in self.run_case(source).report["causes"])]
+                   if not any(cause["verified"]
+                              for cause in self.run_case(source).report["causes"])]
         self.assertEqual(lacking, ["file-views.bad.c", "put-from-dead-stack-variable.bad.c"])
 
     def test_a_lost_wakeup_names_its_two_updates_and_the_flush_that_a_new_search_proves(self):

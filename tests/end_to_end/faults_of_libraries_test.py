@@ -25,7 +25,8 @@ class Faults:
 
     def test_death_between_calls_names_rank_signal_line_and_next_command(self):
         verdict = self.run_with((), FOLDER / "abort_between_calls.c")
-        self.assert_inconclusive(verdict, "rank 1 is killed by signal 6 (Aborted) between MPI calls",
+        self.assert_inconclusive(verdict,
+                                 "rank 1 is killed by signal 6 (Aborted) between MPI calls",
                                  "main (abort_between_calls.c:11)")
         self.assertRegex(verdict.output, r"hint: .*rmacheck run --data --deep -- .*\./app")
 
@@ -42,7 +43,8 @@ class Faults:
         self.assert_clean(self.conform("run/trace"))
 
     def test_death_shows_the_datatype_of_a_pending_operation(self):
-        verdict = self.run_with(self.preload("abort_in_fence.c"), CASES / "strided-puts.ok.c", ranks=3)
+        verdict = self.run_with(self.preload("abort_in_fence.c"), CASES / "strided-puts.ok.c",
+                                ranks=3)
         self.finding_with(verdict, "it uses: type_vector")
 
     def test_messages_and_collectives_are_played_with_their_sizes(self):
@@ -76,7 +78,8 @@ class Faults:
 
     def test_all_of_armcis_strided_transfers_are_compared(self):
         flags = "-g", f"-larmci-{self.library.name}", "-lm", "-pthread"
-        verdict = self.run_job(self.build(PROGRAMS / "armci_strided.c", 2, flags), options=["--data"])
+        verdict = self.run_job(self.build(PROGRAMS / "armci_strided.c", 2, flags),
+                               options=["--data"])
         self.assert_clean(verdict)
         stats = verdict.report["stats"]
         self.assertEqual(stats["compared_operations"], stats["one_sided_operations"])

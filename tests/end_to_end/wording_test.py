@@ -27,7 +27,8 @@ class Wording(OwnMpiTest):
     def test_a_vector_that_grows_under_a_window(self):
         for level in "-O0", "-O2":
             with self.subTest(level):
-                verdict = self.run_job([*self.build(SLIPS, 2, ("-g", "-std=c++17", level)), "vector"])
+                job = self.build(SLIPS, 2, ("-g", "-std=c++17", level))
+                verdict = self.run_job([*job, "vector"])
                 self.assertIn("std::vector has grown", self.advice_on(verdict, "use-after-free"))
 
     def test_an_array_temporary(self):
