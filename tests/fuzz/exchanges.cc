@@ -104,7 +104,7 @@ Inputs Exchanges() {
           player::Encode({.environment = {{"NAME", "value"}},
                           .routines = {{.variables = {{"win", "MPI_Win"}}, .steps = {step}}}}),
           Search(),
-          "1000 1 1 11\n"};
+          "E 1000 1 1 11\nM assertion\nF 16 app\n"};
 }
 
 }  // namespace
