@@ -119,7 +119,7 @@ void Assembler::NoteMessage(const Event& call) {
     missing.empty() || missing.front().op == other_half.op ? missing.push_back(other_half)
                                                            : missing.pop_front();
   };
-  if (call.op != Op::kRecv) {
+  if (HasSend(call)) {
     note(call.tag, call.peer,
          {.op = Op::kRecv,
           .source = own,
@@ -127,7 +127,7 @@ void Assembler::NoteMessage(const Event& call) {
           .result_count = call.count,
           .result_type = call.type});
   }
-  if (call.op == Op::kRecv || call.op == Op::kSendrecv) {
+  if (HasReceive(call)) {
     note(call.source_tag, call.source,
          {.op = Op::kSend,
           .peer = own,

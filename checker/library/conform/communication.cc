@@ -123,15 +123,14 @@ Arguments ArgumentsOfCommunication(const Event& call, const Numbers& members,
   Arguments all;
   const auto add = [&](const Arguments& more) { all.insert(all.end(), more.begin(), more.end()); };
   if (FamilyOf(call.op) == Family::kMessage) {
-    if (call.op != Op::kRecv)
+    if (HasSend(call))
       add({in, Number(call.count), type_of(call.type), Number(call.peer), Number(call.tag)});
-    if (call.op == Op::kRecv || call.op == Op::kSendrecv) {
+    if (HasReceive(call)) {
       add({out, Number(call.result_count), type_of(call.result_type), Number(call.source),
            Number(call.source_tag)});
     }
     add({operands.communicator});
-    if (call.form == Form::kPlain && (call.op == Op::kRecv || call.op == Op::kSendrecv))
-      add({Constant("MPI_STATUS_IGNORE")});
+    if (call.form == Form::kPlain && HasReceive(call)) add({Constant("MPI_STATUS_IGNORE")});
     return all;
   }
   // MPI wants two different pointers, even for nothing.

@@ -10,6 +10,12 @@
 
 namespace rmacheck::conform {
 
+// Of a message in a program, where receives are plain ones or part of a sendrecv.
+inline bool HasSend(const Event& message) { return message.op != Op::kRecv; }
+inline bool HasReceive(const Event& message) {
+  return IsAnyOf(message.op, {Op::kRecv, Op::kSendrecv});
+}
+
 // Gives calls their buffers. Those that block share them.
 class Buffers {
  public:

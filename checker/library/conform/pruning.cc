@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "checker/library/conform/builder.h"
+#include "checker/library/conform/communication.h"
 #include "checker/library/conform/lowering.h"
 
 namespace rmacheck::conform {
@@ -46,9 +47,8 @@ class Keys {
       keys.emplace_back(Group::kMessage, tag, from, to, messages_[{tag, from, to, sends}]++);
       if (tag != 0) keys.emplace_back(Group::kMessage, -1, 0, 0, 0);
     };
-    if (event.op != Op::kRecv) add(event.tag, event.rank, event.peer, true);
-    if (event.op == Op::kRecv || event.op == Op::kSendrecv)
-      add(event.source_tag, event.source, event.rank, false);
+    if (HasSend(event)) add(event.tag, event.rank, event.peer, true);
+    if (HasReceive(event)) add(event.source_tag, event.source, event.rank, false);
   }
 
   std::optional<Key> OwnKey(const Event& event, std::int64_t position) {

@@ -23,7 +23,6 @@ constexpr std::size_t kMostBytesInWitness = 1 << 22;
 // A call of the library's, and the bytes of a file or of an aggregator's memory that it writes.
 struct Transfer {
   sim::CallInstance place;
-  Event event;
   ByteSet bytes;
   SiteId outer = 0;  // of the program's call
 
@@ -36,6 +35,7 @@ struct Transfer {
 struct Route {
   std::optional<Transfer> write;     // the last of those nearest to the byte
   std::optional<Transfer> delivery;  // likewise, into the buffer that it wrote from
+  std::int64_t to_file = 0;          // from an address in that buffer to its offset
 };
 
 // Follows one byte of a file back through the library's events between two times.
@@ -65,12 +65,11 @@ class RouteFinder final : Playback {
         event.returned < times_.begin || event.returned > times_.end)
       return;
     const sim::CallInstance& place = state().ranks[event.rank].place;
-    const Transfer write{
-        place, event, {event.offset, event.offset + event.size}, outer_[event.rank]};
+    const Transfer write{place, {event.offset, event.offset + event.size}, outer_[event.rank]};
     const std::deque<Transfer> deliveries = std::exchange(deliveries_[place.process], {});
     if (route_.write && write.DistanceTo(offset_) > route_.write->DistanceTo(offset_)) return;
-    route_ = {write};
-    const std::int64_t address = event.address + offset_ - event.offset;
+    route_ = {.write = write, .to_file = event.offset - event.address};
+    const std::int64_t address = offset_ - route_.to_file;
     for (const Transfer& each : deliveries) {
       const bool fills_buffer =
           each.bytes.begin() < event.address + event.size && event.address < each.bytes.end();
@@ -87,7 +86,7 @@ class RouteFinder final : Playback {
     if (!access.kind.writes || !delivers || access.space >= std::ssize(deliveries_)) return;
     std::deque<Transfer>& deliveries = deliveries_[access.space];
     if (deliveries.size() == kMostDeliveries) deliveries.pop_front();
-    deliveries.push_back({access.place, {}, access.bytes, outer_[access.place.rank]});
+    deliveries.push_back({access.place, access.bytes, outer_[access.place.rank]});
   }
 
   std::string path_;
@@ -163,7 +162,6 @@ void TraceWrongBytes(const Trace& trace, const bytes::Corruption& corruption,
                             Printable(FormatCall(EventAt(*view, transfer.place))));
   };
   const Transfer& write = *route.write;
-  const std::int64_t to_file = write.event.offset - write.event.address;
   const auto bytes_of = [](const ByteSet& bytes, std::int64_t shift) {
     return (bytes.contiguous() ? "" : "parts of ") +
            sim::DescribeBytes(bytes.begin() + shift, bytes.end() + shift);
@@ -171,8 +169,8 @@ void TraceWrongBytes(const Trace& trace, const bytes::Corruption& corruption,
   if (route.delivery) {
     add(*route.delivery,
         fmt::format("is the library's: it fills rank {}'s buffer for {} of the file{}",
-                    write.place.process, bytes_of(route.delivery->bytes, to_file),
-                    route.delivery->DistanceTo(offset - to_file) == 0
+                    write.place.process, bytes_of(route.delivery->bytes, route.to_file),
+                    route.delivery->DistanceTo(offset - route.to_file) == 0
                         ? ""
                         : fmt::format(", and none fills it for byte {}", offset)));
   }
