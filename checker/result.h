@@ -55,6 +55,7 @@ struct Gap {
   bool fatal = false;  // it rules out a clean verdict
   std::int64_t count = 1;
   bool of_early_end = false;      // a rank has aborted, or has not reached MPI_Finalize
+  bool is_explorable = false;     // a search of the program's schedules closes it
   std::vector<std::size_t> jobs;  // of a fatal one: those of Result::jobs that have it
 };
 

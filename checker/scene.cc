@@ -17,14 +17,12 @@ constexpr std::int64_t kCallsAroundASide = 60;
 constexpr std::size_t kMostRuns = 4096;
 constexpr std::size_t kLongestStory = 24;
 
-bool Allocates(Op op) {
-  return AllocatesWindow(op) || IsAnyOf(op, {Op::kMalloc, Op::kNew, Op::kAllocMem, Op::kPoolAlloc});
-}
+bool Allocates(Op op) { return AllocatesWindow(op) || AllocatesBlock(op) || op == Op::kPoolAlloc; }
 
 bool PassesOwnership(Op op) {
-  return Allocates(op) ||
-         IsAnyOf(op, {Op::kFree, Op::kDelete, Op::kFreeMem, Op::kPoolFree, Op::kScopeEnd,
-                      Op::kReclaim, Op::kWinCreate, Op::kWinAttach, Op::kWinDetach, Op::kWinFree});
+  return Allocates(op) || IsAnyOf(op, {Op::kFree, Op::kDelete, Op::kFreeMem, Op::kMunmap,
+                                       Op::kPoolFree, Op::kScopeEnd, Op::kReclaim, Op::kWinCreate,
+                                       Op::kWinAttach, Op::kWinDetach, Op::kWinFree});
 }
 
 // The witness numbers its calls in its own way, so it is checked again.

@@ -1,4 +1,5 @@
 #include "cli/options.h"
+#include "traces/file_model.h"
 
 namespace rmacheck {
 
@@ -25,9 +26,12 @@ void AddLimitOptions(Command& command, LimitOptions& options, const char* timeou
   command.Add("-j,--jobs N", &options.jobs, jobs_meaning, {.most = 4096});
 }
 
-void AddSeparate(Command& command, CheckingOptions& options) {
+void AddConsistencyOptions(Command& command, CheckingOptions& options) {
   command.Add("--separate", &options.separate,
               "Check loads and stores under MPI's separate memory model");
+  command.Add("--file-model MODEL", &options.file_model,
+              "Check all file accesses as on such a file system: posix, commit, session or mpi",
+              {.choices = {std::next(std::begin(kFileModelNames)), std::end(kFileModelNames)}});
 }
 
 void AddExpectAbort(Command& command, CheckingOptions& options) {

@@ -29,10 +29,11 @@ void AddLimitOptions(Command& command, LimitOptions& options,
 // How a trace is checked.
 struct CheckingOptions : LimitOptions {
   bool separate = false;
+  std::string file_model;  // empty for the default
   std::vector<std::string> expected_aborts;
   bool shows_seconds = false;  // the command sets it, not the user
 };
-void AddSeparate(Command& command, CheckingOptions& options);
+void AddConsistencyOptions(Command& command, CheckingOptions& options);
 void AddExpectAbort(Command& command, CheckingOptions& options);
 
 // Where a verdict goes, and which findings are set aside.

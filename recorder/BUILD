@@ -5,7 +5,8 @@ package(default_visibility = ["//tests/recorder:__pkg__"])
 # librmacheck.so goes in LD_PRELOAD, and loads the library for the program's ABI from beside itself.
 filegroup(
     name = "libraries",
-    srcs = [":librmacheck.so"] + [":librmacheck_%s.so" % mpi for mpi in INSTALLED_MPIS],
+    srcs = [":librmacheck.so", ":librmacheck-variables.so"] +
+           [":librmacheck_%s.so" % mpi for mpi in INSTALLED_MPIS],
     visibility = ["//visibility:public"],
 )
 
@@ -22,7 +23,7 @@ SHARED = ["interface", "lookup", "next_function", "simulator"]
 cc_library(
     name = "interface",
     hdrs = ["preload/%s.h" % name for name in SHARED],
-    textual_hdrs = ["calls.def"],
+    textual_hdrs = ["calls.def", "library_calls.def"],
     visibility = [
         "//checker/systems/program:__pkg__",
         "//launch:__pkg__",
@@ -60,9 +61,10 @@ cc_binary(
         "-ldl",
         "-Wl,--as-needed",
         "-Wl,-z,defs",
+        "-Wl,--version-script=$(location preload.lds)",
     ],
     linkshared = True,
-    deps = [":interface"],
+    deps = ["preload.lds", ":interface"],
 )
 
 cc_library(
@@ -95,10 +97,10 @@ cc_library(
 cc_library(
     name = "process",
     srcs = glob(
-        ["accesses/*.cc", "data/*.cc", "heap/*.cc", "process/*.cc", "threads/*.cc"],
+        ["accesses/*.cc", "data/*.cc", "files/*.cc", "heap/*.cc", "libraries/*.cc", "process/*.cc", "threads/*.cc"],
         exclude = ["accesses/spans.cc", "process/biased_lock.cc", "process/tuning_variables.cc"],
     ),
-    hdrs = glob(["accesses/*.h", "data/*.h", "heap/*.h", "process/*.h", "threads/*.h"]),
+    hdrs = glob(["accesses/*.h", "data/*.h", "files/*.h", "heap/*.h", "libraries/*.h", "process/*.h", "threads/*.h"]),
     copts = COPTS,
     deps = [
         ":interface",
@@ -109,8 +111,26 @@ cc_library(
         "//recorder/protocol",
         "//traces/binary:rank_writer",
         "//traces/layout",
+        "//traces/symbols:variable",
     ],
     alwayslink = True,
+)
+
+# The recorder loads it into a program that `rmacheck cc` built. It alone needs libdw.
+cc_binary(
+    name = "librmacheck-variables.so",
+    srcs = ["variables/entry.cc"],
+    linkopts = [
+        "-Wl,--version-script=$(location observer.lds)",
+        "-l:libstdc++.a",
+        "-Wl,--as-needed",
+        "-Wl,--gc-sections",
+    ],
+    linkshared = True,
+    deps = [
+        "observer.lds",
+        "//traces/symbols",
+    ],
 )
 
 [cc_binary(

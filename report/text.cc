@@ -81,7 +81,7 @@ void WriteLocations(const Report& report, const sim::Finding& finding, std::ostr
   for (const sim::Location& location : finding.context) {
     write(" | ", location);
     // The line itself is often a wrapper's, which all allocations share.
-    if (IsAnyOf(location.place.op, {Op::kMalloc, Op::kNew, Op::kAllocMem, Op::kPoolAlloc}))
+    if (AllocatesBlock(location.place.op) || location.place.op == Op::kPoolAlloc)
       WriteCallers(report, report.info.sites[location.place.site], out, kMostCallersOfAllocation);
   }
 }

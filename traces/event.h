@@ -91,7 +91,7 @@ inline constexpr std::int64_t kFromEnd = 1 << 22;      // MPI_SEEK_END
 inline constexpr std::int64_t kFortranOrder = 1 << 23;
 // The library owns the new handle, as with MPI_Type_create_f90_real: nobody has to free it.
 inline constexpr std::int64_t kPredefined = 1 << 24;
-// A load or MPI_Win_sync that is repeated until its rank sees a particular value.
+// A load, MPI_Win_sync or look for a file that is repeated until its rank sees what it waits for.
 inline constexpr std::int64_t kPolling = 1 << 25;
 // Made by the MPI library, inside the program's call.
 inline constexpr std::int64_t kInside = 1 << 26;
@@ -121,7 +121,24 @@ inline constexpr std::int64_t kInPlace = std::int64_t{1} << 37;
 inline constexpr std::int64_t kSequential = std::int64_t{1} << 38;
 inline constexpr std::int64_t kUniqueOpen = std::int64_t{1} << 39;
 
-inline constexpr std::int64_t kLast = kUniqueOpen;
+// A write that stays in its stream's buffer, or a read of bytes that were there already.
+inline constexpr std::int64_t kBuffered = std::int64_t{1} << 40;
+// A read by a language's runtime, of bytes that the program may never ask for.
+inline constexpr std::int64_t kReadAhead = std::int64_t{1} << 41;
+// An open that empties its file.
+inline constexpr std::int64_t kTruncating = std::int64_t{1} << 42;
+// A load or store beside a window's memory, or in that of a freed window, and in no other object.
+inline constexpr std::int64_t kOutside = std::int64_t{1} << 43;
+// A descriptor that was first seen in use, so its open is not known.
+inline constexpr std::int64_t kInherited = std::int64_t{1} << 44;
+// A lock that belongs to its descriptor and not to its process, and one of flock's in particular.
+inline constexpr std::int64_t kOfDescriptor = std::int64_t{1} << 45;
+inline constexpr std::int64_t kFlock = std::int64_t{1} << 46;
+// An open that has made its file.
+inline constexpr std::int64_t kNewFile = std::int64_t{1} << 47;
+// There was no file of that name.
+inline constexpr std::int64_t kMissing = std::int64_t{1} << 48;
+inline constexpr std::int64_t kLast = kMissing;
 }  // namespace flag
 
 // What a collective with one count for each peer sends to, or receives from, one of them.
@@ -151,7 +168,7 @@ struct Details {
   std::string data;
   std::string result;
   std::string error;     // what the library says of a call that failed
-  std::string argument;  // the one that a violation is about
+  std::string argument;  // the one that a violation is about, or a second name
 
   bool operator==(const Details&) const = default;
 };
@@ -178,10 +195,11 @@ struct Event {
   std::int64_t peer = 0;  // destination, target or root, as a rank of `object`
   union {
     std::int64_t tag = 0;
-    std::int64_t skipped;    // in a call that has data: how many bytes come before those kept
-    std::int64_t exit_code;  // Op::kAbort
-    std::int64_t thread;     // Op::kThread
-    std::int64_t violation;  // Op::kViolation
+    std::int64_t skipped;     // in a call that has data: how many bytes come before those kept
+    std::int64_t exit_code;   // Op::kAbort
+    std::int64_t thread;      // Op::kThread
+    std::int64_t violation;   // Op::kViolation
+    std::int64_t descriptor;  // Family::kPlainFile
   };
   std::int64_t source = 0;  // as the receive asked, so possibly kAny
   std::int64_t source_tag = 0;
@@ -192,8 +210,9 @@ struct Event {
   std::int64_t address = 0;
   union {
     std::int64_t count = 0;
-    std::int64_t repeats;  // of a load or store, after the first time
-    std::int64_t calls;    // Op::kRetains
+    std::int64_t repeats;     // of a load or store, after the first time
+    std::int64_t calls;       // Op::kRetains
+    std::int64_t new_folder;  // Op::kRename
   };
   Handle type = kNullHandle;
   // The receive or result buffer.
@@ -205,6 +224,8 @@ struct Event {
   union {
     std::int64_t target_count = 0;
     std::int64_t block_length;  // of a datatype
+    std::int64_t partitions;
+    std::int64_t folder;  // what `inode` is for the folder of a path
   };
   Handle target_type = kNullHandle;
 
@@ -213,6 +234,7 @@ struct Event {
   union {
     std::int64_t unit = 0;  // of a window's displacements
     std::int64_t stride;    // of a datatype, or of repeated loads or stores
+    std::int64_t inode;     // tells a file from all others; zero if unknown
   };
   std::int64_t reduction = 0;  // a Reduction
 

@@ -119,6 +119,9 @@ constexpr Key Parts(std::string_view name, PartList parts) {
 inline constexpr Key kComm = Object("comm").Or(kCommWorld);
 inline constexpr Key kWin = Object("win");
 inline constexpr Key kFile = Object("file");
+inline constexpr Key kDescriptor = Integer("fd", &Event::descriptor);
+inline constexpr Key kInode = Address("inode", &Event::inode).Or(0);
+inline constexpr Key kFolder = Address("folder", &Event::folder).Or(0);
 inline constexpr Key kRequest = Object("req").Named("request");
 inline constexpr Key kNewRequest = New("req").Named("request");
 // What a model calls the memory. A check ignores it.

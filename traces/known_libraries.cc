@@ -42,10 +42,15 @@ struct Marks {
   Patterns functions;
   Patterns symbols;  // functions that count only without a file, as a user might choose the name
   Patterns paths;    // of the module or the file
+  LibraryFacts facts;
 };
 
+constexpr std::uint16_t kOfAll = kKeepsObjects | kOwnsItsFiles;
+constexpr std::uint16_t kOfArmci = kOfAll | kAccumulatesBytes | kPutsByAccumulates;
+
 const std::vector<Marks>& AllMarks() {
-  static const std::vector<Marks> kMarks = {
+  // Never destroyed, as the recorder asks until its process ends.
+  static const auto& kMarks = *new std::vector<Marks>{
       {.library = Library::kMpi,
        .modules = {"libmpi.*", "libmpi_*", "libmpich*", "libmpifort*", "libmpicxx*", "libopen-pal*",
                    "libopen-rte*", "libompi*", "libmca_*", "mca_*", "libpmix*", "libucp.*",
@@ -62,28 +67,59 @@ const std::vector<Marks>& AllMarks() {
       {.library = Library::kArmci,
        .modules = {"libarmci*", "libcomex*"},
        .functions = {"ARMCI_*", "PARMCI_*", "ARMCII_*", "ARMCIX_*", "armci_msg_*", "parmci_*",
-                     "gmr_*", "comex_*"}},
+                     "gmr_*", "comex_*"},
+       .facts = {.name = "ARMCI",
+                 .exemptions = kOfArmci,
+                 .window_hint = "epochs_used",
+                 .race_advice = "put ARMCI_Barrier or GA_Sync between them; or call ARMCI_Fence "
+                                "after the put, and only then tell the other process",
+                 .buffer_advice = "call ARMCI_Wait before the buffer is used again"}},
       {.library = Library::kGlobalArrays,
        .modules = {"libga.*", "libga-*", "libga++*"},
        .functions = {"NGA_*", "pnga_*", "wnga_*"},
        .symbols = {"GA_*", "GA::*", "ga_*_", "nga_*_"},
-       .paths = {"*/global/src/*api.c", "*/ga++/src/*"}},
+       .paths = {"*/global/src/*api.c", "*/ga++/src/*"},
+       // Its frame is the innermost if ARMCI's were left by tail calls.
+       .facts = {.name = "Global Arrays",
+                 .exemptions = kOfArmci,
+                 .race_advice =
+                     "put GA_Sync between them, or give the processes patches that do not overlap",
+                 .buffer_advice = "call NGA_NbWait before the buffer is used again"}},
       {.library = Library::kCoarrays,
        .modules = {"libcaf_*"},
        .files = {"mpi_caf.c"},
        .functions = {"_gfortran_caf_*"},
        // Its entry points jump to these, and so leave no frame.
        .symbols = {"finalize_internal*", "terminate_internal*", "sync_images_internal*",
-                   "internal_co_reduce*", "error_stop_str*"}},
+                   "internal_co_reduce*", "error_stop_str*"},
+       .facts =
+           {.name = "OpenCoarrays",
+            .exemptions = kOfAll | kCountsOnBuffering | kPollsUnderNoCheck | kAbandonsReceives,
+            // Atomics, locks and events go through other functions, which do need their exclusive
+            // locks.
+            .local_exemptions = kLocksForItself,
+            .beneath = {"_gfortran_caf_send", "_gfortran_caf_get"},
+            .race_advice =
+                "put an image control statement between them, such as sync all or sync images"}},
       {.library = Library::kHdf5,
        .modules = {"libhdf5*"},
        .functions = {"H5FD*"},
        .symbols = {"H5*", "h5*_c", "__h5*_MOD_*"},
-       .paths = {"*/src/H5*"}},
+       .paths = {"*/src/H5*"},
+       .facts = {.name = "HDF5",
+                 .exemptions = kOfAll | kCountsOnPosix,
+                 .race_advice = "select hyperslabs that do not overlap, or put H5Fflush, a barrier "
+                                "and H5Fflush between the two calls"}},
       {.library = Library::kPnetcdf,
        .modules = {"libpnetcdf*"},
        .functions = {"ncmpi_*", "ncmpii_*", "ncmpio_*", "nfmpi_*", "nf90mpi_*", "__pnetcdf_MOD_*",
-                     "PnetCDF::*"}},
+                     "PnetCDF::*"},
+       .facts = {.name = "PnetCDF",
+                 .exemptions = kOfAll | kCountsOnPosix,
+                 .race_advice = "give the ranks starts and counts that do not overlap, or put "
+                                "ncmpi_sync, a barrier and ncmpi_sync between the two calls",
+                 .buffer_advice = "call ncmpi_wait_all before the buffer is used again, or write "
+                                  "with ncmpi_bput, which copies it"}},
       {.library = Library::kOther,
        .modules = {"libnetcdf*", "libboost_*", "libscalapack*", "libpetsc*", "libadios*",
                    "libdarshan*"},
@@ -97,7 +133,7 @@ const std::vector<Marks>& AllMarks() {
 
 // A folder that is not absolute may lie anywhere, since a trace may be from another machine.
 bool IsInLibraryFolder(std::string_view path) {
-  static const std::vector<std::string> kPatterns = [] {
+  static const auto& kPatterns = *new std::vector<std::string>([] {
     std::vector<std::string> patterns;
     const char* const list = std::getenv(kLibraryFoldersVariable);
     std::istringstream in(list != nullptr ? list : "");
@@ -110,12 +146,25 @@ bool IsInLibraryFolder(std::string_view path) {
       if (normal.is_relative()) patterns.push_back("*" / normal / "*");
     }
     return patterns;
-  }();
+  }());
   return std::ranges::any_of(kPatterns,
                              [&](const std::string& each) { return Matches(path, each); });
 }
 
 }  // namespace
+
+const LibraryFacts& FactsOf(Library library) {
+  static const LibraryFacts kNothing;
+  const auto marks = std::ranges::find(AllMarks(), library, &Marks::library);
+  return marks != AllMarks().end() ? marks->facts : kNothing;
+}
+
+Library LibraryWithHint(std::string_view key) {
+  for (const Marks& marks : AllMarks()) {
+    if (!key.empty() && marks.facts.window_hint == key) return marks.library;
+  }
+  return Library::kNone;
+}
 
 Library LibraryOf(const Frame& frame) {
   const std::string_view module = BaseName(frame.module);

@@ -1,5 +1,6 @@
 #include "traces/op.h"
 
+#include <algorithm>
 #include <functional>
 #include <map>
 
@@ -61,6 +62,8 @@ std::string ProgramName(Op op, Form form) {
   if (op == Op::kScopeEnd) return "return";
   std::string name = TextName(op, form);
   if (op == Op::kPoolAlloc || op == Op::kPoolFree) return "rmacheck_" + name;
+  if (op == Op::kSeekEnd) return "seek";
+  if (FamilyOf(op) == Family::kAboveMpi) std::ranges::replace(name, '_', ' ');
   if (!IsMpiFunction(op)) return name;
   name[0] = static_cast<char>(name[0] - 'a' + 'A');
   return "MPI_" + name;

@@ -26,10 +26,13 @@ enum class Family : std::uint8_t {
   kOneSided,
   kFile,
   kFileAccess,
+  kPartitioned,
   kLocal,  // MPI calls that only concern the caller's memory
   kProgram,
-  kLook,     // what the recorder saw in memory or a file, with --data
-  kLibrary,  // what the MPI library did besides MPI calls, with --deep
+  kLook,       // what the recorder saw in memory or a file, with --data
+  kLibrary,    // what the MPI library did besides MPI calls, with --deep
+  kPlainFile,  // file access without MPI
+  kAboveMpi,   // calls of a library that is built on MPI
 };
 
 // What the standard says of an operation, whatever its arguments. The predicates below read these.
@@ -215,7 +218,33 @@ enum Fact : std::uint32_t {
   X(kPack, "pack", kLocal, 0) \
   X(kUnpack, "unpack", kLocal, 0) \
   X(kReduceLocal, "reduce_local", kLocal, 0) \
-  X(kViolation, "violation", kProgram, 0)
+  X(kViolation, "violation", kProgram, 0) \
+  X(kOpen, "open", kPlainFile, 0) \
+  X(kClose, "close", kPlainFile, 0) \
+  X(kRead, "read", kPlainFile, 0) \
+  X(kWrite, "write", kPlainFile, 0) \
+  X(kFflush, "fflush", kPlainFile, 0) \
+  X(kFsync, "fsync", kPlainFile, 0) \
+  X(kTruncate, "truncate", kPlainFile, 0) \
+  X(kSeekEnd, "seek_end", kPlainFile, 0) \
+  X(kLockFile, "lock_file", kPlainFile, 0) \
+  X(kUnlockFile, "unlock_file", kPlainFile, 0) \
+  X(kStat, "stat", kPlainFile, 0) \
+  X(kUnlink, "unlink", kPlainFile, 0) \
+  X(kRename, "rename", kPlainFile, 0) \
+  X(kMmap, "mmap", kMemory, 0) \
+  X(kMunmap, "munmap", kMemory, 0) \
+  X(kVariable, "variable", kMemory, 0) \
+  X(kBlank, "blank", kMemory, 0) \
+  X(kFilled, "filled", kMemory, 0) \
+  X(kLibraryCall, "library_call", kAboveMpi, 0) \
+  X(kNonblockingWrite, "nonblocking_write", kAboveMpi, 0) \
+  X(kNonblockingRead, "nonblocking_read", kAboveMpi, 0) \
+  X(kLibraryWait, "library_wait", kAboveMpi, 0) \
+  X(kPsend, "psend", kPartitioned, 0) \
+  X(kPrecv, "precv", kPartitioned, 0) \
+  X(kPready, "pready", kPartitioned, 0) \
+  X(kParrived, "parrived", kPartitioned, 0)
 
 enum class Op : std::uint8_t {
 #define RMACHECK_OP(enumerator, name, family, facts) enumerator,
@@ -281,7 +310,12 @@ constexpr bool MayPublishStores(Op op) {
   return FamilyOf(op) == Family::kCollective ||
          IsAnyOf(op, {Op::kSend, Op::kSsend, Op::kBsend, Op::kRsend, Op::kSendrecv,
                       Op::kSendrecvReplace, Op::kStart, Op::kWinFence, Op::kWinPost, Op::kWinSync,
-                      Op::kWinFree, Op::kWinDetach});
+                      Op::kWinFree, Op::kWinDetach, Op::kPready});
+}
+
+// The program gets a block of memory from it.
+constexpr bool AllocatesBlock(Op op) {
+  return IsAnyOf(op, {Op::kMalloc, Op::kNew, Op::kAllocMem, Op::kMmap});
 }
 
 constexpr bool IsFileCall(Op op) {
@@ -314,14 +348,15 @@ constexpr bool HasForm(Op op, Form form) {
   const bool ordered = IsOrderedAccess(op);
   switch (form) {
     case Form::kPlain:
-      return true;
+      return !IsAnyOf(op, {Op::kPsend, Op::kPrecv});
     case Form::kRequest:
       return family == Family::kMessage || family == Family::kCollective ||
              (family == Family::kFileAccess && !ordered) ||
              IsAnyOf(op, {Op::kCommDup, Op::kPut, Op::kGet, Op::kAccumulate, Op::kGetAccumulate});
     case Form::kPersistent:
       return family == Family::kCollective ||
-             IsAnyOf(op, {Op::kSend, Op::kSsend, Op::kBsend, Op::kRsend, Op::kRecv});
+             IsAnyOf(op, {Op::kSend, Op::kSsend, Op::kBsend, Op::kRsend, Op::kRecv, Op::kPsend,
+                          Op::kPrecv});
     case Form::kSplitBegin:
     case Form::kSplitEnd:
       return IsCollectiveAccess(op);

@@ -77,6 +77,12 @@ class Schema {
         return AddLook();
       case Family::kLibrary:
         return AddLibrary();
+      case Family::kPlainFile:
+        return AddPlainFile();
+      case Family::kAboveMpi:
+        return AddAboveMpi();
+      case Family::kPartitioned:
+        return AddPartitioned();
     }
   }
 
@@ -91,17 +97,22 @@ class Schema {
     using namespace keys;
     if (Is({Op::kLoad, Op::kStore})) Add({kName});
     Add({kBlock});
-    if (Is({Op::kMalloc, Op::kNew, Op::kAllocMem, Op::kLoad, Op::kStore, Op::kScopeEnd,
-            Op::kPoolAlloc, Op::kIntendRaces, Op::kCheckRaces})) {
+    if (AllocatesBlock(op_) ||
+        Is({Op::kLoad, Op::kStore, Op::kScopeEnd, Op::kPoolAlloc, Op::kIntendRaces, Op::kCheckRaces,
+            Op::kVariable, Op::kBlank, Op::kFilled})) {
       Add({kSize});
     }
     if (Is({Op::kLoad, Op::kStore})) {
       Add({Integer("repeats", &Event::repeats).Or(0), Integer("stride", &Event::stride).Or(0),
            kValue, kData, kSkipped});
-      flags_ |= flag::kAtomic | flag::kRelaxed;
+      flags_ |= flag::kAtomic | flag::kRelaxed | flag::kOutside;
     }
     if (op_ == Op::kLoad) flags_ |= flag::kPolling | flag::kVolatile;
     if (op_ == Op::kPoolFree) Add({Peer("owner").If(flag::kHasMatch)});
+    if (op_ == Op::kVariable) {
+      Add({Text("name", &Details::argument).OrText(""), kType.Or(kNullHandle),
+           Type("given_as", &Event::target_type).Or(kNullHandle), kCall});
+    }
     if (op_ == Op::kReclaim) Add({Peer("owner")});
   }
 
@@ -145,6 +156,53 @@ class Schema {
     Add({Text("path"), kOffset, kSize});
     if (Is({Op::kPread, Op::kPwrite})) Add({kAddress});
     if (op_ == Op::kLockBytes) flags_ |= flag::kExclusive;
+  }
+
+  constexpr void AddPlainFile() {
+    using namespace keys;
+    if (Is({Op::kOpen, Op::kStat, Op::kUnlink, Op::kRename})) {
+      Add({Text("path"), kFolder});
+      flags_ |= flag::kMissing;
+    }
+    if (Is({Op::kOpen, Op::kStat})) flags_ |= flag::kPolling;
+    if (op_ == Op::kRename) {
+      Add({Text("to", &Details::argument), Address("to_folder", &Event::new_folder).Or(0)});
+    } else if (op_ == Op::kOpen) {
+      Add({kDescriptor.Or(-1), kInode, kSize.Or(0)});
+      flags_ |= flag::kReadOnly | flag::kWriteOnly | flag::kCreate | flag::kExclusive |
+                flag::kAppend | flag::kTruncating | flag::kNewFile | flag::kInherited;
+    } else if (!Is({Op::kStat, Op::kUnlink})) {
+      Add({kDescriptor});
+    }
+    if (op_ == Op::kTruncate) Add({kSize});
+    if (Is({Op::kRead, Op::kWrite})) {
+      Add({kOffset, kSize});
+      flags_ |= flag::kBuffered | (op_ == Op::kRead ? flag::kReadAhead : flag::kAppend);
+    }
+    if (Is({Op::kLockFile, Op::kUnlockFile})) {
+      Add({kOffset.Or(0), kSize.Or(0)});
+      flags_ |= flag::kOfDescriptor | flag::kFlock | (op_ == Op::kLockFile ? flag::kExclusive : 0);
+    }
+  }
+
+  constexpr void AddAboveMpi() {
+    using namespace keys;
+    if (op_ == Op::kLibraryCall) return Add({kFile, Text("call"), kHints});
+    Add({Integer("id", &Event::value)});
+    if (op_ != Op::kLibraryWait) Add({kBlock, kSize});
+  }
+
+  constexpr void AddPartitioned() {
+    using namespace keys;
+    const Key partitions = Integer("partitions", &Event::partitions).Or(1);
+    if (op_ == Op::kPsend)
+      return Add({kComm, Peer("dest"), kTag, kAddress, kCount, kType, partitions});
+    if (op_ == Op::kPrecv) {
+      return Add({kComm, kSource, kReceiveTag.Named("tag"), kReceiveAddress.Named("addr"),
+                  kReceiveCount.Named("count"), kReceiveType.Named("type"), partitions});
+    }
+    Add({kRequest, kOffset.Named("partition")});
+    if (op_ == Op::kPready) Add({partitions});
   }
 
   constexpr void AddHandle() {
@@ -325,11 +383,12 @@ class Schema {
 
   constexpr void AddFile() {
     using namespace keys;
-    if (op_ == Op::kFileDelete) return Add({Text("path")});
+    if (op_ == Op::kFileDelete) return Add({Text("path"), kFolder});
     if (op_ == Op::kFileOpen) {
       flags_ |= flag::kReadOnly | flag::kWriteOnly | flag::kCreate | flag::kAppend |
-                flag::kDeleteOnClose | flag::kExclusive | flag::kSequential | flag::kUniqueOpen;
-      return Add({New("file"), kComm, Text("path"), kSize.Or(0), kHints});
+                flag::kDeleteOnClose | flag::kExclusive | flag::kSequential | flag::kUniqueOpen |
+                flag::kNewFile;
+      return Add({New("file"), kComm, Text("path"), kSize.Or(0), kHints, kFolder, kInode});
     }
     Add({kFile});
     if (op_ == Op::kFileSetInfo) Add({kHints});
@@ -368,7 +427,8 @@ class Schema {
 constexpr FieldSet FieldsOf(Op op) {
   FieldSet fields = BitOf(&Event::flags) | BitOf(&Event::entered) | BitOf(&Event::returned);
   // The request form has every key of the others.
-  const Schema schema(op, HasForm(op, Form::kRequest) ? Form::kRequest : Form::kPlain);
+  const Schema schema(op, HasForm(op, Form::kRequest) || !HasForm(op, Form::kPlain) ? Form::kRequest
+                                                                                    : Form::kPlain);
   for (const Key& key : schema.keys()) fields |= BitOf(key.field);
   return fields;
 }

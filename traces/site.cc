@@ -135,6 +135,12 @@ Library CallerOfMpi(const Site& site) {
   return Library::kNone;
 }
 
+Library LibraryCalled(const Site& site) {
+  const std::vector<Library> libraries = LibrariesOf(site);
+  const auto outermost = std::find_if(libraries.rbegin(), libraries.rend(), IsBuiltOnMpi);
+  return outermost != libraries.rend() ? *outermost : Library::kNone;
+}
+
 std::string DescribeBriefly(Frame frame) {
   frame.file = std::string(BaseName(frame.file));
   return Describe(frame);

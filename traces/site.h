@@ -41,6 +41,8 @@ std::vector<Frame> LibraryFrames(const Site& site);
 
 // The library that makes the call, linked in either way.
 Library CallerOfMpi(const Site& site);
+// Of the libraries that are built on MPI, the one that the user's code has called.
+Library LibraryCalled(const Site& site);
 
 inline std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 

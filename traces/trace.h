@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "traces/event.h"
+#include "traces/file_model.h"
 #include "traces/site.h"
 
 namespace rmacheck {
@@ -65,9 +66,10 @@ struct TraceInfo {
   bool has_accesses = false;  // it holds the loads and stores that matter, so none is assumed
   bool instrumented = false;  // it holds those of the code that `rmacheck cc` built
   bool separate = false;      // its windows are to be checked under the separate memory model
-  bool has_data = false;      // it holds the bytes that calls move
-  bool deep = false;          // it holds what the MPI library did inside the calls
-  std::string library;        // the MPI library and its version
+  FileModel file_model = FileModel::kDefault;  // likewise for its files
+  bool has_data = false;                       // it holds the bytes that calls move
+  bool deep = false;                           // it holds what the MPI library did inside the calls
+  std::string library;                         // the MPI library and its version
   std::string command;
   std::vector<std::pair<std::string, std::string>> environment;  // MPI tuning variables
   std::vector<std::string> hosts;                                // by rank; empty if unknown

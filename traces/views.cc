@@ -8,7 +8,8 @@ namespace {
 
 void DropData(Event& event) {
   const Family family = FamilyOf(event.op);
-  if (family != Family::kOneSided && family != Family::kFileAccess && family != Family::kMemory) {
+  if (family != Family::kOneSided && family != Family::kFileAccess &&
+      !IsAnyOf(event.op, {Op::kLoad, Op::kStore})) {
     return;
   }
   event.details = event.Has(flag::kFailed) && !event.more().error.empty()
@@ -29,6 +30,9 @@ class LayerReader final : public EventReader {
       const std::span<const Event> batch = source_->Read();
       for (const Event& event : batch) {
         if (layer_ != Layer::kData && FamilyOf(event.op) == Family::kLook) continue;
+        const bool is_beyond_mpi =
+            FamilyOf(event.op) == Family::kPlainFile || FamilyOf(event.op) == Family::kAboveMpi;
+        if (layer_ != Layer::kCalls && is_beyond_mpi) continue;
         if (!with_accesses_ && IsAnyOf(event.op, {Op::kLoad, Op::kStore})) continue;
         layer_ == Layer::kLibrary ? AddForLibrary(event) : AddForProgram(event);
       }
@@ -95,6 +99,7 @@ class LayerTrace final : public Trace {
     info_.has_data &= layer == Layer::kData;
     info_.deep &= layer == Layer::kLibrary;
     info_.separate &= layer == Layer::kCalls;
+    if (layer != Layer::kCalls) info_.file_model = FileModel::kDefault;
     if (layer == Layer::kLibrary) info_.death.reset();
   }
 
@@ -114,11 +119,12 @@ class LayerTrace final : public Trace {
   TraceInfo info_;
 };
 
-class SeparateTrace final : public Trace {
+class RemodelledTrace final : public Trace {
  public:
-  explicit SeparateTrace(std::unique_ptr<Trace> source)
+  RemodelledTrace(std::unique_ptr<Trace> source, bool separate, FileModel files)
       : source_(std::move(source)), info_(source_->info()) {
-    info_.separate = true;
+    info_.separate |= separate;
+    if (files != FileModel::kDefault) info_.file_model = files;
   }
 
   const TraceInfo& info() const override { return info_; }
@@ -131,8 +137,9 @@ class SeparateTrace final : public Trace {
 
 }  // namespace
 
-std::unique_ptr<Trace> UnderSeparateModel(std::unique_ptr<Trace> trace) {
-  return std::make_unique<SeparateTrace>(std::move(trace));
+std::unique_ptr<Trace> UnderModels(std::unique_ptr<Trace> trace, bool separate, FileModel files) {
+  if (!separate && files == FileModel::kDefault) return trace;
+  return std::make_unique<RemodelledTrace>(std::move(trace), separate, files);
 }
 
 bool IsLibraryLayer(const Trace& trace) {

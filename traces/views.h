@@ -17,8 +17,8 @@ enum class Layer : std::uint8_t {
 // `trace` must outlive the view.
 std::unique_ptr<Trace> View(const Trace& trace, Layer layer);
 
-// The same events, with TraceInfo::separate set.
-std::unique_ptr<Trace> UnderSeparateModel(std::unique_ptr<Trace> trace);
+// The same events under other models. False and kDefault leave the trace's own.
+std::unique_ptr<Trace> UnderModels(std::unique_ptr<Trace> trace, bool separate, FileModel files);
 
 // Whether the trace is deep and lacks the program's file calls, as the witness of a fault inside
 // the library does.

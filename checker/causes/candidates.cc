@@ -84,7 +84,8 @@ class Candidates {
 
   void Add(Cost cost, Repair repair) {
     const Edit& edit = repair.front();
-    if (edit.line == Frame()) return;
+    // The user's code has no handle for a window or file that a library has made.
+    if (edit.line == Frame() || IsBuiltOnMpi(CallerOfMpi(edit.origin))) return;
     // At equal cost: one edit, in the user's code, before a line, at the call itself.
     const bool in_library = LibraryOf(edit.line) != Library::kNone;
     by_cost_.emplace(

@@ -45,6 +45,9 @@ std::string Explain(replay::Reliance reliance) {
       {replay::Doubt::kUnseenLoop,
        "a load that polls, but was not seen to go round its loop (use atomics, or declare the word "
        "with rmacheck_intend_races)"},
+      {replay::Doubt::kUnseenFileLoop,
+       "a test for a file that waits for it, but was not seen to go round its loop (rmacheck "
+       "explore tries both)"},
       {replay::Doubt::kUnknownValue,
        "an update that a fetch may or may not have seen (rmacheck explore tries both)"},
       {replay::Doubt::kLimit,

@@ -1,5 +1,6 @@
 #include "checker/races/race_scan.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <tuple>
 
@@ -51,6 +52,7 @@ class Pass final : sim::Observer, replay::Listener {
     scan_.coverage.events = calls();
     scan_.coverage.one_sided_operations += calls_in_series_;
     detector_.Finish();
+    JudgeDoubtfulRaces();
     scan_.evidence = machine_.evidence().premises.evidence;
     scan_.reliance = machine_.evidence().reliance;
     const std::vector<OpenReceive> open = wildcards_.Open();
@@ -94,12 +96,48 @@ class Pass final : sim::Observer, replay::Listener {
       Candidates& candidates = held_locks_[{hold.object, hold.target}][key];
       // The same calls again are no likelier to deadlock, and other calls need the room.
       if (++candidates.count <= 4) candidates.kept.push_back({EarlierOf(race), calls(), race, {}});
+    } else if (race.conflict.is_doubtful) {
+      if (!doubtful_.Repeat(key, race.conflict.severity))
+        doubtful_.Add(key, DescribeRace(machine_.state(), race), calls());
     } else if (!race.observed) {
       Keep(scan_.races[key], [&] {
         return Candidate{EarlierOf(race), calls(), race, DescribeRace(machine_.state(), race)};
       });
     } else if (!IsLatestPair(race) && !scan_.findings.Repeat(key, race.conflict.severity)) {
       scan_.findings.Add(key, DescribeRace(machine_.state(), race), calls());
+    }
+  }
+
+  // A test for a file, or a runtime's read-ahead, may find what the program goes on to ignore. If
+  // the run has gone wrong, a test that raced is the likely cause.
+  void JudgeDoubtfulRaces() {
+    const std::string& failure = trace_.info().failure;
+    const bool went_wrong = (!failure.empty() && !replay::WasStopped(failure)) ||
+                            std::ranges::any_of(scan_.findings.all(), [](const auto& entry) {
+                              return entry.first.kind == sim::Kind::kDeadlock;
+                            });
+    for (const auto& [key, folded] : doubtful_.all()) {
+      const std::vector<sim::Location>& sides = folded.finding.sides;
+      const bool tests = sides[0].place.op == Op::kStat || sides[1].place.op == Op::kStat;
+      if (folded.finding.severity != sim::Severity::kError ||
+          scan_.findings.Covers(key, sim::Severity::kError))
+        continue;
+      if (tests && went_wrong) {
+        scan_.findings.Add(key, folded.finding, folded.found_at);
+        continue;
+      }
+      const bool first_looks = sides[0].place.op == (tests ? Op::kStat : Op::kRead);
+      const sim::CallInstance& other = sides[first_looks ? 1 : 0].place;
+      scan_.gaps.push_back(
+          {.what = fmt::format("a possible file-race with {}'s {} at {}: {}", other.who(),
+                               other.name(), Describe(UserFrame(trace_.info().sites[other.site])),
+                               tests ? "this test for the file may come before or after it; "
+                                       "rmacheck explore tries both"
+                                     : "the language's runtime reads those bytes ahead here, and "
+                                       "whether the program uses them is not recorded"),
+           .place = sides[first_looks ? 0 : 1].place,
+           .fatal = true,
+           .is_explorable = tests});
     }
   }
 
@@ -115,9 +153,15 @@ class Pass final : sim::Observer, replay::Listener {
     Coverage& coverage = scan_.coverage;
     const Family family = FamilyOf(event.op);
     coverage.one_sided_operations += family == Family::kOneSided ? 1 : 0;
-    coverage.file_accesses +=
-        family == Family::kFileAccess && event.form != Form::kSplitEnd ? 1 : 0;
+    coverage.file_accesses += (family == Family::kFileAccess && event.form != Form::kSplitEnd) ||
+                                      event.op == Op::kWrite ||
+                                      (event.op == Op::kRead && event.size > 0)
+                                  ? 1
+                                  : 0;
     coverage.accesses += event.op == Op::kLoad || event.op == Op::kStore ? 1 : 0;
+    if (event.op == Op::kOpen && !event.Has(flag::kMissing) &&
+        plain_files_.insert(event.more().text).second)
+      ++coverage.files;
     detector_.Tidy();
     if (calls() < next_pause_) return true;
     next_pause_ = calls() + kCallsBetweenPauses;
@@ -217,6 +261,8 @@ class Pass final : sim::Observer, replay::Listener {
   Rendezvous rendezvous_;
   std::optional<LateMatches> late_matches_;
   LockOrder lock_order_;
+  FindingSet doubtful_;
+  std::set<std::string> plain_files_;
   std::int64_t calls_in_series_ = 0;
   std::map<sim::LockName, std::map<FindingKey, Candidates>> held_locks_;
   std::map<std::tuple<sim::Kind, SiteId, SiteId>, FindingKey> keys_;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "checker/races/file_wording.h"
+#include "sim/core/library_exemptions.h"
 #include "sim/files/file_conflict.h"
 #include "sim/rma/reduction.h"
 #include "traces/basic_type.h"
@@ -25,6 +27,7 @@ class Wording {
           access->kind.role == Role::kTarget || access->kind.role == Role::kPublicCopy;
       if (!remote || window == state.windows.end()) continue;
       target_ = &window->second.sides[access->kind.target];
+      owner_ = window->second.owner;
       dynamic_ = window->second.flavour == Op::kWinCreateDynamic;
     }
   }
@@ -85,6 +88,8 @@ class Wording {
   }
 
   static std::string Who(const Access& access) {
+    if (access.kind.Has(sim::trait::kPromisesNoAtomicity))
+      return fmt::format("{}'s {}", access.place.who(), access.kind.writes ? "put" : "get");
     return fmt::format("{}'s {}", access.place.who(), access.place.name());
   }
 
@@ -126,8 +131,14 @@ class Wording {
       case Role::kHoldAndWait:
         return "waits while it holds the lock";
       case Role::kFileOpen:
-        return "opens the file";
+        return access.place.op == Op::kStat ? "tests whether the file exists" : "opens the file";
+      case Role::kFileCreate:
+        return "creates the file";
+      case Role::kFileResize:
+        if (access.bytes.end() < sim::kWholeFile) break;
+        return fmt::format("cuts the file to {} bytes", access.bytes.begin());
       case Role::kFileDelete:
+        if (access.place.op == Op::kRename) return "renames or replaces the file";
         return access.place.op == Op::kFileClose ? "deletes the file, by MPI_MODE_DELETE_ON_CLOSE"
                                                  : "deletes the file";
       case Role::kFilePointer:
@@ -142,7 +153,9 @@ class Wording {
         return access.place.op == Op::kFileOpen ? "finds the end of the file, by MPI_MODE_APPEND"
                                                 : "finds the end of the file";
       case Role::kTarget:
-        if (!kind.Has(sim::trait::kAtomic) || !IsBasicType(kind.basic_type)) break;
+        if (!kind.Has(sim::trait::kAtomic) || kind.Has(sim::trait::kPromisesNoAtomicity) ||
+            !IsBasicType(kind.basic_type))
+          break;
         return fmt::format(
             "{} {} ({} on {})", kind.writes ? "updates" : "reads", Extent(access),
             access.place.op == Op::kCompareAndSwap ? "a swap" : sim::Name(kind.reduction),
@@ -151,13 +164,13 @@ class Wording {
       case Role::kPrivateCopy:
       case Role::kPublicCopy:
       case Role::kFileData:
-      case Role::kFileResize:
         break;
     }
     return (kind.writes ? "writes " : "reads ") + Extent(access);
   }
 
   [[nodiscard]] std::string Message() const {
+    if (std::string message = MessageForPlainFiles(state_, race_); !message.empty()) return message;
     if (const Access* end = scope_end()) {
       return fmt::format("{} goes out of scope while {} may still use it",
                          With(Role::kTarget) ? "window memory" : "a buffer", Who(Other(end)));
@@ -217,9 +230,22 @@ class Wording {
            first_.kind.role == Role::kTarget;
   }
 
+  [[nodiscard]] std::string_view AdviceOfLibrary() const {
+    const LibraryFacts& facts = state_.exemptions->FactsAt(first_.place.site, owner_);
+    if (race_.conflict.kind == Kind::kBufferRace || race_.conflict.kind == Kind::kUseAfterFree)
+      return first_.kind.role == Role::kBuffer ? facts.buffer_advice : "";
+    const bool is_of_data =
+        race_.conflict.kind == Kind::kRmaRace || With(Role::kFileData) != nullptr;
+    if (!is_of_data) return {};
+    return facts.name.empty() ? state_.exemptions->FactsAt(second_.place.site, owner_).race_advice
+                              : facts.race_advice;
+  }
+
   [[nodiscard]] std::string Advice() const {
     const std::string first = first_.place.name();
     const std::string second = second_.place.name();
+    if (const std::string_view own = AdviceOfLibrary(); !own.empty()) return std::string(own);
+    if (std::string advice = AdviceForFileModel(state_, race_); !advice.empty()) return advice;
     if (scope_end() != nullptr)
       return "complete the operation before the function returns, or use memory that outlives it";
     if (With(Role::kPublicCopy)) {
@@ -344,16 +370,18 @@ class Wording {
   void AddNotes() {
     std::vector<sim::Note>& notes = finding_.notes;
     const bool has_bytes = !With(Role::kLockEpoch) && !With(Role::kThreadEpoch) &&
-                           !With(Role::kFileDelete) && !With(Role::kPrivateWhole) &&
+                           !sim::IsOfFileName(first_.kind.role) && !With(Role::kPrivateWhole) &&
                            !With(Role::kFileSize) && !With(Role::kFilePointer);
-    if (has_bytes && !(first_.bytes == second_.bytes)) {
+    if (has_bytes && !(first_.bytes == second_.bytes) &&
+        race_.conflict.overlap.end < sim::kWholeFile) {
       notes.push_back(
           {"both touch " + Bytes(race_.conflict.overlap.begin, race_.conflict.overlap.end)});
     }
     if (first_.place.SameCall(second_.place)) return;
     if (race_.conflict.kind == Kind::kFileRace && finding_.severity == sim::Severity::kWarning)
       notes.push_back({"MPI leaves this undefined, but it changes no result with ROMIO or ompio"});
-    const bool syncs = in_file() && race_.conflict.ending == sim::Ending::kFull;
+    const bool syncs = in_file() && race_.conflict.ending == sim::Ending::kFull &&
+                       first_.completion != first_.early_completion;
     const sim::Stamp end = in_file() && !syncs ? race_.earlier.early_end : race_.earlier.end;
     if (!end || same_handle()) {
       notes.push_back(
@@ -390,6 +418,7 @@ class Wording {
   const Access& second_;
   const sim::WindowMember* target_ = nullptr;
   bool dynamic_ = false;
+  Library owner_ = Library::kNone;
   sim::Finding finding_;
 };
 

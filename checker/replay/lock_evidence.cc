@@ -5,6 +5,7 @@
 
 #include "checker/replay/replayer.h"
 #include "checker/replay/written_bytes.h"
+#include "sim/order/protection.h"
 #include "sim/rma/grants.h"
 #include "sim/rma/locks.h"
 
@@ -16,18 +17,6 @@ bool IsAskingForLock(const RankState& rank) {
   const Op op = rank.place.op;
   const bool inside = rank.tick == EnterTick(rank.place.index);
   return inside && Locks(op);
-}
-
-Holds Without(const Holds& holds, LockName lock) {
-  std::vector<const Hold*> above;
-  const Hold* hold = holds.get();
-  for (; hold != nullptr && hold->lock != lock; hold = hold->next.get()) above.push_back(hold);
-  if (hold == nullptr) return holds;
-  Holds rest = hold->next;
-  for (auto kept = above.rbegin(); kept != above.rend(); ++kept) {
-    rest = std::make_shared<const Hold>(Hold{(*kept)->lock, (*kept)->mode, (*kept)->since, rest});
-  }
-  return rest;
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ enum class Doubt : std::uint8_t {
   kUnknownValue,       // a fetch may or may not have seen an update that was under way
   kLimit,              // the exact order was given up to bound time or memory
   kUnseenThreadOrder,  // threads may have synchronised by atomics that the trace does not show
+  kUnseenFileLoop,     // a test for a file may be the only round of a loop that waits
 };
 
 using CallSet = std::set<std::pair<Rank, std::int64_t>>;  // by rank and index

@@ -68,6 +68,12 @@ void Replayer::TakeTurn(Rank thread) {
     state_.ranks[thread].clock.Join(state_.ProcessOf(thread).returned);
 }
 
+void Replayer::AwaitFile(const Event& test) {
+  const Clock* change = UnorderedChangeSeenBy(state_, test);
+  if (change != nullptr && evidence_.Assumes(Doubt::kUnseenFileLoop))
+    state_.ranks[test.rank].clock.Join(*change);
+}
+
 void Replayer::Repeat(Rank rank, std::int64_t calls) {
   RankState& self = state_.ranks[rank];
   self.place.index += calls;

@@ -21,6 +21,8 @@ class Replayer : public Machine {
     if (event.Has(flag::kInTurn)) [[unlikely]]
       TakeTurn(event.rank);
     Machine::Enter(event, observer);
+    if (event.op == Op::kStat) [[unlikely]]
+      AwaitFile(event);
   }
   // The rank makes this many calls of a Series.
   void Repeat(Rank rank, std::int64_t calls);
@@ -38,6 +40,7 @@ class Replayer : public Machine {
 
  private:
   void TakeTurn(Rank thread);
+  void AwaitFile(const Event& test);
   void WaitForFreeLock(const Window& window, Member origin, Member target,
                        Wait& wait) const override;
   [[nodiscard]] bool IsMatchSettled(const Process&) const override { return true; }

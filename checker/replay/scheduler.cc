@@ -36,11 +36,11 @@ bool IsOrderedByTime(const Replayer& machine, const Event& event) {
                              Op::kWinFence, Op::kBarrier});
 }
 
+}  // namespace
+
 bool WasStopped(std::string_view failure) {
   return failure.find(kTimedOut) != failure.npos || failure.find(kInterruptedBy) != failure.npos;
 }
-
-}  // namespace
 
 Scheduler::Scheduler(const Trace& trace, Replayer& machine, Observer& observer, Listener& listener)
     : info_(trace.info()),

@@ -106,4 +106,7 @@ class Scheduler {
   bool blind_ = false;  // a rank went on unrecorded, and may have written anything
 };
 
+// Whether a TraceInfo::failure tells of a timeout or an interrupt.
+bool WasStopped(std::string_view failure);
+
 }  // namespace rmacheck::replay

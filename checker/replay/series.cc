@@ -67,8 +67,9 @@ bool FindSeries(const Replayer& machine, const Event& model, std::span<const Eve
   const WindowMember& side = window.sides[member];
   const WindowMember& target = window.sides[model.peer];
   const std::int64_t size = PlainSize(process, model);
-  if (size == 0 || size > target.size || side.passive() || &side == &target ||
-      !IsUniform(machine, window, target) || (side.access && !target.exposure)) {
+  if (size == 0 || size > target.size || !state.processes[target.rank].memory.blank.empty() ||
+      side.passive() || &side == &target || !IsUniform(machine, window, target) ||
+      (side.access && !target.exposure)) {
     return false;
   }
   if (((side.access ? target.exposure->asserts : target.fence_asserts) & flag::kNoPut) != 0)

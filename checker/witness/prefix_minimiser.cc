@@ -13,7 +13,7 @@ namespace {
 // clang-format off
 enum class Use : std::uint8_t {
   kHandle, kActivation, kBlock, kRegion, kLock, kFence, kAccess, kExposure,
-  kView, kAtomicity, kSync, kSplit, kPoolBlock, kIntent,
+  kView, kAtomicity, kSync, kSplit, kPoolBlock, kIntent, kDescriptor, kVariable, kBlank, kLibraryRequest,
 };
 // clang-format on
 
@@ -127,11 +127,41 @@ void PrefixMinimiser::BindEpochs(Call& call) {
     case Op::kMalloc:
     case Op::kNew:
     case Op::kAllocMem:
+    case Op::kMmap:
       return Open(call, slot(Use::kBlock, event.address));
     case Op::kFree:
     case Op::kDelete:
     case Op::kFreeMem:
+    case Op::kMunmap:
       return Join(call, slot(Use::kBlock, event.address), true);
+    case Op::kVariable:
+      return Open(call, slot(Use::kVariable, sim::Hash(event.site, event.address)));
+    case Op::kBlank:
+      return Open(call, slot(Use::kBlank, event.address));
+    case Op::kPready:
+    case Op::kParrived:
+      return Join(call, slot(Use::kActivation), false);
+    case Op::kNonblockingWrite:
+    case Op::kNonblockingRead:
+      return Open(call, slot(Use::kLibraryRequest, event.value));
+    case Op::kLibraryWait:
+      return Join(call, slot(Use::kLibraryRequest, event.value), true);
+    case Op::kLibraryCall:
+      return Join(call, slot(Use::kHandle), false);
+    case Op::kOpen:
+      if (!event.Has(flag::kMissing)) Open(call, slot(Use::kDescriptor, event.descriptor));
+      return;
+    case Op::kClose:
+    case Op::kFflush:
+    case Op::kFsync:
+    case Op::kLockFile:
+    case Op::kUnlockFile:
+      return Join(call, slot(Use::kDescriptor, event.descriptor), event.op == Op::kClose);
+    case Op::kRead:
+    case Op::kWrite:
+    case Op::kTruncate:
+    case Op::kSeekEnd:
+      return Need(call, slot(Use::kDescriptor, event.descriptor));
     case Op::kPoolAlloc:
       return Open(call, slot(Use::kPoolBlock, event.address));
     case Op::kPoolFree:

@@ -56,6 +56,7 @@ TraceInfo WitnessHeader(const TraceInfo& info) {
           .has_accesses = info.has_accesses,
           .instrumented = info.instrumented,
           .separate = info.separate,
+          .file_model = info.file_model,
           .library = info.library,
           .command = info.command,
           .big_endian = info.big_endian,

@@ -77,8 +77,8 @@ std::unique_ptr<Trace> OpenRecording(const fs::path& path) {
 }
 
 std::unique_ptr<Trace> OpenJob(const CheckingOptions& options, const fs::path& path) {
-  std::unique_ptr<Trace> trace = OpenRecording(path);
-  return options.separate ? UnderSeparateModel(std::move(trace)) : std::move(trace);
+  return UnderModels(OpenRecording(path), options.separate,
+                     FindFileModel(options.file_model).value_or(FileModel::kDefault));
 }
 
 Result CheckJob(const CheckingOptions& options, const Trace& trace, const fs::path& path,

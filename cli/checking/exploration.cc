@@ -51,8 +51,8 @@ struct Attempt {
 };
 
 std::string SettingsOf(const ExploreOptions& options) {
-  return fmt::format("{}\n{} {} {} {}", fmt::join(options.launcher, "\n"), options.data,
-                     options.deep, options.separate, options.fail);
+  return fmt::format("{}\n{} {} {} {}{}", fmt::join(options.launcher, "\n"), options.data,
+                     options.deep, options.separate, options.fail, options.file_model);
 }
 
 void ShowEndOf(const fs::path& output) {
@@ -193,7 +193,7 @@ class Search {
   void HireWorkers() {
     workers_.reset();
     if (!options_.ranks.empty() && !options_.data && !options_.deep && !options_.separate &&
-        false_alarms_ < kMostFalseAlarms && is_direct_)
+        options_.file_model.empty() && false_alarms_ < kMostFalseAlarms && is_direct_)
       workers_.emplace(JobOf(options_, RequestFor(0)), runs_.path(), loops_);
   }
 

@@ -124,6 +124,8 @@ ExitStatus CheckCommand(CheckCommandOptions& options) {
   if (!options.distributed) EndChecksOnInterrupt();
   if (IsModel(options.subject) && options.separate)
     throw InputError(options.subject + ": --separate is for traces; a model's windows are unified");
+  if (IsModel(options.subject) && !options.file_model.empty())
+    throw InputError(options.subject + ": --file-model is for traces; a model's files are MPI's");
   if (IsModel(options.subject) && options.distributed)
     throw InputError(options.subject +
                      ": --distributed is for traces; a model is shared out by -j");
@@ -152,7 +154,7 @@ Command DeclareCheck() {
   AddLimitOptions(command, options);
   command.Add("TRACE|MODEL", &options.subject, "A recorded folder, a .rmt trace or a .rma model",
               {.required = true});
-  AddSeparate(command, options);
+  AddConsistencyOptions(command, options);
   AddExpectAbort(command, options);
   command.Add("--distributed", &options.distributed,
               "Share the trace out among the processes that mpiexec or srun has started");

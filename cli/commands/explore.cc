@@ -67,7 +67,7 @@ Command DeclareExplore() {
   command.Add("--runs N", &options.runs, "Stop after this many runs, as inconclusive");
   command.Add("--resume", &options.resume, "Go on with the search in the output folder");
   AddDepthOptions(command, options);
-  AddSeparate(command, options);
+  AddConsistencyOptions(command, options);
   AddTriageOptions(command, options);
   return command;
 }

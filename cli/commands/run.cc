@@ -58,7 +58,7 @@ Command DeclareRun() {
   AddReportOptions(command, options);
   AddLimitOptions(command, options, "End the job after this long; checking gets as long again");
   AddDepthOptions(command, options);
-  AddSeparate(command, options);
+  AddConsistencyOptions(command, options);
   AddExpectAbort(command, options);
   command.Add("--schedule WITNESS", &options.schedule, "Force the schedule of this witness");
   command.Add("--confirm", &options.confirm,

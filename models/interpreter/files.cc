@@ -127,20 +127,18 @@ void BeginInFile(Interpreter& vm, const sim::Access& access, const sim::StartClo
   int file = 0;
   for (int index = 0; index < std::ssize(vm.program.files); ++index) {
     const auto known =
-        vm.state.files.by_path.find(vm.program.variables[vm.program.files[index]].name);
-    if (known != vm.state.files.by_path.end() &&
-        (known->second.name == access.space || known->second.contents == access.space))
+        vm.state.files.names.find(vm.program.variables[vm.program.files[index]].name);
+    if (known != vm.state.files.names.end() &&
+        (known->second.space == access.space || known->second.contents == access.space))
       file = index;
   }
-  const bool by_name =
-      access.kind.role == sim::Role::kFileOpen || access.kind.role == sim::Role::kFileDelete;
+  const bool by_name = sim::IsOfFileName(access.kind.role);
   if (!by_name || std::ranges::count(vm.program.calls, Op::kFileDelete, &CallSite::op) > 0) {
     vm.monitor.Began(access, past,
                      {.variable = vm.program.files[file], .tracking = Tracking::kFull});
   }
   if (access.kind.role == sim::Role::kFileResize) {
-    ResizeFile(vm, file,
-               vm.state.files.by_path.at(vm.program.variables[vm.program.files[file]].name).size);
+    ResizeFile(vm, file, vm.state.files.contents.at(access.space).size);
   }
   if (access.kind.role != sim::Role::kFileData) return;
   Pending& pending = *std::ranges::find_if(

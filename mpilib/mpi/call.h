@@ -136,6 +136,8 @@ struct Operation {
   std::function<void(MPI_Status&)> finish;
   std::function<bool()> cancel;
   std::function<void()> abandon;  // its request is freed
+  // Of a partitioned message: marks a partition as ready, or says whether it has arrived.
+  std::function<bool(int)> partition;
 };
 // A function that returns this serves the blocking, nonblocking and persistent forms alike.
 using Starter = std::function<Operation()>;

@@ -261,6 +261,30 @@ void Free(Call& call, MPI_Request& raw) {
   Slot<Request>(call, &raw).Free();
 }
 
+void MarkRangeReady(Call& call, int first, int last, MPI_Request raw) {
+  const Ptr<Request> request = call.Find<Request>(raw);
+  Require(request->active && request->operation.partition, MPI_ERR_REQUEST);
+  for (int partition = first; partition <= last; ++partition)
+    request->operation.partition(partition);
+  MayYield();
+}
+
+void MarkReady(Call& call, int partition, MPI_Request raw) {
+  MarkRangeReady(call, partition, partition, raw);
+}
+
+void MarkListReady(Call& call, int count, const int* partitions, MPI_Request raw) {
+  Require(count == 0 || (count > 0 && partitions != nullptr));
+  for (const int partition : std::span(partitions, count)) MarkReady(call, partition, raw);
+}
+
+void HasArrived(Call& call, MPI_Request raw, int partition, int& arrived) {
+  const Ptr<Request> request = raw != MPI_REQUEST_NULL ? call.Find<Request>(raw) : nullptr;
+  arrived = request == nullptr || !request->operation.partition ||
+            request->operation.partition(partition);
+  if (arrived == 0) job->Yield();
+}
+
 void StartGeneralized(Call&, decltype(Generalized::query) query, decltype(Generalized::free) free,
                       decltype(Generalized::cancel) cancel, void* state, Slot<Request> slot) {
   Require(query != nullptr && free != nullptr && cancel != nullptr);
@@ -325,6 +349,10 @@ const Functions kFunctions{WAIT_AND_TEST(, WaitForOne),
                            SERVE(MPI_Start, Start),
                            SERVE(MPI_Startall, StartEach),
                            SERVE(MPI_Cancel, Cancel),
+                           SERVE(MPI_Pready, MarkReady),
+                           SERVE(MPI_Pready_range, MarkRangeReady),
+                           SERVE(MPI_Pready_list, MarkListReady),
+                           SERVE(MPI_Parrived, HasArrived),
                            SERVE(MPI_Request_free, Free),
                            SERVE(MPI_Grequest_start, StartGeneralized),
                            SERVE(MPI_Grequest_complete, CompleteGeneralized),

@@ -20,18 +20,26 @@ void* Allocate(Count size) {
 Ptr<Window> Assemble(const Comm& comm, int flavour, const Meeting& meeting) {
   auto window = std::make_shared<Window>(comm.group());
   Count total = 0;
+  bool is_contiguous = flavour == MPI_WIN_FLAVOR_SHARED;
   for (int member = 0; member < comm.group()->size(); ++member) {
     const std::vector<Count>& numbers = meeting.NumbersOf(member);
     window->members.push_back({comm.group()->ranks[member], numbers[0], numbers[1], numbers[2]});
     total += numbers[1];
+    is_contiguous &= numbers[3] == 0;
   }
   const auto allocate = [&](Count size) {
     return static_cast<Count>(ToWord(window->allocations.emplace_back(Allocate(size))));
   };
-  Count next = flavour == MPI_WIN_FLAVOR_SHARED ? allocate(total) : 0;
+  // As in MPICH and Open MPI, segments that need not be contiguous begin on pages of their own.
+  constexpr Count kPage = 4096;
+  Count next = flavour != MPI_WIN_FLAVOR_SHARED
+                   ? 0
+                   : allocate(total + (is_contiguous ? 1 : 1 + comm.group()->size()) * kPage);
   for (Exposure& member : window->members) {
     if (flavour == MPI_WIN_FLAVOR_ALLOCATE && member.size > 0) member.base = allocate(member.size);
-    if (flavour == MPI_WIN_FLAVOR_SHARED) member.base = std::exchange(next, next + member.size);
+    if (flavour != MPI_WIN_FLAVOR_SHARED) continue;
+    if (!is_contiguous) next = (next + kPage - 1) / kPage * kPage;
+    member.base = std::exchange(next, next + member.size);
   }
   window->number = world->rules.AddWindow(comm.context->number, comm.group()->ranks,
                                           flavour == MPI_WIN_FLAVOR_SHARED);
@@ -58,7 +66,8 @@ void* Open(Call& call, int flavour, void* base, Count size, Count unit, MPI_Info
                                              .size = size});
   win->hints.UpdateKnown(Info::Of(call, info));
   win->window = Agree(*comm.context, comm.rank, Op::kWinCreate,
-                      {.numbers = {static_cast<Count>(ToWord(base)), size, unit}},
+                      {.numbers = {static_cast<Count>(ToWord(base)), size, unit,
+                                   *win->hints.Find("alloc_shared_noncontig") == "true"}},
                       [&](const Meeting& meeting) { return Assemble(comm, flavour, meeting); });
   slot.Set(win);
   return FromWord<void*>(win->own().base);

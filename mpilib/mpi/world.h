@@ -1,6 +1,7 @@
 // The library's state: that of each rank, and what they share.
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 
@@ -16,6 +17,7 @@ using Bytes = std::string;
 inline constexpr int kLargestTag = (1 << 28) - 1;
 
 struct Context;
+struct Channel;
 struct Group;
 struct Inbox;
 struct Packet;
@@ -66,6 +68,8 @@ struct World {
   std::unordered_map<Rules::Serial, Ptr<Inbox>> unmatched_receives;
   // For the calls whose members have no communicator of their own yet, by what they agree on.
   std::map<std::vector<std::int64_t>, Ptr<Context>> rendezvous;
+  // The partitioned requests that have no partner yet, by envelope and by whether they receive.
+  std::multimap<std::array<std::int64_t, 5>, Ptr<Channel>> unmatched_channels;
   // Those with operations in flight, by rank and window.
   std::map<std::pair<Rank, Handle>, Win*> busy_windows;
 };

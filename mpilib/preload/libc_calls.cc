@@ -1,9 +1,13 @@
 // The calls into libc that would stop every rank, or that have to know of the library's memory.
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <algorithm>
+#include <cerrno>
+#include <cstdarg>
 #include <ctime>
 
 #include "mpilib/preload/loader.h"
@@ -18,7 +22,7 @@ using recorder::Next;
 // clang-format off
 #define FUNCTIONS(X) \
   X(sleep) X(usleep) X(nanosleep) X(clock_nanosleep) X(sched_yield) X(_exit) \
-  X(pthread_getattr_np) X(setrlimit)
+  X(pthread_getattr_np) X(setrlimit) X(fcntl) X(flock) X(lockf)
 // clang-format on
 FUNCTIONS(DECLARE_NEXT)
 [[gnu::constructor]] void FindEarly() { FUNCTIONS(FIND_NEXT) }
@@ -27,6 +31,17 @@ bool HasSlept(double seconds) { return library != nullptr && library->sleep(seco
 bool HasSlept(const timespec* time) {
   return time != nullptr &&
          HasSlept(static_cast<double>(time->tv_sec) + 1e-9 * static_cast<double>(time->tv_nsec));
+}
+
+// Another rank cannot give a lock up while this one blocks.
+template <typename Attempt>
+int Retry(bool waits, const Attempt& attempt) {
+  int result = attempt();
+  while (result != 0 && waits && (errno == EAGAIN || errno == EACCES)) {
+    usleep(1000);
+    result = attempt();
+  }
+  return result;
 }
 
 }  // namespace
@@ -57,6 +72,38 @@ int pthread_getattr_np(pthread_t thread, pthread_attr_t* attributes) noexcept {
   if (stack.empty()) return NEXT(pthread_getattr_np)(thread, attributes);
   pthread_attr_init(attributes);
   return pthread_attr_setstack(attributes, stack.data(), stack.size());
+}
+
+int fcntl(int file, int command, ...) {
+  std::va_list arguments;
+  va_start(arguments, command);
+  void* const argument = va_arg(arguments, void*);
+  va_end(arguments);
+  const bool of_process = command == F_SETLK || command == F_SETLKW;
+  if (library == nullptr || argument == nullptr || (!of_process && command != F_OFD_SETLKW))
+    return NEXT(fcntl)(file, command, argument);
+  struct flock lock = *static_cast<const struct flock*>(argument);
+  lock.l_pid = 0;
+  // The locks of a process would not keep its coroutines apart.
+  const int attempt = of_process && library->stack().empty() ? F_SETLK : F_OFD_SETLK;
+  return Retry(command != F_SETLK, [&] { return NEXT(fcntl)(file, attempt, &lock); });
+}
+
+[[gnu::alias("fcntl")]] int fcntl64(int, int, ...);
+
+int lockf(int file, int command, off_t size) {
+  struct flock lock = {.l_type = static_cast<short>(command == F_ULOCK ? F_UNLCK : F_WRLCK),
+                       .l_whence = SEEK_CUR,
+                       .l_len = size};
+  if (command != F_TEST) return fcntl(file, command == F_LOCK ? F_SETLKW : F_SETLK, &lock);
+  return NEXT(lockf)(file, command, size);
+}
+
+[[gnu::alias("lockf")]] int lockf64(int, int, off64_t);
+
+int flock(int file, int operation) noexcept {
+  if (library == nullptr) return NEXT(flock)(file, operation);
+  return Retry((operation & LOCK_NB) == 0, [&] { return NEXT(flock)(file, operation | LOCK_NB); });
 }
 
 // A program that limits its own address space does not mean the library's.

@@ -11,6 +11,11 @@ namespace {
 constexpr std::size_t kMostSpans = 1 << 16;
 constexpr std::size_t kMostPolledWords = 4;
 
+bool Matters(const WatchedMemory::Stretch& stretch, Word key) {
+  return stretch.kind != WatchedMemory::Kind::kUnwatched &&
+         (stretch.kind != WatchedMemory::Kind::kBlank || (key & 1) == 0);
+}
+
 }  // namespace
 
 void AccessBuffer::Restart(Run& run, Range access) {
@@ -60,7 +65,7 @@ void AccessBuffer::Add(Range access, Word key, std::int64_t flags) {
     const WatchedMemory::Stretch stretch = WatchedMemory::Find(access.begin);
     const Range part{access.begin, std::min(access.end, stretch.range.end)};
     const bool was_open = run.group != nullptr;
-    if (stretch.kind != WatchedMemory::Kind::kUnwatched) {
+    if (Matters(stretch, key)) {
       if (was_open) End(run);
       if (!was_open) open_.push_back(&run);
       run = {.key = key,
@@ -82,8 +87,7 @@ void AccessBuffer::Add(Range access, Word key, std::int64_t flags) {
 bool AccessBuffer::Add(const Span& span, Word key) {
   const WatchedMemory::Stretch stretch = WatchedMemory::Find(span.begin);
   if (!stretch.range.Contains(span.hull())) return false;
-  if (stretch.kind != WatchedMemory::Kind::kUnwatched)
-    spans_ += GroupOf(key, stretch, 0).spans.Add(span) ? 1 : 0;
+  if (Matters(stretch, key)) spans_ += GroupOf(key, stretch, 0).spans.Add(span) ? 1 : 0;
   return true;
 }
 
@@ -98,6 +102,7 @@ AccessGroup& AccessBuffer::GroupOf(Word key, const WatchedMemory::Stretch& stret
                                               .flags = flags,
                                               .calls = calls_,
                                               .stores = stores_});
+    is_outside_ |= stretch.kind == WatchedMemory::Kind::kOutside;
     const Recording* recording = Recording::Current();
     if (group->writes() && recording != nullptr) group->time = recording->log.Now();
   }
@@ -121,6 +126,7 @@ void AccessBuffer::EndAll() {
 }
 
 bool AccessBuffer::IsFull() {
+  if (is_outside_) return true;
   if (spans_ < kMostSpans) return false;
   EndAll();
   return spans_ > kMostSpans / 2;
@@ -137,6 +143,7 @@ bool AccessBuffer::HasOnlyPolled() {
 std::deque<AccessGroup> AccessBuffer::Take() {
   EndAll();
   spans_ = 0;
+  is_outside_ = false;
   by_key_and_stretch_.clear();
   return std::exchange(groups_, {});
 }

@@ -13,6 +13,9 @@
 
 namespace rmacheck::recorder {
 
+// Among a group's flags: it copies or compares memory in bulk. No event has it.
+inline constexpr std::int64_t kInBulk = flag::kSameData;
+
 // What one instruction did to one stretch of watched memory.
 struct AccessGroup {
   Word key = 0;
@@ -58,7 +61,7 @@ class AccessBuffer {
   // True once for each run of loads that only read the same words again.
   bool TakeSpin() { return rereads_ >= kRereadsOfSpin && std::exchange(rereads_, 0) > 0; }
   [[nodiscard]] bool empty() const { return groups_.empty(); }
-  // Whether even compacting leaves it too large.
+  // Whether even compacting leaves it too large, or it has an access that may kill the process.
   bool IsFull();
   // Whether it holds only a few loads of single words, as a loop that waits for a value makes.
   bool HasOnlyPolled();
@@ -92,6 +95,7 @@ class AccessBuffer {
   std::deque<AccessGroup> groups_;
   std::map<std::pair<Word, Word>, AccessGroup*> by_key_and_stretch_;
   std::size_t spans_ = 0;
+  bool is_outside_ = false;
   std::uint32_t calls_ = 0;
   int rereads_ = 0;           // since the latest call or store
   std::uint32_t stores_ = 0;  // without those that only extend a run

@@ -7,6 +7,7 @@
 #include "recorder/accesses/unwritten.h"
 #include "recorder/threads/lanes.h"
 #include "recorder/threads/openmp.h"
+#include "traces/basic_type.h"
 
 namespace rmacheck::recorder {
 namespace {
@@ -19,8 +20,10 @@ template <typename Visit>
 void ForEachBuffer(const Event& call, const Visit& visit) {
   const Family family = FamilyOf(call.op);
   const bool one_sided = family == Family::kOneSided;
+  if (family == Family::kAboveMpi)
+    return visit(call.address, call.size, *FindBasicType("byte"), call.op == Op::kNonblockingWrite);
   if (!one_sided && family != Family::kMessage && family != Family::kCollective &&
-      family != Family::kFileAccess) {
+      family != Family::kFileAccess && family != Family::kPartitioned) {
     return;
   }
   const bool ignores_origin =
@@ -61,7 +64,15 @@ void AccessRecorder::Entering(Event& call, const char* name, Origin origin) {
   ForEachSelected(call, [&](const ByteSet& bytes, Handle type, bool reads) {
     openmp::NoteUse(HullOf(bytes));
     if (reads && call.form != Form::kPersistent) CheckWritten(call, name, bytes, type);
+    if (!reads) blank_.Watch(bytes.begin());
+    // Compare-and-swap takes only integers, so it is given other numbers' bits.
+    variables_.Check({call, name, origin, bytes,
+                      call.op != Op::kCompareAndSwap ? &buffers_.TypeOf(type) : nullptr});
   });
+  if ((call.op == Op::kWinCreate || call.op == Op::kWinAttach) && call.size > 0 &&
+      call.address < INT64_MAX - call.size)
+    variables_.Check({call, name, origin, ByteSet(call.address, call.address + call.size)});
+  blank_.Entering(call);
   lanes_.Enter();
 }
 
@@ -75,6 +86,7 @@ void AccessRecorder::Left(const Event& call) {
     for (const ByteRange block : *blocks) ranges_.push_back(RangeOf(block));
   });
   pending_.Follow(call, ranges_);
+  if (FamilyOf(call.op) == Family::kWindow) guards_.Follow(call);
 }
 
 void AccessRecorder::Allocated(const Event& call) {
@@ -88,6 +100,17 @@ void AccessRecorder::Flush() {
   const bool only_polled = thread.buffer.HasOnlyPolled();
   std::deque<AccessGroup> groups = thread.buffer.Take();
   const auto awaited = std::exchange(thread.awaited, {});
+  lanes_.Enter();
+  for (AccessGroup& group : groups) {
+    if (!group.writes()) blank_.CheckLoads(group);
+    group.flags &= ~kInBulk;
+    if (group.stretch.kind == WatchedMemory::Kind::kOutside &&
+        guards_.IsFault(group.spans.all().front().begin, blocks_))
+      group.flags |= flag::kOutside;
+  }
+  std::erase_if(groups, [](const AccessGroup& group) {
+    return group.stretch.kind > WatchedMemory::Kind::kBuffer && (group.flags & flag::kOutside) == 0;
+  });
   for (AccessGroup& group : groups) {
     if (!group.IsOneWord()) group.flags &= ~(flag::kPolling | flag::kVolatile);
     if ((group.flags & flag::kPolling) != 0) group.flags &= ~flag::kVolatile;
@@ -104,7 +127,6 @@ void AccessRecorder::Flush() {
       group.flags = (group.flags | flag::kPolling) & ~flag::kVolatile;
     if (only_polled) thread.awaited.push_back(word);
   }
-  lanes_.Enter();
   WriteInOrder(groups);
 }
 

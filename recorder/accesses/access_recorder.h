@@ -6,7 +6,10 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "recorder/accesses/blank_memory.h"
 #include "recorder/accesses/pending_memory.h"
+#include "recorder/accesses/variables.h"
+#include "recorder/accesses/window_guards.h"
 #include "recorder/data/buffers.h"
 #include "recorder/process/event_log.h"
 
@@ -50,6 +53,9 @@ class AccessRecorder {
   Lanes& lanes_;
   const Buffers& buffers_;
   PendingMemory pending_;
+  WindowGuards guards_;
+  BlankMemory blank_{log_, blocks_};
+  Variables variables_{log_};
   std::vector<Range> ranges_;
   std::unordered_map<SiteId, bool> watched_sites_;
   std::tuple<std::uint64_t, bool, bool> latest_fence_;  // the index of its event, and its order

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "recorder/accesses/thread_accesses.h"
+#include "recorder/files/file_calls.h"
 #include "recorder/process/recording.h"
 #include "recorder/process/settings.h"
 #include "recorder/process/unobserved.h"
@@ -52,13 +53,13 @@ void Touch(Word address, Word size, Word place) {
   TouchSlowly({address, address + size}, key, kFlags);
 }
 
-template <bool kWrites>
+template <bool kWrites, std::int64_t kFlags = 0>
 void TouchRange(Word address, Word size, Word place) {
   if (size == 0 || !WatchedMemory::MayHold({address, address + size})) return;
   const Word key = AccessBuffer::KeyOf(place, kWrites);
   ThreadAccesses* thread = this_thread.accesses;
   if (thread != nullptr && thread->buffer.Extend(address, size, key)) return;
-  TouchSlowly({address, address + size}, key, 0);
+  TouchSlowly({address, address + size}, key, kFlags);
 }
 
 // Fewer runs are cheaper to take one by one.
@@ -119,7 +120,7 @@ void Leave(Word place) {
 
 bool IsWatched(Word address) {
   return WatchedMemory::MayHold(address) &&
-         WatchedMemory::Find(address).kind != WatchedMemory::Kind::kUnwatched;
+         WatchedMemory::Find(address).kind <= WatchedMemory::Kind::kBuffer;
 }
 
 // False if the thread has just done the same, as one that spins does.
@@ -129,6 +130,7 @@ bool IsNew(std::array<ThreadAccesses::Atomic, 8>& latest, Word address, Word val
 }
 
 void WriteAtomic(Op op, Range word, Word value, std::int64_t flags, Word place) {
+  WriteFileEvents();
   const RecordingLock recording;
   if (!recording) return;
   recording->accesses->WriteAtomic(op, word, flags,
@@ -180,7 +182,7 @@ void Fence(int order) {
 constexpr instrument::Hooks kHooks{.load = Touch<false>,
                                    .store = Touch<true>,
                                    .volatile_load = Touch<false, flag::kVolatile>,
-                                   .load_range = TouchRange<false>,
+                                   .load_range = TouchRange<false, kInBulk>,
                                    .store_range = TouchRange<true>,
                                    .enter = Enter,
                                    .leave = Leave,

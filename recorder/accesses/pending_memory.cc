@@ -4,6 +4,7 @@
 
 #include "recorder/accesses/thread_accesses.h"
 #include "recorder/accesses/watched_memory.h"
+#include "recorder/accesses/window_guards.h"
 #include "recorder/threads/strand.h"
 
 namespace rmacheck::recorder {
@@ -36,6 +37,10 @@ void PendingMemory::Follow(const Event& call, std::span<const Range> buffers) {
     if (IsAnyOf(call.op, {Op::kStart, Op::kGrequestStart})) return;
     CompleteRequest(call.object, call.op == Op::kRequestFree);
     for (const Handle request : call.more().handles) CompleteRequest(request, false);
+  } else if (family == Family::kAboveMpi) {
+    // Negated, its ids are no handles.
+    call.op == Op::kLibraryWait ? CompleteRequest(-call.value, false)
+                                : Begin(awaited_[-call.value], buffers);
   } else if (call.form == Form::kSplitEnd) {
     CompleteRequest(call.object, true);
   } else if (call.form != Form::kPlain) {
@@ -61,12 +66,13 @@ void PendingMemory::FollowWindow(const Event& call) {
   if (call.op == Op::kWinAllocateShared) {
     const Details& segments = call.more();
     for (std::size_t member = 0; member < segments.sizes.size(); ++member)
-      add(RangeOf(segments.displacements[member], segments.sizes[member]));
+      add(SegmentOf(call, member));
   } else if (IsAnyOf(call.op, {Op::kWinCreate, Op::kWinAllocate, Op::kWinAttach})) {
     add(RangeOf(call.address, call.size));
   } else if (call.op == Op::kWinSharedQuery) {
-    if (std::ranges::count(window.memory, static_cast<Word>(call.address), &Range::begin) == 0)
-      add(RangeOf(call.address, call.size));
+    const Range queried = RangeOf(call.address, call.size);
+    if (std::ranges::none_of(window.memory, [&](Range known) { return known.Contains(queried); }))
+      add(queried);
   } else if (call.op == Op::kWinDetach) {
     const auto region =
         std::ranges::find(window.memory, static_cast<Word>(call.address), &Range::begin);

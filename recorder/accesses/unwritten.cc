@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstring>
+#include <cwchar>
 #include <string_view>
 
 #include "traces/basic_type.h"
@@ -94,6 +95,30 @@ std::optional<Range> FindUnwritten(Range buffer, Handle basic, bool on_stack) {
     if (address - begin >= least && !is_text) return Range{begin, address};
   }
   return std::nullopt;
+}
+
+std::vector<Range> ListUnwritten(Range memory) {
+  constexpr std::size_t kMostStretches = 64;
+  memory = {Aligned(memory.begin), std::min(memory.end, memory.begin + kMostMarkedBytes) /
+                                       sizeof(Pattern) * sizeof(Pattern)};
+  if (memory.begin >= memory.end) return {};
+  const auto* const first = reinterpret_cast<const char*>(memory.begin);
+  if (Holds(memory.begin, kOnHeap) &&
+      std::memcmp(first, first + sizeof kOnHeap, memory.size() - sizeof kOnHeap) == 0)
+    return {memory};
+  std::vector<Range> stretches;
+  const auto* const last = reinterpret_cast<const wchar_t*>(memory.end);
+  for (const auto* next = reinterpret_cast<const wchar_t*>(first);
+       stretches.size() < kMostStretches;) {
+    const wchar_t* const begin = std::wmemchr(next, static_cast<wchar_t>(kOnHeap), last - next);
+    if (begin == nullptr) break;
+    next = std::find_if(begin, last,
+                        [](wchar_t word) { return word != static_cast<wchar_t>(kOnHeap); });
+    // A shorter one can be a struct's padding, or chance.
+    if (next - begin > 1)
+      stretches.push_back({reinterpret_cast<Word>(begin), reinterpret_cast<Word>(next)});
+  }
+  return stretches;
 }
 
 }  // namespace rmacheck::recorder

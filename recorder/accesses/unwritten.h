@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "recorder/process/modules.h"
 #include "traces/event.h"
@@ -16,5 +17,9 @@ void MarkUnwritten(Range block);
 // The first stretch of a readable buffer that was never written. `basic` is the type of all its
 // elements, or kNullHandle.
 std::optional<Range> FindUnwritten(Range buffer, Handle basic, bool on_stack);
+
+// The stretches of a readable part of the heap that still hold the pattern, or the first 64 of
+// them.
+std::vector<Range> ListUnwritten(Range memory);
 
 }  // namespace rmacheck::recorder

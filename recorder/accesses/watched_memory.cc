@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <mutex>
 
@@ -47,8 +48,7 @@ class Coverage {
 };
 
 constinit SpinLock lock;
-Coverage& windows = *new Coverage;
-Coverage& buffers = *new Coverage;
+auto& by_kind = *new std::array<Coverage, static_cast<int>(WatchedMemory::Kind::kUnwatched)>;
 
 }  // namespace
 
@@ -67,7 +67,7 @@ void WatchedMemory::Change(Range range, Kind kind, int change) {
   if (range.begin >= range.end) return;
   {
     const std::lock_guard guard(lock);
-    (kind == Kind::kWindow ? windows : buffers).Change(range, change);
+    by_kind[static_cast<int>(kind)].Change(range, change);
     if (change > 0) generation_.store(generation() + 1, std::memory_order_relaxed);
   }
   Mark(range, change);
@@ -75,17 +75,19 @@ void WatchedMemory::Change(Range range, Kind kind, int change) {
 
 bool WatchedMemory::HasAnyIn(Range range, Kind kind) {
   const std::lock_guard guard(lock);
-  const auto [stretch, covered] = (kind == Kind::kWindow ? windows : buffers).Find(range.begin);
+  const auto [stretch, covered] = by_kind[static_cast<int>(kind)].Find(range.begin);
   return covered || stretch.end < range.end;
 }
 
 WatchedMemory::Stretch WatchedMemory::Find(Word address) {
   const std::lock_guard guard(lock);
-  const auto [window, in_window] = windows.Find(address);
-  if (in_window) return {window, Kind::kWindow};
-  const auto [buffer, in_buffer] = buffers.Find(address);
-  return {{std::max(window.begin, buffer.begin), std::min(window.end, buffer.end)},
-          in_buffer ? Kind::kBuffer : Kind::kUnwatched};
+  Range around{0, ~Word{0}};
+  for (std::size_t kind = 0; kind < by_kind.size(); ++kind) {
+    const auto [stretch, covered] = by_kind[kind].Find(address);
+    around = {std::max(around.begin, stretch.begin), std::min(around.end, stretch.end)};
+    if (covered) return {around, static_cast<Kind>(kind)};
+  }
+  return {around, Kind::kUnwatched};
 }
 
 }  // namespace rmacheck::recorder

@@ -11,7 +11,14 @@ namespace rmacheck::recorder {
 // Thread-safe. A range may be added many times, and counts until it has been removed as often.
 class WatchedMemory {
  public:
-  enum class Kind : std::uint8_t { kUnwatched, kWindow, kBuffer };
+  // Where several apply, the first counts.
+  enum class Kind : std::uint8_t {
+    kWindow,
+    kBuffer,
+    kOutside,  // beside a window's memory, or that of a freed one
+    kBlank,    // it may not have been written; only loads matter
+    kUnwatched,
+  };
   struct Stretch {
     Range range;
     Kind kind = Kind::kUnwatched;

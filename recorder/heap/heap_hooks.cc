@@ -1,5 +1,6 @@
 #include "recorder/heap/heap_hooks.h"
 
+#include <unistd.h>
 #include <array>
 #include <atomic>
 #include <optional>
@@ -102,6 +103,19 @@ bool OnFreeing(void* block, Allocator allocator, Disposal disposal, Origin origi
           by_mpi && library == nullptr ? nullptr : StackCache::OfThisThread().Capture(origin),
           may_hold});
   return may_hold;
+}
+
+// A mapping is not held back, as the program may map its addresses again.
+void OnUnmapping(void* start, std::size_t size, Origin origin) {
+  const Unobserved unobserved;
+  const auto address = reinterpret_cast<Word>(start);
+  if (heap.RemoveUnlessKnown(address)) return;
+  const std::optional<HeapBlock> block = heap.FindKnown(address);
+  if (!block || block->allocator != Allocator::kMap) return;
+  const bool is_whole = size + sysconf(_SC_PAGESIZE) > block->size;
+  const PythonScope scope(PythonScope::Gil::kIfHeld);
+  Notify({is_whole ? HeapNotice::Kind::kFreedByProgram : HeapNotice::Kind::kDisplaced, address,
+          Allocator::kMap, StackCache::OfThisThread().Capture(origin), /*may_hold=*/false});
 }
 
 std::size_t KnownSize(void* block) {

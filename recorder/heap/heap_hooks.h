@@ -11,5 +11,6 @@ HeapIndex& ProgramHeap();
 void OnAllocated(void* block, std::size_t size, Allocator allocator, bool blank, Origin origin);
 bool OnFreeing(void* block, Allocator allocator, Disposal disposal, Origin origin);
 std::size_t KnownSize(void* block);
+void OnUnmapping(void* start, std::size_t size, Origin origin);
 
 }  // namespace rmacheck::recorder

@@ -1,4 +1,5 @@
 #include "recorder/heap/known_blocks.h"
+#include "recorder/process/settings.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -17,6 +18,9 @@ constexpr std::size_t kMostQuarantined = 4096;
 
 constexpr Word kPagesAlwaysProbed = 4096;
 constexpr Word kPagesForEachProbe = 61;
+// By Allocator.
+constexpr Op kAllocations[] = {Op::kMalloc, Op::kNew, Op::kMmap};
+constexpr Op kFrees[] = {Op::kFree, Op::kDelete, Op::kMunmap};
 
 const Word kPageBytes = sysconf(_SC_PAGESIZE);
 
@@ -44,6 +48,8 @@ bool ReadThroughKernel(Word first, void* bytes, std::size_t size) {
 
 // Pages are protected whole, so a smaller block shares its fate with the allocator's own data.
 bool IsReadable(Range range, KnownBlocks::Owner owner) {
+  // The program may protect any part of a mapping at any time.
+  if (owner == KnownBlocks::Owner::kMapping) return false;
   char byte;
   return (owner == KnownBlocks::Owner::kHeap && range.size() < kPageBytes) ||
          ReadThroughKernel(range.begin, &byte, 1);
@@ -125,6 +131,21 @@ bool KnownBlocks::IsPlain(Range range) const {
          range.end <= block->first + block->second.size;
 }
 
+bool KnownBlocks::IsOutside(Word address, bool was_window) {
+  Touch(address);
+  if (const auto block = BlockAt(address); block != blocks_.end()) return block->second.dead;
+  // rmacheck's own MPI gives such addresses to nothing but other windows and MPI_Alloc_mem.
+  return !was_window || settings.simulator != nullptr || !IsMapped(address);
+}
+
+std::optional<Range> KnownBlocks::TakeUnexamined(Word address) {
+  const auto block = BlockAt(address);
+  if (block == blocks_.end() || block->second.dead || !block->second.readable ||
+      block->second.owner == Owner::kWindow || std::exchange(block->second.examined, true))
+    return std::nullopt;
+  return Range{block->first, block->first + block->second.size};
+}
+
 void KnownBlocks::Write(Op op, Word start, Stack* stack, bool of_library, Word size) {
   if (of_library && op != Op::kReuse) log_.EnterLibrary();
   log_.Write({.op = op,
@@ -144,9 +165,11 @@ void KnownBlocks::WriteDoubleFree(const HeapNotice& notice) {
 KnownBlocks::Blocks::const_iterator KnownBlocks::Announce(Word address) {
   const std::optional<HeapBlock> found = heap_.MakeKnown(address);
   if (!found || found->known) return blocks_.end();
-  Write(found->allocator == Allocator::kNew ? Op::kNew : Op::kMalloc, found->start, found->stack,
+  Write(kAllocations[static_cast<int>(found->allocator)], found->start, found->stack,
         found->of_library, found->size);
-  const auto block = Insert(found->range(), Owner::kHeap, found->of_library);
+  const auto block =
+      Insert(found->range(), found->allocator == Allocator::kMap ? Owner::kMapping : Owner::kHeap,
+             found->of_library);
   if (found->freed == nullptr) return block;
   Notice({HeapNotice::Kind::kFreedByProgram, found->start, found->freed_by, found->freed});
   return block;
@@ -203,19 +226,21 @@ void KnownBlocks::Notice(const HeapNotice& notice) {
   const bool of_library = block->second.of_library;
   if (notice.kind == HeapNotice::Kind::kFreedByProgram ||
       (of_library && notice.kind == HeapNotice::Kind::kFreedByMpi)) {
-    Write(notice.allocator == Allocator::kNew ? Op::kDelete : Op::kFree, notice.start, notice.stack,
-          of_library);
+    Write(kFrees[static_cast<int>(notice.allocator)], notice.start, notice.stack, of_library);
   }
   switch (notice.kind) {
     case HeapNotice::Kind::kFreedTwice:
     case HeapNotice::Kind::kFreedByProgram:
       // MPI's memory may never have come from malloc, so it stays as it is.
       if (block->second.owner == Owner::kHeap) Quarantine(block, notice.may_hold);
+      if (block->second.owner == Owner::kMapping && !notice.may_hold)
+        Quarantine(block, /*held=*/false);
       return;
     case HeapNotice::Kind::kFreedByMpi:
       return Quarantine(block, notice.may_hold);
     case HeapNotice::Kind::kDisplaced:
-      if (block->second.owner == Owner::kHeap) Quarantine(block, /*held=*/false);
+      if (block->second.owner == Owner::kHeap || block->second.owner == Owner::kMapping)
+        Quarantine(block, /*held=*/false);
       return;
   }
 }

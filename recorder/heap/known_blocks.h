@@ -35,7 +35,7 @@ struct HeapNotice {
 // lasts, any use of its address is certainly a use after free.
 class KnownBlocks {
  public:
-  enum class Owner : std::uint8_t { kHeap, kAllocMem, kWindow };
+  enum class Owner : std::uint8_t { kHeap, kAllocMem, kWindow, kMapping };
 
   static constexpr Word kMostHeldBytes = 16 << 20;
 
@@ -63,6 +63,10 @@ class KnownBlocks {
 
   // Whether the bytes can be read where they are.
   [[nodiscard]] bool IsPlain(Range range) const;
+  // Whether no object has an address that lies beside a window's memory, or `was_window` memory.
+  bool IsOutside(Word address, bool was_window);
+  // The block around the address, the first time that it is asked for.
+  std::optional<Range> TakeUnexamined(Word address);
 
   // Memory that MPI allocated.
   void Adopt(Word start, Word size, Owner owner);
@@ -83,6 +87,7 @@ class KnownBlocks {
     bool held = false;    // the allocator has yet to see its free
     bool shrunk = false;  // it has seen that of all but the first page
     bool of_library = false;
+    mutable bool examined = false;
     std::uint64_t serial = 0;
   };
   using Blocks = std::map<Word, Block>;

@@ -87,6 +87,13 @@ void RequestFree(Call&, MPI_Request*);
 void Cancel(Call&, MPI_Request*);
 void GrequestStart(Call&);
 
+// partitioned.cc
+void PartitionedInit(Call&, Address, int partitions, Count, Type, int peer, int tag, MPI_Comm);
+void Pready(Call&, int partition, MPI_Request);
+void PreadyRange(Call&, int first, int last, MPI_Request);
+void PreadyList(Call&, int count, const int* partitions, MPI_Request);
+void Parrived(Call&, MPI_Request, int partition, int* arrived);
+
 // handlers/collectives.cc
 void Barrier(Call&, MPI_Comm);
 void Bcast(Call&, Address, Count, Type, int root, MPI_Comm);

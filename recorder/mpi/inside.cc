@@ -1,25 +1,16 @@
 #include "recorder/mpi/inside.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <climits>
 #include <string>
 
+#include "recorder/files/paths.h"
 #include "recorder/mpi/call.h"
 #include "recorder/mpi/start.h"
 
 namespace rmacheck::recorder {
 namespace {
-
-// Empty for anything but a regular file.
-std::string PathOf(int descriptor) {
-  struct stat status {};
-  if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return {};
-  char path[PATH_MAX];
-  const std::string link = "/proc/self/fd/" + std::to_string(descriptor);
-  return {path, path + std::max<ssize_t>(readlink(link.c_str(), path, sizeof path), 0)};
-}
 
 Op OpOf(FileActivity::Kind kind) {
   switch (kind) {
@@ -67,8 +58,8 @@ void OnFileActivity(const FileActivity& activity, Origin origin) {
   if (call == nullptr || recording == nullptr || call->is_inside()) return;
   if (!IsFileCall(call->row.op) && FamilyOf(call->row.op) != Family::kCompletion) return;
   const Unobserved unobserved;
+  if (!StatusOf(activity.descriptor, "").value_or(FileStatus()).is_regular) return;
   const std::string path = PathOf(activity.descriptor);
-  if (path.empty()) return;
   recording->Lock();
   call->Open();
   if (activity.address != 0) recording->blocks.Touch(activity.address);

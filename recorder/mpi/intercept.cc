@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "recorder/accesses/hooks.h"
+#include "recorder/files/file_calls.h"
 #include "recorder/heap/heap_hooks.h"
+#include "recorder/libraries/library_calls.h"
 #include "recorder/mpi/arguments.h"
 #include "recorder/mpi/call.h"
 #include "recorder/mpi/errors.h"
@@ -104,6 +106,7 @@ int ForwardUnrecorded(const Invocation& invocation) {
     return ForwardUnrecorded(invocation);
   const bool wrapped = row.arguments.empty() || WrapCallbacks(row, invocation);
   if (row.treatment == Treatment::kHarmless && wrapped) return Harmless(recording, row, invocation);
+  WriteFileEvents();
   const int saved_errno = Errno();
   this_thread.busy = true;
   if (!recording.EnterCall()) [[unlikely]] {
@@ -165,7 +168,11 @@ const Observer* rmacheck_start_observer() {
                                   NoteEnding,
                                   settings.deep ? OnFileActivity : nullptr,
                                   AttachModule,
-                                  OnDeclared};
+                                  OnDeclared,
+                                  OnUnmapping,
+                                  OnFileCall,
+                                  OnLibraryCall,
+                                  OnUsingStream};
   // A child shares the trace's files, and may have inherited locks that nobody will release.
   pthread_atfork(nullptr, NoteFork, [] {
     if (settings.simulator == nullptr || !settings.simulator->making_ranks) Recording::Stop();

@@ -99,6 +99,7 @@ void StartRecording(Origin origin) {
   if (settings.concurrent_calls || settings.instrumented) IgnoreMemoryHooks();
   const Communicator world = DescribeCommunicator(MPI_COMM_WORLD);
   settings.rank = world.rank;
+  settings.process = getpid();
   if (const auto launched = FindLaunchedRank(environ);
       world.size == 1 && launched && launched->ranks > 1) {
     return RunUnrecorded(

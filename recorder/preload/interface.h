@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 
 #include "recorder/instrument/hooks.h"
 
@@ -39,7 +40,7 @@ struct Invocation {
   }
 };
 
-enum class Allocator : std::uint8_t { kMalloc, kNew };
+enum class Allocator : std::uint8_t { kMalloc, kNew, kMap };
 
 // What the MPI library does to a file, with an operation of Family::kLibrary.
 struct FileActivity {
@@ -50,6 +51,68 @@ struct FileActivity {
   std::int64_t offset;
   std::int64_t size;
   Word address;
+};
+
+// A function outside MPI that is yet to be called.
+struct Forwarded {
+  void* function = nullptr;
+  Word arguments[8] = {};
+
+  // Some of them take a variable list.
+  Word Make() const {
+    const Word* a = arguments;
+    return reinterpret_cast<Word (*)(Word, ...)>(function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6],
+                                                           a[7]);
+  }
+};
+
+// What the program does to a file without MPI.
+struct FileCall {
+  enum class Kind : std::uint8_t {
+    kOpen,  // it gives a descriptor
+    kOpenStream,
+    kClose,
+    kRead,
+    kWrite,
+    kSeek,
+    kFlush,
+    kSync,
+    kTruncate,
+    kLock,
+    kTest,
+    kUnlink,
+    kRename,
+    kConsumed,  // a runtime has given the program this much of its latest read
+    kOther,
+  };
+  enum class Lock : std::uint8_t { kOfProcess, kOfDescriptor, kFlock };
+  static constexpr std::int64_t kOwnPosition = -1;
+
+  Kind kind;
+  int descriptor = -1;  // or that of the folder of `path`
+  std::FILE* stream = nullptr;
+  const char* path = nullptr;
+  int new_folder = -1;
+  const char* new_path = nullptr;
+  std::int64_t flags = 0;  // those of open, or a `whence`
+  std::int64_t offset = kOwnPosition;
+  std::int64_t size = 0;
+  Word buffer = 0;
+  bool is_vectored = false;  // `buffer` is a list of iovecs
+  int lock_type = 0;
+  Lock lock_owner = Lock::kOfProcess;
+};
+
+// The recorder sets these, so that the calls that tell it nothing new cost a comparison.
+struct FileShortcuts {
+  struct Run {
+    std::atomic<const std::FILE*> stream;
+    std::atomic<Word> caller;  // zero for any
+  };
+  Run runs[2];  // of reads, and of writes
+  // Of the latest read by a language's runtime.
+  std::atomic<int> filled_descriptor;
+  std::atomic<Word> filled_buffer;
 };
 
 // How a process is about to end.
@@ -83,6 +146,12 @@ struct Observer {
   void (*file_activity)(const FileActivity& activity, Origin origin);
   instrument::AttachFunction attach_module;
   void (*declare)(instrument::Declaration what, Word first, Word second, Origin origin);
+  void (*unmapping)(void* start, std::size_t size, Origin origin);
+  // These two make the call. The row is one of library_calls.def.
+  Word (*file_call)(const FileCall& call, const Forwarded& real, Origin origin);
+  Word (*library_call)(int row, const Forwarded& real, Origin origin);
+  // Before each read or write through a stream.
+  void (*using_stream)(std::FILE* stream, bool writes, Origin origin);
 };
 
 // What a thread does with a mutex, semaphore, barrier or other thread.
@@ -134,6 +203,7 @@ extern __thread ThreadState this_thread __attribute__((tls_model("initial-exec")
 // Null in a process that is not recorded.
 extern std::atomic<const Observer*> observer;
 extern std::atomic<const ThreadObserver*> thread_observer;
+extern FileShortcuts file_shortcuts;
 
 // The allocator behind the recorder.
 void* NextMalloc(std::size_t size);

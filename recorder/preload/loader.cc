@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <iterator>
 
 #include "recorder/preload/interface.h"
 #include "recorder/preload/job.h"
@@ -23,6 +24,7 @@ namespace rmacheck::recorder {
 __thread ThreadState this_thread;
 std::atomic<const Observer*> observer;
 std::atomic<const ThreadObserver*> thread_observer;
+FileShortcuts file_shortcuts;
 
 namespace {
 
@@ -113,6 +115,30 @@ void AttachIfMpiIsLoaded() { Attach(Occasion::kModuleLoaded); }
 void* FindInAnyModule(const char* name) {
   void* module = OpenModuleThatReaches(name);
   return module ? Lookup(module, name) : nullptr;
+}
+
+void* FindNextFor(std::atomic<void*>& global, const char* name, Word caller) {
+  if (void* const known = global.load(std::memory_order_relaxed)) return known;
+  struct Local {
+    const char* name;
+    Word caller;
+    void* function;
+  };
+  static __thread Local locals[32];
+  Local& local = locals[caller / 4 % std::size(locals)];
+  if (local.name == name && local.caller == caller) return local.function;
+  const int saved_errno = errno;
+  void* found = global = Lookup(RTLD_NEXT, name);
+  if (found == nullptr) {
+    // The handle stays open, so that the definition cannot be unloaded.
+    void* const module =
+        dlopen(FileOfModule(reinterpret_cast<void*>(caller)), RTLD_LAZY | RTLD_NOLOAD);
+    found = module != nullptr ? Lookup(module, name) : nullptr;
+    if (found == nullptr || IsOurs(found)) found = FindInAnyModule(name);
+    local = {name, caller, found};
+  }
+  errno = saved_errno;
+  return found;
 }
 
 void* FindNextFunction(const char* name) {

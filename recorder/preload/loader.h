@@ -1,5 +1,6 @@
 // Finds the MPI library that the process has loaded, and loads the recorder for its ABI.
 #pragma once
+#include "recorder/preload/interface.h"
 
 namespace rmacheck::recorder {
 
@@ -10,6 +11,9 @@ void AttachIfMpiIsLoaded();
 
 // The first definition in any loaded module, even one loaded with RTLD_LOCAL, that is not ours.
 void* FindInAnyModule(const char* name);
+// The definition that the code at `caller` would have got. Modules that were loaded with RTLD_LOCAL
+// may each have a library of their own. One that serves all is kept in `global`.
+void* FindNextFor(std::atomic<void*>& global, const char* name, Word caller);
 
 // Puts the recorder back where a script or launcher has dropped it on the way to a rank.
 void StartGuardingSettings();

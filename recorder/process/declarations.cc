@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "recorder/files/file_calls.h"
 #include "recorder/process/recording.h"
 #include "recorder/process/unobserved.h"
 
@@ -48,6 +49,7 @@ void OnDeclared(Declaration what, Word first, Word second, Origin origin) {
   const std::optional<Event> event =
       EventOf(what, static_cast<std::int64_t>(first), static_cast<std::int64_t>(second));
   if (!event) return;
+  WriteFileEvents();
   const Declared declared{*event, StackCache::OfThisThread().Capture(origin)};
   if (Recording* recording = Recording::Current()) return recording->Declare(declared);
   if (FamilyOf(event->op) != Family::kMemory) return;

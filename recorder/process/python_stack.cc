@@ -3,13 +3,17 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
 
+#include "recorder/heap/heap_hooks.h"
 #include "recorder/process/modules.h"
+#include "recorder/process/recording.h"
 #include "recorder/process/spin_lock.h"
 #include "recorder/process/unobserved.h"
 #include "traces/python_frame.h"
@@ -39,6 +43,9 @@ struct Api {
   const char* (*characters_of)(Object* bytes);
   void (*hold)(Object* object);
   void (*release)(Object* object);
+  Object* (*modules)();
+  Object* (*item)(Object* dictionary, const char* key);
+  void* (*pointer_in)(Object* capsule, const char* name);
   // Null in 3.9, where reading frames allocates nothing.
   int (*disable_collector)();
   int (*enable_collector)();
@@ -64,7 +71,8 @@ std::optional<Api> FindApi() {
       Find(api.line_of, "PyFrame_GetLineNumber") && Find(api.attribute, "PyObject_GetAttrString") &&
       Find(api.encode, "PyUnicode_EncodeFSDefault") &&
       Find(api.characters_of, "PyBytes_AsString") && Find(api.hold, "Py_IncRef") &&
-      Find(api.release, "Py_DecRef");
+      Find(api.release, "Py_DecRef") && Find(api.modules, "PyImport_GetModuleDict") &&
+      Find(api.item, "PyDict_GetItemString") && Find(api.pointer_in, "PyCapsule_GetPointer");
   if (!found) return std::nullopt;
   Find(api.disable_collector, "PyGC_Disable");
   Find(api.enable_collector, "PyGC_Enable");
@@ -143,6 +151,44 @@ const PythonStack* Intern(const Api& api, const Lines& lines) {
   return &stacks.try_emplace(lines, std::move(stack)).first->second;
 }
 
+// NumPy keeps the memory of small arrays for the next ones. This is its PyDataMem_Handler.
+struct NumpyHandler {
+  char name_and_version[128];
+  void* context_and_allocators[4];
+  void (*free)(void* context, void* block, std::size_t size);
+};
+
+decltype(NumpyHandler::free) free_to_cache = nullptr;
+
+void FreeArray(void* context, void* block, std::size_t size) {
+  bool is_known = false;
+  {
+    const Unobserved unobserved;
+    is_known = ProgramHeap().FindKnown(reinterpret_cast<Word>(block)).has_value();
+  }
+  is_known ? std::free(block) : free_to_cache(context, block, size);
+}
+
+// Makes NumPy really free those that MPI has used. False if it is not loaded yet.
+bool WatchNumpyFrees(const Api& api) {
+  // Places in its table of functions, which only grows. The handlers came with 1.22.
+  constexpr int kFeatureVersion = 211, kDefaultHandler = 306;
+  constexpr unsigned kWithHandlers = 0xf;
+  Object* module = api.item(api.modules(), "numpy._core._multiarray_umath");
+  if (module == nullptr) module = api.item(api.modules(), "numpy.core._multiarray_umath");
+  Object* const capsule = module != nullptr ? api.attribute(module, "_ARRAY_API") : nullptr;
+  auto* const table =
+      static_cast<void**>(capsule != nullptr ? api.pointer_in(capsule, nullptr) : nullptr);
+  api.release(capsule);
+  if (table == nullptr) return false;
+  if (reinterpret_cast<unsigned (*)()>(table[kFeatureVersion])() < kWithHandlers) return true;
+  Object* const handle = *static_cast<Object**>(table[kDefaultHandler]);
+  auto* const handler = static_cast<NumpyHandler*>(
+      handle != nullptr ? api.pointer_in(handle, "mem_handler") : nullptr);
+  if (handler != nullptr) free_to_cache = std::exchange(handler->free, FreeArray);
+  return handler != nullptr;
+}
+
 const PythonStack* ReadStack(const Api& api, PythonScope::Gil gil) {
   // An interpreter that is shutting down counts as uninitialised.
   void* thread_state = api.is_initialized() != 0 ? api.this_thread_state() : nullptr;
@@ -150,6 +196,9 @@ const PythonStack* ReadStack(const Api& api, PythonScope::Gil gil) {
   if (gil == PythonScope::Gil::kIfHeld && api.holds_gil() == 0) return nullptr;
   const GilScope scope(api);
   const Lines lines = ReadLines(api, thread_state);
+  static constinit std::atomic<bool> watches_numpy = false;
+  if (Recording::Current() != nullptr && !watches_numpy.exchange(true))
+    watches_numpy = WatchNumpyFrees(api);
   return lines.empty() ? nullptr : Intern(api, lines);
 }
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "recorder/files/file_calls.h"
 #include "recorder/process/ending.h"
 #include "recorder/process/settings.h"
 #include "recorder/process/unobserved.h"
@@ -126,9 +127,12 @@ void Recording::Declare(const Declared& declared) {
 
 void Recording::WriteDeclared(Declared declared) {
   Event& event = declared.event;
-  if (event.op == Op::kPoolAlloc || event.op == Op::kIntendRaces) blocks.Touch(event.address);
+  if (IsAnyOf(event.op,
+              {Op::kPoolAlloc, Op::kIntendRaces, Op::kNonblockingWrite, Op::kNonblockingRead}))
+    blocks.Touch(event.address);
   event.site = log.SiteOf(declared.stack);
   log.Write(event);
+  if (accesses && FamilyOf(event.op) == Family::kAboveMpi) accesses->Left(event);
 }
 
 void Recording::TakeNoticesSlowly() {
@@ -148,6 +152,7 @@ void Recording::TakeNoticesSlowly() {
 void Recording::Close() {
   // A signal handler that exits may have interrupted the recorder, and the trace is sound as it is.
   if (this_thread.busy) return;
+  WriteFileEvents(/*of_any_thread=*/true);
   const Unobserved unobserved;
   if (!WaitForLock()) return;
   if (calls_ == 0) TakeNotices();

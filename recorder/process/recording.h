@@ -65,7 +65,7 @@ class Recording {
 
   // From any thread. What comes while a call runs is written after that call.
   void Notice(const HeapNotice& notice);
-  // Likewise for an event of rmacheck.h.
+  // Likewise for an event that is no MPI call.
   void Declare(const Declared& declared);
   // To be given each of the program's events that has succeeded.
   void FollowDatatypes(const Event& event) {

@@ -1,6 +1,7 @@
 // What is recorded besides the program's calls.
 #pragma once
 
+#include <sys/types.h>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -14,6 +15,7 @@ namespace rmacheck::recorder {
 struct Settings {
   std::int64_t data_megabytes = 0;  // zero keeps no data
   std::int32_t rank = 0;
+  pid_t process = 0;
   const char* steering_channel = nullptr;  // null unless the run is steered
   Simulator* simulator = nullptr;          // null under any other library than rmacheck's own
   bool may_fail = false;                   // it is steered, with --fail

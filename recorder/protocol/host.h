@@ -6,6 +6,7 @@
 
 #include "recorder/preload/interface.h"
 #include "recorder/protocol/message.h"
+#include "traces/symbols/variable.h"
 
 namespace rmacheck::recorder {
 
@@ -24,6 +25,7 @@ class Host : public EventSink {
   virtual Unwound Recall(Origin origin) = 0;
   virtual void Remember(Origin origin, Unwound stack) = 0;
 
+  virtual FoundVariable FindVariable(const VariableQuery& query) = 0;
   virtual void Tell(const steering::Message& message) = 0;
   // Null if there is none yet. It is valid until the rank yields.
   virtual const steering::Message* TakeOrder() = 0;

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "recorder/accesses/thread_accesses.h"
+#include "recorder/files/file_calls.h"
 #include "recorder/process/recording.h"
 #include "recorder/process/settings.h"
 #include "recorder/process/unobserved.h"
@@ -115,6 +116,7 @@ void Acquire(Word object) {
 }
 
 const ThreadClock& Publish() {
+  WriteFileEvents();
   Strand& strand = *ThreadOrder::OfThisThread().strand;
   if (!strand.wrote && !ThreadAccesses::AnyUnwritten()) return strand.knows;
   if (const RecordingLock recording; recording) {
@@ -127,17 +129,20 @@ const ThreadClock& Publish() {
 void Learn(const ThreadClock& news) {
   Strand& strand = *ThreadOrder::OfThisThread().strand;
   if (strand.knows.Includes(news)) return;
+  WriteFileEvents();
   FlushAccesses();
   strand.knows.Join(news);
   strand.learned = true;
 }
 
 void SwitchTo(Strand& strand) {
+  WriteFileEvents();
   FlushAccesses();
   ThreadOrder::OfThisThread().strand = &strand;
 }
 
 ThreadClock EndStrand() {
+  WriteFileEvents();
   Strand& strand = *ThreadOrder::OfThisThread().strand;
   if (strand.lane < 0 && !ThreadAccesses::AnyUnwritten()) return strand.knows;
   if (const RecordingLock recording; recording) {

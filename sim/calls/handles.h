@@ -41,6 +41,7 @@ using Datatypes = std::unordered_map<Handle, std::shared_ptr<const Datatype>>;
 struct PersistentCall {
   Event event;
   Datatypes datatypes;
+  std::uint64_t partitioned = 0;  // its end of a Channel
 };
 
 struct Object {

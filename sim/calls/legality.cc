@@ -20,16 +20,18 @@ namespace {
 using Verdict = std::optional<Illegality>;
 
 constexpr bool IsSend(Op op) {
-  return IsAnyOf(
-      op, {Op::kSend, Op::kSsend, Op::kBsend, Op::kRsend, Op::kSendrecv, Op::kSendrecvReplace});
+  return IsAnyOf(op, {Op::kSend, Op::kSsend, Op::kBsend, Op::kRsend, Op::kSendrecv,
+                      Op::kSendrecvReplace, Op::kPsend});
 }
 constexpr bool NamesSource(Op op) {
-  return IsAnyOf(op, {Op::kRecv, Op::kSendrecv, Op::kSendrecvReplace, Op::kProbe, Op::kMprobe});
+  return IsAnyOf(
+      op, {Op::kRecv, Op::kSendrecv, Op::kSendrecvReplace, Op::kProbe, Op::kMprobe, Op::kPrecv});
 }
 constexpr bool HasBuffers(Op op) {
   const Family family = FamilyOf(op);
   return family == Family::kMessage || family == Family::kCollective ||
-         family == Family::kOneSided || family == Family::kFileAccess || family == Family::kLocal;
+         family == Family::kOneSided || family == Family::kFileAccess || family == Family::kLocal ||
+         family == Family::kPartitioned;
 }
 constexpr bool Accumulates(Op op) {
   return IsAnyOf(op, {Op::kAccumulate, Op::kGetAccumulate, Op::kFetchAndOp});
@@ -86,7 +88,8 @@ Verdict CheckDatatypes(Step& step) {
   const Event& event = step.event;
   if ((event.count > 0 && event.type == kNullHandle) ||
       (event.result_count > 0 && event.result_type == kNullHandle) ||
-      (event.target_count > 0 && event.target_type == kNullHandle)) {
+      (FamilyOf(event.op) == Family::kOneSided && event.target_count > 0 &&
+       event.target_type == kNullHandle)) {
     UseObject(step, kNullHandle, HandleKind::kDatatype);
   }
   return std::nullopt;

@@ -1,4 +1,5 @@
 #include "sim/calls/entry.h"
+#include "sim/memory/unwritten.h"
 
 #include <fmt/core.h>
 
@@ -19,26 +20,6 @@ void ReportFault(Step& step) {
   step.Report(kind, std::move(message),
               "the trace states this fault; check the model or recording that it came from to find "
               "it anew");
-}
-
-void ReportUnwritten(Step& step) {
-  const Event& event = step.event;
-  const ByteRange range = CheckedRange(event.address, event.size);
-  const std::string call = event.more().text.empty() ? "a call" : event.more().text;
-  Finding finding{
-      .kind = Kind::kUninitialisedRead,
-      .severity = Severity::kWarning,
-      .message = fmt::format("{}'s {} sends bytes that nothing wrote", step.place().who(), call),
-      .advice = "fill the whole buffer first, or send only the part that is filled",
-      .sides = {{step.place(), fmt::format("reads {} such bytes at {:#x}", event.size, range.begin),
-                 call}}};
-  if (const auto* entry = step.process.memory.BlockAt(range.begin)) {
-    finding.sides[0].detail =
-        fmt::format("reads {} of the block",
-                    DescribeBytes(range.begin - entry->first, range.end - entry->first));
-    finding.context.push_back({entry->second.allocated, "allocated it"});
-  }
-  step.observer.Found(finding);
 }
 
 }  // namespace

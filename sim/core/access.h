@@ -51,7 +51,8 @@ enum class Role : std::uint8_t {
   // calls that move it.
   kFilePointer,
   // In a space that stands for a file's name.
-  kFileOpen,
+  kFileOpen,  // or any other look for it
+  kFileCreate,
   kFileDelete,
 };
 
@@ -75,6 +76,7 @@ struct Hold {
   LockMode mode = LockMode::kNone;
   Tick since = 0;
   std::shared_ptr<const Hold> next;
+  ByteRange bytes = {0, 1};                           // of a lock on a file
   std::int32_t length = next ? next->length + 1 : 1;  // of the list from here
 };
 using Holds = std::shared_ptr<const Hold>;
@@ -98,12 +100,25 @@ inline constexpr std::uint16_t kOrderedAcrossTypes = 1 << 15;  // an accumulate 
 inline constexpr std::uint16_t kRecorded = 1 << 11;   // in a real run
 inline constexpr std::uint16_t kHardware = 1 << 12;   // a C or C++ atomic
 inline constexpr std::uint16_t kAfterSync = 1 << 13;  // one word, right after MPI_Win_sync
+// An atomic that stands for a library's put or get (rule 46).
+inline constexpr std::uint16_t kPromisesNoAtomicity = 1 << 14;
+// Of files and their names, which have no use for the bits of the accumulates' hints.
+inline constexpr std::uint16_t kCoherent = 1 << 0;      // its process sees it through any handle
+inline constexpr std::uint16_t kEndsWithCall = 1 << 1;  // what follows its call needs no sync
+inline constexpr std::uint16_t kAppends = 1 << 2;
+inline constexpr std::uint16_t kKeepsSize = 1 << 3;      // a truncation to the size that there was
+inline constexpr std::uint16_t kNeedsCreation = 1 << 4;  // a look whose outcome depends on one
+inline constexpr std::uint16_t kAfterFinalize = 1 << 6;
+inline constexpr std::uint16_t kMayBeUnused = 1 << 7;  // the program may ignore what it finds
 }  // namespace trait
 
 constexpr bool IsCopy(Role role) {
   return role == Role::kPrivateCopy || role == Role::kPrivateWhole || role == Role::kPublicCopy;
 }
 
+constexpr bool IsOfFileName(Role role) {
+  return role == Role::kFileOpen || role == Role::kFileCreate || role == Role::kFileDelete;
+}
 constexpr bool IsInFile(Role role) {
   return role == Role::kFileData || role == Role::kFileResize || role == Role::kFileSize;
 }

@@ -34,6 +34,11 @@ std::optional<Conflict> AtomicConflict(const Access& earlier, const Access& late
       AreAppliedInOrder(earlier.place.op, earlier.kind, later.place.op, later.kind);
   if (earlier.kind.object != later.kind.object) return conflict;
   if (later.kind.Has(trait::kOrderedAcrossTypes) && in_order) return std::nullopt;
+  // Rule 46.
+  if (earlier.kind.Has(trait::kPromisesNoAtomicity) &&
+      later.kind.Has(trait::kPromisesNoAtomicity) && earlier.place.process != later.place.process)
+    return Conflict{.ending = earlier.kind.writes ? Ending::kFull : Ending::kEarlyOrFull,
+                    .overlap = overlap};
   if (!SameElements(earlier, later, overlap.begin)) return conflict;
   const auto either = [&](Reduction reduction) {
     return earlier.kind.reduction == reduction || later.kind.reduction == reduction;
@@ -156,6 +161,7 @@ std::optional<Conflict> FindConflict(const Access& earlier, const Access& later)
     case Role::kFileSize:
     case Role::kFilePointer:
     case Role::kFileOpen:
+    case Role::kFileCreate:
     case Role::kFileDelete:
       return FileConflict(earlier, later, *overlap);
   }
@@ -164,7 +170,8 @@ std::optional<Conflict> FindConflict(const Access& earlier, const Access& later)
 
 std::optional<AtomicKind> AtomicKindOf(const Access& access) {
   const AccessKind& kind = access.kind;
-  if (kind.role != Role::kTarget || !kind.Has(trait::kAtomic) || !IsBasicType(kind.basic_type) ||
+  if (kind.role != Role::kTarget || !kind.Has(trait::kAtomic) ||
+      kind.Has(trait::kPromisesNoAtomicity) || !IsBasicType(kind.basic_type) ||
       !IsAligned(access.bytes, BasicTypeOf(kind.basic_type).size)) {
     return std::nullopt;
   }

@@ -21,6 +21,7 @@ struct Conflict {
   Severity severity = Severity::kError;
   Ending ending = Ending::kFull;
   ByteRange overlap;
+  bool is_doubtful = false;  // it is a fault only if the program uses what one side has found
 };
 
 // The fault, unless something orders the two or a lock keeps them apart. Both lie in one space.

@@ -1,39 +1,37 @@
-// What libraries on top of MPI do that their users cannot change (A12 and A13).
+// The library that makes each site's call, and the rules that it is exempt from (A12 and A13).
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "traces/event.h"
+#include "traces/known_libraries.h"
 #include "traces/trace.h"
 
 namespace rmacheck::sim {
-
-enum class Exemption : std::uint8_t {
-  kCountsOnPosix,      // it orders file accesses without syncs
-  kCountsOnBuffering,  // its sends are tiny, and may never be received
-  kPollsUnderNoCheck,  // its MPI_MODE_NOCHECK epochs hold no operation
-  kLocksForItself,     // its exclusive lock promises the program nothing
-  kKeepsObjects,       // it leaves communicators and the like to MPI_Finalize
-  kAbandonsReceives,
-  kAccumulatesBytes,  // it counts on the order of accumulates of different types
-};
 
 class LibraryExemptions {
  public:
   explicit LibraryExemptions(const TraceInfo& info);
 
-  // Whether the call at this site is made by a library that has the exemption.
-  [[nodiscard]] bool Has(SiteId site, Exemption exemption) const {
+  // Whether the call at this site is made by a library that has the exemption. In a stripped
+  // program, it is taken to be made by the `owner` of its window.
+  [[nodiscard]] bool Has(SiteId site, Exemption exemption, Library owner = Library::kNone) const {
     return site < by_site_.size() &&
-           (by_site_[site].exemptions >> static_cast<int>(exemption) & 1) != 0;
+           ((owner != Library::kNone && by_site_[site].is_nameless ? FactsOf(owner).exemptions
+                                                                   : by_site_[site].exemptions) &
+            exemption) != 0;
   }
-  [[nodiscard]] Library CallerAt(SiteId site) const { return by_site_.at(site).library; }
+  // Of the library that the user's code has called there, or that owns the window.
+  [[nodiscard]] const LibraryFacts& FactsAt(SiteId site, Library owner = Library::kNone) const {
+    if (site >= by_site_.size()) return FactsOf(Library::kNone);
+    return FactsOf(by_site_[site].is_nameless ? owner : by_site_[site].called);
+  }
 
  private:
   struct Caller {
-    Library library = Library::kNone;
-    std::uint8_t exemptions = 0;
+    Library called = Library::kNone;
+    bool is_nameless = false;
+    std::uint16_t exemptions = 0;
   };
 
   std::vector<Caller> by_site_;

@@ -6,6 +6,9 @@
 #include "sim/calls/failures.h"
 #include "sim/calls/legality.h"
 #include "sim/core/library_exemptions.h"
+#include "sim/files/plain_files.h"
+#include "sim/files/stale_tail.h"
+#include "sim/memory/bounds.h"
 #include "sim/messages/collectives.h"
 #include "sim/messages/requests.h"
 #include "sim/rma/active_target.h"
@@ -67,6 +70,12 @@ void EnterByFamily(Step& step) {
     case Family::kFile:
     case Family::kFileAccess:
       return EnterFileCall(step);
+    case Family::kPlainFile:
+      return EnterPlainFileCall(step);
+    case Family::kAboveMpi:
+      return EnterLibraryCall(step);
+    case Family::kPartitioned:
+      return EnterPartitionCall(step);
     case Family::kLocal:
       return EnterLocalCall(step);
     case Family::kProgram:
@@ -117,7 +126,11 @@ void LeaveCall(Step& step) {
   if (InvolvesOthers(step.self.call)) FinishOperation(step, step.self.call);
   if (family == Family::kCompletion) LeaveCompletion(step);
   if (event.op == Op::kWinSharedQuery) LeaveSharedQuery(step);
-  if (event.op == Op::kWinFree) ForgetQueriedMemory(step);
+  if (event.op == Op::kParrived) LeaveArrival(step);
+  if (event.op == Op::kWinFree) {
+    ForgetQueriedMemory(step);
+    NoteSegments(step);
+  }
   if (family == Family::kWindow) LeaveWindowCall(step);
   if (family == Family::kEpoch) {
     IsPassiveTarget(event.op) ? LeavePassiveCall(step) : LeaveActiveCall(step);
@@ -183,6 +196,7 @@ Machine::Machine(const TraceInfo& info, Buffering buffering) {
   state_.has_accesses = info.has_accesses;
   state_.instrumented = info.instrumented;
   state_.separate = info.separate;
+  state_.file_model = info.file_model;
   state_.big_endian = info.big_endian;
   set_buffering(buffering);
   CreatePredefinedCommunicators(state_);
@@ -219,6 +233,7 @@ void Machine::Collect(const Event& event, Wait& wait) const {
   const Family family = FamilyOf(event.op);
   if (family == Family::kCompletion) WaitForCompletion(state_, event, wait);
   if (event.op == Op::kProbe) WaitForProbe(state_, event, wait);
+  if (event.op == Op::kParrived) WaitForArrival(state_, event, wait);
   if (event.op == Op::kWinSharedQuery) WaitForSharedQuery(state_, event, wait);
   if (family != Family::kEpoch) return;
   IsPassiveTarget(event.op) ? WaitForPassiveCall(state_, event, wait)
@@ -241,7 +256,8 @@ Wait Machine::WaitsFor(const Event& event) const {
   Wait wait(*this, true, true);
   // These return whether or not anything has happened.
   const bool polls = event.op == Op::kTest || event.op == Op::kRequestGetStatus ||
-                     event.op == Op::kWinTest || event.form == Form::kRequest;
+                     event.op == Op::kWinTest || event.op == Op::kParrived ||
+                     event.form == Form::kRequest;
   // It may have been waiting for other requests besides those that it finished.
   const bool chose =
       (event.op == Op::kWaitany || event.op == Op::kWaitsome) && !event.Has(flag::kUnfinished);
@@ -257,6 +273,7 @@ void Machine::Finish(Rank rank, Observer& observer) {
   ReportEpochsLeftOpen(step);
   ReportLeakedObjects(step);
   ReportLeakedMemory(step);
+  if (++state_.files.finished_processes == std::ssize(state_.processes)) ReportStaleTails(step);
 }
 
 }  // namespace rmacheck::sim

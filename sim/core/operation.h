@@ -34,6 +34,7 @@ struct Operation {
   CollectiveEntry joined;
   LockName fetches_from;  // the target of a request-based fetch
   ContextId file = kNoContext;
+  std::uint64_t partitioned = 0;  // its end of a Channel
 };
 
 // Whom a call waits for: one rank out of each clause.

@@ -23,6 +23,10 @@ std::vector<Tick> State::Frontier(bool from_syncs) const {
       if (from_syncs && handle.opened) lower(handle.synced);
     }
   }
+  for (const auto& [number, descriptor] : files.descriptors) {
+    if (from_syncs && StartsAtSync(ModelOfPlainAccess(*this))) lower(descriptor.synced);
+    if (from_syncs && descriptor.filled) lower(*descriptor.filled);
+  }
   for (const auto& [id, window] : windows) {
     for (const WindowMember& side : window.sides) {
       if (from_syncs && (window.shared() ? instrumented : separate))

@@ -7,11 +7,13 @@
 #include <vector>
 
 #include "sim/calls/handles.h"
+#include "sim/calls/library_calls.h"
 #include "sim/files/files.h"
 #include "sim/memory/memory.h"
 #include "sim/memory/pools.h"
 #include "sim/messages/contexts.h"
 #include "sim/messages/messages.h"
+#include "sim/messages/partitioned.h"
 #include "sim/order/fences.h"
 #include "sim/rma/window.h"
 
@@ -66,9 +68,11 @@ struct State {
   std::vector<Process> processes;
   Contexts contexts;
   Messages messages;
+  Channels channels;
   ReusingMap<ContextId, Window> windows;
 
   Files files;
+  LibraryCalls library_calls;
   CompletionGroups completions;
   ReusingMap<std::int64_t, Clock> signals;  // all that has been released, by id
 
@@ -84,7 +88,8 @@ struct State {
   bool has_accesses = false;  // loads and stores are among the calls, so none is assumed
   bool instrumented = false;  // those of some of the code are
   bool separate = false;      // windows have a public and a private copy (rule 21)
-  bool halted = false;        // nothing after this point has a meaning
+  FileModel file_model = FileModel::kDefault;
+  bool halted = false;  // nothing after this point has a meaning
 
   [[nodiscard]] Context& context(ContextId id) { return contexts.live.at(id); }
   [[nodiscard]] const Context& context(ContextId id) const { return contexts.live.at(id); }

@@ -3,6 +3,8 @@
 namespace rmacheck::sim {
 namespace {
 
+bool IsPlain(const Access& access) { return FamilyOf(access.place.op) == Family::kPlainFile; }
+
 // Whether `other` comes after its own handle's part in the collective call that made `part`.
 bool Follows(const Access& part, const Access& other) {
   const bool collective = part.kind.role == Role::kFileResize ||
@@ -26,7 +28,16 @@ std::optional<Conflict> ContentsConflict(const Access& earlier, const Access& la
   const auto both = [&](std::uint16_t traits) {
     return earlier.kind.Has(traits) && later.kind.Has(traits);
   };
-  if (earlier.kind.object != later.kind.object) {
+  if (earlier.kind.Has(trait::kEndsWithCall)) conflict.ending = Ending::kEarlyBeforeCall;
+  if (earlier.kind.object != later.kind.object || IsPlain(later)) {
+    // Rules 40 and 41.
+    const bool sets_same_size = earlier.kind.role == Role::kFileResize &&
+                                later.kind.role == Role::kFileResize && IsPlain(earlier) &&
+                                IsPlain(later) && earlier.bytes == later.bytes;
+    const bool keeps_size = query.kind.role == Role::kFileSize && write.kind.Has(trait::kKeepsSize);
+    const bool is_own = earlier.place.process == later.place.process &&
+                        (earlier.kind.Has(trait::kCoherent) || later.kind.Has(trait::kCoherent));
+    if (both(trait::kAppends) || sets_same_size || keeps_size || is_own) return std::nullopt;
     if (both(trait::kNeedsNoSync) || FindsEnd(query)) conflict.ending = Ending::kEarlyBeforeCall;
     return conflict;
   }
@@ -54,17 +65,27 @@ std::optional<Conflict> PointerConflict(const Access& earlier, const Access& lat
   return Conflict{.kind = Kind::kFileRace, .overlap = overlap};
 }
 
-// Rule 32.
+// Rules 32 and 41.
 std::optional<Conflict> NameConflict(const Access& earlier, const Access& later,
                                      ByteRange overlap) {
   const bool of_one_open =
       earlier.kind.object != kNoContext && earlier.kind.object == later.kind.object;
   if (earlier.kind.role == later.kind.role || of_one_open) return std::nullopt;
+  const bool is_plain = IsPlain(earlier) || IsPlain(later);
+  if (is_plain && earlier.place.process == later.place.process) return std::nullopt;
+  if (earlier.kind.role == Role::kFileCreate || later.kind.role == Role::kFileCreate) {
+    // With a delete, it is the open of the same call that conflicts.
+    if (!earlier.kind.Has(trait::kNeedsCreation) && !later.kind.Has(trait::kNeedsCreation))
+      return std::nullopt;
+  }
   // Nothing obliges a collective open to wait for the rank that is still deleting, but all do.
-  const bool survives =
-      earlier.place.op == Op::kFileDelete && later.kind.Has(trait::kDeletedByMember);
+  const bool survives = earlier.kind.role == Role::kFileDelete &&
+                        earlier.place.op != Op::kFileClose &&
+                        later.kind.Has(trait::kDeletedByMember);
   return Conflict{.kind = Kind::kFileRace,
                   .severity = survives ? Severity::kWarning : Severity::kError,
+                  // POSIX keeps a file for those who have it open.
+                  .ending = is_plain ? Ending::kEarlyOrFull : Ending::kFull,
                   .overlap = overlap};
 }
 
@@ -72,9 +93,17 @@ std::optional<Conflict> NameConflict(const Access& earlier, const Access& later,
 
 std::optional<Conflict> FileConflict(const Access& earlier, const Access& later,
                                      ByteRange overlap) {
-  if (IsInFile(later.kind.role)) return ContentsConflict(earlier, later, overlap);
-  return later.kind.role == Role::kFilePointer ? PointerConflict(earlier, later, overlap)
-                                               : NameConflict(earlier, later, overlap);
+  // No library lets a rank out of MPI_Finalize before all have entered it.
+  if (earlier.kind.Has(trait::kAfterFinalize) != later.kind.Has(trait::kAfterFinalize))
+    return std::nullopt;
+  std::optional<Conflict> conflict =
+      IsInFile(later.kind.role)               ? ContentsConflict(earlier, later, overlap)
+      : later.kind.role == Role::kFilePointer ? PointerConflict(earlier, later, overlap)
+                                              : NameConflict(earlier, later, overlap);
+  if (conflict)
+    conflict->is_doubtful =
+        earlier.kind.Has(trait::kMayBeUnused) || later.kind.Has(trait::kMayBeUnused);
+  return conflict;
 }
 
 std::optional<Severity> SeverityGivenOrder(const Access& earlier, const Access& later,
@@ -83,9 +112,13 @@ std::optional<Severity> SeverityGivenOrder(const Access& earlier, const Access& 
   // ROMIO and ompio wait for all ranks in a collective open, though MPI does not ask them to.
   // Nor does it call a seek or a close an access, so there is nothing to warn of for those.
   const auto is_implicit = [](const Access& access) {
-    return FindsEnd(access) || access.place.op == Op::kFileClose;
+    return FindsEnd(access) || IsAnyOf(access.place.op, {Op::kFileClose, Op::kStat});
   };
-  if (is_gathered && (is_implicit(earlier) || is_implicit(later))) return std::nullopt;
+  const bool is_of_name =
+      IsOfFileName(later.kind.role) && (IsPlain(later) || earlier.kind.role != Role::kFileDelete);
+  if (is_gathered && (is_implicit(earlier) || is_implicit(later) ||
+                      (is_of_name && later.place.op != Op::kFileDelete)))
+    return std::nullopt;
   if (is_gathered) return Severity::kWarning;
   // No write can change what a finished read has got.
   const bool read_is_over = IsInFile(earlier.kind.role) && !earlier.kind.writes && is_finished;

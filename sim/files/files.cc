@@ -12,40 +12,16 @@ namespace rmacheck::sim {
 namespace {
 
 bool CountsOnPosix(const Step& step) {
-  return step.state.exemptions->Has(step.event.site, Exemption::kCountsOnPosix);
-}
-
-File& FileAt(State& state, const std::string& path) {
-  const auto [entry, fresh] = state.files.by_path.try_emplace(path);
-  if (fresh) entry->second = {.name = state.next_space++, .contents = state.next_space++};
-  return entry->second;
-}
-
-void TouchName(Step& step, const File& file, const AccessKind& kind, CompletionGroup completion,
-               const Clock* gathered = nullptr) {
-  Access access = step.NewAccess(kind, {0, 1}, completion);
-  access.space = file.name;
-  step.observer.Began(access, {.issue = step.self.clock, .opened = gathered}, step.self.holds);
-}
-
-// The bytes that a query of the size stands for: those that the file is known to have by then, and
-// the rest. Unless the latest change of size is known to be over, it races with the query anyway.
-std::array<ByteSet, 2> AroundKnownEnd(const File& file, const Clock& clock) {
-  const std::int64_t known = !file.sized || clock.Forces(*file.sized) ? file.size : 0;
-  return {ByteSet(0, known), ByteSet(known, std::max(known, kWholeFile))};
-}
-
-void EraseContents(State& state, File& file) {
-  file.contents = state.next_space++;
-  file.size = 0;
-  file.sized.reset();
+  const FileModel model = step.state.file_model;
+  return (model == FileModel::kDefault || model == FileModel::kPosix) &&
+         step.state.exemptions->Has(step.event.site, Exemption::kCountsOnPosix);
 }
 
 void Delete(Step& step) {
-  File& file = FileAt(step.state, step.event.more().text);
-  TouchName(step, file, {.role = Role::kFileDelete, .writes = true}, step.CallCompletion());
-  file.deleted_by = step.process.rank;
-  if (!step.event.Has(flag::kFailed)) EraseContents(step.state, file);
+  FileName& name = NameAt(step.state, step.event.more().text, step.event.folder);
+  TouchName(step, name, {.role = Role::kFileDelete}, step.CallCompletion());
+  name.deleted_by = step.process.rank;
+  if (!step.event.Has(flag::kFailed)) Unlink(step, name);
 }
 
 // What the ranks knew that have entered the current collective call. The last to leave it has
@@ -73,10 +49,11 @@ void Open(Step& step) {
   const Event& event = step.event;
   const ContextId parent = step.self.call.joined.context;
   const Group& group = *step.state.context(parent).group;
-  File& file = FileAt(step.state, event.more().text);
-  AccessKind kind{.role = Role::kFileOpen};
-  if (file.deleted_by && group.Contains(*file.deleted_by)) kind.traits = trait::kDeletedByMember;
-  if (event.created == kNullHandle) return TouchName(step, file, kind, step.CallCompletion());
+  FileName& name = NameAt(step.state, event.more().text, event.folder);
+  AccessKind kind{.role = Role::kFileOpen,
+                  .traits = TraitsOfLook(step, name, event.created != kNullHandle)};
+  if (name.deleted_by && group.Contains(*name.deleted_by)) kind.traits |= trait::kDeletedByMember;
+  if (event.created == kNullHandle) return TouchName(step, name, kind, step.CallCompletion());
 
   const Clock entered = KnownOnEntry(step);
   const Membership membership = DeriveContext(step, parent);
@@ -84,31 +61,44 @@ void Open(Step& step) {
   const auto [entry, first] = step.state.files.open.try_emplace(membership.context);
   OpenFile& open = entry->second;
   if (first) {
-    if (CountsOnPosix(step)) {
-      const bool is_hdf5 = step.state.exemptions->CallerAt(event.site) == Library::kHdf5;
+    if (CountsOnPosix(step) && step.state.file_model == FileModel::kDefault) {
       step.observer.Unchecked(step.place(),
-                              std::string(is_hdf5 ? "HDF5" : "PnetCDF") +
+                              std::string(step.state.exemptions->FactsAt(event.site).name) +
                                   " on a file system weaker than POSIX: it orders its accesses by "
-                                  "barriers, without syncs",
+                                  "barriers, without syncs; --file-model checks that",
                               false);
     }
-    const std::int64_t size = CheckedRange(0, event.size).end;
-    file.size = file.opens++ == 0 && size > 0 ? size : std::max(file.size, size);
+    const File& file = OpenedFile(step, name);
     open = {.path = event.more().text,
+            .name = KeyOfName(event.more().text, event.folder),
             .contents = file.contents,
             .handles = std::vector<FileHandle>(group.size()),
             .shared_pointer = event.Has(flag::kAppend) ? file.size : 0,
             .pointer_space = step.state.next_space++};
+    name.latest_open = membership.context;
+    name.openers = step.state.context(parent).group;
   }
-  if (open.contents != file.contents) kind.traits = 0;  // The delete came after the first open.
-  if (!step.state.has_accesses) open.entered.Join(entered);
+  File& file = step.state.files.contents.at(open.contents);
+  BeginOutput(step, file);
+  // The delete came after the first open.
+  if (open.contents != name.contents) kind.traits &= ~trait::kDeletedByMember;
+  if (!step.state.has_accesses) {
+    open.entered.Join(entered);
+    step.state.files.gathered[step.process.rank].Join(open.entered);
+  }
   FileHandle& handle = open.handles[membership.member];
-  handle.opened = handle.latest_sync = step.place();
-  handle.synced = step.self.clock;
+  handle.opened = step.place();
+  StartSyncs(step, handle);
   handle.pointer = event.Has(flag::kAppend) ? event.size : 0;
   handle.delete_on_close = event.Has(flag::kDeleteOnClose);
   kind.object = membership.context;
-  TouchName(step, file, kind, step.Ensure(handle.open), &open.entered);
+  // A model has no plain calls, for which alone the open's own end matters.
+  TouchName(step, name, kind, step.Ensure(handle.open), &open.entered,
+            step.state.has_accesses ? kNoCompletion : step.CallCompletion());
+  if (event.Has(flag::kNewFile))
+    TouchName(step, name, {.role = Role::kFileCreate, .object = kind.object}, step.CallCompletion(),
+              &open.entered);
+  if (event.Has(flag::kCreate)) NoteCreation(step, name, event.Has(flag::kNewFile));
   if (event.Has(flag::kAppend) && membership.member == 0)
     AskForEndOnOpen(step, file, membership.context, entered);
 }
@@ -121,7 +111,7 @@ class FileCall {
         event_(step.event),
         membership_(UseObject(step, event_.object, HandleKind::kFile).membership),
         open_(step.state.files.open.at(membership_.context)),
-        file_(step.state.files.by_path.at(open_.path)),
+        file_(step.state.files.contents.at(open_.contents)),
         handle_(open_.handles[membership_.member]) {}
 
   void Enter() {
@@ -155,7 +145,7 @@ class FileCall {
     if (event_.Has(flag::kFailed)) return;
     switch (event_.op) {
       case Op::kFileSync:
-        return Sync();
+        return Sync(step_, handle_);
       case Op::kFileSetView:
         return SetView();
       case Op::kFileSetAtomicity:
@@ -233,10 +223,10 @@ class FileCall {
     if (handle_.requests > 0) ReportUnfinished(handle_.latest_request);
   }
 
-  // Rule 28: to other handles, an access lasts from the sync before it to the sync after it.
   void Touch(Role role, bool writes, ByteSet bytes) {
     if (bytes.empty() || event_.Has(flag::kFailed)) return;
     if (writes && role == Role::kFileData && bytes.end() > file_.size) SetSize(bytes.end());
+    if (role == Role::kFileData) NoteFileAccess(step_, file_, {bytes.begin(), bytes.end()}, writes);
     // Atomic mode does not join a seek to the access that follows it.
     const bool seeks = role == Role::kFileSize && event_.op != Op::kFileGetSize;
     std::uint16_t traits = handle_.atomic && !seeks ? trait::kAtomic : 0;
@@ -246,14 +236,11 @@ class FileCall {
                                      .traits = traits,
                                      .object = membership_.context,
                                      .size_calls = handle_.size_calls},
-                                    std::move(bytes), step_.Ensure(handle_.unsynced));
+                                    std::move(bytes), kNoCompletion);
     access.space = open_.contents;
-    access.start = LeaveTick(handle_.latest_sync.index);
     access.early_completion = AccessCompletion();
-    access.epoch = {handle_.latest_sync.site, handle_.latest_sync.op};
-    const Clock call = BeforeCall();
-    step_.observer.Began(access, {.issue = handle_.synced, .call = &call, .opened = &open_.entered},
-                         step_.self.holds);
+    BeginFileAccess(step_, step_.state.file_model, handle_, std::move(access), BeforeCall(),
+                    &open_.entered);
   }
 
   void SetSize(std::int64_t size) {
@@ -400,14 +387,9 @@ class FileCall {
     const std::int64_t asked = CheckedRange(0, event_.size).end;
     const std::int64_t after = event_.op == Op::kFilePreallocate ? std::max(*before, asked) : asked;
     if (first && after != file_.size) SetSize(after);
+    if (event_.op == Op::kFileSetSize) NoteResize(file_);
     ++handle_.size_calls;
     Touch(Role::kFileResize, true, {std::min(*before, after), std::max(*before, after)});
-  }
-
-  void Sync() {
-    step_.Complete(handle_.unsynced);
-    handle_.latest_sync = step_.place();
-    handle_.synced = step_.self.clock;
   }
 
   void Close() {
@@ -415,17 +397,17 @@ class FileCall {
          {&handle_.split_completion, &handle_.unsynced, &handle_.open}) {
       step_.Close(*completion);
     }
+    FileName& name = step_.state.files.names.at(open_.name);
     // With ompio every member deletes it.
     if (handle_.delete_on_close) {
       const Clock entered = KnownOnEntry(step_);
-      TouchName(step_, file_,
-                {.role = Role::kFileDelete, .writes = true, .object = membership_.context},
+      TouchName(step_, name, {.role = Role::kFileDelete, .object = membership_.context},
                 step_.CallCompletion(), &entered);
     }
     handle_.opened.reset();
     DestroyObject(step_, event_.object);
     // At the first close, as another rank may open the path again before the last.
-    if (open_.closed == 0 && handle_.delete_on_close) EraseContents(step_.state, file_);
+    if (open_.closed == 0 && handle_.delete_on_close) Unlink(step_, name);
     if (++open_.closed == std::ssize(open_.handles)) {
       --file_.opens;
       step_.state.files.open.erase(membership_.context);
@@ -452,7 +434,10 @@ void EnterFileCall(Step& step) {
     step.self.call.joined.needs_all = event.Has(flag::kAppend);
     return;
   }
-  if (event.op == Op::kFileClose) ObjectToFree(step, event.object, HandleKind::kFile);
+  if (event.op == Op::kFileClose) {
+    ObjectToFree(step, event.object, HandleKind::kFile);
+    EndLibraryCalls(step);
+  }
   FileCall(step).Enter();
 }
 

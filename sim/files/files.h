@@ -9,24 +9,17 @@
 #include <vector>
 
 #include "sim/core/operation.h"
+#include "sim/files/consistency.h"
+#include "sim/files/file_locks.h"
+#include "sim/files/file_names.h"
+#include "sim/files/plain_files.h"
 #include "traces/layout/file_view.h"
 
 namespace rmacheck::sim {
 
 struct Step;
 
-// What a path names.
-struct File {
-  Space name = 0;
-  Space contents = 0;
-  std::int64_t size = 0;
-  // When the call that gave it that size was over. Empty if it had the size before the run.
-  std::optional<Stamp> sized;
-  std::int32_t opens = 0;
-  std::optional<Rank> deleted_by;
-};
-
-struct FileHandle {
+struct FileHandle : FileSyncs {
   std::optional<CallInstance> opened;
   FileView view;
   std::int32_t views = 0;  // how many it has set
@@ -36,9 +29,6 @@ struct FileHandle {
   std::int32_t size_calls = 0;     // the collective ones that set or read the size
   std::int64_t pointer_calls = 0;  // the collective ones that move the shared pointer
 
-  CallInstance latest_sync;
-  Clock synced;
-  CompletionGroup unsynced = kNoCompletion;
   CompletionGroup open = kNoCompletion;
 
   std::int32_t requests = 0;
@@ -50,6 +40,7 @@ struct FileHandle {
 // One collective open.
 struct OpenFile {
   std::string path;
+  std::string name;  // its key in Files::names
   Space contents = 0;
   std::vector<FileHandle> handles;  // by member
   Member closed = 0;
@@ -62,11 +53,18 @@ struct OpenFile {
 };
 
 struct Files {
-  std::map<std::string, File> by_path;
+  std::map<std::string, FileName> names;
+  std::map<Space, File> contents;
+  std::map<std::int64_t, Space> by_inode;
   std::map<ContextId, OpenFile> open;
   // By process: the order that HDF5 and PnetCDF count on, which holds for file accesses alone
   // (A12).
   std::map<Rank, Clock> library_order;
+  // By process: what the ranks knew as they entered the collective opens that it has left.
+  std::map<Rank, Clock> gathered;
+  std::map<std::pair<Rank, std::int64_t>, Descriptor> descriptors;  // by process and number
+  FileLocks locks;
+  Rank finished_processes = 0;
 };
 
 // Family::kFile and Family::kFileAccess. The return comes before the call's collective is finished.

@@ -1,5 +1,6 @@
 #include "sim/memory/memory.h"
 
+#include "sim/memory/bounds.h"
 #include "sim/rma/copies.h"
 #include "sim/rma/locks.h"
 
@@ -32,7 +33,7 @@ Holds InheritedHolds(const Step& step) {
     if (other.place.process != step.process.rank || &other == &step.self) continue;
     for (const Hold* hold = other.holds.get(); hold != nullptr; hold = hold->next.get()) {
       if (step.self.clock.Forces({other.place.rank, hold->since}))
-        holds = std::make_shared<const Hold>(Hold{hold->lock, hold->mode, 0, holds});
+        holds = std::make_shared<const Hold>(Hold{hold->lock, hold->mode, 0, holds, hold->bytes});
     }
   }
   return holds;
@@ -55,6 +56,7 @@ void BeginAndEnd(Step& step, const Access& access) {
 void LoadOrStore(Step& step) {
   const ByteSet bytes = BytesOf(step.event);
   if (bytes.empty() || !CheckBlock(step, bytes)) return;
+  if (step.event.Has(flag::kOutside)) return ReportOutside(step, bytes);
   const AccessKind kind{.writes = step.event.op == Op::kStore, .traits = TraitsOf(step)};
   Access access = step.NewAccess(kind, bytes, step.CallCompletion());
   step.process.memory.Locate(step.process.rank, access);

@@ -6,7 +6,9 @@
 #include <stdexcept>
 
 #include "sim/core/step.h"
+#include "sim/memory/bounds.h"
 #include "sim/memory/intent.h"
+#include "sim/memory/unwritten.h"
 
 namespace rmacheck::sim {
 namespace {
@@ -19,13 +21,11 @@ Op Deallocator(Op allocator) {
       return Op::kDelete;
     case Op::kAllocMem:
       return Op::kFreeMem;
+    case Op::kMmap:
+      return Op::kMunmap;
     default:
       return Op::kWinFree;
   }
-}
-
-Location Allocation(const Block& block) {
-  return {block.allocated, fmt::format("allocated the block, of {} bytes", block.size)};
 }
 
 void ReportWrongDeallocator(Step& step, const Block& block) {
@@ -149,29 +149,6 @@ const Block* LaterFreedBlock(const Memory& memory, const ByteSet& bytes) {
   return nullptr;
 }
 
-// A datatype may join separate allocations, so only bytes just past the end prove an overrun.
-bool Overruns(const ByteSet& bytes, std::int64_t block_begin, std::int64_t block_size) {
-  constexpr std::int64_t kAllocatorHeader = 8;
-  const std::int64_t block_end = block_begin + block_size;
-  if (bytes.end() <= block_end) return false;
-  const std::optional<Comb> comb = bytes.AsComb();
-  const std::int64_t reach = comb && comb->stride <= block_size ? comb->stride : 0;
-  return FindOverlap(bytes, {block_end, block_end + std::max(reach, kAllocatorHeader)}).has_value();
-}
-
-// Rule 23: the size of a block, with the segments of its shared window that follow without a gap.
-std::int64_t SizeWithNeighbours(const Memory& memory, std::int64_t begin, std::int64_t size) {
-  const auto own = memory.aliases.find(begin);
-  if (own == memory.aliases.end()) return size;
-  std::int64_t end = begin;
-  for (auto next = own; next != memory.aliases.end() && next->first == end &&
-                        next->second.space == own->second.space;
-       ++next) {
-    end = next->second.end;
-  }
-  return end - begin;
-}
-
 }  // namespace
 
 const Memory::Blocks::value_type* Memory::BlockAt(std::int64_t address) const {
@@ -179,6 +156,10 @@ const Memory::Blocks::value_type* Memory::BlockAt(std::int64_t address) const {
   if (entry == blocks.begin()) return nullptr;
   --entry;
   return address - entry->first < std::max<std::int64_t>(entry->second.size, 1) ? &*entry : nullptr;
+}
+
+Location Allocation(const Block& block) {
+  return {block.allocated, fmt::format("allocated the block, of {} bytes", block.size)};
 }
 
 void Memory::Locate(Rank owner, Access& access) const {
@@ -200,7 +181,7 @@ Process& NamedOwner(Step& step) {
 
 void EnterMemoryCall(Step& step) {
   const Event& event = step.event;
-  if (event.op == Op::kMalloc || event.op == Op::kNew || event.op == Op::kAllocMem) {
+  if (AllocatesBlock(event.op)) {
     if (event.address != 0) Allocate(step, event.address, event.size);
   } else if (event.op == Op::kReuse) {
     if (const auto block = step.process.memory.blocks.extract(event.address))
@@ -213,6 +194,10 @@ void EnterMemoryCall(Step& step) {
     EnterPoolCall(step);
   } else if (event.op == Op::kIntendRaces || event.op == Op::kCheckRaces) {
     DeclareIntent(step);
+  } else if (event.op == Op::kVariable) {
+    DeclareVariable(step);
+  } else if (event.op == Op::kBlank || event.op == Op::kFilled) {
+    DeclareBlankBytes(step);
   } else if (event.op == Op::kReclaim) {
     Reclaim(step);
   } else {
@@ -239,6 +224,7 @@ void Release(Step& step, std::int64_t address) {
   block.freed = step.place();
   if (block.size == 0) return;
   RevokeLoans(step, {address, address + block.size}, block);
+  Fill(step.process.memory, {address, address + block.size});
   Access access = step.NewAccess({.role = Role::kFree, .writes = true},
                                  {address, address + block.size}, step.CallCompletion());
   step.process.memory.Locate(step.process.rank, access);
@@ -256,17 +242,10 @@ bool CheckBlock(Step& step, const ByteSet& bytes) {
     ReportUseOfFreed(step, *freed);
     return false;
   }
-  if (entry == nullptr) return true;
-  const auto& [begin, block] = *entry;
   // Merging may have joined accesses to different blocks.
-  if (recorded || bytes.end() <= begin + block.size) return true;
-  const std::int64_t size = SizeWithNeighbours(step.process.memory, begin, block.size);
-  if (Overruns(bytes, begin, size)) {
-    step.Report(Kind::kOutOfBounds,
-                fmt::format("{} is given {} of a block of {} bytes", step.place().name(),
-                            DescribeBytes(bytes.begin() - begin, bytes.end() - begin), size),
-                "check the count and the datatype against the size allocated", {Allocation(block)});
-  }
+  if (!recorded && (entry != nullptr ? bytes.end() > entry->first + entry->second.size
+                                     : !step.process.memory.variables.empty()))
+    CheckBounds(step, bytes, Severity::kError);
   return true;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "sim/core/access.h"
@@ -33,6 +34,20 @@ struct Loan {
   ByteRange range;
 };
 
+// A stack or static variable that the calls at one site are given.
+struct Variable {
+  ByteRange range;
+  std::string name;
+};
+
+// Memory that a window has allocated, for any of its members.
+struct Segment {
+  ByteRange range;
+  Handle window = kNullHandle;
+  CallInstance created;
+  std::optional<CallInstance> freed;
+};
+
 // One rank's memory.
 struct Memory {
   using Blocks = std::map<std::int64_t, Block>;
@@ -40,12 +55,17 @@ struct Memory {
   Blocks blocks;  // freed ones too, until their addresses are used again
   std::map<std::int64_t, Alias> aliases;
   std::vector<Loan> loans;
+  std::multimap<SiteId, Variable> variables;
+  std::vector<Segment> segments;  // if loads are recorded; those of the latest freed windows too
+  std::map<std::int64_t, std::int64_t> blank;  // ends of what nothing wrote, by their beginnings
 
   // Null if the address lies in no known block.
   [[nodiscard]] const Blocks::value_type* BlockAt(std::int64_t address) const;
   // Turns the owner's addresses in `access.bytes` into a space and offsets in it.
   void Locate(Rank owner, Access& access) const;
 };
+
+Location Allocation(const Block& block);
 
 // Family::kMemory.
 void EnterMemoryCall(Step& step);

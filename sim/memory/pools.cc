@@ -10,10 +10,6 @@
 namespace rmacheck::sim {
 namespace {
 
-Location Allocation(const Block& block) {
-  return {block.allocated, fmt::format("allocated the block, of {} bytes", block.size)};
-}
-
 // The first block that ends after `offset`. An empty one counts as a byte.
 template <typename PoolType>
 auto FirstAfter(PoolType& pool, std::int64_t offset) {

@@ -7,6 +7,7 @@
 #include "sim/core/hash.h"
 #include "sim/core/library_exemptions.h"
 #include "sim/core/step.h"
+#include "sim/memory/bounds.h"
 #include "traces/basic_type.h"
 
 namespace rmacheck::sim {
@@ -40,7 +41,10 @@ ByteSet BufferOf(Step& step, std::int64_t address, std::int64_t count, Handle ty
 ByteSet ReceiveBuffer(Step& step) {
   const Event& event = step.event;
   const ByteSet bytes = BufferOf(step, event.result_address, event.result_count, event.result_type);
-  return event.Has(flag::kHasSize) && event.size >= 0 ? bytes.Slice(0, event.size) : bytes;
+  if (!event.Has(flag::kHasSize) || event.size < 0 || event.size >= bytes.size()) return bytes;
+  // Where the message itself does not fit, that error takes this warning's place.
+  if (!event.Has(flag::kErrorExpected)) CheckBounds(step, bytes, Severity::kWarning);
+  return bytes.Slice(0, event.size);
 }
 
 Envelope PatternOf(const Group& group, Membership membership, const Event& event) {

@@ -37,7 +37,9 @@ void Start(Step& step) {
                   step.process,
                   step.driver,
                   &request.persistent->datatypes};
-  if (FamilyOf(event.op) == Family::kMessage) {
+  if (FamilyOf(event.op) == Family::kPartitioned) {
+    StartPartitioned(activation, request.persistent->partitioned, request.operation);
+  } else if (FamilyOf(event.op) == Family::kMessage) {
     EnterMessageCall(activation, request.membership, request.operation);
   } else {
     EnterCollective(activation, request.membership, request.operation);
@@ -56,11 +58,14 @@ void FreeRequest(Step& step) {
   const bool one_sided = FamilyOf(request.created.op) == Family::kOneSided;
   // Nothing else can tell when a file access is over, and it has to be before the close.
   const bool of_file = operation.file != kNoContext;
-  if (request.active && (one_sided || of_file || operation.joined.context != kNoContext)) {
+  if (request.active && (one_sided || of_file || operation.partitioned != 0 ||
+                         operation.joined.context != kNoContext)) {
     step.Report(Kind::kInvalidFree,
                 one_sided ? "the request of a one-sided operation is freed"
                 : of_file ? "the request of an unfinished file access is freed"
-                          : "the request of an unfinished collective is freed",
+                : operation.partitioned != 0
+                    ? "the request of an unfinished partitioned message is freed"
+                    : "the request of an unfinished collective is freed",
                 "complete it with a wait or test", {{request.created, "created it"}});
   }
   AbandonMessages(step, operation);
@@ -75,6 +80,7 @@ void WaitForOperation(const State& state, Rank rank, const Operation& operation,
   if (operation.send != 0) WaitForSend(state, operation.send, wait);
   if (operation.receive != 0)
     wait.driver().WaitForMatch(state.messages.live.at(operation.receive), wait);
+  if (operation.partitioned != 0) WaitForPartitions(state, operation.partitioned, wait);
   if (operation.joined.context != kNoContext) WaitForCollective(state, operation.joined, wait);
   if (operation.fetches_from.window != kNoContext)
     WaitForFetch(state, rank, operation.fetches_from, wait);
@@ -83,6 +89,7 @@ void WaitForOperation(const State& state, Rank rank, const Operation& operation,
 void FinishOperation(Step& step, Operation& operation) {
   if (operation.send != 0) FinishSend(step, operation.send);
   if (operation.receive != 0) FinishReceive(step, operation.receive);
+  if (operation.partitioned != 0) FinishPartitioned(step, operation.partitioned);
   if (operation.joined.context != kNoContext) FinishCollective(step, operation.joined);
   if (operation.fetches_from.window != kNoContext)
     FinishFetch(step, operation.fetches_from, operation.completion);
@@ -91,7 +98,8 @@ void FinishOperation(Step& step, Operation& operation) {
 }
 
 bool InvolvesOthers(const Operation& operation) {
-  return operation.send != 0 || operation.receive != 0 || operation.joined.context != kNoContext;
+  return operation.send != 0 || operation.receive != 0 || operation.joined.context != kNoContext ||
+         operation.partitioned != 0;
 }
 
 void MakeRequest(Step& step) {
@@ -117,6 +125,8 @@ void MakePersistentRequest(Step& step) {
   const bool collective = FamilyOf(event.op) == Family::kCollective;
   if (collective) step.self.call.joined = JoinCollective(step, membership);
   if (event.created == kNullHandle) return;
+  if (FamilyOf(event.op) == Family::kPartitioned)
+    persistent->partitioned = OpenChannel(step, membership);
   if (collective) {
     // Ranks may start their persistent collectives in any order.
     membership = DeriveContext(step, membership.context);

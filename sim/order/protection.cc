@@ -1,4 +1,5 @@
 #include "sim/order/protection.h"
+#include <vector>
 
 // In one lock_all epoch a rank may come to hold a lock at every other, so nothing here compares
 // each lock of one list with each of another unless it has to.
@@ -8,6 +9,7 @@ namespace {
 struct HeldLock {
   LockName lock;
   LockMode mode = LockMode::kNone;
+  ByteRange bytes = {0, 1};
 };
 
 HeldLock LockOfOwnEpoch(const Access& access) {
@@ -21,7 +23,8 @@ bool AnyLock(const Protection& protection, const Predicate& predicate) {
   const HeldLock own = LockOfOwnEpoch(protection.access);
   if (own.mode != LockMode::kNone && predicate(own)) return true;
   for (const Hold* hold = protection.holds; hold != nullptr; hold = hold->next.get()) {
-    if (hold->since <= protection.access.start && predicate(HeldLock{hold->lock, hold->mode}))
+    if (hold->since <= protection.access.start &&
+        predicate(HeldLock{hold->lock, hold->mode, hold->bytes}))
       return true;
   }
   return false;
@@ -29,8 +32,9 @@ bool AnyLock(const Protection& protection, const Predicate& predicate) {
 
 bool ShutsOut(const Protection& holder, const Protection& other) {
   return AnyLock(holder, [&](HeldLock held) {
-    return held.mode == LockMode::kExclusive &&
-           AnyLock(other, [&](HeldLock others) { return others.lock == held.lock; });
+    return held.mode == LockMode::kExclusive && AnyLock(other, [&](HeldLock others) {
+             return others.lock == held.lock && others.bytes.Overlaps(held.bytes);
+           });
   });
 }
 
@@ -61,7 +65,9 @@ class LockFinder {
     for (std::int32_t left = LengthOf(first_); left > 0; --left) {
       const Hold& hold = *cursor_;
       cursor_ = hold.next ? hold.next.get() : first_;
-      if (hold.lock == wanted.lock && hold.mode >= wanted.mode && hold.since <= start_) return true;
+      if (hold.lock == wanted.lock && hold.mode >= wanted.mode && hold.since <= start_ &&
+          hold.bytes.begin <= wanted.bytes.begin && wanted.bytes.end <= hold.bytes.end)
+        return true;
     }
     return false;
   }
@@ -79,6 +85,19 @@ bool ExcludeEachOther(const Protection& a, const Protection& b) {
   return a.access.place.process != b.access.place.process && (ShutsOut(a, b) || ShutsOut(b, a));
 }
 
+Holds Without(const Holds& holds, LockName lock) {
+  std::vector<const Hold*> above;
+  const Hold* hold = holds.get();
+  for (; hold != nullptr && hold->lock != lock; hold = hold->next.get()) above.push_back(hold);
+  if (hold == nullptr) return holds;
+  Holds rest = hold->next;
+  for (auto kept = above.rbegin(); kept != above.rend(); ++kept) {
+    rest = std::make_shared<const Hold>(
+        Hold{(*kept)->lock, (*kept)->mode, (*kept)->since, rest, (*kept)->bytes});
+  }
+  return rest;
+}
+
 bool Covers(const Protection& outer, const Protection& inner) {
   LockFinder finder(outer);
   const Hold* hold = HoldsAtStart(inner);
@@ -86,7 +105,8 @@ bool Covers(const Protection& outer, const Protection& inner) {
   const HeldLock own = LockOfOwnEpoch(inner.access);
   if (own.mode != LockMode::kNone && !finder.Has(own)) return false;
   for (; hold != nullptr && hold != finder.first(); hold = hold->next.get()) {
-    if (hold->since <= inner.access.start && !finder.Has({hold->lock, hold->mode})) return false;
+    if (hold->since <= inner.access.start && !finder.Has({hold->lock, hold->mode, hold->bytes}))
+      return false;
   }
   return true;
 }

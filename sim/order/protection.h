@@ -18,4 +18,7 @@ bool ExcludeEachOther(const Protection& a, const Protection& b);
 // Whether every lock of `inner` is in `outer` too, at least as strongly.
 bool Covers(const Protection& outer, const Protection& inner);
 
+// The list without the latest hold of `lock`.
+Holds Without(const Holds& holds, LockName lock);
+
 }  // namespace rmacheck::sim

@@ -178,10 +178,10 @@ class WindowHasher {
 };
 
 void AddFiles(const Files& files, SymmetricHash& hasher) {
-  for (const auto& [path, file] : files.by_path)
-    hasher.Add(Mix(kFile, file.name, file.size), kNobody);
+  for (const auto& [key, name] : files.names)
+    hasher.Add(Mix(kFile, name.space, files.contents.at(name.contents).size), kNobody);
   for (const auto& [id, open] : files.open) {
-    const std::uint64_t name = Mix(kFileHandle, files.by_path.at(open.path).name);
+    const std::uint64_t name = Mix(kFileHandle, files.names.at(open.name).space);
     hasher.Add(Mix(name, open.shared_pointer), kNobody);
     for (Member member = 0; member < std::ssize(open.handles); ++member) {
       const FileHandle& handle = open.handles[member];

@@ -4,6 +4,7 @@
 
 #include "sim/calls/signatures.h"
 #include "sim/core/library_exemptions.h"
+#include "sim/memory/unwritten.h"
 #include "sim/rma/active_target.h"
 #include "sim/rma/copies.h"
 #include "sim/rma/locks.h"
@@ -170,6 +171,18 @@ bool IsStillAllocated(Step& step, const WindowMember& target, const Access& acce
   return true;
 }
 
+// A13 and rule 46. A swap or a fetch of one element is such a library's own atomic.
+std::uint16_t TraitsOfLibrary(const Step& step, const Window& window, Reduction reduction) {
+  const auto has = [&](Exemption exemption) {
+    return step.state.exemptions->Has(step.event.site, exemption, window.owner);
+  };
+  const bool copies =
+      reduction == (step.event.op == Op::kAccumulate ? Reduction::kReplace : Reduction::kNoOp) &&
+      !HasOneElement(step.event.op);
+  return (has(Exemption::kAccumulatesBytes) ? trait::kOrderedAcrossTypes : 0) |
+         (copies && has(Exemption::kPutsByAccumulates) ? trait::kPromisesNoAtomicity : 0);
+}
+
 }  // namespace
 
 AccessKind AccessKindOf(const Event& call, ContextId window, const WindowMember& origin,
@@ -197,8 +210,7 @@ void EnterOneSided(Step& step) {
   const Datatype& type = UseDatatype(step, event.target_type);
   AccessKind kind = AccessKindOf(event, view.id, view.side, type.basic);
   if (kind.Has(trait::kAtomic)) {
-    if (step.state.exemptions->Has(event.site, Exemption::kAccumulatesBytes))
-      kind.traits |= trait::kOrderedAcrossTypes;
+    kind.traits |= TraitsOfLibrary(step, view.window, kind.reduction);
     CheckAtomicType(step, type);
   }
 
@@ -232,7 +244,9 @@ bool StartTransfer(Step& step, Window& window, Transfer& transfer, const Clock& 
   const bool fits = window.flavour == Op::kWinCreateDynamic ? FitsRegions(step, target, access)
                                                             : FitsWindow(step, target, access);
   if (!fits || !IsStillAllocated(step, target, access)) return false;
-  step.state.processes[target.rank].memory.Locate(target.rank, access);
+  Memory& memory = step.state.processes[target.rank].memory;
+  if (!memory.blank.empty()) ReachBlankBytes(step, memory, access);
+  memory.Locate(target.rank, access);
   if (!step.state.pools.empty() &&
       !IsAllocatedInPool(step, access, {{*target.created, "created the window"}})) {
     return false;

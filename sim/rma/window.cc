@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "sim/core/step.h"
+#include "sim/memory/bounds.h"
+#include "sim/memory/unwritten.h"
 #include "sim/messages/collectives.h"
 #include "sim/rma/active_target.h"
 #include "sim/rma/locks.h"
@@ -73,6 +75,8 @@ void Create(Step& step) {
   if (first) {
     const Group& group = *state.context(membership.context).group;
     window.flavour = event.op;
+    for (const auto& [key, value] : event.more().hints)
+      window.owner = std::max(window.owner, LibraryWithHint(key));
     window.epochs = state.next_space++;
     window.shared_memory = state.next_space++;
     if (state.instrumented) window.shared_copies = state.next_space++;
@@ -93,6 +97,7 @@ void Create(Step& step) {
   ApplyHints(event, side);
   if (allocates && event.size > 0) Allocate(step, event.address, event.size);
   if (window.shared()) MapSegments(step, window);
+  if (allocates && state.instrumented) NoteSegments(step);
   if (event.size > 0) step.driver.Exposed(step.process.rank, range);
   step.process.memory.loans.push_back({membership.context, membership.member, range});
 }
@@ -280,6 +285,7 @@ bool Exposes(const WindowMember& side, const ByteSet& bytes) {
 }
 
 void NoteLocalWrite(Step& step, const ByteSet& bytes) {
+  if (!step.process.memory.blank.empty()) Fill(step.process.memory, {bytes.begin(), bytes.end()});
   for (const Loan& loan : step.process.memory.loans) {
     if (bytes.begin() < loan.range.end && loan.range.begin < bytes.end() &&
         FindOverlap(bytes, {loan.range.begin, loan.range.end})) {

@@ -14,6 +14,7 @@
 #include "sim/core/reusing_map.h"
 #include "sim/memory/memory.h"
 #include "sim/rma/transfer.h"
+#include "traces/known_libraries.h"
 
 namespace rmacheck::sim {
 
@@ -187,6 +188,7 @@ struct WindowMember {
 
 struct Window {
   Op flavour = Op::kWinCreate;
+  Library owner = Library::kNone;  // as far as its hints tell
   std::vector<WindowMember> sides;
   Space epochs = 0;
   Space shared_memory = 0;

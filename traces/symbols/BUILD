@@ -3,11 +3,13 @@ load("//tools:room.bzl", "room")
 # A program links one of the two that follow as well.
 room(name = "symbolizer", exclude = ["*.cc"], sources = ["symbolizer"], deps = ["//traces:event"])
 
+room(name = "variable", sources = ["variable"], deps = ["//traces:event"])
+
 room(
     name = "symbols",
-    exclude = ["addr2line.cc"],
+    exclude = ["addr2line.cc", "variable.h"],
     linkopts = ["-ldw"],
-    deps = [":symbolizer"],
+    deps = [":symbolizer", ":variable"],
     alwayslink = True,
 )
 

@@ -3,23 +3,13 @@
 #include <dwarf.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <string>
 
 #include "traces/symbols/demangle.h"
+#include "traces/symbols/dwarf_entries.h"
 
 namespace rmacheck {
 namespace {
-
-bool Covers(Dwarf_Die entry, Dwarf_Addr address) { return dwarf_haspc(&entry, address) == 1; }
-
-std::vector<Dwarf_Die> ChildrenOf(Dwarf_Die entry) {
-  std::vector<Dwarf_Die> children;
-  for (int end = dwarf_child(&entry, &entry); end == 0; end = dwarf_siblingof(&entry, &entry)) {
-    children.push_back(entry);
-  }
-  return children;
-}
 
 // Functions may lie within namespaces, classes, Fortran modules and other functions.
 std::vector<Dwarf_Die> FunctionsWithCode(Dwarf_Die unit) {
@@ -51,33 +41,11 @@ bool AppendInlinedCalls(Dwarf_Die scope, Dwarf_Addr address, std::vector<Dwarf_D
   return false;
 }
 
-const char* Text(Dwarf_Die entry, unsigned attribute) {
-  Dwarf_Attribute value;
-  return dwarf_formstring(dwarf_attr_integrate(&entry, attribute, &value));
-}
-
-Dwarf_Word Number(Dwarf_Die entry, unsigned attribute) {
-  Dwarf_Attribute value;
-  Dwarf_Word number = 0;
-  dwarf_formudata(dwarf_attr(&entry, attribute, &value), &number);
-  return number;
-}
-
 std::string FunctionName(Dwarf_Die function) {
   const char* symbol = Text(function, DW_AT_linkage_name);
   if (symbol != nullptr && IsMangled(symbol)) return Demangle(symbol);
   const char* name = Text(function, DW_AT_name);
   return name != nullptr ? name : "";
-}
-
-std::string SourcePath(Dwarf_Die unit, const char* file) {
-  if (file == nullptr) return "";
-  const char* compiled_in = Text(unit, DW_AT_comp_dir);
-  const std::filesystem::path folder = compiled_in != nullptr ? compiled_in : "";
-  const std::string path = (folder.is_absolute() ? folder / file : file).lexically_normal();
-  // Bazel compiles under this name, so that paths are relative to the workspace.
-  constexpr std::string_view kAnywhere = "/proc/self/cwd/";
-  return path.starts_with(kAnywhere) ? path.substr(kAnywhere.size()) : path;
 }
 
 Frame LineAt(Dwarf_Die unit, Dwarf_Addr address) {
@@ -110,22 +78,41 @@ SourceMap::SourceMap(Dwarf* dwarf) {
   }
 }
 
-std::vector<Frame> SourceMap::FramesAt(Dwarf_Addr address) {
+SourceMap::Unit* SourceMap::UnitAt(Dwarf_Addr address) {
   const auto unit = std::find_if(units_.begin(), units_.end(),
                                  [&](const Unit& other) { return Covers(other.lines, address); });
-  if (unit == units_.end()) return {};
-  std::vector<Frame> frames = {LineAt(unit->lines, address)};
+  return unit != units_.end() ? &*unit : nullptr;
+}
+
+std::optional<Dwarf_Die> SourceMap::FunctionAt(Dwarf_Addr address) {
+  Unit* const unit = UnitAt(address);
+  if (unit == nullptr) return std::nullopt;
   if (!unit->functions) unit->functions = FunctionsWithCode(unit->entries);
   for (const Dwarf_Die& function : *unit->functions) {
-    if (!Covers(function, address)) continue;
+    if (Covers(function, address)) return function;
+  }
+  return std::nullopt;
+}
+
+std::vector<Dwarf_Die> SourceMap::Units() const {
+  std::vector<Dwarf_Die> entries;
+  entries.reserve(units_.size());
+  for (const Unit& unit : units_) entries.push_back(unit.entries);
+  return entries;
+}
+
+std::vector<Frame> SourceMap::FramesAt(Dwarf_Addr address) {
+  const Unit* const unit = UnitAt(address);
+  if (unit == nullptr) return {};
+  std::vector<Frame> frames = {LineAt(unit->lines, address)};
+  if (const std::optional<Dwarf_Die> function = FunctionAt(address)) {
     std::vector<Dwarf_Die> calls;
-    AppendInlinedCalls(function, address, calls);
+    AppendInlinedCalls(*function, address, calls);
     for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
       frames.back().function = FunctionName(*call);
       frames.push_back(CallerOf(unit->lines, *call));
     }
-    frames.back().function = FunctionName(function);
-    break;
+    frames.back().function = FunctionName(*function);
   }
   return frames;
 }

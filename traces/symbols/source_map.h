@@ -17,6 +17,8 @@ class SourceMap {
 
   // Function, file and line, innermost first. Empty if the address has no debug information.
   std::vector<Frame> FramesAt(Dwarf_Addr address);
+  std::optional<Dwarf_Die> FunctionAt(Dwarf_Addr address);
+  [[nodiscard]] std::vector<Dwarf_Die> Units() const;
 
  private:
   struct Unit {
@@ -24,6 +26,8 @@ class SourceMap {
     Dwarf_Die entries;                                // differs from `lines` under -gsplit-dwarf
     std::optional<std::vector<Dwarf_Die>> functions;  // those with code; listed on first use
   };
+
+  Unit* UnitAt(Dwarf_Addr address);
 
   std::vector<Unit> units_;
 };

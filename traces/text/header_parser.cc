@@ -25,9 +25,9 @@ void RequirePlainWords(const Line& line, std::span<const Word> words, std::size_
 
 void HeaderParser::Parse(const Line& line, std::span<const Word> words) {
   static const std::vector<std::string> kDirectives = {
-      "ranks", "verbatim", "library",      "command", "failure",  "byte_order",
-      "env",   "host",     "site",         "threads", "accesses", "data",
-      "deep",  "death",    "instrumented", "separate"};
+      "ranks", "verbatim", "library",      "command",  "failure",   "byte_order",
+      "env",   "host",     "site",         "threads",  "accesses",  "data",
+      "deep",  "death",    "instrumented", "separate", "file_model"};
   if (!has_version_) return ParseVersion(line, words);
 
   const Piece& directive = words[0].name;
@@ -54,6 +54,11 @@ void HeaderParser::Parse(const Line& line, std::span<const Word> words) {
     info_.separate |= directive.text == "separate";
     info_.has_data |= directive.text == "data";
     info_.deep |= directive.text == "deep";
+  } else if (directive.text == "file_model") {
+    RequirePlainWords(line, words, 2, "file_model MODEL");
+    const std::optional<FileModel> model = FindFileModel(words[1].name.text);
+    if (!model) line.Fail(words[1].name.offset, "the file model is posix, commit, session or mpi");
+    info_.file_model = *model;
   } else if (directive.text == "death") {
     ParseDeath(line, words);
   } else if (directive.text == "threads") {

@@ -53,6 +53,7 @@ class TextWriter {
     if (info.has_accesses) Print("accesses\n");
     if (info.instrumented) Print("instrumented\n");
     if (info.separate) Print("separate\n");
+    if (info.file_model != FileModel::kDefault) Print("file_model {}\n", Name(info.file_model));
     if (info.has_data) Print("data\n");
     if (info.deep) Print("deep\n");
     if (info.death) Print("death {} {}\n", info.death->rank, Quote(info.death->cause));

@@ -82,7 +82,9 @@ class Importer final : Playback {
 
   void Began(const sim::Access& access, const sim::StartClocks& /*past*/,
              const sim::Holds& /*holds*/) override {
-    if (access.kind.role != sim::Role::kFileData || !access.kind.writes) return;
+    if (FamilyOf(access.place.op) != Family::kFileAccess ||
+        access.kind.role != sim::Role::kFileData || !access.kind.writes)
+      return;
     const std::string path = PathOf(state().files.open.at(access.kind.object).path);
     ByteRange& hull = written_.try_emplace(path, ByteRange{access.bytes.begin(), 0}).first->second;
     hull = {std::min(hull.begin, access.bytes.begin()), std::max(hull.end, access.bytes.end())};

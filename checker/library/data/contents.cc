@@ -126,8 +126,10 @@ std::vector<Snapshot> Contents::Take(ByteRange range) const {
       }
     }
   }
-  for (const auto& [path, file] : state_.files.by_path)
-    add(path, "file " + path, files_, path, 0, file.size);
+  for (const auto& [key, name] : state_.files.names) {
+    add(name.path, "file " + name.path, files_, name.path, 0,
+        state_.files.contents.at(name.contents).size);
+  }
   return snapshots;
 }
 

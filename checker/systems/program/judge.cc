@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <span>
 
 #include "checker/merge.h"
@@ -26,6 +27,7 @@ class Judgement {
       : run_(run), resolve_(resolve), account_(account), findings_(account.result.findings) {}
 
   void Run() {
+    std::erase_if(account_.result.gaps, std::mem_fn(&Gap::is_explorable));
     // A finding tells how such a run ended, and where each other rank stood is of no interest.
     if (run_.failure || run_.outcome.end == RunOutcome::End::kDeadlock)
       std::erase_if(account_.result.gaps, [](const Gap& gap) { return gap.fatal; });

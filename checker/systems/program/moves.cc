@@ -174,6 +174,24 @@ void SteeredRun::ListPolls(Rank rank, std::vector<Option>& options) {
   }
 }
 
+Option SteeredRun::StepOnName(Rank rank) const {
+  const Actor& actor = ranks_[rank];
+  const Event& call = actor.message.event;
+  Option option{.move = {.actor = rank, .which = actor.call, .option = actor.name_steps + 1},
+                .call = CallAt(rank, call.op, call.site)};
+  option.call.flags = call.flags & flag::kPolling;
+  for (const std::string& path : {call.more().text, call.more().argument}) {
+    if (path.empty()) continue;
+    // Below the numbers of open files. Of the changes, only the tests' answers tell the order.
+    option.footprints.push_back(
+        {.arena = sim::kFileArena,
+         .slot = -1 - static_cast<std::int64_t>(std::hash<std::string>()(path) >> 1),
+         .writes = call.op != Op::kStat,
+         .commutes = call.op != Op::kStat ? 1 : 0});
+  }
+  return option;
+}
+
 void SteeredRun::ListStep(Rank rank, std::vector<Option>& options) {
   const Actor& actor = ranks_[rank];
   const Event& call = actor.message.event;
@@ -204,6 +222,7 @@ void SteeredRun::ListStep(Rank rank, std::vector<Option>& options) {
 
 std::vector<Option> SteeredRun::ListOptions() {
   std::vector<Option> options;
+  std::vector<Option> in_vain;  // tests for a file that repeat, with no change since
   options.reserve(channel_.ranks());
   for (Rank rank = 0; rank < channel_.ranks(); ++rank) {
     const Actor& actor = ranks_[rank];
@@ -221,8 +240,17 @@ std::vector<Option> SteeredRun::ListOptions() {
     }
     ListMatches(rank, options);
     if (actor.status == Status::kUndecided) ListPolls(rank, options);
-    if (actor.status == Status::kEntered && actor.needs_step) ListStep(rank, options);
+    if (actor.status != Status::kEntered || !actor.needs_step) continue;
+    const Event& call = actor.message.event;
+    if (!UsesFileName(call)) {
+      ListStep(rank, options);
+    } else {
+      const bool is_in_vain = call.Has(flag::kPolling) && actor.seen_name_changes == name_changes_;
+      (is_in_vain ? in_vain : options).push_back(StepOnName(rank));
+    }
   }
+  // The file may yet come from outside the job.
+  if (options.empty()) return in_vain;
   return options;
 }
 
@@ -346,6 +374,13 @@ bool SteeredRun::TakeStep(const Move& move) {
   const Event& call = actor.message.event;
   actor.needs_step = false;
   order_.Follow(state().ranks[move.actor].clock);
+  if (UsesFileName(call)) {
+    ++actor.name_steps;
+    if (HasOtherAnswer(move)) actor.outcome = {1};
+    name_changes_ += call.op != Op::kStat ? 1 : 0;
+    actor.seen_name_changes = name_changes_;
+    return true;
+  }
   const std::vector<const Transfer*> due = WithoutAtomics(transfers_.Due(move.actor));
   if (!due.empty()) return LandAll(due);
   if (call.op == Op::kWinComplete || FamilyOf(call.op) == Family::kFileAccess) return true;
@@ -385,6 +420,7 @@ SteeredRun::Result SteeredRun::Make(const Option& option, search::Dependence* de
   order_.Touch(move.actor, result.footprints);
   Settle();
   result.reopened = order_.TakeReopened();
+  result.overtaken_tests = order_.TakeOvertakenTests();
   return result;
 }
 

@@ -85,12 +85,14 @@ void SteeredRun::TakeCall(Rank rank) {
     }
   }
   const Event& call = actor.message.event;
-  const std::uint64_t hash =
-      HashOfCall(call, channel_.HashOfSite(call), shadow_.NamesAddress(call));
-  actor.call = memory_.of(rank).Add(SignatureOf(shadow_, actor.message, hash));
   actor.status = Status::kUndecided;
   actor.prepared = actor.needs_step = actor.could_cancel = false;
   actor.outcome.clear();
+  // Witnesses count MPI calls alone.
+  if (FamilyOf(call.op) == Family::kPlainFile) return;
+  const std::uint64_t hash =
+      HashOfCall(call, channel_.HashOfSite(call), shadow_.NamesAddress(call));
+  actor.call = memory_.of(rank).Add(SignatureOf(shadow_, actor.message, hash));
   actor.unbuffered = listener_(call, actor.call, hash);
 }
 
@@ -129,7 +131,7 @@ void SteeredRun::Enter(Rank rank) {
   const Transfer* transfer = transfers ? transfers_.Add(actor.message, actor.call) : nullptr;
   if (transfer != nullptr && transfer->passive) {
     memory_.of(rank).Find(actor.call)->pending = true;
-  } else if (!IsPassiveTarget(call.op)) {
+  } else if (!IsPassiveTarget(call.op) && FamilyOf(call.op) != Family::kPlainFile) {
     memory_.of(rank).Acted(actor.call);
   }
   actor.status = Status::kEntered;
@@ -170,6 +172,14 @@ void SteeredRun::Decide(Rank rank, std::int64_t finding) {
   shadow_.Enter(call, outcome.stand_in);
 }
 
+bool SteeredRun::UsesFileName(const Event& call) const {
+  if (call.op != Op::kFileOpen)
+    return FamilyOf(call.op) == Family::kPlainFile || call.op == Op::kFileDelete;
+  // The members of a collective call have to be let go together.
+  return call.Has(flag::kNewFile) && ContextOf(call) != sim::kNoContext &&
+         state().context(ContextOf(call)).group->size() == 1;
+}
+
 void SteeredRun::Prepare(Rank rank) {
   Actor& actor = ranks_[rank];
   const Event& call = actor.message.event;
@@ -196,7 +206,8 @@ void SteeredRun::Prepare(Rank rank) {
   const bool shares_file = IsSharedAccess(call.op) || (FamilyOf(call.op) == Family::kFileAccess &&
                                                        !IsCollectiveAccess(call.op) &&
                                                        actor.atomic_files.contains(call.object));
-  actor.needs_step = actor.needs_step || shares_file || memory_.MayReadWindow(rank, actor.call);
+  actor.needs_step = actor.needs_step || shares_file || UsesFileName(call) ||
+                     memory_.MayReadWindow(rank, actor.call);
 }
 
 bool SteeredRun::CanGo(Rank rank) {

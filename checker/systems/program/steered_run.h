@@ -40,6 +40,9 @@ class SteeredRun final : sim::Observer {
     bool silent = false;  // its writes changed nothing, and count as reads
     // The earlier matches and polls that could have found something that came of this move.
     std::vector<std::size_t> reopened;
+    // The tests for a file that a rank which left a collective early would have given the other
+    // answer. No rank can be let out early, so a run has to give that answer instead.
+    std::vector<std::size_t> overtaken_tests;
   };
   // Begins a step of `dependence`, and leaves it to the caller to end it. After one move without
   // it, it cannot be given again.
@@ -95,6 +98,8 @@ class SteeredRun final : sim::Observer {
     std::set<Handle> atomic_files;
     std::map<std::uint64_t, Declines> declines;  // by signature
     bool could_cancel = false;                   // its MPI_Cancel has been ahead of the message
+    std::int64_t name_steps = 0;
+    std::int64_t seen_name_changes = 0;  // at its latest test for a file
   };
 
   // settling.cc
@@ -110,6 +115,8 @@ class SteeredRun final : sim::Observer {
   // Returns whether it changed its target.
   bool Land(Rank origin, std::int64_t call);
   void Look(Rank rank, std::int64_t call, const std::vector<MemoryRange>& memory);
+  // Whether it tests for a file, or may change what such a test finds.
+  [[nodiscard]] bool UsesFileName(const Event& call) const;
   [[nodiscard]] sim::ContextId ContextOf(const Event& call) const;
   [[nodiscard]] sim::LockName LockNamedBy(const Event& call) const;
 
@@ -127,6 +134,7 @@ class SteeredRun final : sim::Observer {
   void ListMatches(Rank rank, std::vector<Option>& options);
   void ListPolls(Rank rank, std::vector<Option>& options);
   void ListStep(Rank rank, std::vector<Option>& options);
+  [[nodiscard]] Option StepOnName(Rank rank) const;
   void CountRounds(Option& option, std::int64_t call);
   void Grant(const Move& move);
   bool LandAtomic(const Move& move);
@@ -144,6 +152,7 @@ class SteeredRun final : sim::Observer {
   Transfers transfers_;
   StepOrder order_;
   MemoryWatch memory_;
+  std::int64_t name_changes_ = 0;
 };
 
 // For a move that has changed nothing.

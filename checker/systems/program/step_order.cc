@@ -54,8 +54,14 @@ void StepOrder::Touch(Rank rank, const sim::Footprints& footprints) {
   for (const sim::Footprint& footprint : footprints) dependence_->Touched(footprint);
   for (std::size_t step = 0; ranks_[rank].needless_wait && step + 1 < dependence_->steps().size();
        ++step) {
-    if (sim::AreDependent(dependence_->steps()[step].footprints, footprints))
+    const search::Dependence::Step& earlier = dependence_->steps()[step];
+    if (!sim::AreDependent(earlier.footprints, footprints)) continue;
+    if (!IsOnFileName(earlier.move)) {
       CheckOvertaking(rank, step);
+    } else if (MayOvertake(rank, step)) {
+      overtaken_tests_.push_back(footprints.front().writes ? step
+                                                           : dependence_->steps().size() - 1);
+    }
   }
 }
 
@@ -104,12 +110,16 @@ void StepOrder::Leaving(const Event& call) {
   }
 }
 
+bool StepOrder::MayOvertake(Rank rank, std::size_t step) const {
+  const std::optional<NeedlessWait>& wait = ranks_[rank].needless_wait;
+  return wait && step >= wait->first && step < wait->end &&
+         dependence_->steps()[step].move.actor != rank;
+}
+
 // What the rank does now would have changed the outcome of another rank's earlier step.
 void StepOrder::CheckOvertaking(Rank rank, std::size_t step) {
   const std::optional<NeedlessWait>& wait = ranks_[rank].needless_wait;
-  if (!wait || step < wait->first || step >= wait->end ||
-      dependence_->steps()[step].move.actor == rank)
-    return;
+  if (!wait || !MayOvertake(rank, step)) return;
   remarks_.Add(wait->call,
                "the schedules in which a rank leaves " +
                    ProgramName(wait->call.op, wait->call.form) +

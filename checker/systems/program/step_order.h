@@ -9,6 +9,13 @@
 
 namespace rmacheck::steering {
 
+// A step on a file's name counts its rank's such steps in its option. Where that is negative, it is
+// a test for the file that gets the other answer.
+inline bool IsOnFileName(const Move& move) {
+  return move.kind == Move::Kind::kStep && move.option != 0;
+}
+inline bool HasOtherAnswer(const Move& move) { return IsOnFileName(move) && move.option < 0; }
+
 // A match or poll that has been made, and what it could find then.
 struct OpenQuery {
   std::size_t step = 0;
@@ -41,6 +48,7 @@ class StepOrder {
 
   // The earlier matches and polls that could have found something that came of the current step.
   std::vector<std::size_t> TakeReopened() { return std::exchange(reopened_, {}); }
+  std::vector<std::size_t> TakeOvertakenTests() { return std::exchange(overtaken_tests_, {}); }
 
  private:
   // A step that the rank will be known to come after, once a call completes this.
@@ -64,6 +72,7 @@ class StepOrder {
   };
 
   void AddDeferredEdges(Rank rank);
+  [[nodiscard]] bool MayOvertake(Rank rank, std::size_t step) const;
   void CheckOvertaking(Rank rank, std::size_t step);
 
   const ShadowMachine& shadow_;
@@ -72,6 +81,7 @@ class StepOrder {
   std::vector<Actor> ranks_;
   std::vector<OpenQuery> queries_;
   std::vector<std::size_t> reopened_;
+  std::vector<std::size_t> overtaken_tests_;
 };
 
 }  // namespace rmacheck::steering

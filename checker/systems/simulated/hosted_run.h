@@ -4,6 +4,7 @@
 
 #include "checker/systems/program/channel.h"
 #include "checker/systems/simulated/hosted_sites.h"
+#include "traces/symbols/variable_finder.h"
 
 namespace rmacheck::steering {
 
@@ -62,11 +63,13 @@ class HostedRun final : public recorder::Host, public Channel, public Trace {
   }
   Unwound Recall(recorder::Origin origin) override { return sites_.Recall(origin); }
   void Remember(recorder::Origin origin, Unwound stack) override { sites_.Remember(origin, stack); }
+  FoundVariable FindVariable(const VariableQuery& query) override { return variables_.Find(query); }
   void Tell(const Message& message) override;
   const Message* TakeOrder() override;
 
   mpilib::Stage* stage_ = nullptr;
   HostedSites sites_;
+  VariableFinder variables_;
   TraceInfo info_;
   std::vector<Line> lines_;
   Rank current_ = 0;

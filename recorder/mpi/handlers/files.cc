@@ -1,13 +1,15 @@
 // MPI-IO.
 #include <limits.h>
 #include <strings.h>
-#include <sys/stat.h>
 
+#include <fcntl.h>
 #include <bit>
 #include <cctype>
 #include <cstdlib>
 #include <string>
 
+#include "recorder/files/paths.h"
+#include "recorder/libraries/library_calls.h"
 #include "recorder/mpi/call.h"
 #include "recorder/mpi/handlers.h"
 #include "recorder/mpi/hints.h"
@@ -26,16 +28,13 @@ std::string WithoutFileSystem(std::string name) {
   return std::ranges::count(kFileSystems, prefix) != 0 ? name.substr(colon + 1) : name;
 }
 
-// The file itself need not exist.
-std::string ResolvePath(const char* name) {
-  if (name == nullptr) return "";
-  std::string path = WithoutFileSystem(name);
-  char resolved[PATH_MAX];
-  if (realpath(path.c_str(), resolved) != nullptr) return resolved;
-  const std::size_t leaf = path.rfind('/') + 1;
-  if (realpath((path.substr(0, leaf) + ".").c_str(), resolved) == nullptr) return path;
-  const std::string folder = resolved;
-  return folder + (folder.ends_with('/') ? "" : "/") + path.substr(leaf);
+// Returns the call's new details.
+std::shared_ptr<Details> SetPath(Call& call, const char* name) {
+  const NamedPath path =
+      name != nullptr ? Resolve(AT_FDCWD, WithoutFileSystem(name).c_str(), /*follows_link=*/true)
+                      : NamedPath();
+  call.event.folder = path.folder;
+  return call.SetDetails({.text = path.text});
 }
 
 void SetMode(Call& call, int mode) {
@@ -95,17 +94,23 @@ std::optional<MPI_Offset> FindPosition(const Files::Entry& entry, MPI_File file)
 void FileOpen(Call& call, MPI_Comm comm, const char* name, int mode, MPI_Info info,
               MPI_File* file) {
   SetMode(call, mode);
-  const auto details =
-      call.SetDetails({.text = ResolvePath(name), .hints = GivenHints(call.objects, info)});
+  const auto details = SetPath(call, name);
+  details->hints = GivenHints(call.objects, info);
   // Afterwards, a faster rank may have written to it already.
-  struct stat status;
-  if (stat(details->text.c_str(), &status) == 0) call.event.size = status.st_size;
+  const std::optional<FileStatus> before = StatusOf(AT_FDCWD, details->text.c_str());
+  if (before) call.event.size = before->size;
+  if (!before && (mode & MPI_MODE_CREATE) != 0) call.event.flags |= flag::kNewFile;
   call.event.object = call.Comm(comm).number;
   if (!call.Make()) return;
-  details->text = ResolvePath(name);
+  // A link that dangled has a target now.
+  const NamedPath path = Resolve(AT_FDCWD, details->text.c_str(), /*follows_link=*/true);
+  details->text = path.text;
+  call.event.folder = path.folder;
+  call.event.inode = StatusOf(AT_FDCWD, path.text.c_str()).value_or(FileStatus()).inode;
   AddHintsInEffect(PMPI(File_get_info), *file, details->hints);
   const std::shared_ptr<Datatype> byte = call.Type(MPI_BYTE).state;
   call.event.created = call.objects.NewNumber();
+  if (!call.is_inside()) NoteOpenForLibrary(call.event.created);
   call.objects.files.Add(
       *file, call.event.created,
       {.sequential = (mode & MPI_MODE_SEQUENTIAL) != 0, .etype = byte, .filetype = byte});
@@ -114,12 +119,13 @@ void FileOpen(Call& call, MPI_Comm comm, const char* name, int mode, MPI_Info in
 void FileClose(Call& call, MPI_File* file) {
   Files::Entry& entry = SetFile(call, file != nullptr ? *file : MPI_FILE_NULL);
   if (!call.Make()) return;
+  NoteCloseForLibrary(entry.number);
   entry.Free(entry.number);
   entry.state = {};
 }
 
 void FileDelete(Call& call, const char* name) {
-  call.event.details = DetailsWithText(ResolvePath(name));
+  SetPath(call, name);
   call.Make();
 }
 

@@ -95,13 +95,14 @@ void WinSetInfo(Call& call, MPI_Win win, MPI_Info info) {
 void WinSharedQuery(Call& call, MPI_Win win, int target, MPI_Aint* size) {
   const Windows::Entry* entry = call.objects.windows.Find(win);
   // Older libraries refuse other windows, and programs ask in order to find that out.
-  if (!call.Forward() || entry == nullptr || !entry->alive || entry->state.shared || *size <= 0)
-    return;
+  if (!call.Forward() || entry == nullptr || !entry->alive || *size <= 0) return;
   call.event.object = entry->number;
   call.event.peer = ToRank(target);
   call.event.address = ToWord(*call.LastArgument<void**>());
   call.event.size = *size;
-  call.WriteAfterwards();
+  if (!entry->state.shared) return call.WriteAfterwards();
+  // The trace has the segments already, but the program may now use all that it was told of.
+  if (call.recording.accesses) call.recording.accesses->Left(call.event);
 }
 
 void WinFree(Call& call, MPI_Win* win) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "recorder/accesses/hooks.h"
+#include "recorder/files/file_calls.h"
 #include "recorder/mpi/steering/channel.h"
 #include "recorder/mpi/steering/steered_call.h"
 
@@ -117,6 +118,8 @@ int MakeByFamily(SteeredCall& steered) {
       return steered.real.Forward();
     case Family::kLocal:
       return MakeLocalCall(steered);
+    case Family::kPartitioned:
+      GiveUp(std::string("it calls ") + row.name);
     case Family::kMessage:
       return MakeMessageCall(steered);
     case Family::kCompletion:
@@ -147,20 +150,34 @@ int MakeSteered(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word
   return failure ? *failure : MakeByFamily(steered);
 }
 
-// To the search, a round of such a loop is a probe that finds nothing, and looks at the windows.
-void AskInSpin(Origin origin) {
+// Nothing if this thread cannot ask now.
+std::optional<SiteId> TellSiteBetweenCalls(Origin origin) {
   Recording* const recording = Recording::Current();
   if (finalizing || caller != 0 || pthread_self() != main_thread || recording == nullptr ||
       !recording->TryEnterBetweenCalls())
-    return;
+    return std::nullopt;
   const SiteId site = TellSite(recording->log, origin);
   recording->LeaveCall();
+  return site;
+}
+
+// To the search, a round of such a loop is a probe that finds nothing, and looks at the windows.
+void AskInSpin(Origin origin) {
+  const std::optional<SiteId> site = TellSiteBetweenCalls(origin);
+  if (!site) return;
   steered_rank.Ask({.event = {.op = Op::kProbe,
                               .form = Form::kRequest,
-                              .site = site,
+                              .site = *site,
                               .object = kCommSelf,
                               .source_tag = INT32_MAX}},
                    origin, MPI_WIN_NULL);
+}
+
+bool AskAboutName(Event event, Origin origin) {
+  const std::optional<SiteId> site = TellSiteBetweenCalls(origin);
+  if (!site) return false;
+  event.site = *site;
+  return !steered_rank.Ask({.event = std::move(event)}, origin, MPI_WIN_NULL).empty();
 }
 
 }  // namespace
@@ -170,6 +187,7 @@ void StartSteering(Rank rank, Rank ranks) {
   ending_listener = SayFarewell;
   main_thread = pthread_self();
   spin_listener = AskInSpin;
+  name_listener = AskAboutName;
 }
 
 void Divert(Call& call, Invocation& invocation) {

@@ -109,6 +109,17 @@ const Option* ScheduleDriver::Choose(const SteeredRun& run, std::span<const Opti
       ++next_;
       return &*found;
     }
+    // A witness need not list the steps on files' names, and may give a test the other answer.
+    const auto on_name = std::ranges::find_if(options, [&](const Option& each) {
+      return IsOnFileName(each.move) &&
+             (!HasOtherAnswer(moves_[next_]) || each.move.actor == moves_[next_].actor);
+    });
+    if (on_name != options.end() && on_name->move.option == -moves_[next_].option) {
+      other_answer_ = *on_name;
+      other_answer_.move = moves_[next_++];
+      return &other_answer_;
+    }
+    if (on_name != options.end()) return &*on_name;
     if (!options.empty()) departure_ = Departure(run);
   }
   return options.empty() ? nullptr : options.data();

@@ -32,6 +32,7 @@ class ScheduleDriver : public Driver {
 
  private:
   std::vector<Move> moves_;
+  Option other_answer_;
   std::size_t next_ = 0;
   std::optional<Event> departure_;
 };

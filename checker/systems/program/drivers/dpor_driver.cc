@@ -14,13 +14,18 @@ std::vector<Move> MovesOf(std::span<const Option> options) {
   return moves;
 }
 
+bool IsFirstTest(const Option& option) {
+  return option.call.op == Op::kStat && !option.call.Has(flag::kPolling);
+}
+
 }  // namespace
 
 DporDriver::DporDriver(const ScheduleTree::Plan& plan, const Channel& channel)
     : plan_(plan),
       channel_(channel),
       reduction_([this](std::size_t level, std::span<const std::size_t> any_of) {
-        wants_.push_back({level, {any_of.begin(), any_of.end()}});
+        if (!HasOtherAnswer(reduction_.MovesAt(level)[any_of.front()]))
+          wants_.push_back({level, {any_of.begin(), any_of.end()}});
       }) {}
 
 void DporDriver::Diverge(const Event& call, const std::string& how) {
@@ -90,12 +95,20 @@ const Option* DporDriver::Choose(const SteeredRun& run, std::span<const Option> 
                                  std::span<const Option> parked) {
   const Option* const best = options.empty() ? nullptr : options.data();
   if (!searching_) return best;
+  const std::size_t possible = options.size();
+  if (std::ranges::any_of(options, IsFirstTest)) {
+    with_other_answers_.assign(options.begin(), options.end());
+    for (const Option& option : options) {
+      if (IsFirstTest(option)) with_other_answers_.emplace_back(option).move.option *= -1;
+    }
+    options = with_other_answers_;
+  }
   ChoicePoint turn{.moves = MovesOf(options)};
   WantWhatTheLastMoveRuledOut(turn.moves, parked);
   reduction_.Open(turn.moves);
   if (depth() < plan_.size()) return FollowPlan(run, options);
   std::optional<std::size_t> awake;
-  for (std::size_t move = 0; move < options.size(); ++move) {
+  for (std::size_t move = 0; move < possible; ++move) {
     if (reduction_.IsAsleep(turn.moves[move])) {
       turn.asleep.push_back(move);
     } else if (!awake) {
@@ -133,6 +146,13 @@ void DporDriver::Make(SteeredRun& run, const Option& chosen) {
   // A loop that waits cannot go on before the write that it waits for.
   for (const std::size_t earlier : races) {
     if (!reduction_.Reverse(earlier) && !chosen.move.awaited) reduction_.WantAll(earlier);
+  }
+  for (const std::size_t test : result.overtaken_tests) {
+    const std::vector<Move>& moves = reduction_.MovesAt(test);
+    Move other = moves[turns_[test].chosen];
+    other.option = -std::abs(other.option);
+    if (const auto found = std::ranges::find(moves, other); found != moves.end())
+      wants_.push_back({test, {static_cast<std::size_t>(found - moves.begin())}});
   }
   for (const std::size_t earlier : result.reopened) {
     if (earlier < step && !reduction_.dependence().steps().back().after[earlier] &&

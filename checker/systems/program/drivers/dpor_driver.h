@@ -33,6 +33,7 @@ class DporDriver : public Driver {
 
   const ScheduleTree::Plan& plan_;
   const Channel& channel_;
+  std::vector<Option> with_other_answers_;
   bool searching_ = true;
   bool redundant_ = false;
   std::vector<CallDigest> calls_;
