@@ -61,10 +61,9 @@ cc_binary(
         "-ldl",
         "-Wl,--as-needed",
         "-Wl,-z,defs",
-        "-Wl,--version-script=$(location preload.lds)",
     ],
     linkshared = True,
-    deps = ["preload.lds", ":interface"],
+    deps = [":interface"],
 )
 
 cc_library(

@@ -120,11 +120,9 @@ std::vector<std::string> Report::Limits() const {
     }
     if (!info.has_accesses) {
       AddLimitsOfThreads(info, limits);
+      limits.emplace_back("files that are mapped, or used before MPI_Init or by other programs");
       limits.emplace_back(
-          "plain file access, such as write or fopen, and all else that bypasses MPI");
-      limits.emplace_back(
-          "a library's own semantics, such as HDF5's or Global Arrays': only its MPI calls are "
-          "checked");
+          "a library's own rules, except those listed for Global Arrays, HDF5 and PnetCDF");
     }
     if (!info.has_accesses && !info.library.empty()) AddLimitsOfDepth(*this, limits);
     if (!result.exploration) {

@@ -8,6 +8,7 @@
 #include "recorder/accesses/hooks.h"
 #include "recorder/files/file_calls.h"
 #include "recorder/heap/heap_hooks.h"
+#include "recorder/heap/mappings.h"
 #include "recorder/libraries/library_calls.h"
 #include "recorder/mpi/arguments.h"
 #include "recorder/mpi/call.h"
@@ -159,6 +160,7 @@ void NoteFork() {
 const Observer* rmacheck_start_observer() {
   ReadSettings();
   PrepareToUnwind();
+  WatchMappings();
   static const Observer kObserver{kHasPython     ? InterceptInPython
                                   : HasRepairs() ? InterceptWithRepairs
                                                  : Intercept,
@@ -169,7 +171,7 @@ const Observer* rmacheck_start_observer() {
                                   settings.deep ? OnFileActivity : nullptr,
                                   AttachModule,
                                   OnDeclared,
-                                  OnUnmapping,
+
                                   OnFileCall,
                                   OnLibraryCall,
                                   OnUsingStream};

@@ -146,7 +146,6 @@ struct Observer {
   void (*file_activity)(const FileActivity& activity, Origin origin);
   instrument::AttachFunction attach_module;
   void (*declare)(instrument::Declaration what, Word first, Word second, Origin origin);
-  void (*unmapping)(void* start, std::size_t size, Origin origin);
   // These two make the call. The row is one of library_calls.def.
   Word (*file_call)(const FileCall& call, const Forwarded& real, Origin origin);
   Word (*library_call)(int row, const Forwarded& real, Origin origin);

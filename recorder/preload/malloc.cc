@@ -1,16 +1,13 @@
-// The malloc family, forwarded to the next allocator, and mmap, which allocators call as they
-// start.
+// The malloc family, forwarded to the next allocator.
 #include <dlfcn.h>
 #include <malloc.h>
 
-#include <sys/mman.h>
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
-#include "recorder/preload/forwarding.h"
 #include "recorder/preload/heap_watch.h"
 #include "recorder/preload/next_function.h"
 
@@ -27,8 +24,6 @@ struct {
   decltype(&::memalign) memalign;
   decltype(&::valloc) valloc;
   decltype(&::malloc_usable_size) usable_size;
-  decltype(&::mmap) mmap;
-  decltype(&::munmap) munmap;
 } next;
 
 // Serves dlsym, which may allocate while it looks for the allocator.
@@ -57,8 +52,6 @@ void Find(Function& function, const char* name) {
   static bool searching;
   if (searching) return false;
   searching = true;
-  Find(next.mmap, "mmap");
-  Find(next.munmap, "munmap");
   Find(next.calloc, "calloc");
   Find(next.realloc, "realloc");
   Find(next.free, "free");
@@ -188,33 +181,6 @@ void* memalign(std::size_t alignment, std::size_t size) noexcept {
 void* valloc(std::size_t size) noexcept {
   HaveAllocator();
   return Allocated(InAllocator(next.valloc, size), size, RMACHECK_ORIGIN());
-}
-
-// UCX and Open MPI patch the first mmap that dlsym finds, which has to stay libc's. dlsym passes
-// over these versions, and programs bind to the one of their processor.
-#define AS_VERSIONS(function, name)                                                 \
-  __asm__(".symver " #function "," #name "@GLIBC_2.2\n.symver " #function "," #name \
-          "@GLIBC_2.2.5\n.symver " #function "," #name "@GLIBC_2.17");
-AS_VERSIONS(rmacheck_mmap, mmap)
-AS_VERSIONS(rmacheck_mmap, mmap64)
-AS_VERSIONS(rmacheck_munmap, munmap)
-
-void* rmacheck_mmap(void* address, std::size_t size, int protection, int flags, int file,
-                    off_t offset) noexcept {
-  HaveAllocator();
-  void* const mapping = next.mmap(address, size, protection, flags, file, offset);
-  // A fixed one is part of something larger.
-  if (const Observer* recorder = ProgramObserver();
-      recorder != nullptr && mapping != MAP_FAILED && (flags & MAP_FIXED) == 0)
-    recorder->allocated(mapping, size, Allocator::kMap, /*blank=*/false, RMACHECK_ORIGIN());
-  return mapping;
-}
-
-int rmacheck_munmap(void* address, std::size_t size) noexcept {
-  HaveAllocator();
-  if (const Observer* recorder = ProgramObserver())
-    recorder->unmapping(address, size, RMACHECK_ORIGIN());
-  return next.munmap(address, size);
 }
 
 // AddressSanitizer refuses to start behind another library, which might keep allocations from it.
