@@ -21,20 +21,23 @@ std::string_view FileNameOf(const sim::State& state, const Access& access) {
   return "the file";
 }
 
-const char* VerbOf(const Access& access) {
+// The infinitive, and the third person.
+using Verb = std::pair<const char*, const char*>;
+
+Verb VerbOf(const Access& access) {
   switch (access.kind.role) {
     case Role::kFileCreate:
-      return "create";
+      return {"create", "creates"};
     case Role::kFileDelete:
-      return access.place.op == Op::kRename ? "rename" : "delete";
+      return access.place.op == Op::kRename ? Verb{"rename", "renames"} : Verb{"delete", "deletes"};
     case Role::kFileOpen:
-      return access.place.op == Op::kStat ? "test for" : "open";
+      return access.place.op == Op::kStat ? Verb{"test for", "tests for"} : Verb{"open", "opens"};
     case Role::kFileResize:
-      return "truncate";
+      return {"truncate", "truncates"};
     case Role::kFileSize:
-      return "find the end of";
+      return {"find the end of", "finds the end of"};
     default:
-      return access.kind.writes ? "write" : "read";
+      return access.kind.writes ? Verb{"write", "writes"} : Verb{"read", "reads"};
   }
 }
 
@@ -51,10 +54,12 @@ std::string MessageForPlainFiles(const sim::State& state, const Race& race) {
   if (!IsPlain(first) && !IsPlain(second) && first.kind.role != Role::kFileCreate &&
       second.kind.role != Role::kFileCreate)
     return {};
+  const Access& writer = first.kind.writes ? first : second;
+  const Access& other = first.kind.writes ? second : first;
   const bool has_bytes = first.kind.role == Role::kFileData && second.kind.role == Role::kFileData;
-  return fmt::format("{} may {} {}{} before or after {} comes to {} {}", first.place.who(),
-                     VerbOf(first), has_bytes ? "bytes of " : "", FileNameOf(state, first),
-                     second.place.who(), VerbOf(second), has_bytes ? "them" : "it");
+  return fmt::format("{} may {} {} while {} {} {}", writer.place.who(), VerbOf(writer).first,
+                     FileNameOf(state, writer), other.place.who(), VerbOf(other).second,
+                     has_bytes ? "the same bytes" : "it");
 }
 
 std::string AdviceForFileModel(const sim::State& state, const Race& race) {

@@ -248,6 +248,9 @@ class Wording {
     if (std::string advice = AdviceForFileModel(state_, race_); !advice.empty()) return advice;
     if (scope_end() != nullptr)
       return "complete the operation before the function returns, or use memory that outlives it";
+    if (first_.place.op == Op::kPready) return "fill a partition before it is marked ready";
+    if (first_.place.op == Op::kPrecv)
+      return "use a partition only after MPI_Parrived has said yes for it, or after the wait";
     if (With(Role::kPublicCopy)) {
       return "the owner has to synchronise between them: a store needs a post, fence, unlock or "
              "MPI_Win_sync after it, and an update a wait, fence, lock or MPI_Win_sync";

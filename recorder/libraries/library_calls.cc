@@ -53,6 +53,19 @@ auto& requests = *new std::multimap<std::pair<Handle, int>, Pending>;
 constinit std::int64_t last_id = 0;
 __thread Handle* opened;
 
+// The library's own frame says whose call it is.
+Stack* WithCallee(const Stack* caller, void* function) {
+  static auto& stacks = *new std::map<std::pair<const Stack*, void*>, Stack>;
+  const std::lock_guard guard(lock);
+  const auto [entry, is_new] = stacks.try_emplace({caller, function});
+  if (is_new) {
+    entry->second = {.return_addresses = caller->return_addresses, .python = caller->python};
+    std::vector<Word>& addresses = entry->second.return_addresses;
+    addresses.insert(addresses.begin(), reinterpret_cast<Word>(function) + 1);
+  }
+  return &entry->second;
+}
+
 class LibraryCall {
  public:
   LibraryCall(const Row& row, const Forwarded& real, Origin origin)
@@ -101,8 +114,9 @@ class LibraryCall {
     WriteFileEvents();
     std::optional<PythonScope> python;
     if (kHasPython) python.emplace(PythonScope::Gil::kAwait);
+    Stack* const caller = StackCache::OfThisThread().Capture(origin_);
     if (Recording* recording = Recording::Current())
-      recording->Declare({std::move(event), StackCache::OfThisThread().Capture(origin_)});
+      recording->Declare({std::move(event), WithCallee(caller, real_.function)});
   }
 
   void WriteCollective() const {

@@ -92,10 +92,12 @@ void FreeObject(Step& step, HandleKind kind) {
 }
 
 // The program never sees the handles that a library makes for itself.
-bool IsLeftByLibrary(const LibraryExemptions& exemptions, const Object& object, Severity severity) {
-  const SiteId site = object.created.site;
-  if (severity == Severity::kWarning) return exemptions.Has(site, Exemption::kKeepsObjects);
-  return object.kind == HandleKind::kRequest && exemptions.Has(site, Exemption::kAbandonsReceives);
+bool IsLeftByLibrary(const Step& step, const Object& object, Severity severity) {
+  const auto has = [&](Exemption exemption) {
+    return step.state.exemptions->Has(object.created.site, exemption, step.process.library);
+  };
+  if (severity == Severity::kWarning) return has(Exemption::kKeepsObjects);
+  return object.kind == HandleKind::kRequest && has(Exemption::kAbandonsReceives);
 }
 
 Finding Leak(const Object& object) {
@@ -262,7 +264,7 @@ void ReportLeakedObjects(Step& step) {
   });
   for (const Object* object : leaked) {
     const Finding leak = Leak(*object);
-    if (!IsLeftByLibrary(*step.state.exemptions, *object, leak.severity)) step.observer.Found(leak);
+    if (!IsLeftByLibrary(step, *object, leak.severity)) step.observer.Found(leak);
   }
 }
 

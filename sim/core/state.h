@@ -16,6 +16,7 @@
 #include "sim/messages/partitioned.h"
 #include "sim/order/fences.h"
 #include "sim/rma/window.h"
+#include "traces/known_libraries.h"
 
 namespace rmacheck::sim {
 
@@ -37,6 +38,7 @@ struct Process {
   std::vector<OpenLock> open_locks;       // asked for, and perhaps not granted
   Clock returned;                         // every call that has, if it has recorded threads
   Copy shared_windows;
+  Library library = Library::kNone;  // one that has given itself away by a window's hint
 };
 
 // A rank's main thread, or one of its others.

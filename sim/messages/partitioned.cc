@@ -1,6 +1,3 @@
-namespace rmacheck::sim {
-struct State;
-}  // namespace rmacheck::sim
 #include "sim/messages/partitioned.h"
 
 #include <fmt/format.h>

@@ -14,6 +14,8 @@
 
 namespace rmacheck::sim {
 
+struct State;
+
 // A partitioned send and the receive that it is matched with, for all their activations.
 struct Channel {
   struct End {

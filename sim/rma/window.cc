@@ -84,6 +84,7 @@ void Create(Step& step) {
       window.sides.push_back({.rank = group.rank(member)});
     }
   }
+  step.process.library = std::max(step.process.library, window.owner);
   WindowMember& side = window.sides[membership.member];
   side.created = step.place();
   side.creation = step.self.clock;

@@ -35,7 +35,10 @@ filegroup(
 
 filegroup(
     name = "verdict_cases",
-    srcs = glob(["cases/verdicts/*"]),
+    srcs = glob([
+        "cases/unseen/*",
+        "cases/verdicts/*",
+    ]),
 )
 
 filegroup(
@@ -151,10 +154,12 @@ DATA = {
         ":search_cases",
         "//bench:workloads",
     ],
+    "partitions_test": [":scenarios"],
     "per_rank_test": [
         ":case_files",
         ":site_programs",
     ],
+    "plain_files_test": [":scenarios"],
     "random_schedules_test": ["programs/scripted.c"],
     "remote_test": [":case_files"],
     "search_test": [
@@ -177,6 +182,7 @@ DATA = {
         "programs/skewed_host.c",
         "//bench:workloads",
     ],
+    "variables_test": [":scenarios"],
     "verdicts_test": [":verdict_cases"],
     "wording_test": [
         "programs/faults_of_libraries/abort_between_calls.c",
@@ -203,8 +209,11 @@ SIDE_BY_SIDE = [
     "model_input_test",
     "own_mpi_test",
     "own_search_test",
+    "partitions_test",
+    "plain_files_test",
     "remote_test",
     "three_ways_test",
+    "variables_test",
     "wording_test",
 ]
 

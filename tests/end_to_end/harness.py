@@ -19,6 +19,14 @@ PROGRAMS = ROOT / "tests/end_to_end/programs"
 SITE_PROGRAMS = PROGRAMS / "sites"
 EXAMPLES = ROOT / "examples"
 WORKLOADS = ROOT / "bench/workloads"
+# Debian's mpi4py is built for this one.
+PYTHON = "/usr/bin/python3"
+# What a program needs to build with one of Debian's libraries for the MPI library `{0}`.
+LINK_FLAGS = {
+    "hdf5": "-I/usr/include/hdf5/{0} -lhdf5_{0}",
+    "pnetcdf": "-lpnetcdf",
+    "ga": "-lga-{0} -larmci-{0} -lscalapack-{0} -llapack -lblas -lgfortran -lm",
+}
 
 CLEAN, FINDINGS, BAD_INPUT, INCONCLUSIVE = range(4)
 # Only a hang takes this long.
@@ -39,8 +47,8 @@ class Verdict:
 
 
 def header_of(case):
-    return dict(re.findall(r"^// (ranks|expect|needs|severity): (\S+)", case.read_text(),
-                           re.MULTILINE))
+    return dict(re.findall(r"^(?://|#) (ranks|expect|needs|severity|options|libs|mpi): (.+)",
+                           case.read_text(), re.MULTILINE))
 
 
 def lines_of(finding):
@@ -74,6 +82,10 @@ class EndToEndTest(unittest.TestCase):
             self.skipTest(f"it needs {self.library.name} {version}, where {fault}; "
                           f"this is {self.library.version}")
 
+    def require_open_mpi(self):
+        if self.library != OPEN_MPI:
+            self.skipTest("Debian builds it for Open MPI only")
+
     def execute(self, *command, stdin=""):
         return subprocess.run(
             list(map(str, command)), cwd=self.folder, env=self.environment, input=stdin,
@@ -90,6 +102,17 @@ class EndToEndTest(unittest.TestCase):
         self.library.build(source, self.folder / "app", *flags,
                            rmacheck=self.binary if instrumented else None)
         return [*self.launcher(ranks), "./app"]
+
+    def link_flags(self, name):
+        if name == "pnetcdf":
+            self.require_open_mpi()
+        return LINK_FLAGS[name].format(self.library.name).split()
+
+    def python_command(self, source, ranks):
+        self.require_open_mpi()
+        # mpi4py asks for MPI_THREAD_MULTIPLE, which the component pt2pt refuses.
+        self.environment["OMPI_MCA_osc"] = "sm,rdma"
+        return [*self.launcher(ranks), PYTHON, source]
 
     def build_library(self, source, mpi=True):
         """Returns the path of a shared library."""
@@ -154,7 +177,7 @@ class EndToEndTest(unittest.TestCase):
         """Findings of these kinds name two of the lines that are marked in `source`, or the one."""
         self.assertEqual(verdict.status, FINDINGS, verdict.output)
         marked = {number for number, line in enumerate(source.read_text().splitlines(), 1)
-                  if "// <- here" in line}
+                  if re.search("(//|#) <- here", line)}
         matching = [finding for finding in verdict.findings if finding["kind"] in kinds]
         self.assertTrue(matching, f"expected one of {kinds}\n{verdict.output}")
         named = {line for finding in matching for file, line in lines_of(finding)

@@ -5,12 +5,9 @@ import subprocess
 from pathlib import Path
 
 from tests.end_to_end.harness import FINDINGS, PROGRAMS, on_own_mpi, under_each_library
-from tools.mpi_library import OPEN_MPI
 
 SOURCES = PROGRAMS / "libraries"
 RANKS = 3
-# Debian's mpi4py is built for this one.
-PYTHON = "/usr/bin/python3"
 
 
 def marked_lines(source, mark):
@@ -26,10 +23,6 @@ class Libraries:
         compiler = f"{'mpicc' if source.suffix == '.c' else 'mpif90'}.{self.library.name}"
         subprocess.run([compiler, "-g", source, "-o", "app", *flags], cwd=self.folder, check=True)
         return source, [*self.launcher(RANKS), "./app"]
-
-    def require_open_mpi(self):
-        if self.library != OPEN_MPI:
-            self.skipTest("Debian builds it for Open MPI only")
 
     def assert_fault(self, command, kind, source, mark="here", through=None):
         """All findings are of this kind, and their sides are exactly the marked lines."""
@@ -50,7 +43,7 @@ class Libraries:
     def check(self, name, flags, kind, through=None):
         source, command = self.compile(name, *flags)
         self.assert_clean(self.run_job(command))
-        self.assert_fault([*command, "faulty"], kind, source, through=through)
+        return self.assert_fault([*command, "faulty"], kind, source, through=through)
 
     def test_fortran_with_mpif_h(self):
         self.check("fence_mpif.f", ["-fallow-argument-mismatch", "-w"], "rma-race")
@@ -74,26 +67,33 @@ class Libraries:
         self.check("armci.c", [f"-larmci-{self.library.name}", "-lm"], "rma-race", "P?ARMCI_")
 
     def test_global_arrays(self):
-        name = self.library.name
-        flags = [f"-lga-{name}", f"-larmci-{name}", f"-lscalapack-{name}", "-llapack", "-lblas",
-                 "-lgfortran", "-lm"]
-        self.check("global_arrays.c", flags, "rma-race", "NGA_")
+        verdict = self.check("global_arrays.c", self.link_flags("ga"), "rma-race", "NGA_")
+        self.assertIn("put GA_Sync between them", verdict.output)
+
+    def test_global_arrays_in_a_stripped_program(self):
+        _, command = self.compile("global_arrays.c", "-s", *self.link_flags("ga"))
+        self.assert_clean(self.run_job(command))
+        verdict = self.run_job([*command, "faulty"])
+        self.assertEqual({each["kind"] for each in verdict.findings}, {"rma-race"}, verdict.output)
 
     def test_hdf5(self):
-        name = self.library.name
-        flags = [f"-I/usr/include/hdf5/{name}", f"-lhdf5_{name}"]
-        self.check("hdf5.c", flags, "file-race", "H5Dwrite")
+        verdict = self.check("hdf5.c", self.link_flags("hdf5"), "file-race", "H5Dwrite")
+        self.assertIn("select hyperslabs that do not overlap", verdict.output)
+        self.assertNotIn("MPI_File_sync", verdict.output)
 
     def test_pnetcdf(self):
-        self.require_open_mpi()
-        self.check("pnetcdf.c", ["-lpnetcdf"], "file-race", "ncmpi_put_vara_int_all")
+        self.check("pnetcdf.c", self.link_flags("pnetcdf"), "file-race", "ncmpi_put_vara_int_all")
+
+    def test_h5py(self):
+        source = SOURCES / "hdf5_groups.py"
+        command = self.python_command(source, RANKS)
+        self.assert_clean(self.run_job(command))
+        self.assert_fault([*command, "overlap"], "file-race", source, "overlap")
+        self.assert_fault([*command, "name"], "collective-mismatch", source, "name")
 
     def test_mpi4py(self):
-        self.require_open_mpi()
-        # mpi4py asks for MPI_THREAD_MULTIPLE, which the component pt2pt refuses.
-        self.environment["OMPI_MCA_osc"] = "sm,rdma"
         source = SOURCES / "windows.py"
-        command = [*self.launcher(RANKS), PYTHON, source]
+        command = self.python_command(source, RANKS)
         self.assert_clean(self.run_job(command))
         verdict = self.assert_fault([*command, "free"], "use-after-free", source, "free")
         allocation = [place["line"] for place in verdict.findings[0]["locations"]

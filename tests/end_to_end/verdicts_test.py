@@ -1,7 +1,8 @@
-"""Each program of cases/verdicts/ gets the verdict in its header under default settings.
+"""Each program of cases/verdicts/ and cases/unseen/ gets the verdict in its header.
 
 The header is that of cases_test.py. `inconclusive` among the kinds to `expect` accepts that verdict
-too, and with `severity: warning` the program's finding is only a warning.
+too, and with `severity: warning` the program's finding is only a warning. It may need `libs`, one
+`mpi` library, or `options`.
 """
 
 import re
@@ -15,12 +16,19 @@ class Verdicts:
     def check_case(self, source):
         header = header_of(source)
         kinds = header["expect"].split("|")
-        command = self.build(source, header["ranks"], instrumented=header["needs"] != "calls")
+        if header.get("mpi", self.library.name) != self.library.name:
+            self.skipTest(f"it needs {header['mpi']}")
+        if source.suffix == ".py":
+            command = self.python_command(source, header["ranks"])
+        else:
+            flags = self.link_flags(header["libs"]) if "libs" in header else []
+            command = self.build(source, header["ranks"], ("-g", "-O0", "-pthread", *flags),
+                                 instrumented=header["needs"] != "calls")
         verb = "explore" if header["needs"] == "rerun" else "run"
         seconds = HANG_SECONDS if verb == "run" and "deadlock" in kinds else PATIENCE_SECONDS
         only_warns = header.get("severity") == "warning"
-        verdict = self.verdict(verb, "--timeout", seconds, "--", *command,
-                               strict=only_warns and kinds != ["clean"])
+        verdict = self.verdict(verb, "--timeout", seconds, *header.get("options", "").split(),
+                               "--", *command, strict=only_warns and kinds != ["clean"])
         if only_warns:
             self.assertEqual({each["severity"] for each in verdict.findings}, {"warning"},
                              verdict.output)
@@ -35,7 +43,7 @@ class Verdicts:
         self.assert_witnesses_replay(verdict)
 
 
-for path in sorted((CASES / "verdicts").iterdir()):
+for path in [*(CASES / "verdicts").iterdir(), *(CASES / "unseen").iterdir()]:
     setattr(Verdicts, "test_" + re.sub(r"\W", "_", path.stem),
             partialmethod(Verdicts.check_case, path))
 mostly_on_own_mpi(Verdicts)
