@@ -160,7 +160,9 @@ class CallChecker {
                            other.name(), Describe(UserFrame(trace_.info().sites[other.place.site])),
                            Explain(reliance)),
            .place = finding.sides.front().place,
-           .fatal = true});
+           .fatal = true,
+           .is_explorable =
+               reliance.doubts == 1U << static_cast<unsigned>(replay::Doubt::kUnseenFileLoop)});
     }
     for (const Gap& gap : proved.gaps) {
       const auto is_same = [&](const Gap& other) { return other.what == gap.what; };

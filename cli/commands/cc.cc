@@ -110,6 +110,10 @@ void AddClangOptions(int version, Words& options) {
   options.insert(options.end(), {"-finline-hint-functions", "-fno-builtin-memcmp"});
   if (version < 12) return;
   options.insert(options.end(), {"-mllvm", "-no-stack-coloring"});
+#ifdef __x86_64__
+  // Its debug information misplaces variables while a call's arguments are pushed.
+  options.insert(options.end(), {"-mllvm", "-no-x86-call-frame-opt"});
+#endif
   options.insert(options.end(), {"-mllvm", "-tsan-distinguish-volatile", "-mllvm",
                                  "-tsan-instrument-read-before-write"});
   // Code that stands for two places of the source has the line of neither.

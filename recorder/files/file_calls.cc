@@ -23,6 +23,8 @@ using Kind = FileCall::Kind;
 
 // Never destroyed: files are written until the very end.
 FileTable& table = *new FileTable;
+// The latest open, if it was exclusive and found the file there.
+__thread const Stack* refused_open;
 
 // The thread must be Unobserved, and must not hold the table's lock: the loader has its own.
 Library LibraryAt(Word address) {
@@ -263,21 +265,24 @@ class Turn {
         Settle();
       }
     }
-    if (was_missing && settings.simulator != nullptr && name_listener == nullptr)
+    const bool is_exclusive = creates && (call_.flags & O_EXCL) != 0;
+    const bool retries = was_missing || (is_exclusive && refused_open == stack_);
+    if (retries && settings.simulator != nullptr && name_listener == nullptr)
       settings.simulator->yield();
-    const auto lacks_file = [&] { return creates && !StatusOf(call_.descriptor, call_.path); };
-    const bool is_step =
-        name_listener != nullptr && (was_missing || call_.kind == Kind::kTest || lacks_file());
-    const bool has_other_answer = is_step && Announce(creates ? Op::kOpen : Op::kStat, true,
-                                                      was_missing ? flag::kPolling : 0);
-    const bool is_new = lacks_file();
+    // What is a step must not depend on the files that an earlier run has left.
+    const bool has_other_answer =
+        (retries || creates || call_.kind == Kind::kTest) &&
+        Announce(creates ? Op::kOpen : Op::kStat, true,
+                 (retries ? flag::kPolling : 0) | (is_exclusive ? flag::kExclusive : 0));
+    const bool is_new = creates && !StatusOf(call_.descriptor, call_.path);
     // Those who see the new file must replay after this, and an exclusive open after the unlink.
-    const std::int64_t time = is_new && (call_.flags & O_EXCL) == 0 ? Now() : 0;
+    const std::int64_t time = is_new && !is_exclusive ? Now() : 0;
     if (has_other_answer) {
       MakeWithOtherAnswer();
     } else {
       Make();
     }
+    refused_open = is_exclusive && !succeeded() ? stack_ : nullptr;
     const bool is_missing = !succeeded() && error_ == ENOENT;
     if ((!succeeded() && (!is_missing || creates)) ||
         (was_missing == is_missing && (is_missing || call_.kind == Kind::kTest)))
@@ -289,13 +294,13 @@ class Turn {
     const std::lock_guard guard(table.lock);
     if (was_missing) table.look.reset();
     ForgetFileShortcuts();
-    table.Add(call_.kind == Kind::kOpen ? static_cast<int>(result_)
-                                        : fileno(reinterpret_cast<std::FILE*>(result_)),
-              {.op = Op::kOpen,
-               .flags = flags | FlagsOfOpen(call_.flags) |
-                        (is_new || (creates && (call_.flags & O_EXCL) != 0) ? flag::kNewFile : 0),
-               .entered = time},
-              stack_);
+    table.Add(
+        call_.kind == Kind::kOpen ? static_cast<int>(result_)
+                                  : fileno(reinterpret_cast<std::FILE*>(result_)),
+        {.op = Op::kOpen,
+         .flags = flags | FlagsOfOpen(call_.flags) | (is_new || is_exclusive ? flag::kNewFile : 0),
+         .entered = time},
+        stack_, &call_);
   }
 
   void Look(std::int64_t flags) {
@@ -317,7 +322,7 @@ class Turn {
     const std::optional<FileStatus> status = StatusOf(call_.descriptor, call_.path);
     if ((status && !status->is_regular) || IsOfSystem(event.more().text)) return;
     WriteFileEvents();
-    if (status) Announce(op, false);
+    Announce(op, false);
     event.entered = Now();
     if (Make(); !succeeded() && error_ != ENOENT) return;
     if (!succeeded()) event.flags = flag::kMissing;

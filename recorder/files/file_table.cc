@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "recorder/files/paths.h"
+#include "traces/site.h"
 
 namespace rmacheck::recorder {
 
@@ -25,12 +26,15 @@ OpenFile* FileTable::Find(int descriptor, bool may_be_new, Origin origin) {
   return found != files_.end() && found->second ? &*found->second : nullptr;
 }
 
-void FileTable::Add(int descriptor, Event event, Stack* stack) {
+void FileTable::Add(int descriptor, Event event, Stack* stack, const FileCall* open) {
   Remove(descriptor, stack);
   std::optional<OpenFile>& file = files_[descriptor];
   const std::optional<FileStatus> status = StatusOf(descriptor, "");
   if (!status || !status->is_regular) return;
-  const std::string path = PathOf(descriptor);
+  std::string path = PathOf(descriptor);
+  // Another rank may have renamed or deleted it since.
+  if (open != nullptr && BaseName(path) != BaseName(open->path))
+    path = Resolve(open->descriptor, open->path, true).text;
   if (IsOfSystem(path)) return;
   event.descriptor = descriptor;
   event.folder =

@@ -26,7 +26,7 @@ class FileTable {
   // `may_be_new` is false.
   OpenFile* Find(int descriptor, bool may_be_new, Origin origin);
   // `event` is an open without the facts about its file.
-  void Add(int descriptor, Event event, Stack* stack);
+  void Add(int descriptor, Event event, Stack* stack, const FileCall* open = nullptr);
   void Remove(int descriptor, Stack* stack);
   // The file may have a run now.
   void NoteUse(OpenFile& file);

@@ -3,6 +3,8 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <climits>
+#include <cstdlib>
 #include <fstream>
 #include <regex>
 
@@ -134,6 +136,28 @@ bool IsFortran(Dwarf_Die entry) {
              language) > 0;
 }
 
+// The lines in which a variable's name means it. A function's end is not known, but the next one's
+// start is.
+std::pair<int, int> LinesOfScope(Dwarf_Die variable) {
+  std::pair lines(0, INT_MAX);
+  Dwarf_Die* scopes = nullptr;
+  const int depth = dwarf_getscopes_die(&variable, &scopes);
+  const bool is_local = std::any_of(scopes, scopes + std::max(depth, 0), [](Dwarf_Die& scope) {
+    return dwarf_tag(&scope) == DW_TAG_subprogram;
+  });
+  std::free(scopes);
+  if (!is_local || dwarf_decl_line(&variable, &lines.first) != 0) return lines;
+  for (Dwarf_Die other : ChildrenOf(UnitOf(variable))) {
+    int line = 0;
+    if (dwarf_tag(&other) == DW_TAG_subprogram && dwarf_hasattr(&other, DW_AT_low_pc) != 0 &&
+        dwarf_hasattr(&other, DW_AT_specification) == 0 &&
+        Number(other, DW_AT_decl_file) == Number(variable, DW_AT_decl_file) &&
+        dwarf_decl_line(&other, &line) == 0 && line > lines.first)
+      lines.second = std::min(lines.second, line);
+  }
+  return lines;
+}
+
 // Debug information has no casts, so they are looked for in the source. One to void or char only
 // passes the address on.
 bool IsCast(Dwarf_Die variable, const std::string& name) {
@@ -142,9 +166,14 @@ bool IsCast(Dwarf_Die variable, const std::string& name) {
   const std::regex cast(
       R"((\(|reinterpret_cast\s*<)\s*(?!(const\s+)?(void|char)\b)[\w: ]+\*\s*[)>][\s(&]*)" +
       quoted + R"(\b)");
-  std::ifstream source(SourcePath(UnitOf(variable), dwarf_decl_file(&variable)));
-  for (std::string line; std::getline(source, line);) {
-    if (line.size() < kLongestLine && line.find(name) != std::string::npos &&
+  // Clang gives the unit's own file the number 0, which libdw takes for none.
+  const char* const file = dwarf_decl_file(&variable);
+  const Dwarf_Die unit = UnitOf(variable);
+  std::ifstream source(SourcePath(unit, file != nullptr ? file : Text(unit, DW_AT_name)));
+  const auto [first, end] = LinesOfScope(variable);
+  int number = 0;
+  for (std::string line; ++number < end && std::getline(source, line);) {
+    if (number >= first && line.size() < kLongestLine && line.find(name) != std::string::npos &&
         std::regex_search(line, cast))
       return true;
   }

@@ -182,12 +182,12 @@ Option SteeredRun::StepOnName(Rank rank) const {
   option.call.flags = call.flags & flag::kPolling;
   for (const std::string& path : {call.more().text, call.more().argument}) {
     if (path.empty()) continue;
-    // Below the numbers of open files. Of the changes, only the tests' answers tell the order.
+    // Below the numbers of open files. Only tests and exclusive opens tell the order of changes.
     option.footprints.push_back(
         {.arena = sim::kFileArena,
          .slot = -1 - static_cast<std::int64_t>(std::hash<std::string>()(path) >> 1),
          .writes = call.op != Op::kStat,
-         .commutes = call.op != Op::kStat ? 1 : 0});
+         .commutes = call.op != Op::kStat && !call.Has(flag::kExclusive) ? 1 : 0});
   }
   return option;
 }
@@ -377,7 +377,7 @@ bool SteeredRun::TakeStep(const Move& move) {
   if (UsesFileName(call)) {
     ++actor.name_steps;
     if (HasOtherAnswer(move)) actor.outcome = {1};
-    name_changes_ += call.op != Op::kStat ? 1 : 0;
+    name_changes_ += call.op != Op::kStat && !call.Has(flag::kPolling) ? 1 : 0;
     actor.seen_name_changes = name_changes_;
     return true;
   }

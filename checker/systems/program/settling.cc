@@ -176,7 +176,7 @@ bool SteeredRun::UsesFileName(const Event& call) const {
   if (call.op != Op::kFileOpen)
     return FamilyOf(call.op) == Family::kPlainFile || call.op == Op::kFileDelete;
   // The members of a collective call have to be let go together.
-  return call.Has(flag::kNewFile) && ContextOf(call) != sim::kNoContext &&
+  return call.Has(flag::kCreate) && ContextOf(call) != sim::kNoContext &&
          state().context(ContextOf(call)).group->size() == 1;
 }
 

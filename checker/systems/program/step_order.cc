@@ -56,7 +56,8 @@ void StepOrder::Touch(Rank rank, const sim::Footprints& footprints) {
        ++step) {
     const search::Dependence::Step& earlier = dependence_->steps()[step];
     if (!sim::AreDependent(earlier.footprints, footprints)) continue;
-    if (!IsOnFileName(earlier.move)) {
+    if (!IsOnFileName(earlier.move) ||
+        (footprints.front().writes && earlier.footprints.front().writes)) {
       CheckOvertaking(rank, step);
     } else if (MayOvertake(rank, step)) {
       overtaken_tests_.push_back(footprints.front().writes ? step

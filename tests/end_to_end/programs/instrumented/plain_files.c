@@ -138,6 +138,7 @@ static void published_by_rename(void) {
     FILE* out = fopen("data", "w");
     fputs("result", out);  // <- published_by_rename
     if (!bad) fflush(out);
+    usleep(200000);  // So that the other rank is seen to wait.
     rename("data", "other");
     fclose(out);
   } else {
