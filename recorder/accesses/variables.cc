@@ -64,12 +64,16 @@ Handle BasicAt(const Signature& signature, std::int64_t position) {
                  position - (run == signature.runs.begin() ? 0 : std::prev(run)->end));
 }
 
-// A sign alone changes no bits, and programs ignore it all the time.
 bool Agree(Handle declared, Handle given) {
   if (BasicTypeOf(given).type_class == TypeClass::kPair) given = MembersOfPair(given).first;
   const BasicType& own = BasicTypeOf(declared);
   const BasicType& other = BasicTypeOf(given);
   const bool is_complex = other.type_class == TypeClass::kComplex;
+  const auto [low, high] = std::minmax(own.type_class, other.type_class);
+  // An address is commonly held in any integer of its size.
+  if (low == TypeClass::kSigned && high == TypeClass::kUnsigned && other.size > 1 &&
+      own.name != "aint" && other.name != "aint")
+    return false;
   return other.size == 1 || (own.size == other.size / (is_complex ? 2 : 1) &&
                              (own.type_class == TypeClass::kFloating) ==
                                  (is_complex || other.type_class == TypeClass::kFloating));

@@ -134,6 +134,7 @@ struct AccessKind {
   ContextId object = kNoContext;  // its window or file
   Member target = 0;
   std::int32_t size_calls = 0;  // its file handle's collective calls that set or read the size
+  std::uint32_t word = 0;       // a hash of the value of a library's put of one word
 
   bool operator==(const AccessKind&) const = default;
   [[nodiscard]] bool Has(std::uint16_t any_of) const { return (traits & any_of) != 0; }

@@ -35,6 +35,8 @@ std::optional<Conflict> AtomicConflict(const Access& earlier, const Access& late
   if (earlier.kind.object != later.kind.object) return conflict;
   if (later.kind.Has(trait::kOrderedAcrossTypes) && in_order) return std::nullopt;
   // Rule 46.
+  const bool put_the_same = earlier.kind.word != 0 && earlier.kind.word == later.kind.word;
+  if (put_the_same && earlier.bytes == later.bytes) return std::nullopt;
   if (earlier.kind.Has(trait::kPromisesNoAtomicity) &&
       later.kind.Has(trait::kPromisesNoAtomicity) && earlier.place.process != later.place.process)
     return Conflict{.ending = earlier.kind.writes ? Ending::kFull : Ending::kEarlyOrFull,

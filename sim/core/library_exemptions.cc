@@ -19,8 +19,9 @@ LibraryExemptions::LibraryExemptions(const TraceInfo& info) {
     const LibraryFacts& facts = FactsOf(library);
     Caller& caller = by_site_.emplace_back(Caller{.exemptions = facts.exemptions});
     if (IsBuiltOnMpi(library)) caller.called = LibraryCalled(site);
-    caller.is_nameless = library == Library::kNone && !site.frames.empty() &&
-                         site.frames.front().function.empty() && site.frames.front().file.empty();
+    caller.is_nameless = (library == Library::kNone || library == Library::kOther) &&
+                         !site.frames.empty() && UserFrame(site).function.empty() &&
+                         UserFrame(site).file.empty();
     for (const std::string_view function : facts.beneath) {
       if (IsBeneath(site, function)) caller.exemptions |= facts.local_exemptions;
     }

@@ -105,7 +105,12 @@ void DeclareVariable(Step& step) {
   const std::string_view declared = NameInSource(event.type);
   NameInSource(event.target_type);
   const std::string_view given = BasicTypeOf(event.target_type).mpi_name;
+  const BasicType& own = BasicTypeOf(event.type);
+  const BasicType& other = BasicTypeOf(event.target_type);
+  const bool differs_in_sign =
+      own.size == other.size && std::max(own.type_class, other.type_class) == TypeClass::kUnsigned;
   step.observer.Found({.kind = Kind::kTypeMismatch,
+                       .severity = differs_in_sign ? Severity::kWarning : Severity::kError,
                        .message = fmt::format("{} is given '{}', which holds {}, as {}", call,
                                               variable.name, declared, given),
                        .advice = "use the datatype of the variable's elements; if its bits are "

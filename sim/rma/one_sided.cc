@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/calls/signatures.h"
+#include "sim/core/hash.h"
 #include "sim/core/library_exemptions.h"
 #include "sim/memory/unwritten.h"
 #include "sim/rma/active_target.h"
@@ -211,6 +212,8 @@ void EnterOneSided(Step& step) {
   AccessKind kind = AccessKindOf(event, view.id, view.side, type.basic);
   if (kind.Has(trait::kAtomic)) {
     kind.traits |= TraitsOfLibrary(step, view.window, kind.reduction);
+    if (kind.Has(trait::kPromisesNoAtomicity) && kind.writes && event.Has(flag::kHasValue))
+      kind.word = static_cast<std::uint32_t>(Hash(event.value)) | 1;
     CheckAtomicType(step, type);
   }
 

@@ -16,6 +16,7 @@ class Variables(Scenarios, OwnMpiTest):
             for scenario in scenarios:
                 with self.subTest(scenario):
                     self.check_scenario(scenario, kind)
+        self.check_scenario("sign", "type-mismatch", "warning")
 
     def test_gcc(self):
         self.check_all("-O0")

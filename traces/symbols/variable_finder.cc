@@ -46,9 +46,8 @@ std::optional<Dwarf_Die> ElementOf(std::optional<Dwarf_Die> type) {
 Handle NumberTypeOf(Dwarf_Die type) {
   const int tag = dwarf_tag(&type);
   if (tag == DW_TAG_pointer_type) return *FindBasicType("aint");
-  if (tag != DW_TAG_base_type && tag != DW_TAG_enumeration_type) return kNullHandle;
-  const Dwarf_Word encoding =
-      tag == DW_TAG_base_type ? Number(type, DW_AT_encoding) : Dwarf_Word{DW_ATE_signed};
+  if (tag != DW_TAG_base_type) return kNullHandle;
+  const Dwarf_Word encoding = Number(type, DW_AT_encoding);
   const std::int64_t size = SizeOf(type) / (encoding == DW_ATE_complex_float ? 2 : 1);
   std::string name = encoding == DW_ATE_unsigned ? "uint" : "int";
   name += std::to_string(8 * size) + "_t";

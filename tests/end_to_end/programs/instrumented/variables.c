@@ -65,6 +65,11 @@ static void sizes(void) {
   SEND(&length, 1, bad ? MPI_INT : MPI_UNSIGNED_LONG);  // <- sizes
 }
 
+static void sign(void) {
+  unsigned flags = 0;
+  SEND(&flags, 1, bad ? MPI_INT : MPI_UNSIGNED);  // <- sign
+}
+
 static void members(void) {
   struct particle one = {0};
   MPI_Datatype type;
@@ -89,7 +94,7 @@ static void habits(void) {
     int rank;
   } best = {0};
   char raw[16] = {0};
-  unsigned flags = 0;
+  enum { IDLE, BUSY } state = IDLE;
   SEND(values, sizeof values, MPI_BYTE);
   SEND(values, sizeof values, MPI_CHAR);
   SEND((long*)values, 2, MPI_LONG);
@@ -100,10 +105,10 @@ static void habits(void) {
   SEND(&either, 2, MPI_INT);
   SEND(&best, 1, MPI_DOUBLE_INT);
   SEND(raw, 2, MPI_DOUBLE);
-  SEND(&flags, 1, MPI_INT);
+  SEND(&state, 1, MPI_INT);
   SEND(&one.mass, 1, bad ? MPI_INT : MPI_FLOAT);  // <- habits
 }
 
 MAIN(MPI_THREAD_SINGLE, SCENARIO(local), SCENARIO(static_array), SCENARIO(of_caller),
      SCENARIO(two_scopes), SCENARIO(strided), SCENARIO(doubles), SCENARIO(sizes), SCENARIO(members),
-     SCENARIO(habits))
+     SCENARIO(sign), SCENARIO(habits))

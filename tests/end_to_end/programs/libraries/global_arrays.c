@@ -28,6 +28,8 @@ int main(int argc, char** argv) {
   NGA_Get(matrix, first, last, values, stride);
   const int wrong = values[N * N - 1] != 1 + GA_Nnodes();
 
+  // All put the same word, which is harmless.
+  NGA_Put(counter, first, first, (long[]){7}, stride);
   GA_Destroy(counter);
   GA_Destroy(matrix);
   GA_Terminate();
