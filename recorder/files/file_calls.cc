@@ -250,21 +250,22 @@ class Turn {
     unobserved_.emplace();
   }
 
+  // If the call repeats the latest look, whether that found the file missing.
+  [[nodiscard]] std::optional<bool> RepeatsLook(bool looks = true) const {
+    const std::lock_guard guard(table.lock);
+    if (looks && table.look && table.look->stack == stack_ && table.look->name == call_.path)
+      return table.look->event.Has(flag::kMissing);
+    Settle();
+    return std::nullopt;
+  }
+
   void UseName() {
     if (call_.stream != nullptr) UseDescriptor();
     stack_ = StackOf(origin_);
     if (call_.kind == Kind::kUnlink || call_.kind == Kind::kRename) return Remove();
     if (call_.kind == Kind::kTruncate) return TruncateByName();
     const bool creates = call_.kind != Kind::kTest && (call_.flags & O_CREAT) != 0;
-    std::optional<bool> was_missing;
-    {
-      const std::lock_guard guard(table.lock);
-      if (!creates && table.look && table.look->stack == stack_ && table.look->name == call_.path) {
-        was_missing = table.look->event.Has(flag::kMissing);
-      } else {
-        Settle();
-      }
-    }
+    const std::optional<bool> was_missing = RepeatsLook(!creates);
     const bool is_exclusive = creates && (call_.flags & O_EXCL) != 0;
     const bool retries = was_missing || (is_exclusive && refused_open == stack_);
     if (retries && settings.simulator != nullptr && name_listener == nullptr)
@@ -304,15 +305,20 @@ class Turn {
   }
 
   void Look(std::int64_t flags) {
-    Event event = Named(call_.kind == Kind::kTest ? Op::kStat : Op::kOpen, true);
+    Event event = Named(call_.kind == Kind::kOpen || call_.kind == Kind::kOpenStream ? Op::kOpen : Op::kStat, true);
     if (IsOfSystem(event.more().text)) return;
     event.flags = flags;
     event.entered = Now();
     if (event.op == Op::kOpen) event.descriptor = -1;
+    Defer(std::move(event));
+  }
+
+  void Defer(Event look) const {
+    const bool has_waited = look.Has(flag::kPolling);
     const std::lock_guard guard(table.lock);
-    table.look = {std::move(event), stack_, call_.path};
+    table.look = {std::move(look), stack_, call_.path};
     // What it has waited for comes before all that follows.
-    if ((flags & flag::kPolling) != 0) return Settle();
+    if (has_waited) return Settle();
     has_unwritten_file_events = true;
   }
 
@@ -321,11 +327,19 @@ class Turn {
     Event event = Named(op, false);
     const std::optional<FileStatus> status = StatusOf(call_.descriptor, call_.path);
     if ((status && !status->is_regular) || IsOfSystem(event.more().text)) return;
-    WriteFileEvents();
-    Announce(op, false);
+    const bool retries = RepeatsLook().has_value();
+    retries ? Announce(Op::kStat, false, flag::kPolling) : Announce(op, false);
     event.entered = Now();
     if (Make(); !succeeded() && error_ != ENOENT) return;
-    if (!succeeded()) event.flags = flag::kMissing;
+    if (!succeeded()) {
+      event.flags = flag::kMissing;
+      return Defer(std::move(event));
+    }
+    // A loop has waited for the file by trying to remove it.
+    if (retries) {
+      Look(flag::kPolling);
+      event.entered = Now();
+    }
     WriteFileEvent(std::move(event), stack_);
   }
 

@@ -17,8 +17,8 @@ class LeftOut(CommandTest):
                                                for form in ("json", "html", "sarif", "junit")))
             self.assertEqual(result.returncode, 0)
             for text in result.stdout, *(path.read_text() for path in self.folder.glob("report.*")):
-                self.assertIn("plain file access", text)
-                self.assertIn("own semantics", text)
+                self.assertIn("files that are mapped", text)
+                self.assertIn("own rules", text)
                 self.assertNotIn("fairness", text)
 
     def test_a_model(self):
@@ -27,7 +27,7 @@ class LeftOut(CommandTest):
         self.assertEqual(result.returncode, 0)
         self.assertIn("not checked: fairness", result.stdout)
         self.assertIn("not checked: whether any code follows the model", result.stdout)
-        self.assertNotIn("plain file access", result.stdout)
+        self.assertNotIn("files that are mapped", result.stdout)
 
     def test_a_wildcard_is_named_only_if_it_had_other_senders(self):
         probing = TWO_SENDERS.replace("recv source=any from=1", "probe source=any from=1").replace(

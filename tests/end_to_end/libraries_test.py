@@ -85,6 +85,8 @@ class Libraries:
         self.check("pnetcdf.c", self.link_flags("pnetcdf"), "file-race", "ncmpi_put_vara_int_all")
 
     def test_h5py(self):
+        # Debian's h5py goes by a variable of the real launcher otherwise.
+        self.environment["H5PY_ALWAYS_USE_MPI"] = "1"
         source = SOURCES / "hdf5_groups.py"
         command = self.python_command(source, RANKS)
         self.assert_clean(self.run_job(command))

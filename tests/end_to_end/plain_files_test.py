@@ -10,7 +10,7 @@ SCENARIOS = {
         "appends", "appending_streams", "vectors", "duplicate", "two_names",
         "one_name_in_two_folders", "ranges", "whole_file", "lock_dropped_by_another_close",
         "stream_outlives_lock", "lock_file", "published_by_rename", "unlinked", "stale_buffer",
-        "in_thread", "after_finalize"),
+        "taken_by_unlink", "in_thread", "after_finalize"),
     "plain_streams.cc": ("truncated", "unflushed", "beside", "removed"),
     "plain_units.f90": ("records", "turns", "unflushed"),
 }

@@ -41,7 +41,7 @@ class Search(EndToEndTest):
         verdict = self.explore(self.oracle("binc"), "-j", 3)
         self.assert_explored(verdict)
         self.assertEqual(counts(verdict), (36, 36))
-        for left_out in "fairness", "plain file access", "a library's own semantics":
+        for left_out in "fairness", "files that are mapped", "a library's own rules":
             self.assertIn(f"not checked: {left_out}", verdict.output)
 
     def test_a_finding_of_runs_side_by_side_is_repeated_alone(self):

@@ -1,4 +1,5 @@
 #include <rmacheck.h>
+#include <sys/stat.h>
 
 #include "scenarios.h"
 
@@ -30,15 +31,15 @@ static void put(void) {
   MPI_Win_unlock(1, win);
 }
 
-// The ranks signal through a file.
+// The ranks signal through a folder, which is not recorded.
 static void order(void) {
   if (rank == 0) {
     put();
     rmacheck_happens_before(7);
-    fclose(fopen("signal", "w"));
+    mkdir("signal", 0700);
     return;
   }
-  for (int found; unlink("signal") != 0;)
+  for (int found; rmdir("signal") != 0;)
     MPI_Iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
   rmacheck_happens_after(7 + bad);
   put();

@@ -149,6 +149,20 @@ static void published_by_rename(void) {
   }
 }
 
+static void taken_by_unlink(void) {
+  const int file = open_data(0);
+  if (rank == 1) {
+    while (unlink("other") != 0) usleep(100);
+    count(file);
+  } else {
+    if (!bad) count(file);
+    usleep(200000);
+    close(creat("other", 0600));
+    if (bad) count(file);
+  }
+  close(file);
+}
+
 static void unlinked(void) {
   prepare(8);
   char text[8];
@@ -210,5 +224,5 @@ static void synced(void) {
 MAIN(MPI_THREAD_FUNNELED, SCENARIO(appends), SCENARIO(appending_streams), SCENARIO(vectors),
      SCENARIO(duplicate), SCENARIO(two_names), SCENARIO(one_name_in_two_folders), SCENARIO(ranges),
      SCENARIO(whole_file), SCENARIO(lock_dropped_by_another_close), SCENARIO(stream_outlives_lock),
-     SCENARIO(lock_file), SCENARIO(published_by_rename), SCENARIO(unlinked), SCENARIO(stale_buffer),
+     SCENARIO(lock_file), SCENARIO(published_by_rename), SCENARIO(taken_by_unlink), SCENARIO(unlinked), SCENARIO(stale_buffer),
      SCENARIO(in_thread), SCENARIO(after_finalize), SCENARIO(synced))
