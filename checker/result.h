@@ -78,6 +78,7 @@ struct ModelCoverage {
   std::int64_t executions = 0;  // that finished; with state caching, the states that they end in
   std::int64_t moves = 0;
   bool exhaustive = false;
+  bool fair = false;
   std::string symmetry;
   std::vector<std::pair<std::string, std::string>>
       sweep;  // the parameters tried, and their verdicts

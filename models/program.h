@@ -52,16 +52,22 @@ enum class Code : std::uint8_t {
   kStore,       // b into the `scalar` at a
   kEnterScope,  // of the variable n
   kLeaveScope,
-  kAlloc,   // r = a elements of `limit` bytes from the allocation site n
+  kAlloc,   // r = a elements of `limit` bytes from the allocation site n, or its freed block b
   kChoose,  // r = one of a up to b, or one of phrase n's values
   kAtomicBegin,
   kAtomicEnd,
-  kGuard,   // go back to n unless a
-  kFail,    // with phrase n
-  kAssume,  // a
-  kNote,    // phrase n
-  kCall,    // r = call n
-  kFork,    // the team n
+  kGuard,       // go back to n unless a
+  kFail,        // with phrase n
+  kAssume,      // a
+  kNote,        // phrase n
+  kCall,        // r = call n
+  kFork,        // the team n
+  kCountFreed,  // r = how many blocks the recycling allocation site n could give out again, or 1
+  kProgress,    // a loop without end has come round
+  kCrash,
+  kClaim,    // a is the cause of claim n, and b its effect
+  kInvoke,   // of the operation `limit`, with phrase n's values
+  kRespond,  // with a, if that operation has a result
   kEnd,
 };
 
@@ -139,6 +145,8 @@ struct Variable {
   int window = -1;
   Rank home = -1;  // the one rank that has it
   bool owned = false;
+  bool shared = false;    // every rank may load and store it
+  bool recycled = false;  // its freed blocks stay as they are, and are given out again
   bool is_local = false;
   bool holds_mutex = false;
   std::int64_t mutex_bit = 0;  // if it is a single mutex
@@ -180,6 +188,22 @@ struct ReachabilityCheck {
   std::string text;
 };
 
+// `whenever CAUSE eventually EFFECT`.
+struct Claim {
+  Label label = 0;
+  std::string cause;
+  std::string effect;
+};
+inline constexpr std::size_t kMostClaims = 64;
+
+// A function of the sequential specification, as code for the director.
+struct SpecifiedOperation {
+  std::string name;
+  Label entry = 0;
+  std::vector<Register> parameters;
+  Register result = kNoRegister;
+};
+
 // The parts of a run, in order. The director runs the first, the third and the last.
 enum class Stage : std::uint8_t { kGlobals, kRankVariables, kSetup, kBodies, kClosing, kFinally };
 inline constexpr int kStageCount = static_cast<int>(Stage::kFinally) + 1;
@@ -212,6 +236,16 @@ struct Program {
 
   std::vector<Statement> statements;
   std::vector<ReachabilityCheck> reachability_checks;
+  std::optional<Label> properties;  // the director's code that is run in every state
+  std::vector<Claim> claims;
+  std::vector<SpecifiedOperation> operations;
+  std::vector<int> specification;  // its variables
+
+  // What the network promises beyond MPI.
+  bool orders_writes = false;
+  bool orders_bytes = false;
+  bool can_crash = false;
+  bool has_finally = false;
   bool reads_input = false;
   bool casts_pointers = false;
   bool can_cycle = false;

@@ -108,7 +108,7 @@ std::vector<std::string> Report::Limits() const {
                        (result.model->sweep.empty() ? result.model->parameters : "those swept"));
     }
     limits.emplace_back("whether any code follows the model");
-    limits.emplace_back(kFairness);
+    if (!result.model->fair) limits.emplace_back(kFairness);
   } else if (result.coverage.programs) {
     limits.emplace_back("other programs, settings and numbers of ranks than these");
   } else {

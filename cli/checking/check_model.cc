@@ -32,6 +32,7 @@ explore::Options SearchOptions(const ModelOptions& options, bool strict, const D
   return {.partial_order = !options.no_reduction,
           .symmetry = !options.no_symmetry,
           .caching = !options.stateless,
+          .fair = options.fair,
           .strict = strict,
           .random_runs = options.random_runs,
           .seed = options.seed,
@@ -139,6 +140,7 @@ void AddModelOptions(Command& command, ModelOptions& options) {
   add("--memory MB", &options.megabytes, "Stop at this resident size, as inconclusive");
   add("--random RUNS", &options.random_runs, "Hunt with this many random runs, and prove nothing");
   add("--seed N", &options.seed, "For --random");
+  add("--fair", &options.fair, "Also look for starvation and livelock on fair schedules");
   add("--stateless", &options.stateless, "Store no states, and count the runs that differ");
   add("--no-symmetry", &options.no_symmetry, "Tell all ranks and threads apart");
   add("--no-reduction", &options.no_reduction, "Interleave every call, load and store");

@@ -12,6 +12,7 @@ struct ModelOptions {
   std::int64_t random_runs = 0;
   std::uint64_t seed = 1;
   bool stateless = false;
+  bool fair = false;
   bool no_symmetry = false;
   bool no_reduction = false;
   bool has_model_option = false;

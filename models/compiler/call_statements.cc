@@ -332,6 +332,45 @@ void Compiler::CompileWait(const Node& request) {
   Patch(leave);
 }
 
+// A test may overlook any request, so testing them in turn can give any that is complete.
+Term Compiler::CompileWaitAny(const Node& node) {
+  RequireArguments(node, 1, "(REQUESTS)");
+  const Term requests = Compile(node[0]);
+  if (!requests.is_span() || !requests.type->base().is_integer())
+    Fail(node[0], "expected an array or a slice of requests");
+  const Term count = requests.count != kNoRegister ? ValueIn(requests.count, types_.integer, &node)
+                                                   : Number(node, requests.type->length);
+  Term one = Pointee(node[0], Value(requests));
+  const Label round = here();
+  const Term index = EmitValue(node, types_.integer, {.code = Code::kConstant});
+  const Term any_active = EmitValue(node, types_.integer, {.code = Code::kConstant});
+  const Label next = here();
+  const Label tried_all = JumpUnless(node, Combine(node, "<", index, count));
+  one.where = EmitResult(
+      node, {.code = Code::kElement, .a = one.where, .b = index.where, .number = one.type->size});
+  const Term request = Value(one);
+  const Label is_null = JumpUnless(node, request);
+  MoveInto(any_active.where, Number(node, 1));
+  const Label is_pending = JumpUnless(
+      node,
+      EmitCall(node, {.op = Op::kTest, .action = Action::kPoll, .arguments = {InRegister(request)}},
+               types_.integer));
+  Store(one, Number(node, 0));
+  const Label found = Emit(node, {.code = Code::kJump});
+  Patch(is_null);
+  Patch(is_pending);
+  MoveInto(index.where, Combine(node, "+", index, Number(node, 1)));
+  Emit(node, {.code = Code::kJump, .number = next});
+  Patch(tried_all);
+  MoveInto(index.where, Number(node, -1));
+  const Label all_null = JumpUnless(node, any_active);
+  Emit(node, {.code = Code::kLoopBack, .number = round});
+  program_.can_cycle = true;
+  Patch(all_null);
+  Patch(found);
+  return index;
+}
+
 Term Compiler::CompileCall(const Node& node) {
   const CallForm& form = *FindCallForm(node.text);
   if (form.op == Op::kWait && !node[0].children.empty()) {

@@ -34,6 +34,8 @@ Program Compiler::Run() && {
   DeclareAll(model);
   declaring_ = false;
   for (int stage = 0; stage < kStageCount; ++stage) CompileStage(static_cast<Stage>(stage), model);
+  CompileProperties(model);
+  CompileOperations();
   LayOutMemory();
   NoteUncalledFunctions();
   FindLiveRegisters(program_);

@@ -158,6 +158,20 @@ class Compiler {
   void AddToPhrase(Phrase& phrase, const Term& value);
   int AddPhrase(Phrase phrase);
 
+  // properties.cc
+  void CompileProperties(const Node& model);
+  void CompileProperty(const Node& node);
+  void RequireNoEffect(const Node& node, Label start, bool may_store);
+
+  // specification.cc
+  void DeclareSpecification(const Node& node);
+  // Calls `compile` where the specification's names hide the model's.
+  void InSpecification(const std::function<void()>& compile);
+  void CompileOperations();
+  // False unless the specification has the function that is being inlined.
+  bool EmitInvocation(const Node& call, const Node& function);
+  void EmitResponse(const Node& function, const Term& result);
+
   // expressions.cc
   Term Compile(const Node& node);
   Term CompileName(const Node& node);
@@ -210,6 +224,7 @@ class Compiler {
   void CompileArgument(char role, const Node& operand, CallSite& call);
   void CompileClauses(const Node& node, const CallForm& form, CallSite& call);
   void CompileWait(const Node& request);
+  Term CompileWaitAny(const Node& node);
   Term DeclareBuffer(const Node& name, const Term* like);
   Operand MemoryOperand(const Term& place);
   Operand SourceOperand(const Term& source, const Term* other);
@@ -226,6 +241,11 @@ class Compiler {
   std::size_t first_visible_scope_ = 1;  // besides the outermost
   std::map<std::string, const Node*> functions_;
   std::set<const Node*> inlined_;
+  const Node* specification_ = nullptr;
+  std::map<std::string, Symbol> specified_variables_;
+  std::vector<const Node*> operations_;                  // as in the program
+  std::vector<std::pair<const Node*, bool>> responses_;  // a function, and whether it has a result
+  bool in_operation_ = false;
   std::vector<Caller> callers_;
   std::map<Site, SiteId> sites_;
   Register next_register_ = kFirstFreeRegister;

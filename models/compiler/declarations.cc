@@ -49,6 +49,15 @@ void Compiler::DeclareAll(const Node& model) {
       case Kind::kFile:
         DeclareFile(node);
         break;
+      case Kind::kNetwork:
+        (node.text == "writes" ? program_.orders_writes : program_.orders_bytes) = true;
+        break;
+      case Kind::kSpecification:
+        DeclareSpecification(node);
+        break;
+      case Kind::kFinally:
+        program_.has_finally = true;
+        break;
       case Kind::kComm:
         Declare(node, {.kind = Symbol::Kind::kCommunicator,
                        .index = static_cast<int>(program_.communicators.size())});
@@ -187,7 +196,9 @@ void Compiler::DeclareMemory(const Node& node) {
   Variable& variable = program_.variables[index];
   variable.window = window;
   variable.home = static_cast<Rank>(home);
-  variable.owned = node.number != 0;
+  variable.owned = (node.number & Node::kOwned) != 0;
+  variable.shared = (node.number & Node::kShared) != 0;
+  if (variable.owned && variable.shared) Fail(node, "shared memory cannot be `owned`");
   program_.windows[window].dynamic |= variable.owned;
 }
 
@@ -267,6 +278,12 @@ void Compiler::CompileStage(Stage stage, const Node& model) {
         (stage == Stage::kRankVariables &&
          (kind == Kind::kWindow || kind == Kind::kVar || kind == Kind::kComm))) {
       CompileInitialiser(node);
+    } else if (stage == Stage::kGlobals && kind == Kind::kSpecification) {
+      InSpecification([&] {
+        for (const Node& part : node.children) {
+          if (part.kind == Kind::kGlobal) CompileInitialiser(part);
+        }
+      });
     } else if (stage == Stage::kBodies && kind == Kind::kBody) {
       CompileBody(*(last = &node));
     } else if ((stage == Stage::kSetup && kind == Kind::kSetup) ||

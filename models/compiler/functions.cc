@@ -44,7 +44,8 @@ Term Compiler::CompileApplication(const Node& node) {
   if (kFetches.contains(node.text)) return CompileFetch(node);
   if (node.text.starts_with("input.")) return CompileQuery(node);
   if (const std::optional<Term> result = CompileBuiltin(node)) return *result;
-  std::vector<std::string> known = {"min", "max", "abs", "len", "owner", "test", "win_test"};
+  std::vector<std::string> known = {"min",   "max",  "abs",      "len",
+                                    "owner", "test", "win_test", "waitany"};
   for (const auto& [name, reduction] : kFetches) known.push_back(name);
   for (const auto& [name, function] : functions_) known.push_back(name);
   const CallForm* statement = FindCallForm(node.text);
@@ -82,6 +83,7 @@ Term Compiler::Inline(const Node& call, const Node& function) {
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     Declare(parameters[index], {.term = arguments[index]});
   }
+  const bool is_operation = EmitInvocation(call, function);
   const Label start = Emit(function, {.code = Code::kConstant, .result = result});
   CompileBlock(function[2]);
   Exit exit = CloseScope(function[2]);
@@ -100,6 +102,7 @@ Term Compiler::Inline(const Node& call, const Node& function) {
   }
   for (const Label jump : exit.breaks) Patch(jump);
   if (function[1]) MoveInto(result, Narrow(exit.result, exit.result.type));
+  if (is_operation) EmitResponse(function, exit.result);
   first_visible_scope_ = outer_visible;
   callers_.pop_back();
   next_register_ = result + 1;
@@ -137,6 +140,7 @@ std::optional<Term> Compiler::CompileBuiltin(const Node& node) {
     return EmitCall(node, {.op = Op::kWinTest, .action = Action::kPoll, .object = window},
                     types_.integer);
   }
+  if (name == "waitany") return CompileWaitAny(node);
   if (name != "test") return std::nullopt;
   RequireArguments(node, 1, "(REQUEST)");
   const Term done = EmitCall(

@@ -16,7 +16,8 @@ void AddUses(const Program& program, const Instruction& instruction, Registers& 
   use(instruction.a);
   use(instruction.b);
   const Code code = instruction.code;
-  if (code == Code::kQuery || code == Code::kChoose || code == Code::kFail || code == Code::kNote) {
+  if (code == Code::kQuery || code == Code::kChoose || code == Code::kFail || code == Code::kNote ||
+      code == Code::kInvoke) {
     std::ranges::for_each(program.phrases[instruction.number].values, use);
   }
   if (code != Code::kCall) return;

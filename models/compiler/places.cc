@@ -115,16 +115,28 @@ Term Compiler::CompileAlloc(const Node& node) {
     program_.variables[index].window = window;
     program_.windows[window].dynamic = true;
   }
-  return EmitValue(node, types_.PointerTo(element),
-                   {.code = Code::kAlloc, .a = count, .number = index, .limit = element->size});
+  Instruction alloc{.code = Code::kAlloc, .a = count, .number = index, .limit = element->size};
+  if (!node.text.empty()) {
+    if (in_atomic()) Fail(node, "a block cannot be recycled within `atomic`");
+    program_.variables[index].recycled = true;
+    Instruction freed = alloc;
+    freed.code = Code::kCountFreed;
+    const Register blocks = EmitResult(node, freed);
+    alloc.b = EmitResult(node, {.code = Code::kChoose,
+                                .awaits = cycles_ > 0,
+                                .a = InRegister(Number(node, 0)),
+                                .b = blocks,
+                                .number = AddPhrase({.pieces = {"the freed block"}})});
+  }
+  return EmitValue(node, types_.PointerTo(element), alloc);
 }
 
 void Compiler::RequireLocal(const Term& place) {
-  if (place.remote && !directing()) {
+  const Variable* variable = place.variable >= 0 ? &program_.variables[place.variable] : nullptr;
+  if (place.remote && !directing() && (variable == nullptr || !variable->shared)) {
     Fail(*place.node, "another rank's memory is reached only by one-sided operations",
          "use get, put or an atomic such as fetch(); to compute the rank, write x @ (a + b)");
   }
-  const Variable* variable = place.variable >= 0 ? &program_.variables[place.variable] : nullptr;
   if (variable != nullptr && directing() && variable->storage == Storage::kRank &&
       variable->home < 0 && !place.remote) {
     Fail(*place.node, fmt::format("every rank has its own '{}'", variable->name),

@@ -74,6 +74,12 @@ void Compiler::CompileStatement(const Node& node) {
     case Kind::kNote:
       Emit(node, {.code = Code::kNote, .number = CompileMessage(node[0])});
       break;
+    case Kind::kCrash:
+      if (stage_ != Stage::kBodies || in_thread_ || in_atomic())
+        Fail(node, "only a rank crashes, and not within `threads` or `atomic`");
+      program_.can_crash = true;
+      Emit(node, {.code = Code::kCrash});
+      break;
     default:
       Compile(node);
   }
@@ -225,14 +231,14 @@ void Compiler::CompileLoopBody(const Node& loop, const std::function<void()>& de
   CompileBlock(loop[1]);
   const Exit exit = CloseScope(loop);
   outer_loop_ = outer;
+  const bool is_endless = leave < 0 && !exit.is_left && !switched_off_;
+  // A model with a `finally` is meant to end.
+  if (is_endless && !program_.has_finally) Emit(loop, {.code = Code::kProgress});
   for (const Label jump : exit.continues) Patch(jump);
   repeat();
   for (const Label jump : exit.breaks) Patch(jump);
-  if (leave >= 0) {
-    Patch(leave);
-  } else if (!exit.is_left && !switched_off_) {
-    program_.endless_loop = SiteOf(loop.at);
-  }
+  if (leave >= 0) Patch(leave);
+  if (is_endless) program_.endless_loop = SiteOf(loop.at);
 }
 
 void Compiler::CompileWhile(const Node& node) {

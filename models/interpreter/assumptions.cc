@@ -19,13 +19,18 @@ constexpr std::uint32_t kSwaps = use::Update(Reduction::kNone) | use::Update(Red
 }  // namespace
 
 Assumptions::Assumptions(const Program& program, Reductions reductions)
-    : symmetry(program, reductions.symmetry),
+    : symmetry(program, reductions.symmetry && program.operations.empty()),
       program_(&program),
       reductions_(reductions),
       asserts_no_store_(std::ranges::any_of(
           program.calls, [](const CallSite& call) { return (call.flags & flag::kNoStore) != 0; })),
       variables_(program.variables.size()),
       epochs_(program.windows.size(), reductions.partial_order ? 0 : ~0U),
+      calls_(program.code.size(), reductions.eager_atomics && reductions.partial_order &&
+                                          program.info.threads.empty() && !program.orders_writes &&
+                                          !program.orders_bytes
+                                      ? 0
+                                      : kRaces),
       threads_synchronise_(!reductions.partial_order) {
   for (int variable = 0; variable < std::ssize(variables_); ++variable) {
     variables_[variable].treatment = TreatmentOf(variable);
@@ -34,21 +39,38 @@ Assumptions::Assumptions(const Program& program, Reductions reductions)
 
 Treatment Assumptions::TreatmentOf(int variable) const {
   const Usage& usage = variables_[variable];
-  const std::uint32_t uses = usage.uses & ~(use::kSeenByOthers | use::kPoll | use::kRounding);
-  const bool polled = (usage.uses & use::kPoll) != 0 && (uses & (use::kOtherWrite | kUpdates)) != 0;
+  const auto has = [&](std::uint32_t any_of) { return (usage.uses & any_of) != 0; };
+  const std::uint32_t uses = usage.uses & ~(use::kSeenByOthers | use::kPoll | use::kRounding |
+                                            use::kRacyRead | use::kProperty);
+  const bool is_polled =
+      has(use::kPoll) &&
+      has(program_->variables[variable].shared ? kWrites : use::kOtherWrite | kUpdates);
+  const bool torn = has(use::kRacyRead | use::kProperty) || (is_polled && program_->orders_bytes);
+  // A crash may lose a put, and an ordered one has to wait for the atomics before it.
+  const bool polled = is_polled || torn ||
+                      (has(use::kOtherWrite) &&
+                       (program_->can_crash || (program_->orders_writes && has(kUpdates))));
   const auto only = [&](std::uint32_t allowed) { return (uses & ~allowed) == 0; };
   const std::uint32_t updates = uses & kUpdates;
   if (!reductions_.partial_order) {
     const bool tolerated = only(kAtomics) && reductions_.ignore_mixed_atomics &&
                            std::popcount(updates) > 1 && std::popcount(updates & ~kSwaps) <= 1;
-    return {tolerated ? Tracking::kNone : Tracking::kFull, true, false, true, polled};
+    return {tolerated ? Tracking::kNone : Tracking::kFull,
+            true,
+            false,
+            true,
+            polled,
+            torn,
+            has(use::kProperty)};
   }
   Treatment treatment{
       .written = (uses & kWrites) != 0 && program_->variables[variable].storage == Storage::kGlobal,
-      .commutes = std::popcount(updates) <= 1 && !polled &&
+      .commutes = std::popcount(updates) <= 1 && !polled && !program_->can_crash &&
                   (usage.uses & (kSwaps | use::kFetch | use::kRounding)) == 0,
       .outlives_owner = (usage.uses & use::kSeenByOthers) != 0,
-      .polled = polled};
+      .polled = polled,
+      .torn = torn,
+      .in_property = has(use::kProperty)};
   const bool compatible =
       !program_->casts_pointers &&
       std::popcount(reductions_.ignore_mixed_atomics ? updates & ~kSwaps : updates) <= 1;
@@ -94,6 +116,12 @@ void Assumptions::NoteThreadsSynchronise() {
   if (!std::exchange(threads_synchronise_, true)) throw Restart();
 }
 
+void Assumptions::Weaken(Label call, std::uint8_t fact) {
+  calls_[call] |= fact;
+  widened_ = true;
+  throw Restart();
+}
+
 void Assumptions::Merge(const Assumptions& other) {
   symmetry.Merge(other.symmetry);
   for (int variable = 0; variable < std::ssize(variables_); ++variable) {
@@ -101,6 +129,7 @@ void Assumptions::Merge(const Assumptions& other) {
   }
   for (std::size_t window = 0; window < epochs_.size(); ++window)
     epochs_[window] |= other.epochs_[window];
+  for (std::size_t call = 0; call < calls_.size(); ++call) calls_[call] |= other.calls_[call];
   threads_synchronise_ |= other.threads_synchronise_;
 }
 

@@ -26,6 +26,8 @@ inline constexpr std::uint32_t kFetch = 1 << 8;
 inline constexpr std::uint32_t kSeenByOthers = 1 << 9;  // its value, by another rank or at the end
 inline constexpr std::uint32_t kPoll = 1 << 10;         // by a load in an `await`
 inline constexpr std::uint32_t kRounding = 1 << 11;     // by an atomic whose result may be rounded
+inline constexpr std::uint32_t kRacyRead = 1 << 12;
+inline constexpr std::uint32_t kProperty = 1 << 13;  // by an `invariant` or a `whenever`
 constexpr std::uint32_t Update(Reduction reduction) { return 1U << (16 + int(reduction)); }
 }  // namespace use
 
@@ -52,6 +54,8 @@ struct Treatment {
   bool commutes = true;  // the order of its atomics cannot be observed
   bool outlives_owner = false;
   bool polled = false;  // so the moment at which a put lands can be observed
+  bool torn = false;    // and that of each store, and each element of a put
+  bool in_property = false;
 
   bool operator==(const Treatment&) const = default;
 };
@@ -61,6 +65,7 @@ struct Reductions {
   bool symmetry = true;
   // Compare-and-swap or replace beside another operator is only a warning (A5), and costly to find.
   bool ignore_mixed_atomics = true;
+  bool eager_atomics = false;  // only for a search that tries every order of its moves
 };
 
 class Assumptions {
@@ -82,6 +87,13 @@ class Assumptions {
   // Throws Restart.
   void NoteEpoch(int window, std::uint32_t kinds);
 
+  // Of the call at a label: whether its atomic is taken to meet no other in an order that matters,
+  // and whether it is long, but has to land element by element. The notes throw Restart.
+  [[nodiscard]] bool is_eager(Label call) const { return (calls_[call] & kRaces) == 0; }
+  [[nodiscard]] bool lands_apart(Label call) const { return (calls_[call] & kApart) != 0; }
+  [[noreturn]] void NoteRace(Label call) { Weaken(call, kRaces); }
+  [[noreturn]] void NoteRival(Label call) { Weaken(call, kApart); }
+
   // Whether threads make calls whose order within their rank matters.
   [[nodiscard]] bool threads_synchronise() const { return threads_synchronise_; }
   void NoteThreadsSynchronise();
@@ -102,6 +114,9 @@ class Assumptions {
     Treatment treatment;
   };
 
+  enum : std::uint8_t { kRaces = 1, kApart = 2 };
+
+  [[noreturn]] void Weaken(Label call, std::uint8_t fact);
   void Widen(int variable, std::uint32_t uses, std::int64_t guards);
   [[nodiscard]] Treatment TreatmentOf(int variable) const;
 
@@ -110,6 +125,7 @@ class Assumptions {
   bool asserts_no_store_ = false;
   std::vector<Usage> variables_;
   std::vector<std::uint32_t> epochs_;
+  std::vector<std::uint8_t> calls_;
   bool threads_synchronise_ = false;
   bool refuted_ = false;
   bool widened_ = false;

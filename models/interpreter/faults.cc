@@ -33,9 +33,14 @@ std::string StatementName(Interpreter& vm) {
     case Code::kAlloc:
       return "alloc";
     case Code::kFail:
-      return "assert";
+      return vm.in_property ? "invariant" : "assert";
     case Code::kAtomicBegin:
       return "await";
+    case Code::kClaim:
+      return "whenever";
+    case Code::kInvoke:
+    case Code::kRespond:
+      return "operation";
     case Code::kFork:
       return "threads";
     case Code::kCall:
@@ -169,6 +174,29 @@ std::string Format(Interpreter& vm, const Phrase& phrase) {
     text += phrase.pieces[index + 1];
   }
   return text;
+}
+
+void ReportLasso(Interpreter& vm, const Lasso& lasso) {
+  sim::Finding finding{.kind = Kind::kDeadlock};
+  if (lasso.claim != nullptr) {
+    vm.Focus(vm.director, lasso.claim->label);
+    finding.sides = {Here(vm, "whenever")};
+    finding.message = fmt::format("{} holds, but on a fair schedule {} never follows",
+                                  lasso.claim->cause, lasso.claim->effect);
+  } else {
+    finding.sides = {DescribeWait(vm, lasso.starved, true)};
+    finding.sides[0].detail = "waits, or is repeated, for ever";
+    finding.message =
+        fmt::format(lasso.is_trap ? fmt::runtime("{} can be stuck for ever while others go on")
+                                  : fmt::runtime("{} can starve on a fair schedule"),
+                    finding.sides[0].place.who());
+  }
+  finding.advice = lasso.is_trap
+                       ? "from this state on, no schedule lets it get further"
+                       : "serve the ranks in the order that they come, or bound how often "
+                         "one can be overtaken or has to try again";
+  finding.notes = {{"the witness ends with one round of a cycle, and marks where that begins"}};
+  vm.monitor.Found(finding, true, nullptr);
 }
 
 void ReportDeadlock(Interpreter& vm, bool spinning) {

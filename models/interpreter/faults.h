@@ -17,4 +17,13 @@ std::string Format(Interpreter& vm, const Phrase& phrase);
 // For a state from which the ranks cannot all finish.
 void ReportDeadlock(Interpreter& vm, bool spinning);
 
+// What is wrong with a run that ends in a cycle: it starves an actor, or breaks a claim.
+struct Lasso {
+  std::size_t stem = 0;  // the moves before the cycle
+  Rank starved = 0;
+  const Claim* claim = nullptr;
+  bool is_trap = false;  // no schedule leaves it
+};
+void ReportLasso(Interpreter& vm, const Lasso& lasso);
+
 }  // namespace rmacheck::model

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/interpreter/fingerprint.h"
+#include "models/interpreter/linearizability.h"
 
 namespace rmacheck::model {
 namespace {
@@ -11,7 +12,7 @@ using sim::Mix;
 
 // clang-format off
 enum Topic : std::uint64_t {
-  kWorld = 100, kActor, kRegister, kBlock, kCall, kRequest, kThread, kPending, kCollective, kSignal,
+  kWorld = 100, kActor, kRegister, kBlock, kCall, kRequest, kThread, kPending, kCollective, kSignal, kEager,
 };
 // clang-format on
 
@@ -100,10 +101,11 @@ void AddPendingTo(const ModelState& model, sim::SymmetricHash& hasher, std::size
       });
   const std::uint64_t name =
       Mix(kPending, seniors, pending.label << 1 | (pending.receives ? 1 : 0));
-  std::uint64_t hash = Mix(name,
-                           pending.request << 10 | pending.unlanded << 2 |
-                               (pending.enabled ? 2 : 0) | (pending.begun ? 1 : 0),
-                           HashOfShape(pending.target));
+  std::uint64_t hash =
+      Mix(name,
+          std::uint64_t(pending.request) << 34 | std::uint64_t{pending.unlanded} << 2 |
+              (pending.enabled ? 2 : 0) | (pending.begun ? 1 : 0),
+          HashOfShape(pending.target));
   if (actor >= model.program().info.ranks && pending.target.exists())
     hash = Mix(hash, hasher.OrdinalOf(sim::EntryOf(pending.access.place)));
   if (pending.data)
@@ -135,6 +137,7 @@ int RequestOf(const ModelState& model, Rank actor, sim::CompletionGroup completi
 
 void MarkMoments(const ModelState& model, sim::SymmetricHash& hasher) {
   model.machine.MarkMoments(hasher);
+  for (const EagerAtomic& eager : model.eager_atomics) hasher.Mark(eager.issued);
   for (const Pending& pending : model.pending) {
     if (pending.origin() >= model.program().info.ranks && pending.target.exists())
       hasher.Mark(sim::EntryOf(pending.access.place));
@@ -142,7 +145,19 @@ void MarkMoments(const ModelState& model, sim::SymmetricHash& hasher) {
 }
 
 void AddTo(const ModelState& model, sim::SymmetricHash& hasher) {
-  hasher.Add(Mix(kWorld, model.stage, model.outcome, model.pruned), sim::kNobody);
+  hasher.Add(
+      Mix(kWorld, model.stage, model.outcome, (model.pruned ? 1 : 0) + (model.crashed ? 2 : 0),
+          model.owed + (model.history ? model.history->hash : 0)),
+      sim::kNobody);
+  for (const EagerAtomic& eager : model.eager_atomics) {
+    const Rank actor = eager.issued.rank;
+    const std::uint64_t name = Mix(kEager, eager.label, hasher.OrdinalOf(eager.issued),
+                                   HashOfShape(eager.target), eager.has_changed);
+    hasher.Add(name, actor, eager.target.start.arena);
+    if (!eager.has_changed) continue;
+    AddValue(hasher, name, actor, eager.old);
+    hasher.AddClock(name, eager.past, actor);
+  }
   for (Rank actor = 0; actor <= model.director(); ++actor) AddActor(model, hasher, actor);
   for (std::size_t position = 0; position < model.pending.size(); ++position)
     AddPendingTo(model, hasher, position);

@@ -24,6 +24,19 @@ std::shared_ptr<Contents> NewBlock(Context& context, std::int64_t size, Cell fil
   return std::make_shared<Contents>(size, filler);
 }
 
+Footprint PoolOf(Rank arena) { return {.arena = arena, .slot = -1}; }
+
+std::vector<std::int32_t> RecyclableSlots(Interpreter& vm, int variable, std::int64_t size) {
+  std::vector<std::int32_t> slots;
+  for (std::int32_t slot = 0; slot < std::ssize(vm.self().blocks); ++slot) {
+    const Block& block = vm.self().blocks[slot];
+    if (block.state == Block::State::kRecyclable && block.size == size &&
+        block.window == vm.program.variables[variable].window)
+      slots.push_back(slot);
+  }
+  return slots;
+}
+
 // Reports the live blocks that nothing leads to, and clears their slots and those of freed ones.
 void Collect(Interpreter& vm) {
   std::vector<std::vector<char>> reached;
@@ -48,6 +61,10 @@ void Collect(Interpreter& vm) {
                                                              : Storage::kThread;
     for (std::int32_t slot = 0; slot < vm.program.slots[static_cast<int>(storage)]; ++slot)
       reach(Pointer{number, slot}.value());
+    for (std::int32_t slot = 0; slot < std::ssize(actor.blocks); ++slot) {
+      if (actor.blocks[slot].state == Block::State::kRecyclable)
+        reach(Pointer{number, slot}.value());
+    }
   }
   for (const Pending& pending : vm.pending) {
     reach(pending.target.start.value());
@@ -68,7 +85,7 @@ void Collect(Interpreter& vm) {
   for (std::int32_t slot = 0; slot < std::ssize(vm.self().blocks); ++slot) {
     Block& block = vm.self().blocks[slot];
     if (reached[vm.current][slot] != 0 || block.state == Block::State::kAbsent) continue;
-    if (block.state == Block::State::kLive) ReportLeak(vm, vm.current, block);
+    if (block.state == Block::State::kLive && !vm.model.crashed) ReportLeak(vm, vm.current, block);
     vm.machine.ForgetBlock(vm.ProcessOf(vm.current), block.address);
     vm.monitor.Forget(vm.current, slot);
     block = {};
@@ -134,8 +151,21 @@ Value Allocate(Interpreter& vm, int variable, std::int64_t size) {
   return pointer;
 }
 
-void Free(Interpreter& vm, Value value) {
-  if (value.bits == 0) return;
+std::int64_t CountRecyclable(Interpreter& vm, int variable, std::int64_t size) {
+  Depend(vm, PoolOf(vm.current));
+  return std::max<std::int64_t>(std::ssize(RecyclableSlots(vm, variable, size)), 1);
+}
+
+Value Recycle(Interpreter& vm, int variable, std::int64_t size, std::int64_t choice) {
+  const std::vector<std::int32_t> slots = RecyclableSlots(vm, variable, size);
+  if (slots.empty()) return Allocate(vm, variable, size);
+  vm.self().blocks[slots[choice]].state = Block::State::kLive;
+  Remark(vm, "alloc gives a freed block out again");
+  return Pointer{vm.current, slots[choice]}.value();
+}
+
+bool Free(Interpreter& vm, Value value) {
+  if (value.bits == 0) return true;
   const Pointer pointer = PointerIn(vm, value);
   Block& block = vm.BlockOf(pointer);
   const Variable& variable = vm.program.variables[block.variable];
@@ -145,6 +175,14 @@ void Free(Interpreter& vm, Value value) {
          fmt::format("what is freed is not the start of an allocated block, but lies in `{}`",
                      variable.name),
          "free only what `alloc` returned, or a window variable that is `owned`");
+  }
+  if (variable.recycled) {
+    if (!TakeStep(vm)) return false;
+    Depend(vm, PoolOf(pointer.arena));
+    Remark(vm, fmt::format("frees `{}`", variable.name));
+    if (std::exchange(block.state, Block::State::kRecyclable) == Block::State::kRecyclable)
+      Fail(vm, Kind::kDoubleFree, "a block is freed twice", "give the block one owner");
+    return true;
   }
   const Rank owner = vm.ProcessOf(pointer.arena);
   const bool local = owner == vm.ProcessOf(vm.current);
@@ -163,6 +201,7 @@ void Free(Interpreter& vm, Value value) {
   block.contents.reset();
   block.attached &= event.op == Op::kFree;
   Call(vm, event);
+  return true;
 }
 
 void Attach(Interpreter& vm, Value value, int window, bool attach) {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 
 #include "models/interpreter/calls.h"
 #include "models/interpreter/faults.h"
+#include "models/interpreter/linearizability.h"
 #include "models/interpreter/memory.h"
 #include "models/interpreter/moves.h"
 
@@ -174,6 +176,15 @@ void End(Interpreter& vm) {
   vm.actors[parent].status = Status::kRunning;
 }
 
+void Crash(Interpreter& vm) {
+  std::erase_if(vm.pending, [&](const Pending& pending) {
+    return pending.origin() == vm.current && FamilyOf(pending.call->op) == Family::kOneSided;
+  });
+  vm.self().status = Status::kIdle;
+  vm.model.crashed = true;
+  Remark(vm, "crashes");
+}
+
 // False if the instruction has to wait for a move.
 bool Execute(Interpreter& vm, const Instruction& instruction) {
   Actor& actor = vm.self();
@@ -213,13 +224,19 @@ bool Execute(Interpreter& vm, const Instruction& instruction) {
     case Code::kLeaveScope:
       LeaveScope(vm, number);
       return true;
+    case Code::kCountFreed:
     case Code::kAlloc: {
       const std::int64_t count = vm.Plain(instruction.a);
       if (count < 0 || count > kLargestBlock / std::max<std::int64_t>(instruction.limit, 1)) {
         Fail(vm, Kind::kAssertion, fmt::format("a block of {} elements cannot be allocated", count),
              "a block holds up to 128 MiB");
       }
-      actor.registers[instruction.result] = Allocate(vm, number, count * instruction.limit);
+      const std::int64_t size = count * instruction.limit;
+      if (instruction.code == Code::kCountFreed && !TakeStep(vm)) return false;
+      actor.registers[instruction.result] =
+          instruction.code == Code::kCountFreed ? Value{CountRecyclable(vm, number, size)}
+          : instruction.b != kNoRegister        ? Recycle(vm, number, size, vm.Plain(instruction.b))
+                                                : Allocate(vm, number, size);
       return true;
     }
     case Code::kChoose:
@@ -253,17 +270,32 @@ bool Execute(Interpreter& vm, const Instruction& instruction) {
       actor.status = Status::kPruned;
       return true;
     case Code::kNote:
-      if (vm.context.journal != nullptr) {
-        Event event = NewEvent(vm, Op::kNote);
-        event.details =
-            std::make_shared<Details>(Details{.text = Format(vm, vm.program.phrases[number])});
-        vm.context.journal->Remark(event, vm.state.ranks[event.rank].place);
-      }
+      if (vm.context.journal != nullptr) Remark(vm, Format(vm, vm.program.phrases[number]));
       return true;
     case Code::kCall:
       return ExecuteCall(vm, vm.program.calls[number]);
     case Code::kFork:
       Fork(vm, number);
+      return true;
+    case Code::kProgress:
+      vm.context.progress |= std::uint64_t{1} << (vm.current % 64);
+      return true;
+    case Code::kCrash:
+      // Until this step, what it has in flight may land.
+      if (!TakeStep(vm)) return false;
+      Crash(vm);
+      return true;
+    case Code::kClaim:
+      if (IsTrue(vm, vm.Get(instruction.a))) vm.model.owed |= std::uint64_t{1} << number;
+      if (IsTrue(vm, vm.Get(instruction.b))) vm.model.owed &= ~(std::uint64_t{1} << number);
+      return true;
+    case Code::kInvoke:
+      // The later an operation begins, the fewer orders explain it.
+      if (!TakeStep(vm)) return false;
+      Invoke(vm);
+      return true;
+    case Code::kRespond:
+      Respond(vm);
       return true;
     case Code::kEnd:
       End(vm);
@@ -299,6 +331,20 @@ void Run(Interpreter& vm, Rank number) {
     if (!Execute(vm, next)) actor.pc = label;
     if (actor.atomic_depth == 0) vm.in_step = false;
   }
+}
+
+void RunAside(Interpreter& vm, Label entry) {
+  const std::tuple interrupted(vm.current, vm.label, vm.in_step);
+  Actor& director = vm.actors[vm.director];
+  director.status = Status::kRunning;
+  director.pc = entry;
+  vm.context.spins[vm.director] = {};
+  vm.model.stage = Stage::kFinally;
+  Run(vm, vm.director);
+  if (director.status != Status::kIdle)
+    Fail(vm, Kind::kAssertion, "this loop never ends", "nothing else runs meanwhile");
+  vm.model.stage = Stage::kBodies;
+  std::tie(vm.current, vm.label, vm.in_step) = interrupted;
 }
 
 bool IsTrue(Interpreter& vm, Value value) {

@@ -55,10 +55,13 @@ struct Interpreter final : sim::Observer {
   Label label = 0;
   bool trying = false;  // a guard, without any effect
   bool in_step = false;
+  bool in_property = false;
   Few<Watched, 3> watched;  // the buffers of the call that is being prepared
 };
 
 void Run(Interpreter& vm, Rank number);
+// Runs the director's code while the bodies stand still.
+void RunAside(Interpreter& vm, Label entry);
 bool IsTrue(Interpreter& vm, Value value);
 Value Compute(Interpreter& vm, const Instruction& instruction, Value a, Value b);
 bool GuardHolds(Interpreter& vm, Rank actor, Label pc, Register fetched, Value value);

@@ -120,7 +120,7 @@ bool UseMutex(Interpreter& vm, const CallSite& call) {
   const Span held = ScalarAt(vm, pointer, Scalar::kByte);
   const Span holder = ScalarAt(vm, {pointer.bits + 2, Tag::kPointer}, Scalar::kShort);
   const bool locks = call.op == Op::kAcquire;
-  if ((locks || !vm.context.partial_order) && !TakeStep(vm)) return false;
+  if ((locks || vm.context.fair || !vm.context.partial_order) && !TakeStep(vm)) return false;
   const Value me =
       vm.symmetry.colours()[vm.current] == 0 ? Value{vm.current} : Value{vm.current, Tag::kActor};
   if (locks) {
@@ -161,12 +161,12 @@ bool ExecuteCall(Interpreter& vm, const CallSite& call) {
     return false;
   }
   const bool among_threads = in_thread && !local && vm.assumptions.threads_synchronise();
-  if ((among_threads || !vm.context.partial_order) && !TakeStep(vm)) return false;
+  const bool releases = vm.context.fair && Unlocks(call.op);
+  if ((among_threads || releases || !vm.context.partial_order) && !TakeStep(vm)) return false;
   if (among_threads) Depend(vm, {.arena = sim::kProcessArena, .slot = vm.ProcessOf(vm.current)});
   switch (family) {
     case Family::kMemory:
-      Free(vm, vm.Get(call.arguments[0]));
-      return true;
+      return Free(vm, vm.Get(call.arguments[0]));
     case Family::kWindow:
       Attach(vm, vm.Get(call.arguments[0]), call.object, call.op == Op::kWinAttach);
       return true;

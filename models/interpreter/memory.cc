@@ -107,10 +107,11 @@ void RequireInside(Interpreter& vm, const Span& span) {
   });
 }
 
-void RequireOwnMemory(Interpreter& vm, const Span& span) {
+void RequireOwnMemory(Interpreter& vm, const Span& span, bool or_shared) {
   const Rank arena = span.start.arena;
   if (vm.current == vm.director || arena == vm.director ||
-      vm.ProcessOf(arena) == vm.ProcessOf(vm.current))
+      vm.ProcessOf(arena) == vm.ProcessOf(vm.current) ||
+      (or_shared && vm.program.variables[vm.BlockOf(span.start).variable].shared))
     return;
   Fail(vm, Kind::kOutOfBounds,
        fmt::format("rank {} directly uses `{}`, which is in rank {}'s memory",
@@ -265,8 +266,15 @@ Watch WatchOf(Interpreter& vm, Pointer pointer) {
 
 // The call about to be entered reads or writes it.
 void NoteBuffer(Interpreter& vm, const Span& span, bool writes) {
-  RequireOwnMemory(vm, span);
+  RequireOwnMemory(vm, span, false);
   const Block& block = vm.BlockOf(span.start);
+  if (const Treatment& treatment = vm.assumptions.of(block.variable);
+      writes && treatment.torn && (treatment.in_property || !vm.program.orders_bytes)) {
+    throw Overrun{fmt::format(
+        "a call writes `{}` at a moment that is not explored, but a property or a racy get reads "
+        "it; give the call another buffer, and copy from that",
+        vm.program.variables[block.variable].name)};
+  }
   if (span.start.arena == vm.director) {
     Fail(vm, Kind::kOutOfBounds,
          fmt::format("the global `{}` is no rank's memory",
@@ -290,16 +298,21 @@ bool NeedsStep(Interpreter& vm, const Span& span, bool writes) {
   const int variable = vm.BlockOf(span.start).variable;
   if (!vm.model.in_bodies()) {
     if (vm.model.stage == Stage::kFinally && span.start.arena != vm.director)
-      vm.assumptions.NoteUse(variable, use::kSeenByOthers, -1);
+      vm.assumptions.NoteUse(variable, use::kSeenByOthers | (vm.in_property ? use::kProperty : 0),
+                             -1);
     return false;
   }
   const bool own = span.start.arena == vm.current;
+  const bool shared = vm.program.variables[variable].shared;
+  const std::uint32_t seen = shared && !own ? use::kSeenByOthers : 0;
   vm.assumptions.NoteUse(
       variable,
-      writes ? (own ? use::kOwnStore : use::kPeerStore) : (own ? use::kOwnLoad : use::kPeerLoad),
-      vm.self().mutexes | (vm.self().atomic_depth > 0 ? kAtomicGuard : 0));
-  return span.start.arena == vm.director ? vm.assumptions.of(variable).written
-                                         : !vm.context.partial_order;
+      seen | (writes ? (own ? use::kOwnStore : use::kPeerStore)
+                     : (own ? use::kOwnLoad : use::kPeerLoad)),
+      (seen != 0 ? 0 : vm.self().mutexes) | (vm.self().atomic_depth > 0 ? kAtomicGuard : 0));
+  const Treatment& treatment = vm.assumptions.of(variable);
+  if (span.start.arena == vm.director) return treatment.written;
+  return !vm.context.partial_order || (writes && (treatment.torn || (shared && treatment.polled)));
 }
 
 void Access(Interpreter& vm, const Span& span, bool writes, std::optional<Value> stored) {
@@ -334,14 +347,11 @@ void Access(Interpreter& vm, const Span& span, bool writes, std::optional<Value>
     Call(vm, event);
   });
   if (global && writes && stored && vm.context.journal != nullptr) {
-    Event event = NewEvent(vm, Op::kNote);
-    event.details = std::make_shared<Details>(
-        Details{.text = fmt::format(
-                    "{} = {}",
-                    NameBytes(vm.program, block.variable,
-                              {span.start.offset, span.start.offset + span.size}),
-                    stored->tag == Tag::kPointer ? "a pointer" : std::to_string(stored->bits))});
-    vm.context.journal->Remark(event, vm.state.ranks[vm.current].place);
+    Remark(vm,
+           fmt::format("{} = {}",
+                       NameBytes(vm.program, block.variable,
+                                 {span.start.offset, span.start.offset + span.size}),
+                       stored->tag == Tag::kPointer ? "a pointer" : std::to_string(stored->bits)));
   }
 }
 

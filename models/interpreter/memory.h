@@ -9,7 +9,7 @@ Pointer PointerIn(Interpreter& vm, Value value);
 Pointer AddressOf(Interpreter& vm, int index);
 Rank RankIn(Interpreter& vm, Value value, std::int64_t ranks);
 void RequireInside(Interpreter& vm, const Span& span);
-void RequireOwnMemory(Interpreter& vm, const Span& span);
+void RequireOwnMemory(Interpreter& vm, const Span& span, bool or_shared = true);
 Span ScalarAt(Interpreter& vm, Value pointer, Scalar scalar);
 Span Resolve(Interpreter& vm, const Operand& operand);
 SharedBytes Read(Interpreter& vm, const Span& span);
@@ -30,7 +30,11 @@ void Access(Interpreter& vm, const Span& span, bool writes, std::optional<Value>
 void EnterScope(Interpreter& vm, Rank arena, int index);
 void LeaveScope(Interpreter& vm, int variable);
 Value Allocate(Interpreter& vm, int variable, std::int64_t size);
-void Free(Interpreter& vm, Value value);
+// The choices that a recycling `alloc` has, and making one of them.
+std::int64_t CountRecyclable(Interpreter& vm, int variable, std::int64_t size);
+Value Recycle(Interpreter& vm, int variable, std::int64_t size, std::int64_t choice);
+// False if it has to wait for a move.
+bool Free(Interpreter& vm, Value value);
 void Attach(Interpreter& vm, Value value, int window, bool attach);
 void ReportLeak(Interpreter& vm, Rank arena, const Block& block);
 

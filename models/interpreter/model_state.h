@@ -18,8 +18,10 @@
 
 namespace rmacheck::model {
 
-// An atomic operation on more elements lands in two halves.
-inline constexpr std::int64_t kMostElementsApart = 8;
+// An atomic on more elements than the first lands in two halves, until it is seen to meet another.
+// Past the second, everything does.
+inline constexpr std::int64_t kFewElements = 8;
+inline constexpr std::int64_t kMostElementsApart = 31;
 
 // Each thread has addresses of its own, from its number times this.
 inline constexpr std::int64_t kAddressesOfAThread = std::int64_t{1} << 44;
@@ -51,6 +53,8 @@ struct Context {
   bool partial_order;
   // Calls that MPI may or may not buffer wait, unless a move lets them go.
   bool thorough = false;
+  // Fairness depends on the states in which others cannot go on, so a release is a move.
+  bool fair = false;
   std::function<bool()> out_of_time;
   Journal* journal = nullptr;
 
@@ -64,6 +68,7 @@ struct Context {
   std::int64_t work_before_reading = 0;
   std::int64_t last_instruction = 0;  // that the current move may take
   std::vector<Spin> spins;            // by actor
+  std::uint64_t progress = 0;         // a bit for each actor that has come round a loop without end
   std::vector<Value> trial_registers;
   std::vector<sim::Choice> choices;
 };
@@ -102,7 +107,7 @@ enum class Outcome : std::uint8_t {
 enum class Status : std::uint8_t { kIdle, kRunning, kAtStep, kYielded, kInCall, kJoining, kPruned };
 
 struct Block {
-  enum class State : std::uint8_t { kAbsent, kLive, kFreed };
+  enum class State : std::uint8_t { kAbsent, kLive, kFreed, kRecyclable };
 
   SharedBytes contents;
   std::int64_t address = 0;
@@ -152,15 +157,35 @@ struct Pending : sim::PendingOperation {
   Value peer;
   std::int64_t tag = 0;
 
-  // It lands in parts: each element of a short atomic, each half of a long one, or a whole put.
-  [[nodiscard]] int parts() const;
-  [[nodiscard]] std::int64_t FirstOf(int part) const { return part * target.count() / parts(); }
+  int parts = 1;  // that land by themselves, such as the elements of an atomic
+
+  [[nodiscard]] std::int64_t FirstOf(int part) const { return part * target.count() / parts; }
   [[nodiscard]] Span Part(int part) const;
   [[nodiscard]] bool Overlaps(const Pending& other) const { return target.Overlaps(other.target); }
   [[nodiscard]] bool ComesFrom(const sim::CallInstance& place) const {
     return access.place.SameCall(place);
   }
 };
+
+// An atomic that has landed without a move. It is kept until a move has followed it.
+struct EagerAtomic {
+  Label label = 0;
+  sim::Stamp issued;
+  Span target;
+  Value old;
+  bool has_changed = false;
+  sim::Clock past;  // if it has
+};
+
+struct History;
+
+// Whether a network that orders writes delivers the second after the first.
+inline bool FollowsOnWire(const sim::Access& first, const sim::Access& second) {
+  return first.kind.role == sim::Role::kTarget && second.kind.role == sim::Role::kTarget &&
+         first.kind.writes && second.kind.writes && first.place.rank == second.place.rank &&
+         first.kind.object == second.kind.object && first.kind.target == second.kind.target &&
+         first.place.index < second.place.index;
+}
 
 // The parts that ranks have given to one collective call.
 struct CollectiveData {
@@ -193,9 +218,13 @@ struct ModelState {
   std::vector<Actor> actors;  // as the machine numbers them, and then the director
   std::vector<Pending> pending;
   std::vector<CollectiveData> collectives;
+  std::vector<EagerAtomic> eager_atomics;
+  std::shared_ptr<const History> history;
+  std::uint64_t owed = 0;  // a bit for each claim whose cause has held, and not its effect since
   std::int64_t next_id = 1;
   Stage stage = Stage::kGlobals;
   Outcome outcome = Outcome::kRunning;
+  bool crashed = false;
   bool pruned = false;  // an `assume` has failed, so no later waiting is the model's fault
 };
 

@@ -45,6 +45,10 @@ class Monitor {
   // The current move comes after all that `clock` has observed. The first such clock of a move
   // holds only what had to happen for the move to be asked for.
   virtual void Stepped(const sim::Clock& clock) = 0;
+  // The current move has taken along an eager atomic, which comes after all this.
+  virtual void TookAlong(const sim::Clock& clock) = 0;
+  // An ordered network has delivered this many bytes of a write.
+  virtual void Delivered(const sim::Access& write, std::int64_t bytes) = 0;
   // Returns what comes before the current move because of this footprint, or null.
   virtual const sim::Clock* Touched(const Footprint& footprint) = 0;
 

@@ -146,6 +146,13 @@ void RemarkOnOrder(Interpreter& vm, Op op) {
   vm.context.journal->Remark(NewEvent(vm, op), vm.state.ranks[vm.current].place);
 }
 
+void Remark(Interpreter& vm, std::string text) {
+  if (vm.context.journal == nullptr) return;
+  Event event = NewEvent(vm, Op::kNote);
+  event.details = std::make_shared<Details>(Details{.text = std::move(text)});
+  vm.context.journal->Remark(event, vm.state.ranks[event.rank].place);
+}
+
 void Depend(Interpreter& vm, const Footprint& footprint) {
   if (const sim::Clock* before = vm.monitor.Touched(footprint))
     vm.machine.Observe(vm.current, *before);
@@ -153,6 +160,7 @@ void Depend(Interpreter& vm, const Footprint& footprint) {
 
 void Make(Interpreter& vm, const Move& move) {
   ++vm.context.moves;
+  vm.context.progress = 0;
   vm.context.last_instruction = vm.context.instructions + kMostInstructions;
   try {
     if (move.actor >= 0) Apply(vm, move);

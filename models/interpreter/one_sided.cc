@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "models/interpreter/calls.h"
+#include "models/interpreter/eager_atomics.h"
 #include "models/interpreter/faults.h"
 #include "models/interpreter/memory.h"
 #include "models/interpreter/moves.h"
@@ -33,10 +34,27 @@ std::int64_t Packed(const Contents& data) {
   return static_cast<std::int64_t>(bits);
 }
 
+bool IsRacy(const CallSite& call) { return (call.flags & flag::kRelaxed) != 0; }
+
+// A struct moves as bytes, but is torn only between its words.
+std::int64_t ElementsOf(const Pending& pending) {
+  const std::int64_t count = pending.target.count();
+  const bool is_of_words = !IsAtomic(pending.call->op) && pending.target.scalar == Scalar::kByte &&
+                           count > kFewElements && count % 4 == 0;
+  return is_of_words ? count / 4 : count;
+}
+
+int PartsOf(Interpreter& vm, const Pending& pending, const Treatment& treatment) {
+  if (!IsAtomic(pending.call->op) && !treatment.torn) return 1;
+  const std::int64_t elements = ElementsOf(pending);
+  const bool apart = elements <= kFewElements || vm.assumptions.lands_apart(pending.label);
+  return apart && elements <= kMostElementsApart ? static_cast<int>(elements) : 2;
+}
+
 std::uint32_t TargetUses(const CallSite& call, bool own) {
   const std::uint32_t seen = own ? 0 : use::kSeenByOthers;
   if (call.op == Op::kPut) return use::kOtherWrite;
-  if (call.op == Op::kGet) return use::kOtherRead | seen;
+  if (call.op == Op::kGet) return (IsRacy(call) ? use::kRacyRead : use::kOtherRead) | seen;
   if (Fetches(call.op)) return use::Update(call.reduction) | use::kFetch | seen;
   return use::Update(call.reduction) | (call.reduction == Reduction::kReplace ? 0 : seen);
 }
@@ -64,38 +82,28 @@ void NoteFetched(Interpreter& vm, const Pending& pending, const Contents& data) 
   event->fetched = Packed(data);
 }
 
-// Rule 20: whether an earlier operation of the same origin has yet to land on these bytes.
-bool MustWait(Interpreter& vm, std::size_t position, int part) {
-  const Pending& pending = vm.pending[position];
-  for (const Pending& earlier : std::span(vm.pending).first(position)) {
-    if (earlier.unlanded == 0 || !pending.IsOrderedAfter(earlier)) continue;
-    const Span bytes = pending.Part(part);
-    for (int other = 0; earlier.unlanded >> other != 0; ++other) {
-      if ((earlier.unlanded >> other & 1) != 0 && bytes.Overlaps(earlier.Part(other))) return true;
-    }
-  }
-  return false;
-}
-
 void BeginAtTarget(Interpreter& vm, std::size_t position, const sim::Access& access,
                    const sim::StartClocks& past) {
   Pending& pending = vm.pending[position];
   Watch watch = WatchOf(vm, pending.target.start);
   watch.transfer = pending.lock();
-  if (watch.tracking != Tracking::kNone) vm.monitor.Began(access, past, watch);
+  const bool is_racy = IsRacy(*pending.call);
+  if (watch.tracking != Tracking::kNone && !is_racy) vm.monitor.Began(access, past, watch);
   const std::pair focus(vm.current, vm.label);
   vm.Focus(pending.origin(), pending.label);
   const Treatment& treatment = vm.assumptions.of(watch.variable);
-  if (pending.call->op == Op::kGet || (pending.call->op == Op::kPut && !treatment.polled)) {
+  if ((pending.call->op == Op::kGet && !is_racy) ||
+      (pending.call->op == Op::kPut && !treatment.polled)) {
     const SharedBytes data = pending.data ? pending.data : Read(vm, pending.target);
     Write(vm, pending.data ? pending.target : pending.destination, *data);
     if (!pending.data) NoteFetched(vm, pending, *data);
     vm.pending.erase(vm.pending.begin() + static_cast<std::ptrdiff_t>(position));
   } else {
-    const int parts = pending.parts();
+    const int parts = pending.parts = PartsOf(vm, pending, treatment);
     pending.Begin(access, past, parts);
+    CheckEagerAtomics(vm, pending);
     const bool alone = access.kind.lock == sim::LockMode::kExclusive && !treatment.polled &&
-                       !vm.state.ProcessOf(pending.origin()).threaded;
+                       !vm.program.can_crash && !vm.state.ProcessOf(pending.origin()).threaded;
     bool at_once =
         vm.context.partial_order && !vm.instruction().awaits && (alone || treatment.commutes);
     for (int part = 0; at_once && part < parts; ++part) at_once = !MustWait(vm, position, part);
@@ -108,10 +116,14 @@ void BeginAtTarget(Interpreter& vm, std::size_t position, const sim::Access& acc
 // on them is in flight at the same time.
 void NoteRivals(Interpreter& vm, const Pending& pending, int part) {
   const auto is_long = [](const Pending& each) {
-    return IsAtomic(each.call->op) && each.target.count() > kMostElementsApart;
+    return each.parts > 1 && each.parts < ElementsOf(each);
+  };
+  const auto take_apart = [&](const Pending& each) {
+    if (ElementsOf(each) <= kMostElementsApart) vm.assumptions.NoteRival(each.label);
+    vm.context.landed_at_once.insert(each.access.place.site);
   };
   if (is_long(pending) && vm.assumptions.of(vm.BlockOf(pending.target.start).variable).polled)
-    vm.context.landed_at_once.insert(pending.access.place.site);
+    take_apart(pending);
   for (const Pending& rival : vm.pending) {
     if (rival.unlanded == 0 || rival.origin() == pending.origin() ||
         (!is_long(pending) && !is_long(rival)))
@@ -123,7 +135,7 @@ void NoteRivals(Interpreter& vm, const Pending& pending, int part) {
                                            !Fetches(pending.call->op) && !Fetches(rival.call->op)));
     for (int other = 0; !commute && rival.unlanded >> other != 0; ++other) {
       if ((rival.unlanded >> other & 1) != 0 && pending.Part(part).Overlaps(rival.Part(other)))
-        vm.context.landed_at_once.insert((is_long(pending) ? pending : rival).access.place.site);
+        take_apart(is_long(pending) ? pending : rival);
     }
   }
 }
@@ -155,19 +167,16 @@ std::optional<Value> Updated(Interpreter& vm, const Pending& pending, std::int64
   });
 }
 
-// A fetch that neither ends its wait nor changes memory leads back to where it started.
-bool WouldEndWait(Interpreter& vm, const Pending& pending) {
-  vm.Focus(pending.origin(), pending.label);
-  const Register result = vm.instruction().result;
-  const Value old = Peek(vm, pending.target);
-  if (old.tag == Tag::kUnwritten || old.tag == Tag::kTail) return true;
-  if (pending.call->reduction != Reduction::kNoOp) {
-    if (pending.call->reduction != Reduction::kReplace && pending.call->op != Op::kCompareAndSwap)
-      return true;
-    const std::optional<Value> updated = Updated(vm, pending, 0, old);
-    if (updated && (updated->bits != old.bits || updated->tag != old.tag)) return true;
-  }
-  return GuardHolds(vm, pending.origin(), pending.label + 2, result, old);
+void LandPlainPart(Interpreter& vm, const Pending& pending, int part, bool as_move) {
+  const Span place = pending.Part(part);
+  const bool puts = pending.call->op == Op::kPut;
+  place.ForEachPiece([&](ByteRange piece, std::int64_t) {
+    if (as_move) Depend(vm, {place.start.arena, place.start.slot, piece, puts});
+  });
+  const std::int64_t first = pending.FirstOf(part);
+  if (puts) return Write(vm, place, *pending.data, first * SizeOf(place.scalar));
+  const std::int64_t end = std::min(pending.FirstOf(part + 1), pending.destination.count());
+  if (first < end) Write(vm, pending.destination.Elements(first, end), *Read(vm, place));
 }
 
 void LandElement(Interpreter& vm, Pending& pending, std::int64_t element, bool as_move) {
@@ -196,13 +205,8 @@ void LandElement(Interpreter& vm, Pending& pending, std::int64_t element, bool a
 
 }  // namespace
 
-int Pending::parts() const {
-  if (call->op == Op::kPut) return 1;
-  return target.count() <= kMostElementsApart ? static_cast<int>(target.count()) : 2;
-}
-
 Span Pending::Part(int part) const {
-  return parts() == 1 ? target : target.Elements(FirstOf(part), FirstOf(part + 1));
+  return parts == 1 ? target : target.Elements(FirstOf(part), FirstOf(part + 1));
 }
 
 void Issue(Interpreter& vm, const CallSite& call) {
@@ -346,8 +350,13 @@ void Interpreter::Began(const sim::Access& access, const sim::StartClocks& past,
         if (each.process != access.space || access.bytes.begin() < each.watch.base ||
             access.bytes.begin() >= each.end)
           continue;
-        if (each.watch.tracking != Tracking::kNone) monitor.Began(access, past, each.watch);
-        return;
+        if (each.watch.tracking == Tracking::kNone) return;
+        if (!program.variables[each.watch.variable].shared)
+          return monitor.Began(access, past, each.watch);
+        // The machine knows only the address in the rank's own copy.
+        sim::Access of_owner = access;
+        of_owner.space = each.watch.arena;
+        return monitor.Began(of_owner, past, each.watch);
       }
   }
 }
@@ -370,13 +379,47 @@ Value Reduce(Interpreter& vm, Reduction reduction, Scalar scalar, Value old, Val
   return {Wrap(static_cast<std::int64_t>(*result), scalar)};
 }
 
+// Rule 20: whether an earlier operation of the same origin has yet to land on these bytes.
+// An ordered network holds writes back for more.
+bool MustWait(Interpreter& vm, std::size_t position, int part) {
+  const Pending& pending = vm.pending[position];
+  const bool writes = pending.access.kind.writes;
+  if (writes && vm.program.orders_bytes && (pending.unlanded & ((1U << part) - 1)) != 0)
+    return true;
+  for (const Pending& earlier : std::span(vm.pending).first(position)) {
+    if (earlier.unlanded == 0) continue;
+    if (vm.program.orders_writes && FollowsOnWire(earlier.access, pending.access)) return true;
+    if (!pending.IsOrderedAfter(earlier)) continue;
+    const Span bytes = pending.Part(part);
+    for (int other = 0; earlier.unlanded >> other != 0; ++other) {
+      if ((earlier.unlanded >> other & 1) != 0 && bytes.Overlaps(earlier.Part(other))) return true;
+    }
+  }
+  return false;
+}
+
+// A fetch that neither ends its wait nor changes memory leads back to where it started.
+bool WouldEndWait(Interpreter& vm, const Pending& pending, Value old) {
+  vm.Focus(pending.origin(), pending.label);
+  const Register result = vm.instruction().result;
+  if (old.tag == Tag::kUnwritten || old.tag == Tag::kTail) return true;
+  if (pending.call->reduction != Reduction::kNoOp) {
+    if (pending.call->reduction != Reduction::kReplace && pending.call->op != Op::kCompareAndSwap)
+      return true;
+    const std::optional<Value> updated = Updated(vm, pending, 0, old);
+    if (updated && (updated->bits != old.bits || updated->tag != old.tag)) return true;
+  }
+  return GuardHolds(vm, pending.origin(), pending.label + 2, result, old);
+}
+
 void ListLandings(Interpreter& vm, std::vector<Move>& moves) {
   for (std::size_t position = 0; position < vm.pending.size(); ++position) {
     const Pending& pending = vm.pending[position];
     const Instruction& issue = vm.program.code[pending.label];
     for (int part = 0; pending.unlanded >> part != 0; ++part) {
       if ((pending.unlanded >> part & 1) == 0) continue;
-      if (issue.awaits && !WouldEndWait(vm, pending)) continue;
+      if (issue.awaits) vm.Focus(pending.origin(), pending.label);
+      if (issue.awaits && !WouldEndWait(vm, pending, Peek(vm, pending.target))) continue;
       if (MustWait(vm, position, part)) continue;
       moves.push_back({.kind = Move::Kind::kLand,
                        .optional = !HasToLand(vm, pending),
@@ -391,20 +434,23 @@ void ListLandings(Interpreter& vm, std::vector<Move>& moves) {
 void Land(Interpreter& vm, std::size_t position, int part, bool as_move) {
   Pending& pending = vm.pending[position];
   vm.Focus(pending.origin(), pending.label);
+  FollowEagerWrites(vm, pending);
   if (as_move) vm.monitor.Stepped(pending.past);
   if (as_move) NoteRivals(vm, pending, part);
-  if (pending.call->op == Op::kPut) {
-    const Pointer start = pending.target.start;
-    pending.target.ForEachPiece([&](ByteRange piece, std::int64_t) {
-      if (as_move) Depend(vm, {start.arena, start.slot, piece});
-    });
-    Write(vm, pending.target, *pending.data);
+  if (!IsAtomic(pending.call->op)) {
+    LandPlainPart(vm, pending, part, as_move);
   } else {
     for (std::int64_t element = pending.FirstOf(part); element < pending.FirstOf(part + 1);
          ++element)
       LandElement(vm, pending, element, as_move);
   }
-  pending.unlanded &= ~(1 << part);
+  pending.unlanded &= ~(1U << part);
+  if (as_move && pending.access.kind.writes &&
+      (vm.program.orders_bytes || (vm.program.orders_writes && pending.unlanded == 0))) {
+    const std::int64_t elements =
+        pending.unlanded == 0 ? pending.target.count() : pending.FirstOf(part + 1);
+    vm.monitor.Delivered(pending.access, elements * SizeOf(pending.target.scalar));
+  }
   if (pending.unlanded != 0) return;
   for (Actor& actor : vm.actors) {
     if (actor.blocked_by == pending.id) actor.blocked_by = 0;

@@ -1,9 +1,13 @@
 #include "models/interpreter/calls.h"
+#include "models/interpreter/eager_atomics.h"
+#include "models/interpreter/faults.h"
 #include "models/interpreter/memory.h"
 #include "models/interpreter/messages.h"
 #include "models/interpreter/moves.h"
 
+#include <fmt/core.h>
 #include <algorithm>
+#include <bit>
 
 namespace rmacheck::model {
 namespace {
@@ -137,12 +141,24 @@ void CloseEverything(Interpreter& vm) {
   for (Rank rank = 0; rank < vm.program.info.ranks; ++rank) vm.machine.Finish(rank, vm);
 }
 
+void CheckProperties(Interpreter& vm, bool at_end) {
+  vm.in_property = true;
+  RunAside(vm, vm.program.properties.value_or(0));
+  vm.in_property = false;
+  if (!at_end || vm.model.owed == 0) return;
+  const Claim& claim = vm.program.claims[std::countr_zero(vm.model.owed)];
+  vm.Focus(vm.director, claim.label);
+  Fail(vm, sim::Kind::kAssertion,
+       fmt::format("{} has held, but the run ends without {}", claim.cause, claim.effect),
+       "the witness shows the run");
+}
+
 void NextStage(Interpreter& vm) {
   if (vm.model.stage == Stage::kFinally) {
     for (Rank arena = 0; arena < vm.director; ++arena) {
       for (const Block& block : vm.actors[arena].blocks) {
         const Variable& variable = vm.program.variables[block.variable];
-        if (block.state == Block::State::kLive &&
+        if (block.state == Block::State::kLive && !vm.model.crashed &&
             (variable.owned || variable.storage == Storage::kHeap)) {
           ReportLeak(vm, arena, block);
         }
@@ -155,7 +171,11 @@ void NextStage(Interpreter& vm) {
   const Label entry = vm.program.entries[static_cast<int>(vm.model.stage)];
   vm.Focus(vm.director, entry);
   if (vm.model.stage == Stage::kBodies) OpenEverything(vm);
-  if (vm.model.stage == Stage::kClosing) return CloseEverything(vm);
+  if (vm.model.stage == Stage::kClosing) {
+    // Closing is collective.
+    if (!vm.model.crashed) CloseEverything(vm);
+    return;
+  }
   const bool by_ranks = vm.model.stage == Stage::kRankVariables || vm.model.stage == Stage::kBodies;
   for (Actor& actor : by_ranks ? std::span(vm.actors).first(vm.program.info.ranks)
                                : std::span(vm.actors).last(1)) {
@@ -210,7 +230,8 @@ void Settle(Interpreter& vm) {
       if (vm.actors[actor].blocked_by == 0) moved |= Advance(vm, actor);
       busy |= vm.model.IsActive(actor);
     }
-    if (moved || PairForcedMessages(vm) || LeaveBufferedCalls(vm)) continue;
+    if (moved || PairForcedMessages(vm) || LandEagerly(vm) || LeaveBufferedCalls(vm)) continue;
+    if (vm.program.properties && vm.model.in_bodies()) CheckProperties(vm, !busy);
     if (busy) return;
     NextStage(vm);
   }

@@ -24,7 +24,7 @@ std::vector<Row> Rows() {
   // clang-format off
   return {
       {{kPut}, "T", "S", "", "TARGET @ RANK <- SOURCE"},
-      {{kGet}, "D", "T", "", "BUFFER <- TARGET @ RANK"},
+      {{kGet}, "D", "T", "racy", "BUFFER <- TARGET @ RANK [racy]"},
       {{kAccumulate}, "T", "S", "with", "TARGET @ RANK <- SOURCE [with OPERATOR]"},
       {{kGetAccumulate, kFetchAndOp}, "D", "Ts", "with",
        "RESULT <- TARGET @ RANK, SOURCE [with OPERATOR]"},
@@ -131,6 +131,7 @@ std::int64_t FlagOfClause(std::string_view clause) {
   static const std::map<std::string_view, std::int64_t> kFlags = {{"shared", 0},
                                                                   {"exclusive", flag::kExclusive},
                                                                   {"nocheck", flag::kNoCheck},
+                                                                  {"racy", flag::kRelaxed},
                                                                   {"nostore", flag::kNoStore},
                                                                   {"noput", flag::kNoPut},
                                                                   {"noprecede", flag::kNoPrecede},

@@ -285,7 +285,8 @@ Node ExpressionParser::Primary() {
     Node type = Type();
     const bool exposed = Accept("exposed");
     Node window = exposed && Accept("in") ? Name("a window") : Node();
-    return Make(Kind::kAlloc, token.at, {std::move(type), std::move(window)}, {}, exposed);
+    return Make(Kind::kAlloc, token.at, {std::move(type), std::move(window)},
+                Accept("recycled") ? "recycled" : "", exposed);
   }
   static const std::map<Token::Kind, Kind> kLeaves = {{Token::Kind::kInteger, Kind::kInteger},
                                                       {Token::Kind::kReal, Kind::kReal},

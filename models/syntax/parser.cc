@@ -10,8 +10,9 @@ namespace rmacheck::model {
 namespace {
 
 const std::vector<std::string> kDeclarationWords = {
-    "param", "const", "ranks", "big_endian", "struct", "window", "var",  "global",
-    "mutex", "file",  "comm",  "fn",         "setup",  "each",   "rank", "finally"};
+    "param",  "const",   "ranks",   "big_endian", "struct",   "window", "var",
+    "global", "mutex",   "file",    "comm",       "fn",       "setup",  "each",
+    "rank",   "finally", "network", "invariant",  "whenever", "spec"};
 const std::vector<std::string> kStatementWords = {
     "let",    "var",    "const",   "if",    "while",  "loop",   "for",       "break",  "continue",
     "return", "atomic", "threads", "await", "assert", "assume", "reachable", "expect", "note"};
@@ -63,12 +64,14 @@ class Parser : ExpressionParser {
       } else if (!node[3] && Accept("in")) {
         node.children[3] = Name("a name for the window");
       } else if (Accept("owned")) {
-        node.number = 1;
+        node.number |= Node::kOwned;
+      } else if (Accept("shared")) {
+        node.number |= Node::kShared;
       } else if (AtStatementEnd()) {
         return node;
       } else {
         FailExpected("the end of the line",
-                     "write: window NAME: TYPE [= VALUE] [on rank R] [in WINDOW] [owned]");
+                     "write: window NAME: TYPE [= VALUE] [on rank R] [in WINDOW] [owned|shared]");
       }
     }
   }
@@ -115,6 +118,33 @@ class Parser : ExpressionParser {
     return Named(Kind::kFunction, name, {std::move(list), Accept("->") ? Type() : Node(), Block()});
   }
 
+  Node Network(Position start) {
+    constexpr std::string_view kUsage = "write: network orders writes, or: network orders bytes";
+    Expect("orders", kUsage);
+    if (!Sees("writes") && !Sees("bytes")) FailExpected("'writes' or 'bytes'", kUsage);
+    return Make(Kind::kNetwork, start, {}, Take().text);
+  }
+
+  Node Property(Kind kind, Position start) {
+    Node claim = kind == Kind::kInvariant ? Assertion(start) : Expression();
+    if (kind == Kind::kWhenever) {
+      Expect("eventually", "write: whenever CONDITION eventually CONDITION");
+      claim = Make(Kind::kList, start, {std::move(claim), Expression()});
+    }
+    return Make(kind, start, {std::move(claim), Accept("for") ? ForHead(start) : Node()});
+  }
+
+  Node Specification(Position start) {
+    Expect("{");
+    std::vector<Node> parts;
+    for (SkipLineEnds(); !Accept("}"); SkipLineEnds()) {
+      if (!Sees("var") && !Sees("fn")) FailExpected("'var', 'fn' or '}'");
+      parts.push_back(Take().text == "var" ? Variable(Kind::kGlobal) : Function());
+      if (!AtStatementEnd()) FailExpected("the end of the line");
+    }
+    return Make(Kind::kSpecification, start, std::move(parts));
+  }
+
   Node Declaration() {
     const Position start = Peek().at;
     if (Accept("param"))
@@ -130,6 +160,10 @@ class Parser : ExpressionParser {
     if (Accept("mutex")) return Mutex();
     if (Accept("file")) return File();
     if (Accept("fn")) return Function();
+    if (Accept("network")) return Network(start);
+    if (Accept("invariant")) return Property(Kind::kInvariant, start);
+    if (Accept("whenever")) return Property(Kind::kWhenever, start);
+    if (Accept("spec")) return Specification(start);
     if (Accept("setup")) return Make(Kind::kSetup, start, {Block()});
     if (Accept("finally")) return Make(Kind::kFinally, start, {Block()});
     if (Accept("rank")) return Make(Kind::kBody, start, {ExpressionOrRange(), Block()});
@@ -183,14 +217,19 @@ class Parser : ExpressionParser {
     return Make(Kind::kIf, start, {std::move(condition), std::move(then), std::move(otherwise)});
   }
 
-  Node For(Position start) {
+  Node ForHead(Position start) {
     constexpr std::string_view kUsage = "write: for i in 0..N { }";
     if (Sees("(")) FailExpected("a name", kUsage);
     const std::string name = Word("a name").text;
     Expect("in", kUsage);
     Node range = ExpressionOrRange();
     if (range.kind != Kind::kRange) source_.Fail(range.at, "expected a range", kUsage);
-    return Make(Kind::kFor, start, {std::move(range), Block()}, name);
+    return Make(Kind::kFor, start, {std::move(range)}, name);
+  }
+
+  Node For(Position start) {
+    Node head = ForHead(start);
+    return Make(Kind::kFor, start, {std::move(head.children[0]), Block()}, head.text);
   }
 
   Node Message() {
@@ -199,20 +238,22 @@ class Parser : ExpressionParser {
     return Make(Kind::kString, token.at, {}, token.text);
   }
 
+  Node Assertion(Position start) {
+    Node condition = Expression();
+    Node message;
+    if (Accept(",")) {
+      SkipLineEnds();
+      message = Message();
+    }
+    return Make(Kind::kAssert, start, {std::move(condition), std::move(message)});
+  }
+
   Node Check(Position start) {
     if (Accept("assume")) return Make(Kind::kAssume, start, {Expression()});
     if (Accept("reachable")) {
       return Make(Kind::kReachable, start, {AtStatementEnd() ? Node() : Expression()});
     }
-    if (Accept("assert")) {
-      Node condition = Expression();
-      Node message;
-      if (Accept(",")) {
-        SkipLineEnds();
-        message = Message();
-      }
-      return Make(Kind::kAssert, start, {std::move(condition), std::move(message)});
-    }
+    if (Accept("assert")) return Assertion(start);
     Expect("expect");
     Node equation = Expression();
     if (equation.kind != Kind::kBinary || equation.text != "==") {
@@ -264,6 +305,8 @@ class Parser : ExpressionParser {
     if (Peek(1).kind == Token::Kind::kString && Accept("note")) {
       return Make(Kind::kNote, start, {Message()});
     }
+    if ((Peek(1).kind == Token::Kind::kLineEnd || Sees("}", 1)) && Accept("crash"))
+      return Make(Kind::kCrash, start);
     return CallAhead() != nullptr ? Call() : Assignment(start);
   }
 };

@@ -32,7 +32,7 @@ struct Node {
     kAt,           // place, rank
     kCast,         // operand, type
     kLayout,       // place, application
-    kAlloc,        // type, window?; `number` is 1 if exposed
+    kAlloc,        // type, window?; `number` is 1 if exposed; `text` may be "recycled"
     kChoose,       // a range, or values
     kCall,         // list left of the arrow, list right of it, list of clauses
     kClause,       // operand?
@@ -56,20 +56,27 @@ struct Node {
     kReachable,  // condition?
     kExpect,     // actual, expected
     kNote,       // message
+    kCrash,
 
-    kParam,      // default
-    kRanks,      // count
-    kBigEndian,  // condition
-    kStruct,     // kVar for each field
-    kWindow,     // type, value?, home?, window?; `number` is 1 if owned
-    kGlobal,     // type, value?
-    kFile,       // type?, value?
-    kComm,       // colour
-    kFunction,   // list of kVar, result type?, body
-    kSetup,      // body
-    kBody,       // rank or range?, body
-    kFinally,    // body
+    kParam,          // default
+    kRanks,          // count
+    kBigEndian,      // condition
+    kStruct,         // kVar for each field
+    kWindow,         // type, value?, home?, window?; `number` has kOwned and kShared
+    kGlobal,         // type, value?
+    kFile,           // type?, value?
+    kComm,           // colour
+    kFunction,       // list of kVar, result type?, body
+    kSetup,          // body
+    kBody,           // rank or range?, body
+    kFinally,        // body
+    kNetwork,        // `text` says what it keeps in order
+    kInvariant,      // kAssert, kFor? without a body
+    kWhenever,       // list of cause and effect, kFor? without a body
+    kSpecification,  // kGlobal and kFunction for each part
   };
+
+  static constexpr std::int64_t kOwned = 1, kShared = 2;
 
   Kind kind = Kind::kNone;
   Position at;

@@ -100,6 +100,12 @@ void AccessRecorder::Flush() {
   const bool only_polled = thread.buffer.HasOnlyPolled();
   std::deque<AccessGroup> groups = thread.buffer.Take();
   const auto awaited = std::exchange(thread.awaited, {});
+  for (const AccessGroup& group : groups) {
+    if (group.stretch.kind != WatchedMemory::Kind::kBuffer) continue;
+    for (const Span& span : group.spans.all()) openmp::NoteUse(span.hull());
+    // A buffer that lingers may have been freed, and its address given out again.
+    blocks_.Touch(group.spans.all().front().begin);
+  }
   lanes_.Enter();
   for (AccessGroup& group : groups) {
     if (!group.writes()) blank_.CheckLoads(group);
@@ -116,11 +122,6 @@ void AccessRecorder::Flush() {
     if ((group.flags & flag::kPolling) != 0) group.flags &= ~flag::kVolatile;
     if ((group.flags & flag::kAtomic) == 0) ForgetAtomics(thread);
     const Span& first = group.spans.all().front();
-    if (group.stretch.kind == WatchedMemory::Kind::kBuffer) {
-      for (const Span& span : group.spans.all()) openmp::NoteUse(span.hull());
-      // A buffer that lingers may have been freed, and its address given out again.
-      blocks_.Touch(first.begin);
-    }
     if (!group.IsOneWord() || group.writes()) continue;
     const std::pair word(group.key, first.begin);
     if (std::ranges::count(awaited, word) > 0)

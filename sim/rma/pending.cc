@@ -35,7 +35,7 @@ void PendingOperation::Begin(const Access& begun, const StartClocks& before, int
   past = before.issue;
   // A grant is a move of its own, which need not come before the issue in other schedules.
   if (before.gate != nullptr && access.kind.lock == LockMode::kNone) past.Join(*before.gate);
-  unlanded = static_cast<std::uint8_t>((1 << parts) - 1);
+  unlanded = (1U << parts) - 1;
 }
 
 bool PendingOperation::IsOrderedAfter(const PendingOperation& earlier) const {

@@ -15,8 +15,8 @@ namespace rmacheck::sim {
 struct PendingOperation {
   Access access;  // only its place and its manner, until it has begun
   Clock past;
-  bool enabled = true;        // MPI has to carry it out
-  std::uint8_t unlanded = 0;  // once it has begun, a bit for each part that lands by itself
+  bool enabled = true;         // MPI has to carry it out
+  std::uint32_t unlanded = 0;  // once it has begun, a bit for each part that lands by itself
 
   // For the call that the machine enters next.
   void Issue(const State& state, const Event& call);

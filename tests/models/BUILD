@@ -27,6 +27,7 @@ DATA = {
     ],
     "errors_test": ["compile_errors.txt"],
     "language_test": [":language_files"],
+    "liveness_test": [],
     "mutation_test": [":language_files"],
     "protocols_test": ["//models:library"],
     "verdicts_test": [],

@@ -11,6 +11,10 @@ TWINS = {
     "notified_ring_buffer": "rma-race",
     "hazard_pointers": "use-after-free",
     "two_phase_write": "corruption",
+    "lock_free_queue": "assertion",
+    "seqlock_bucket": "assertion",
+    "cohort_lock": "deadlock",
+    "ordered_ring": "rma-race",
 }
 
 

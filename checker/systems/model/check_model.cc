@@ -44,7 +44,7 @@ bool IsDeadlock(const Counterexample& example) {
 bool IsOfSchedule(const Counterexample& example) {
   using sim::Kind;
   const Kind kind = example.key.kind;
-  return example.severity == sim::Severity::kError && kind != Kind::kRmaRace &&
+  return example.severity == sim::Severity::kError && !example.lasso && kind != Kind::kRmaRace &&
          kind != Kind::kBufferRace && kind != Kind::kFileRace;
 }
 
@@ -60,13 +60,17 @@ class ModelChecker {
     const bool keeps_states = options.caching && options.random_runs == 0;
     Outcome outcome = Search(
         problem_,
-        model::Assumptions(
-            program_, {options.partial_order, options.symmetry && keeps_states, !options.strict}));
+        model::Assumptions(program_, {options.partial_order, options.symmetry && keeps_states,
+                                      !options.strict, keeps_states}));
     AddFindings(outcome);
     if (outcome.exhaustive && outcome.coverage.relied_on_buffering && options.partial_order &&
         !outcome.HasError()) {
-      SearchWithoutBuffering(outcome);
+      // The first search let calls return as soon as MPI allows. This one lets each of them wait.
+      problem_.thorough = true;
+      AddSearch(outcome, Search(problem_, outcome.assumptions));
     }
+    if (outcome.exhaustive && !outcome.HasError() && keeps_states && NeedsCycles(outcome.coverage))
+      AddSearch(outcome, SearchCycles(problem_, outcome.assumptions));
     const Coverage& coverage = outcome.coverage;
     result_.states = coverage.states;
     result_.coverage.events = coverage.calls;
@@ -75,6 +79,7 @@ class ModelChecker {
                      .executions = coverage.executions,
                      .moves = coverage.moves,
                      .exhaustive = outcome.exhaustive,
+                     .fair = options.fair,
                      .symmetry = DescribeSymmetry(outcome.assumptions.symmetry)};
     if (outcome.exhaustive && !outcome.HasError()) {
       CheckReachability(coverage);
@@ -104,7 +109,7 @@ class ModelChecker {
         continue;
       }
       explained_.insert(example.key);
-      Shorten(problem_, outcome.assumptions, example);
+      if (!example.lasso) Shorten(problem_, outcome.assumptions, example);
       std::ranges::move(Explain(problem_, outcome.assumptions, example),
                         std::back_inserter(result_.findings));
       if (IsOfSchedule(example)) {
@@ -114,10 +119,16 @@ class ModelChecker {
     }
   }
 
-  // The first search let calls return as soon as MPI allows. This one lets each of them wait.
-  void SearchWithoutBuffering(Outcome& first) {
-    problem_.thorough = true;
-    Outcome second = Search(problem_, first.assumptions);
+  // A model with a `finally` is meant to end, so one that never does has proved nothing.
+  [[nodiscard]] bool RunsForEver(const Coverage& coverage) const {
+    return program_.endless_loop && (!program_.has_finally || coverage.executions > 0);
+  }
+  [[nodiscard]] bool NeedsCycles(const Coverage& coverage) const {
+    return RunsForEver(coverage) ||
+           (program_.can_cycle && (problem_.options.fair || !program_.claims.empty()));
+  }
+
+  void AddSearch(Outcome& first, Outcome second) {
     AddFindings(second);
     second.coverage.executions = 0;
     first.coverage.Add(second.coverage);
@@ -198,15 +209,22 @@ class ModelChecker {
       if (!outcome.exhaustive)
         result_.gaps.push_back(
             {"the rest of the schedules: the search ends soon after its first error"});
+    } else if (!problem_.options.caching && (program_.properties || program_.orders_writes ||
+                                             program_.orders_bytes || NeedsCycles(coverage))) {
+      obstacle(
+          "invariants, liveness and ordered networks need the search with states; leave out "
+          "--stateless");
+    } else if (RunsForEver(coverage)) {
+      if (coverage.executions == 0)
+        result_.gaps.push_back({fmt::format(
+            "what is checked at the end of a run, such as leaks: the loop on line {} has no end",
+            LineOf(program_.endless_loop.value_or(0)))});
     } else if (outcome.exhaustive && coverage.executions == 0 && outcome.obstacle.empty()) {
       obstacle(program_.endless_loop
                    ? fmt::format(
                          "no run finishes, as the loop on line {} has no way out; give it a bound",
                          LineOf(*program_.endless_loop))
                    : "no run finishes: an `assume` or an empty `choose` rules out every one");
-    } else if (outcome.exhaustive && program_.endless_loop) {
-      obstacle(fmt::format("livelocks were not looked for, as the loop on line {} has no way out",
-                           LineOf(*program_.endless_loop)));
     }
     for (int variable = 0; variable < std::ssize(program_.variables); ++variable) {
       if (!outcome.assumptions.HasUncheckedMix(variable)) continue;
@@ -218,7 +236,7 @@ class ModelChecker {
     for (const SiteId site : coverage.landed_at_once) {
       obstacle(
           fmt::format("the schedules in which another operation comes between the elements of "
-                      "the long atomic on line {}, except at its middle; make it at most {} "
+                      "the long one on line {}, except at its middle; make it at most {} "
                       "elements long",
                       LineOf(site), model::kMostElementsApart));
     }

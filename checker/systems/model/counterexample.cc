@@ -45,9 +45,11 @@ class Explainer {
       state_.Start(callbacks);
       std::vector<sim::Move> moves;
       for (const sim::Move& move : example_.path) {
+        if (example_.lasso && &move == &example_.path[example_.lasso->stem]) MarkCycle(move.actor);
         if (state_.snapshot().outcome == model::Outcome::kRunning) state_.Make(move, callbacks);
       }
       state_.ListMoves(moves);
+      if (example_.lasso) state_.ReportLasso(*example_.lasso, callbacks);
       if (!reported_ && (example_.trap || state_.IsStuck(moves)))
         state_.ReportDeadlock(example_.trap != nullptr, callbacks);
       if (GoesOn()) Finish();
@@ -76,6 +78,14 @@ class Explainer {
     context_.out_of_time = [this] { return reported_ && problem_.budget.overdue(); };
     context_.journal = &transcript_;
     return context_;
+  }
+
+  void MarkCycle(Rank actor) {
+    transcript_.Remark({.op = Op::kNote,
+                        .rank = actor,
+                        .details = std::make_shared<Details>(
+                            Details{.text = "all that follows can repeat for ever"})},
+                       state_.machine_state().ranks[actor].place);
   }
 
   // How much is lost, and on which ranks, is known only at the end.

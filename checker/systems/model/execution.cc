@@ -12,6 +12,11 @@
 namespace rmacheck::explore {
 namespace {
 
+// Whether there is a dependence, and a step of it to add to.
+bool IsInMove(const SearchCallbacks& callbacks) {
+  return callbacks.dependence != nullptr && !callbacks.dependence->steps().empty();
+}
+
 // Which of these a flush completes, and an atomic follows, depends on what its thread knows of.
 bool HasTransfersOfThreads(const sim::State& state) {
   if (state.ranks.size() == state.processes.size()) return false;
@@ -56,8 +61,20 @@ void Execution::ReportDeadlock(bool spinning, const SearchCallbacks& callbacks) 
   model::ReportDeadlock(vm, spinning);
 }
 
+void Execution::ReportLasso(const model::Lasso& lasso, const SearchCallbacks& callbacks) {
+  callbacks_ = &callbacks;
+  model::Interpreter vm(model_, *this);
+  model::ReportLasso(vm, lasso);
+}
+
 std::uint64_t Execution::Fingerprint(sim::SymmetricHash& hasher) {
   accesses_.Tidy(model_);
+  std::erase_if(model_.eager_atomics, [&](const model::EagerAtomic& eager) {
+    return model::IsBehindAll(model_, eager.issued, false) &&
+           std::ranges::none_of(model_.pending, [&](const model::Pending& pending) {
+             return !pending.past.Observes(eager.issued) && pending.target.Overlaps(eager.target);
+           });
+  });
   hasher.Reset(model_.assumptions().symmetry.colours());
   accesses_.MarkMoments(hasher);
   model::MarkMoments(model_, hasher);
@@ -70,6 +87,11 @@ std::uint64_t Execution::Fingerprint(sim::SymmetricHash& hasher) {
 sim::Finding Execution::Describe(const Race& race, const model::Watch& watch) const {
   sim::Finding finding = DescribeRace(model_.state(), race);
   if (watch.arena < 0) return finding;
+  if (race.earlier.access.place.process != race.later.place.process &&
+      finding.kind == sim::Kind::kBufferRace) {
+    finding.kind = sim::Kind::kRmaRace;
+    finding.advice = "synchronise the ranks between their accesses to shared memory";
+  }
   const Rank owner = model_.state().ranks[watch.arena].place.process;
   const sim::Access* accesses[] = {&race.earlier.access, &race.later};
   for (const int side : {0, 1}) {
@@ -114,14 +136,21 @@ void Execution::Began(const sim::Access& access, const sim::StartClocks& past,
 
 void Execution::Stepped(const sim::Clock& clock) {
   accesses_.EndRun();
+  std::erase_if(model_.eager_atomics,
+                [&](const model::EagerAtomic& eager) { return clock.Observes(eager.issued); });
   if (callbacks_->dependence != nullptr) return callbacks_->dependence->Stepped(clock);
   if (!accesses_.Retire(clock) && !HasTransfersOfThreads(model_.state())) return;
   for (Rank actor = 0; actor < std::ssize(model_.state().ranks); ++actor)
     model_.machine.Observe(actor, sim::Clock(clock));
 }
 
+void Execution::TookAlong(const sim::Clock& clock) {
+  accesses_.EndRun();
+  if (IsInMove(*callbacks_)) callbacks_->dependence->Stepped(clock);
+}
+
 const sim::Clock* Execution::Touched(const sim::Footprint& footprint) {
-  return callbacks_->dependence != nullptr ? &callbacks_->dependence->Touched(footprint) : nullptr;
+  return IsInMove(*callbacks_) ? &callbacks_->dependence->Touched(footprint) : nullptr;
 }
 
 void Execution::Found(const sim::Finding& finding, bool stated, const model::Loss* loss) {

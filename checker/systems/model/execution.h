@@ -6,6 +6,7 @@
 
 #include "checker/search/dependence.h"
 #include "checker/systems/model/open_accesses.h"
+#include "models/interpreter/faults.h"
 #include "models/interpreter/model_state.h"
 
 namespace rmacheck::explore {
@@ -41,6 +42,7 @@ class Execution final : model::Monitor {
   // Whether ranks are left that only MPI's goodwill could help, given the moves that there are.
   [[nodiscard]] bool IsStuck(const std::vector<sim::Move>& moves) const;
   void ReportDeadlock(bool spinning, const SearchCallbacks& callbacks);
+  void ReportLasso(const model::Lasso& lasso, const SearchCallbacks& callbacks);
 
   std::uint64_t Fingerprint(sim::SymmetricHash& hasher);
 
@@ -55,6 +57,10 @@ class Execution final : model::Monitor {
   }
   void Forget(Rank arena, std::int32_t slot) override { accesses_.Forget(arena, slot); }
   void Stepped(const sim::Clock& clock) override;
+  void TookAlong(const sim::Clock& clock) override;
+  void Delivered(const sim::Access& write, std::int64_t bytes) override {
+    accesses_.Delivered(model_.program(), write, bytes);
+  }
   const sim::Clock* Touched(const sim::Footprint& footprint) override;
   void Found(const sim::Finding& finding, bool stated, const model::Loss* loss) override;
 

@@ -107,7 +107,8 @@ void OpenAccesses::Began(const model::ModelState& snapshot, const sim::Access& a
     if (earlier.space != access.space || old.watch.slot != watch.slot ||
         old.watch.arena != watch.arena)
       return;
-    const bool over = past.Observes(old.past.end) || HasOtherEndBefore(old, past, false);
+    const bool over = past.Observes(old.past.end) || HasOtherEndBefore(old, past, false) ||
+                      (snapshot.program().orders_writes && model::FollowsOnWire(earlier, access));
     const auto conflict =
         over ? std::nullopt : FindUnorderedConflict(old.past, access, past, sim::Order::kLucky);
     if (conflict && (conflict->ending != sim::Ending::kEarlyOrFull ||
@@ -173,6 +174,24 @@ void OpenAccesses::Forget(Rank arena, std::int32_t slot) {
   entries_.Erase(reaches_slot, [&](const Entry& entry) {
     return entry.watch.arena == arena && entry.watch.slot == slot;
   });
+}
+
+void OpenAccesses::Delivered(const model::Program& program, const sim::Access& write,
+                             std::int64_t bytes) {
+  const std::int64_t left = write.bytes.size() - bytes;
+  const auto is_own = [&](const Entry& entry) {
+    const sim::Access& access = entry.past.access;
+    return access.kind.role == sim::Role::kTarget && access.place.SameCall(write.place);
+  };
+  entries_.Erase(kEvery, [&](const Entry& entry) {
+    return is_own(entry) ? left <= 0
+                         : program.orders_writes && model::FollowsOnWire(entry.past.access, write);
+  });
+  for (std::size_t position = 0; position < entries_.size(); ++position) {
+    if (!is_own(entries_[position])) continue;
+    entries_.Change(
+        position, [&](Entry& entry) { entry.past.access.bytes = write.bytes.Slice(bytes, left); });
+  }
 }
 
 bool OpenAccesses::Retire(const sim::Clock& clock) {

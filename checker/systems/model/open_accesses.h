@@ -34,6 +34,8 @@ class OpenAccesses {
   void Completed(sim::CompletionGroup completion, sim::Stamp when);
   void Flushed(const sim::RankState& thread, sim::LockName target, bool remotely);
   void Forget(Rank arena, std::int32_t slot);
+  // As with Retire, another schedule puts the delivery later.
+  void Delivered(const model::Program& program, const sim::Access& write, std::int64_t bytes);
 
   // Others may now have learned of the accesses so far.
   void EndRun() { run_ = {}; }

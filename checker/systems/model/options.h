@@ -16,6 +16,7 @@ struct Options {
   bool partial_order = true;
   bool symmetry = true;
   bool caching = true;
+  bool fair = false;             // look for starvation
   bool strict = false;           // look for the warnings that are costly to find
   std::int64_t random_runs = 0;  // in place of an exhaustive search
   std::uint64_t seed = 1;

@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include <optional>
 #include <vector>
 
 #include "checker/deadline.h"
@@ -15,6 +16,7 @@
 #include "checker/search/system.h"
 #include "checker/systems/model/execution.h"
 #include "checker/systems/model/options.h"
+#include "models/interpreter/faults.h"
 
 namespace rmacheck::explore {
 
@@ -28,6 +30,7 @@ struct Counterexample {
   Path path;
   bool thorough = false;
   std::shared_ptr<const StateSet> trap;  // for a livelock: the states that it goes round in
+  std::optional<model::Lasso> lasso;
 };
 
 // Ends a search when its time or memory is spent, and shows its progress. Threads share it.
@@ -108,5 +111,7 @@ Outcome SearchStates(const Problem& problem, model::Assumptions assumptions);
 // Makes one run for each order of moves that matters, and stores no states.
 Outcome SearchSchedules(const Problem& problem, model::Assumptions assumptions);
 Outcome SearchAtRandom(const Problem& problem, model::Assumptions assumptions);
+// For a model without other errors: the cycles that starve an actor or break a claim.
+Outcome SearchCycles(const Problem& problem, model::Assumptions assumptions);
 
 }  // namespace rmacheck::explore

@@ -191,10 +191,12 @@ std::string Transcript::Witness(const FindingEvent& found_now, const model::Mode
         program_.info, events,
         overflowed_ ? comment + "\nThe run is too long to list its calls." : comment);
   };
-  // All of the run lies behind a deadlock, and behind what is found at its end.
+  // All of the run lies behind a deadlock, a history, and what the director finds.
   sim::Clock limit = found_now.before_race;
-  const bool whole =
-      finding.kind == sim::Kind::kDeadlock || snapshot.state().ranks.front().finalized;
+  const bool whole = finding.kind == sim::Kind::kDeadlock ||
+                     snapshot.state().ranks.front().finalized ||
+                     snapshot.stage == model::Stage::kFinally || snapshot.history ||
+                     finding.sides.front().statement == "whenever";
   for (const sim::Location& side : finding.sides) {
     if (found_now.race == nullptr)
       limit.Join(snapshot.state().ranks[side.place.rank].clock, sim::Order::kLucky);

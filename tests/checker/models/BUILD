@@ -4,6 +4,8 @@ cc_library(
     testonly = True,
     srcs = [
         "brute_force.cc",
+        "fairness.cc",
+        "fairness.h",
         "generator.cc",
         "printer.cc",
         "semantics.cc",

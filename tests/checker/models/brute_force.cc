@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "tests/checker/models/fairness.h"
 #include "tests/checker/models/semantics.h"
 
 namespace rmacheck::sample {
@@ -27,6 +28,7 @@ class Enumerator {
     }
     truth_.has_livelock = !std::ranges::all_of(nodes_, &Node::can_end);
     if (truth_.has_livelock) truth_.faults.insert("deadlock");
+    truth_.has_fair_cycle = truth_.has_cycle && truth_.faults.empty() && HasFairCycle(edges_);
     return truth_;
   }
 
@@ -55,7 +57,10 @@ class Enumerator {
         ends_.push_back(number);
         continue;
       }
-      Node& reached = nodes_[Visit(next.state)];
+      const std::size_t to = Visit(next.state);
+      Node& reached = nodes_[to];
+      if (std::ranges::count(state.actors, Actor::Status::kPruned, &Actor::status) == 0)
+        edges_.push_back({number, to, next.task, next.successful_test, next.optional});
       schedules += reached.schedules;
       if (!next.optional) reached.sources.push_back(number);
     }
@@ -93,6 +98,7 @@ class Enumerator {
   std::unordered_map<std::string, std::size_t> numbers_;
   std::vector<Node> nodes_;
   std::vector<std::size_t> ends_;
+  std::vector<Edge> edges_;
   Truth truth_;
 };
 

@@ -16,6 +16,7 @@ struct Truth {
   std::set<std::string> faults;  // the first of each run; "race" is either kind
   bool has_livelock = false;
   bool has_cycle = false;
+  bool has_fair_cycle = false;
   std::set<std::vector<int>> finals;  // the values of Observed(sample)
   // The values of r at the end of a body or of its threads, by the body and that statement.
   std::map<std::pair<int, int>, std::set<int>> results;

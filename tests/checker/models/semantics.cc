@@ -348,6 +348,8 @@ class Step {
     const Statement& call = statement();
     if (call.verb == Verb::kChoose || call.verb == Verb::kTest) {
       self().r = static_cast<Small>(option);
+      if (call.verb == Verb::kTest && option == 1)
+        next_.successful_test = 1000 * actor_ + self().pc;
       const bool is_null = self().errands[1].kind == Errand::Kind::kNone;
       return call.verb == Verb::kChoose || (option == 0 ? !is_null : Accept(FinishErrand(1)));
     }
@@ -563,29 +565,33 @@ State InitialState(const Sample& sample) {
 
 std::vector<Successor> Successors(const Sample& sample, const State& state) {
   std::vector<Successor> successors;
-  const auto attempt = [&](int actor, auto action, auto... arguments) {
+  const auto attempt = [&](int task, int actor, auto action, auto... arguments) {
     Step step(sample, state, actor);
-    if ((step.*action)(arguments...)) successors.push_back(step.Finish());
+    if (!(step.*action)(arguments...)) return;
+    successors.push_back(step.Finish());
+    successors.back().task = task;
   };
   for (int actor = 0; actor < std::ssize(state.actors); ++actor) {
     const Status status = state.actors[actor].status;
     if (status == Status::kIdle || status == Status::kPruned) continue;
-    attempt(actor, &Step::Act, 0);
-    if (status == Status::kReady) attempt(actor, &Step::Act, 1);
+    attempt(actor, actor, &Step::Act, 0);
+    if (status == Status::kReady) attempt(actor, actor, &Step::Act, 1);
   }
   for (int rank = 0; rank < sample.ranks; ++rank) {
     const Process& process = state.processes[rank];
     for (int target = 0; target < sample.ranks; ++target) {
       if (process.asked[target] != Mode::kNone && !process.granted[target])
-        attempt(rank, &Step::Grant, target);
+        attempt(100 + 10 * rank + target, rank, &Step::Grant, target);
     }
   }
   for (std::size_t index = 0; index < state.transfers.size(); ++index) {
-    if (!state.transfers[index].landed) attempt(0, &Step::Land, index);
+    const Transfer& each = state.transfers[index];
+    const int task = 1000 * (1 + each.cell) + 10 * each.actor + each.target;
+    if (!each.landed) attempt(task, 0, &Step::Land, index);
   }
   for (std::size_t send = 0; send < state.envelopes.size(); ++send) {
     for (std::size_t receive = 0; receive < state.envelopes.size(); ++receive)
-      attempt(0, &Step::Match, send, receive);
+      attempt(200 + state.envelopes[receive].rank, 0, &Step::Match, send, receive);
   }
   return successors;
 }

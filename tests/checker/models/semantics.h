@@ -93,7 +93,9 @@ struct Successor {
   State state;
   bool optional = false;  // MPI may allow it, but need not
   const char* fault = nullptr;
-  int body = -1;  // if an actor has come to its end: its body, and where in that
+  int task = 0;  // what fairness is owed to: an actor, a grant, a transfer or a receiver
+  int successful_test = -1;  // by its actor and place
+  int body = -1;             // if an actor has come to its end: its body, and where in that
   Small end = 0;
   Small result = 0;
 };

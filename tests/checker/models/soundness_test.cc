@@ -98,7 +98,17 @@ class SoundnessTest : public testing::Test {
       if (mode.partial_order && CoverageOf(result).symmetry.ends_with("interchangeable"))
         ++counts_["symmetry"];
       ASSERT_EQ(Disagreement(*truth, result, mode), "");
+      if (mode.caching && truth->faults.empty()) CompareFairness(*truth, program, mode);
     }
+  }
+
+  void CompareFairness(const sample::Truth& truth, const model::Program& program, Options mode) {
+    mode.fair = true;
+    if (mode.partial_order && mode.symmetry && truth.has_cycle)
+      ++counts_[truth.has_fair_cycle ? "fair cycle" : "only unfair cycles"];
+    EXPECT_EQ(ErrorKinds(CheckModel(program, mode)),
+              truth.has_fair_cycle ? std::set<std::string>{"deadlock"} : std::set<std::string>())
+        << Name(mode) << " --fair";
   }
 
   std::map<std::string, int> counts_;

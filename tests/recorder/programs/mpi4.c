@@ -53,13 +53,13 @@ int main(void) {
   MPI_Comm_free(&comm);
   MPI_Group_free(&group);
 
-  //= 0: unmodelled call=MPI_Psend_init
+  //= 0: psend_init dest=1 count=2 type=int
   if (rank == 0) MPI_Psend_init(in, 1, 2, MPI_INT, 1, 0, WORLD, NO_INFO, &request);
-  //= 1: unmodelled call=MPI_Precv_init
+  //= 1: precv_init source=0 count=2 type=int
   if (rank == 1) MPI_Precv_init(out, 1, 2, MPI_INT, 0, 0, WORLD, NO_INFO, &request);
-  //= *: none
+  //= *: start
   MPI_Start(&request);
-  //= 0: unmodelled call=MPI_Pready
+  //= 0: pready partition=0
   if (rank == 0) MPI_Pready(0, request);
   MPI_Wait(&request, IGNORE);
   MPI_Request_free(&request);
