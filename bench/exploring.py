@@ -8,6 +8,9 @@ from bench.model_checkers import Checker, Cost, measure, rmacheck, rumur, size_p
 
 THREADS_TARGET = 1.7
 THREADS_MODEL = ("mcs_lock", 12)
+# These have no symmetry, and show what partial order saves.
+REDUCED_MODELS = (("independent", 32), ("dissemination", 16), ("cohort_mcs", 3))
+REDUCED_TARGET_SECONDS = 20
 LIMIT_SECONDS = 60
 # A size is not tried if the growth so far puts it this far past the limit.
 HOPELESS = 1.5
@@ -61,6 +64,14 @@ def compare_threads(binary: str, rounds: int) -> None:
     print("\n{} N={}".format(*THREADS_MODEL))
     print_figure("-j 1, wall s", [one for one, _ in pairs])
     print_figure("-j 1 / -j 2", [one / two for one, two in pairs], at_least=THREADS_TARGET)
+
+
+def time_reduced(binary: str, rounds: int) -> None:
+    for name, size in REDUCED_MODELS:
+        print(f"\n{name} {size_parameter(name)}={size}, one thread")
+        print_figure("rmacheck, CPU s",
+                     [whole_search(rmacheck(binary), name, size).cpu_seconds
+                      for _ in range(rounds)], at_most=REDUCED_TARGET_SECONDS)
 
 
 def largest_size(checker: Checker, protocol: str, sizes: tuple[int, ...]) -> str:

@@ -33,8 +33,8 @@ Checker = Callable[[str, int, Path], Search]
 
 
 def size_parameter(protocol: str) -> str:
-    """The queue keeps its two ranks, and grows by its rounds."""
-    return "ROUNDS" if protocol == "ms_queue" else "N"
+    """The queue keeps its two ranks, and the cohort lock its two nodes."""
+    return {"ms_queue": "ROUNDS", "cohort_mcs": "PER"}.get(protocol, "N")
 
 
 def prepare(command: list[str], folder: Path) -> None:

@@ -101,7 +101,7 @@ class VerdictsTest(ModelTest):
         for body, reason in (("assume me < 0", "an `assume`"),
                              ("let n = choose 0..0", "an empty `choose`"),
                              ("loop { barrier }", "the loop on line 2 has no way out")):
-            report = self.model("ranks 2\neach rank { " + body + " }")
+            report = self.model("ranks 2\neach rank { " + body + " }\nfinally { }")
             self.assert_inconclusive(report, "no run finishes.*" + reason)
 
     def test_unreached_statements_are_listed(self):
