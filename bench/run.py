@@ -49,6 +49,7 @@ def main() -> None:
         exploring.compare(binary, protocol, options.rounds)
     if "threads" in chosen:
         exploring.compare_threads(binary, options.rounds)
+    if "models" in chosen:
         exploring.time_reduced(binary, options.rounds)
     if "explore" in chosen:
         rerunning.compare(binary, options.rounds)

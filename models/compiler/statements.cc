@@ -247,7 +247,8 @@ void Compiler::CompileWhile(const Node& node) {
   const Term condition = node[0] ? Condition(node[0]) : Number(node, 1);
   const bool endless = condition.is_constant() && condition.constant != 0;
   const Label leave = endless ? -1 : JumpUnless(node, condition);
-  program_.can_cycle = true;
+  // No state lies within a step.
+  program_.can_cycle |= !in_atomic();
   const bool was_off =
       std::exchange(switched_off_, switched_off_ || (condition.is_constant() && !endless));
   CompileLoopBody(

@@ -57,6 +57,13 @@ void Contents::Began(const sim::Access& access) {
       (!in_file && role != sim::Role::kTarget && role != sim::Role::kBuffer)) {
     return;
   }
+  // What the program writes without MPI is not recorded.
+  if (FamilyOf(access.place.op) == Family::kPlainFile) {
+    Store& file = files_[state_.files.contents.at(access.space).path];
+    if (role == sim::Role::kFileData) return file.Forget(access.bytes);
+    file.known = {};
+    return;
+  }
   Store& store =
       in_file ? files_[state_.files.open.at(access.kind.object).path] : memories_[access.space];
   Write write{&store, access, {}};

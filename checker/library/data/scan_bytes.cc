@@ -203,7 +203,12 @@ class Pass final : Playback {
   void Began(const sim::Access& access, const sim::StartClocks& past,
              const sim::Holds& /*holds*/) override {
     const sim::Role role = access.kind.role;
-    if (role == sim::Role::kFileData || role == sim::Role::kFileResize) {
+    if (FamilyOf(access.place.op) == Family::kPlainFile) {
+      // What the program writes without MPI is not recorded.
+      if (sim::IsInFile(role) && access.kind.writes)
+        File(state().files.contents.at(access.space).path)
+            .LoseSightOf(state().ranks[access.place.rank]);
+    } else if (role == sim::Role::kFileData || role == sim::Role::kFileResize) {
       File(state().files.open.at(access.kind.object).path)
           .Began(access, past, TakePayloads(access));
     } else if (role == sim::Role::kTarget || role == sim::Role::kBuffer) {
