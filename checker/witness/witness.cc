@@ -96,7 +96,8 @@ Witness WriteWitness(const TraceInfo& info, const Lines& lines, const sim::Findi
   TraceInfo header = WitnessHeader(info);
   if (finding.kind == sim::Kind::kAssertion) header.death = info.death;
   // Only what came of it, past the witness's end, makes such a race an error.
-  if (std::ranges::any_of(finding.sides, [](const auto& side) { return side.place.op == Op::kStat; }))
+  if (std::ranges::any_of(finding.sides,
+                          [](const auto& side) { return side.place.op == Op::kStat; }))
     header.failure = "the run goes wrong after a test for a file";
   const auto reproduces = [&](const std::vector<Event>& events) {
     return ScanTrace(*MakeTrace(header, events), lines, {})

@@ -305,7 +305,8 @@ class Turn {
   }
 
   void Look(std::int64_t flags) {
-    Event event = Named(call_.kind == Kind::kOpen || call_.kind == Kind::kOpenStream ? Op::kOpen : Op::kStat, true);
+    Event event = Named(
+        call_.kind == Kind::kOpen || call_.kind == Kind::kOpenStream ? Op::kOpen : Op::kStat, true);
     if (IsOfSystem(event.more().text)) return;
     event.flags = flags;
     event.entered = Now();

@@ -40,7 +40,7 @@ ByteSet BufferOf(Step& step, std::int64_t address, std::int64_t count, Handle ty
 
 ByteSet ReceiveBuffer(Step& step) {
   const Event& event = step.event;
-  const ByteSet bytes = BufferOf(step, event.result_address, event.result_count, event.result_type);
+  ByteSet bytes = BufferOf(step, event.result_address, event.result_count, event.result_type);
   if (!event.Has(flag::kHasSize) || event.size < 0 || event.size >= bytes.size()) return bytes;
   // Where the message itself does not fit, that error takes this warning's place.
   if (!event.Has(flag::kErrorExpected)) CheckBounds(step, bytes, Severity::kWarning);
