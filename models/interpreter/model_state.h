@@ -21,7 +21,7 @@ namespace rmacheck::model {
 // An atomic on more elements than the first lands in two halves, until it is seen to meet another.
 // Past the second, everything does.
 inline constexpr std::int64_t kFewElements = 8;
-inline constexpr std::int64_t kMostElementsApart = 31;
+inline constexpr std::int64_t kMostElementsApart = 12;
 
 // Each thread has addresses of its own, from its number times this.
 inline constexpr std::int64_t kAddressesOfAThread = std::int64_t{1} << 44;

@@ -259,6 +259,7 @@ void EnterComplete(Step& step, const WindowView& view) {
 
 void LeaveWait(Step& step, const WindowView& view) {
   WindowMember& side = view.side;
+  if (!side.exposure) RefuseUnpaired(step, "MPI_Win_post");
   for (const Member origin : side.exposure->group) {
     EpochsOfOrigin& of_origin = side.origins[origin];
     const SyncPoint point =
@@ -296,12 +297,14 @@ void WaitForActiveCall(const State& state, const Event& event, Wait& wait) {
   const auto [id, member] = state.ProcessOf(event.rank).handles.MembershipIn(event.object);
   const Window& window = state.windows.at(id);
   const WindowMember& side = window.sides[member];
+  // Another thread may have ended the epoch meanwhile.
   if (event.op == Op::kWinWait || event.op == Op::kWinTest) {
+    if (!side.exposure) return;
     for (const Member origin : side.exposure->group) {
       const std::deque<AccessEpoch>& epochs = side.origins.at(origin).epochs;
       if (epochs.empty() || !epochs.front().completed) wait.For(window.sides[origin].rank);
     }
-  } else if (event.op == Op::kWinStart || event.op == Op::kWinComplete) {
+  } else if (side.access && (event.op == Op::kWinStart || event.op == Op::kWinComplete)) {
     for (const Member target : side.access->group) {
       const EpochsOfOrigin& of_origin = window.sides[target].origins.at(member);
       if (of_origin.posts >= of_origin.starts) continue;
