@@ -4,14 +4,13 @@ import sys
 from dataclasses import dataclass
 
 from bench.figures import print_figure
-from bench.model_checkers import Checker, Cost, measure, rmacheck, rumur, size_parameter, spin
+from bench.model_checkers import PEERS, Checker, Cost, measure, rmacheck, size_parameter
 
 THREADS_TARGET = 1.7
 THREADS_MODEL = ("mcs_lock", 12)
-# These have no symmetry, and show what partial order saves.
-REDUCED_MODELS = (("independent", 32), ("dissemination", 16), ("cohort_mcs", 3))
-REDUCED_TARGET_SECONDS = 20
 LIMIT_SECONDS = 60
+# For choosing among the peers' settings.
+TRIAL_SECONDS = 20
 # A size is not tried if the growth so far puts it this far past the limit.
 HOPELESS = 1.5
 
@@ -20,21 +19,25 @@ HOPELESS = 1.5
 class Protocol:
     name: str
     size: int
-    peer: Checker  # The fastest of those in peers/.
     # What the search for the largest size tries.
     peer_sizes: tuple[int, ...]
     own_sizes: tuple[int, ...]
-    speed_target: float = 10
+    speed_target: float = 2
 
 
 PROTOCOLS = (
-    Protocol("mcs_lock", 9, rumur, tuple(range(8, 20)), tuple(range(11, 30))),
-    Protocol("refcount", 64, rumur, (64, 80, 96, 112, 128, 160, 192, 256),
-             (256, 512, 768, 1024, 1536, 2048, 3072, 4096)),
-    Protocol("aggregation", 20, rumur, (64, 128, 256, 512, 1024, 2048, 4095),
-             (256, 1024, 2048, 4095)),
-    Protocol("regcache", 8, rumur, tuple(range(7, 20)), tuple(range(7, 20))),
-    Protocol("ms_queue", 5, spin, tuple(range(4, 20)), tuple(range(3, 20)), speed_target=2),
+    Protocol("mcs_lock", 9, tuple(range(8, 20)), tuple(range(11, 30)), speed_target=10),
+    Protocol("refcount", 64, (64, 80, 96, 112, 128, 160, 192, 256),
+             (256, 512, 768, 1024, 1536, 2048, 3072, 4096), speed_target=10),
+    Protocol("aggregation", 20, (64, 128, 256, 512, 1024, 2048, 4095), (256, 1024, 2048, 4095),
+             speed_target=10),
+    Protocol("regcache", 8, tuple(range(7, 20)), tuple(range(7, 20)), speed_target=10),
+    Protocol("ms_queue", 5, tuple(range(4, 15)), tuple(range(3, 15))),
+    Protocol("independent", 32, (32, 64, 128, 255), (256, 1024, 4096)),
+    Protocol("dissemination", 16, tuple(range(4, 33)), (16, 32)),
+    Protocol("cohort_mcs", 3, tuple(range(2, 9)), tuple(range(2, 9))),
+    Protocol("bakery", 4, tuple(range(3, 9)), tuple(range(3, 9))),
+    Protocol("pipeline", 8, tuple(range(6, 30)), tuple(range(6, 30))),
 )
 
 
@@ -42,19 +45,33 @@ def whole_search(checker: Checker, protocol: str, size: int) -> Cost:
     return measure(checker, protocol, size) or sys.exit(f"bench: {protocol} ran out of memory")
 
 
+def fastest_peer(protocol: Protocol) -> str | None:
+    best, limit = None, float(TRIAL_SECONDS)
+    for name, checker in PEERS.items():
+        cost = measure(checker, protocol.name, protocol.size, limit)
+        if cost is not None and cost.wall_seconds < limit:
+            best, limit = name, max(cost.wall_seconds, cost.cpu_seconds)
+    return best
+
+
 def compare(binary: str, protocol: Protocol, rounds: int) -> None:
-    peer = protocol.peer.__name__
-    pairs = [(whole_search(protocol.peer, protocol.name, protocol.size),
-              whole_search(rmacheck(binary), protocol.name, protocol.size)) for _ in range(rounds)]
+    peer = fastest_peer(protocol)
     print(f"\n{protocol.name} {size_parameter(protocol.name)}={protocol.size}, one thread")
+    if peer is None:
+        print(f"  no peer ends within {TRIAL_SECONDS} s")
+        return print_figure("rmacheck, CPU s", [
+            whole_search(rmacheck(binary), protocol.name, protocol.size).cpu_seconds
+            for _ in range(rounds)], at_most=TRIAL_SECONDS / protocol.speed_target)
+    pairs = [(whole_search(PEERS[peer], protocol.name, protocol.size),
+              whole_search(rmacheck(binary), protocol.name, protocol.size)) for _ in range(rounds)]
     print_figure(f"{peer}, CPU s", [theirs.cpu_seconds for theirs, _ in pairs])
     print_figure("rmacheck, CPU s", [ours.cpu_seconds for _, ours in pairs])
-    print_figure(f"CPU, {peer} / rmacheck",
+    print_figure("CPU, peer / rmacheck",
                  [theirs.cpu_seconds / ours.cpu_seconds for theirs, ours in pairs],
                  at_least=protocol.speed_target)
     print_figure(f"{peer}, peak MB", [theirs.megabytes for theirs, _ in pairs])
     print_figure("rmacheck, peak MB", [ours.megabytes for _, ours in pairs])
-    print_figure(f"memory, rmacheck / {peer}",
+    print_figure("memory, rmacheck / peer",
                  [ours.megabytes / theirs.megabytes for theirs, ours in pairs], at_most=1)
 
 
@@ -64,14 +81,6 @@ def compare_threads(binary: str, rounds: int) -> None:
     print("\n{} N={}".format(*THREADS_MODEL))
     print_figure("-j 1, wall s", [one for one, _ in pairs])
     print_figure("-j 1 / -j 2", [one / two for one, two in pairs], at_least=THREADS_TARGET)
-
-
-def time_reduced(binary: str, rounds: int) -> None:
-    for name, size in REDUCED_MODELS:
-        print(f"\n{name} {size_parameter(name)}={size}, one thread")
-        print_figure("rmacheck, CPU s",
-                     [whole_search(rmacheck(binary), name, size).cpu_seconds
-                      for _ in range(rounds)], at_most=REDUCED_TARGET_SECONDS)
 
 
 def largest_size(checker: Checker, protocol: str, sizes: tuple[int, ...]) -> str:
@@ -90,6 +99,7 @@ def largest_size(checker: Checker, protocol: str, sizes: tuple[int, ...]) -> str
 
 def find_largest(binary: str, protocol: Protocol) -> None:
     print(f"\n{protocol.name}: the largest size tried that ends within {LIMIT_SECONDS} s")
-    for name, checker, sizes in ((protocol.peer.__name__, protocol.peer, protocol.peer_sizes),
+    peer = fastest_peer(protocol) or "SPIN"
+    for name, checker, sizes in ((peer, PEERS[peer], protocol.peer_sizes),
                                  ("rmacheck", rmacheck(binary), protocol.own_sizes)):
         print(f"  {name:<26}{largest_size(checker, protocol.name, sizes)}", flush=True)

@@ -41,24 +41,34 @@ def prepare(command: list[str], folder: Path) -> None:
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
-def spin(protocol: str, size: int, folder: Path) -> Search:
-    (folder / "model.pml").write_text((FOLDER / "peers" / f"{protocol}.pml").read_text())
-    prepare(["spin", f"-D{size_parameter(protocol)}={size}", "-a", "model.pml"], folder)
-    prepare(["gcc", "-O2", "-w", "-DSAFETY", "-DNOFAIR", "-DNOBOUNDCHECK", "-DMEMLIM=8000",
-             "-o", "pan", "pan.c"], folder)
-    return Search(["./pan", "-n", "-m10000", "-w20"], "errors: 0",
-                  ("MEMLIM", "out of memory", "max search depth too small"))
+def spin(table_bits: int, *defines: str) -> Checker:
+    def checker(protocol: str, size: int, folder: Path) -> Search:
+        (folder / "model.pml").write_text((FOLDER / "peers" / f"{protocol}.pml").read_text())
+        prepare(["spin", f"-D{size_parameter(protocol)}={size}", "-a", "model.pml"], folder)
+        prepare(["gcc", "-O3", "-w", "-DSAFETY", "-DNOFAIR", "-DNOBOUNDCHECK", "-DMEMLIM=8000",
+                 *defines, "-o", "pan", "pan.c"], folder)
+        return Search(["./pan", "-n", "-m10000", f"-w{table_bits}"], "errors: 0",
+                      ("MEMLIM", "out of memory", "max search depth too small"))
+    return checker
 
 
-def rumur(protocol: str, size: int, folder: Path) -> Search:
-    text = (FOLDER / "peers" / f"{protocol}.m").read_text()
-    (folder / "model.m").write_text(text.replace("const N: 3;", f"const N: {size};"))
-    # These models end, which Rumur would call a deadlock.
-    prepare(["rumur", "--threads", "1", "--deadlock-detection", "off", "--scalarset-schedules",
-             "off", "--symmetry-reduction", "heuristic", "--output", "model.c", "model.m"], folder)
-    prepare(["gcc", "-O2", "-w", "-std=c11", "-mcx16", "-o", "model", "model.c", "-lpthread"],
-            folder)
-    return Search(["./model"], "No error found")
+def rumur(*options: str) -> Checker:
+    def checker(protocol: str, size: int, folder: Path) -> Search:
+        text = (FOLDER / "peers" / f"{protocol}.m").read_text()
+        constant = f"const {size_parameter(protocol)}:"
+        (folder / "model.m").write_text(text.replace(f"{constant} 3;", f"{constant} {size};"))
+        # These models end, which Rumur would call a deadlock.
+        prepare(["rumur", "--threads", "1", "--deadlock-detection", "off", "--scalarset-schedules",
+                 "off", "--symmetry-reduction", "heuristic", "--counterexample-trace", "off",
+                 *options, "--output", "model.c", "model.m"], folder)
+        prepare(["gcc", "-O3", "-w", "-std=c11", "-mcx16", "-o", "model", "model.c", "-lpthread"],
+                folder)
+        return Search(["./model"], "No error found")
+    return checker
+
+
+PEERS = {"SPIN": spin(20), "SPIN -w24": spin(24), "SPIN -DHC4": spin(22, "-DHC4"),
+         "Rumur": rumur(), "Rumur, unpacked": rumur("--pack-state", "off")}
 
 
 def rmacheck(binary: str, threads: int = 1) -> Checker:

@@ -49,8 +49,6 @@ def main() -> None:
         exploring.compare(binary, protocol, options.rounds)
     if "threads" in chosen:
         exploring.compare_threads(binary, options.rounds)
-    if "models" in chosen:
-        exploring.time_reduced(binary, options.rounds)
     if "explore" in chosen:
         rerunning.compare(binary, options.rounds)
     if "own-mpi" in chosen:

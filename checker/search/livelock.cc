@@ -7,8 +7,6 @@
 #include <boost/graph/strong_components.hpp>
 #include <unordered_map>
 
-#include "checker/search/visited.h"
-
 namespace rmacheck::search {
 namespace {
 
@@ -38,23 +36,24 @@ StateSet BottomComponents(const StateGraph& trapped) {
 
 void StateGraph::Append(StateGraph&& other) {
   for (; !other.edges.empty(); other.edges.pop_front()) edges.push_back(other.edges.front());
-  ends.insert(ends.end(), other.ends.begin(), other.ends.end());
 }
 
-StateSet FindTraps(StateGraph graph) {
+StateSet FindTraps(StateGraph graph, Visited& visited) {
   tbb::parallel_sort(graph.edges.begin(), graph.edges.end());
-  Visited can_end;
-  std::vector<std::uint64_t> frontier = std::move(graph.ends);
-  for (const std::uint64_t end : frontier) can_end.Insert(end);
+  std::vector<std::uint64_t> frontier;
+  for (const auto& [to, from] : graph.edges) {
+    if ((frontier.empty() || frontier.back() != to) && visited.CanEnd(to)) frontier.push_back(to);
+  }
   while (!frontier.empty()) {
     const std::uint64_t state = frontier.back();
     frontier.pop_back();
     for (auto edge = std::ranges::lower_bound(graph.edges, std::pair(state, std::uint64_t{0}));
          edge != graph.edges.end() && edge->first == state; ++edge) {
-      if (can_end.Insert(edge->second)) frontier.push_back(edge->second);
+      if (visited.Insert(edge->second, true) != Visited::Seen::kAndCanEnd)
+        frontier.push_back(edge->second);
     }
   }
-  std::erase_if(graph.edges, [&](const auto& edge) { return can_end.Contains(edge.second); });
+  std::erase_if(graph.edges, [&](const auto& edge) { return visited.CanEnd(edge.second); });
   return graph.edges.empty() ? StateSet() : BottomComponents(graph);
 }
 

@@ -6,21 +6,20 @@
 #include <deque>
 #include <unordered_set>
 #include <utility>
-#include <vector>
+#include "checker/search/visited.h"
 
 namespace rmacheck::search {
 
 using StateSet = std::unordered_set<std::uint64_t>;
 
-// The moves between states, by their fingerprints.
+// The moves from states that were not known to lead to an end, by their fingerprints.
 struct StateGraph {
   std::deque<std::pair<std::uint64_t, std::uint64_t>> edges;  // to, from
-  std::vector<std::uint64_t> ends;
 
   void Append(StateGraph&& other);
 };
 
 // The states that such a run finally goes round in.
-StateSet FindTraps(StateGraph graph);
+StateSet FindTraps(StateGraph graph, Visited& visited);
 
 }  // namespace rmacheck::search

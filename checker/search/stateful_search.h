@@ -28,7 +28,9 @@ class StatefulSearch {
 
   void Start(const State& root) {
     Assign(root);
-    Arrive(nullptr);
+    path_.clear();
+    trail_.clear();
+    Arrive();
   }
 
   void StartAt(const State& root, const Branch& branch) {
@@ -38,7 +40,8 @@ class StatefulSearch {
       path_.push_back(move);
       system_.Make(state, path_);
     }
-    Top().fingerprint = system_.Fingerprint(state).value_or(0);
+    trail_.assign(path_.size(), std::nullopt);
+    trail_.push_back(system_.Fingerprint(state));
     Top().moves = branch.moves;
     Push();
   }
@@ -47,7 +50,7 @@ class StatefulSearch {
   bool Step() {
     if (depth_ == 0) return false;
     Frame& parent = frames_[depth_ - 1];
-    const std::uint64_t from = parent.fingerprint;
+    trail_.resize(parent.path_length + 1);
     path_.resize(parent.path_length);
     path_.push_back(parent.moves[parent.next++]);
     // The last move needs no copy.
@@ -57,7 +60,7 @@ class StatefulSearch {
       Assign(*parent.state);
     }
     system_.Make(*Top().state, path_);
-    Arrive(path_.back().optional ? nullptr : &from);
+    Arrive();
     return true;
   }
 
@@ -86,7 +89,6 @@ class StatefulSearch {
     std::vector<Move> moves;
     std::size_t next = 0;
     std::size_t path_length = 0;
-    std::uint64_t fingerprint = 0;
   };
 
   Frame& Top() { return frames_[depth_]; }
@@ -102,16 +104,30 @@ class StatefulSearch {
     if (++depth_ == frames_.size()) frames_.emplace_back();
   }
 
-  void Arrive(const std::uint64_t* from) {
+  void Arrive() {
     Frame& frame = Top();
     const std::optional<std::uint64_t> fingerprint = system_.Fingerprint(*frame.state);
     if (!fingerprint) return;
-    frame.fingerprint = *fingerprint;
-    if (graph_ != nullptr && from != nullptr) graph_->edges.emplace_back(*fingerprint, *from);
-    if (!visited_.Insert(*fingerprint)) return;
-    const bool ends = system_.ListMoves(*frame.state, path_, frame.moves);
-    if (graph_ != nullptr && ends) graph_->ends.push_back(*fingerprint);
-    if (!frame.moves.empty()) Push();
+    const Visited::Seen seen = visited_.Insert(*fingerprint);
+    if (graph_ != nullptr && !path_.empty() && !path_.back().optional && trail_.back())
+      graph_->edges.emplace_back(*fingerprint, trail_.back().value_or(0));
+    trail_.push_back(fingerprint);
+    const bool is_new = seen == Visited::Seen::kNever;
+    const bool can_end = is_new ? system_.ListMoves(*frame.state, path_, frame.moves)
+                                : seen == Visited::Seen::kAndCanEnd;
+    if (graph_ != nullptr && can_end) MarkTrail();
+    if (is_new && !frame.moves.empty()) Push();
+  }
+
+  // The states on the way to one that can end can end too, so their edges are of no more use.
+  void MarkTrail() {
+    for (std::size_t length = trail_.size(); length-- > 0 && trail_[length];) {
+      const std::uint64_t state = std::exchange(trail_[length], std::nullopt).value_or(0);
+      visited_.Insert(state, true);
+      while (!graph_->edges.empty() && graph_->edges.back().second == state)
+        graph_->edges.pop_back();
+      if (length > 0 && path_[length - 1].optional) return;
+    }
   }
 
   Branch Split(Frame& frame, std::size_t moves) {
@@ -129,6 +145,9 @@ class StatefulSearch {
   std::vector<Frame> frames_;
   std::size_t depth_ = 0;
   Path path_;
+  // The state before each move of the path and after the last, unless it is known to be able to
+  // end.
+  std::vector<std::optional<std::uint64_t>> trail_;
 };
 
 }  // namespace rmacheck::search

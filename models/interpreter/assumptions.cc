@@ -26,12 +26,14 @@ Assumptions::Assumptions(const Program& program, Reductions reductions)
           program.calls, [](const CallSite& call) { return (call.flags & flag::kNoStore) != 0; })),
       variables_(program.variables.size()),
       epochs_(program.windows.size(), reductions.partial_order ? 0 : ~0U),
-      calls_(program.code.size(), reductions.eager_atomics && reductions.partial_order &&
-                                          program.info.threads.empty() && !program.orders_writes &&
-                                          !program.orders_bytes
-                                      ? 0
-                                      : kRaces),
       threads_synchronise_(!reductions.partial_order) {
+  for (const Instruction& instruction : program.code) {
+    const bool may_be_eager =
+        reductions.eager_atomics && reductions.partial_order && !program.orders_writes &&
+        !program.orders_bytes &&
+        (instruction.code == Code::kCall ? program.info.threads.empty() : !program.properties);
+    calls_.push_back(may_be_eager ? 0 : kRaces);
+  }
   for (int variable = 0; variable < std::ssize(variables_); ++variable) {
     variables_[variable].treatment = TreatmentOf(variable);
   }

@@ -87,7 +87,7 @@ class Assumptions {
   // Throws Restart.
   void NoteEpoch(int window, std::uint32_t kinds);
 
-  // Of the call at a label: whether its atomic is taken to meet no other in an order that matters,
+  // Of the call or step at a label: whether it is taken to meet no other in an order that matters,
   // and whether it is long, but has to land element by element. The notes throw Restart.
   [[nodiscard]] bool is_eager(Label call) const { return (calls_[call] & kRaces) == 0; }
   [[nodiscard]] bool lands_apart(Label call) const { return (calls_[call] & kApart) != 0; }

@@ -68,6 +68,7 @@ bool LandEagerly(Interpreter& vm) {
                 eager.has_changed});
     for (const Pending& other : vm.pending) {
       if (other.unlanded == 0) continue;
+      // Fairness depends on the states in which a wait cannot end.
       if (vm.context.fair && eager.has_changed && eager.target.Overlaps(other.target))
         vm.assumptions.NoteRace(eager.label);
       RequireNoRace(vm, eager, other);

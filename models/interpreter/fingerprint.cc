@@ -12,37 +12,64 @@ using sim::Mix;
 
 // clang-format off
 enum Topic : std::uint64_t {
-  kWorld = 100, kActor, kRegister, kBlock, kCall, kRequest, kThread, kPending, kCollective, kSignal, kEager,
+  kWorld = 100, kActor, kRegister, kBlock, kCall, kRequest, kThread, kPending, kCollective, kSignal,
+  kEager, kElement,
 };
 // clang-format on
 
-std::uint64_t HashOfShape(const Span& span) {
-  if (!span.exists()) return 0;
-  std::uint64_t hash = Mix(span.start.slot, span.start.offset, span.size);
-  if (span.pieces) {
-    for (const ByteRange& piece : *span.pieces) hash = Mix(hash, piece.begin, piece.end);
-  }
-  return hash;
+// An offset that does not depend on any actor's number, and the actor whose element it is in.
+std::pair<std::int64_t, Rank> Locate(const ModelState& model, Pointer pointer) {
+  if (!pointer.by_actor) return {pointer.offset, sim::kNobody};
+  const Indexing& indexing = model.assumptions().symmetry.IndexingOf(
+      model.actors[pointer.arena].blocks[pointer.slot].variable);
+  return {indexing.Anonymous(pointer.offset), indexing.ActorAt(pointer.offset)};
 }
 
-void AddValue(sim::SymmetricHash& hasher, std::uint64_t what, Rank holder, Value value) {
+void AddSpan(const ModelState& model, sim::SymmetricHash& hasher, std::uint64_t what, Rank holder,
+             const Span& span) {
+  if (!span.exists()) return hasher.Add(what, holder);
+  const auto [offset, element] = Locate(model, span.start);
+  what = Mix(what, span.start.slot, offset, span.size);
+  if (span.pieces) {
+    for (const ByteRange& piece : *span.pieces) what = Mix(what, piece.begin, piece.end);
+  }
+  hasher.Add(what, holder, span.start.arena, element);
+}
+
+// `element` is the actor whose element of the holder's array it is in.
+void AddValue(const ModelState& model, sim::SymmetricHash& hasher, std::uint64_t what, Rank holder,
+              Value value, Rank element = sim::kNobody) {
   if (value.tag == Tag::kPointer) {
     const Pointer pointer = Pointer::From(value.bits);
-    hasher.Add(Mix(what, pointer.slot, pointer.offset), holder, pointer.arena);
+    const auto [offset, pointee] = Locate(model, pointer);
+    hasher.Add(Mix(what, pointer.slot, offset), holder, pointer.arena, element);
+    if (pointer.by_actor) hasher.Add(Mix(what, kElement), holder, pointee, element);
   } else if (value.tag == Tag::kActor) {
-    hasher.Add(what, holder, static_cast<Rank>(value.bits));
+    hasher.Add(what, holder, static_cast<Rank>(value.bits), element);
   } else {
     hasher.Add(Mix(what, value.bits), holder);
   }
 }
 
 std::uint64_t AddContents(const ModelState& model, sim::SymmetricHash& hasher, std::uint64_t name,
-                          Rank holder, const Contents* contents) {
+                          Rank holder, const Contents* contents, const Indexing& indexing = {}) {
   if (contents == nullptr) return 0;
-  const Contents::Summary& summary = contents->Summarise(model.program().info.big_endian);
-  for (const auto& [position, value] : summary.references)
-    AddValue(hasher, Mix(name, position), holder, value);
-  return summary.hash;
+  const bool big_endian = model.program().info.big_endian;
+  if (indexing.stride == 0) {
+    const Contents::Summary& summary = contents->Summarise(big_endian);
+    for (const auto& [position, value] : summary.references)
+      AddValue(model, hasher, Mix(name, position), holder, value);
+    return summary.hash;
+  }
+  Contents::Summary summary;
+  indexing.ForEachElement({0, contents->size()}, [&](ByteRange bytes, Rank element) {
+    summary.Build(contents->cells().subspan(bytes.begin, bytes.end - bytes.begin), big_endian);
+    const std::int64_t offset = indexing.Anonymous(bytes.begin);
+    hasher.Add(Mix(name, offset, summary.hash), holder, element);
+    for (const auto& [position, value] : summary.references)
+      AddValue(model, hasher, Mix(name, offset + position), holder, value, element);
+  });
+  return 0;
 }
 
 void AddActor(const ModelState& model, sim::SymmetricHash& hasher, Rank number) {
@@ -56,7 +83,7 @@ void AddActor(const ModelState& model, sim::SymmetricHash& hasher, Rank number) 
       if (value.tag == Tag::kPlain) {
         hash = Mix(hash, value.bits);
       } else {
-        AddValue(hasher, Mix(kRegister, live), number, value);
+        AddValue(model, hasher, Mix(kRegister, live), number, value);
       }
     }
   }
@@ -77,7 +104,8 @@ void AddActor(const ModelState& model, sim::SymmetricHash& hasher, Rank number) 
     const bool forgotten = finished && !model.assumptions().of(block.variable).outlives_owner;
     const std::uint64_t contents =
         forgotten ? 0
-                  : AddContents(model, hasher, kBlock + (slot << 8), number, block.contents.get());
+                  : AddContents(model, hasher, kBlock + (slot << 8), number, block.contents.get(),
+                                model.assumptions().symmetry.IndexingOf(block.variable));
     const std::uint64_t kind = std::uint64_t{slot} << 40 | std::uint64_t(block.variable) << 16 |
                                std::uint64_t(block.window + 1) << 3 | (block.attached ? 4 : 0) |
                                static_cast<int>(block.state);
@@ -102,24 +130,20 @@ void AddPendingTo(const ModelState& model, sim::SymmetricHash& hasher, std::size
   const std::uint64_t name =
       Mix(kPending, seniors, pending.label << 1 | (pending.receives ? 1 : 0));
   std::uint64_t hash =
-      Mix(name,
-          std::uint64_t(pending.request) << 34 | std::uint64_t{pending.unlanded} << 2 |
-              (pending.enabled ? 2 : 0) | (pending.begun ? 1 : 0),
-          HashOfShape(pending.target));
+      Mix(name, std::uint64_t(pending.request) << 34 | std::uint64_t{pending.unlanded} << 2 |
+                    (pending.enabled ? 2 : 0) | (pending.begun ? 1 : 0));
   if (actor >= model.program().info.ranks && pending.target.exists())
     hash = Mix(hash, hasher.OrdinalOf(sim::EntryOf(pending.access.place)));
   if (pending.data)
     hash = Mix(hash, AddContents(model, hasher, name + 1, actor, pending.data.get()));
   if (pending.comparand)
     hash = Mix(hash, AddContents(model, hasher, name + 2, actor, pending.comparand.get()));
-  if (pending.destination.exists())
-    hasher.Add(Mix(name + 3, HashOfShape(pending.destination)), actor,
-               pending.destination.start.arena);
+  if (pending.destination.exists()) AddSpan(model, hasher, name + 3, actor, pending.destination);
   if (family == Family::kMessage || family == Family::kCollective) {
-    AddValue(hasher, Mix(name + 4, family == Family::kMessage ? pending.tag : 0), actor,
+    AddValue(model, hasher, Mix(name + 4, family == Family::kMessage ? pending.tag : 0), actor,
              pending.peer);
   }
-  hasher.Add(hash, actor, pending.target.start.arena);
+  AddSpan(model, hasher, hash, actor, pending.target);
   if (pending.unlanded != 0) hasher.AddClock(name, pending.past, actor);
 }
 
@@ -151,11 +175,11 @@ void AddTo(const ModelState& model, sim::SymmetricHash& hasher) {
       sim::kNobody);
   for (const EagerAtomic& eager : model.eager_atomics) {
     const Rank actor = eager.issued.rank;
-    const std::uint64_t name = Mix(kEager, eager.label, hasher.OrdinalOf(eager.issued),
-                                   HashOfShape(eager.target), eager.has_changed);
-    hasher.Add(name, actor, eager.target.start.arena);
+    const std::uint64_t name =
+        Mix(kEager, eager.label, hasher.OrdinalOf(eager.issued), eager.has_changed);
+    AddSpan(model, hasher, name, actor, eager.target);
     if (!eager.has_changed) continue;
-    AddValue(hasher, name, actor, eager.old);
+    AddValue(model, hasher, name, actor, eager.old);
     hasher.AddClock(name, eager.past, actor);
   }
   for (Rank actor = 0; actor <= model.director(); ++actor) AddActor(model, hasher, actor);

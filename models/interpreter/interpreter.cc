@@ -5,7 +5,9 @@
 #include <tuple>
 
 #include "models/interpreter/calls.h"
+#include "models/interpreter/eager_steps.h"
 #include "models/interpreter/faults.h"
+#include "models/interpreter/indexed_arrays.h"
 #include "models/interpreter/linearizability.h"
 #include "models/interpreter/memory.h"
 #include "models/interpreter/moves.h"
@@ -25,8 +27,13 @@ constexpr std::int32_t kSignalSlot = (1 << Pointer::kSlotBits) - 1;
 
 Value Offset(Interpreter& vm, const Instruction& instruction, const std::vector<Value>& registers) {
   Pointer pointer = PointerIn(vm, registers[instruction.a]);
-  const std::int64_t index =
-      instruction.b == kNoRegister ? 1 : vm.symmetry.Plain(registers[instruction.b], vm.site());
+  const Value number = instruction.b == kNoRegister ? Value{1} : registers[instruction.b];
+  if (number.tag == Tag::kActor) {
+    if (const auto element =
+            ElementOfActor(vm, pointer, instruction, static_cast<Rank>(number.bits)))
+      return element->value();
+  }
+  const std::int64_t index = vm.symmetry.Plain(number, vm.site());
   std::int64_t distance = 0;
   const bool too_far = __builtin_mul_overflow(index, instruction.number, &distance) ||
                        distance < -pointer.offset || distance > kLargestBlock - pointer.offset;
@@ -38,6 +45,8 @@ Value Offset(Interpreter& vm, const Instruction& instruction, const std::vector<
                                 : fmt::format("index {} is outside `{}`", index, name),
          "indices count from 0");
   }
+  if (pointer.by_actor)
+    RequireRenamable(vm, pointer, {pointer.offset + distance, pointer.offset + distance + 1});
   pointer.offset += distance;
   return pointer.value();
 }
@@ -206,7 +215,8 @@ bool Execute(Interpreter& vm, const Instruction& instruction) {
       const bool writes = instruction.code == Code::kStore;
       const Span place = ScalarAt(vm, vm.Get(instruction.a), instruction.scalar);
       if (!writes && instruction.awaits) NotePoll(vm, place);
-      if (NeedsStep(vm, place, writes) && !TakeStep(vm)) return false;
+      const auto take_step = place.start.arena == vm.director ? TakeStepOnGlobals : TakeStep;
+      if (NeedsStep(vm, place, writes) && !take_step(vm)) return false;
       Access(vm, place, writes, writes ? std::optional(vm.Get(instruction.b)) : std::nullopt);
       if (writes) {
         Poke(vm, place, vm.Get(instruction.b));
@@ -251,12 +261,12 @@ bool Execute(Interpreter& vm, const Instruction& instruction) {
       }
       return false;
     case Code::kAtomicBegin:
-      if (!TakeStep(vm)) return false;
+      if (!TakeStepOnGlobals(vm)) return false;
       if (actor.atomic_depth++ == 0) RemarkOnOrder(vm, Op::kAcquire);
       return true;
     case Code::kAtomicEnd:
       if (--actor.atomic_depth > 0 || !vm.model.in_bodies()) return true;
-      vm.monitor.Stepped(vm.model.ClockOf(vm.current));
+      if (!vm.eager_step) vm.monitor.Stepped(vm.model.ClockOf(vm.current));
       RemarkOnOrder(vm, Op::kRelease);
       return true;
     case Code::kFail:
@@ -328,8 +338,13 @@ void Run(Interpreter& vm, Rank number) {
     }
     context.Work(kWorkOfAStatement);
     const Label label = actor.pc++;
+    if (vm.eager_step && next.code > Code::kStore && next.code != Code::kAtomicEnd &&
+        next.code != Code::kFail)
+      vm.assumptions.NoteRace(*vm.eager_step);
     if (!Execute(vm, next)) actor.pc = label;
-    if (actor.atomic_depth == 0) vm.in_step = false;
+    if (actor.atomic_depth > 0) continue;
+    vm.in_step = false;
+    vm.eager_step.reset();
   }
 }
 
@@ -358,8 +373,13 @@ Value Compute(Interpreter& vm, const Instruction& instruction, Value a, Value b)
     if (IsComparison(operation)) return {vm.symmetry.Compare(operation, a, b, vm.site()) ? 1 : 0};
     if (operation == Operation::kWrap && Wrap(vm.director, instruction.scalar) == vm.director)
       return a;
-    vm.symmetry.Plain(a.tag == Tag::kActor ? a : b, vm.site());
+    vm.symmetry.RequireSameResult(operation, instruction.scalar, a, b, vm.site());
+    Value& actor = a.tag == Tag::kActor ? a : b;
+    actor = {vm.symmetry.RoleOf(static_cast<Rank>(actor.bits)).index};
   }
+  if (a.tag == Tag::kPointer && b.tag == Tag::kPointer &&
+      ((a.bits | b.bits) & Pointer::kByActor) != 0)
+    RequireComparable(vm, operation, Pointer::From(a.bits), Pointer::From(b.bits));
   if (const auto result = model::Compute(operation, instruction.scalar, a.bits, b.bits))
     return {*result};
   const bool divides = operation == Operation::kDivide || operation == Operation::kRemainder;
@@ -384,6 +404,7 @@ bool GuardHolds(Interpreter& vm, Rank actor, Label pc, Register fetched, Value v
       } else if (next.code == Code::kLoad) {
         const Span place = ScalarAt(vm, registers[next.a], next.scalar);
         NotePoll(vm, place);
+        CheckEagerSteps(vm, place, false);
         registers[next.result] = Checked(vm, Peek(vm, place), place);
         ++pc;
       } else if (next.code == Code::kNothing || next.code == Code::kIterate) {

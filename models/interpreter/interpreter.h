@@ -1,6 +1,7 @@
 // Runs a model's instructions.
 #pragma once
 
+#include <optional>
 #include "models/interpreter/model_state.h"
 
 namespace rmacheck::model {
@@ -55,6 +56,7 @@ struct Interpreter final : sim::Observer {
   Label label = 0;
   bool trying = false;  // a guard, without any effect
   bool in_step = false;
+  std::optional<Label> eager_step;  // where the step began, if it is no move
   bool in_property = false;
   Few<Watched, 3> watched;  // the buffers of the call that is being prepared
 };

@@ -83,7 +83,7 @@ void Expect(Interpreter& vm, const Span& place, const Contents& expected) {
 
 bool Copy(Interpreter& vm, const CallSite& call) {
   const bool checks = call.action == Action::kExpect;
-  const Span destination = Resolve(vm, call.destination);
+  const Span destination = Resolve(vm, call.destination, call.source.kind <= Operand::Kind::kValue);
   const Span source = Resolve(vm, call.source);
   RequireOwnMemory(vm, destination);
   if (source.exists()) RequireOwnMemory(vm, source);

@@ -4,7 +4,9 @@
 #include <algorithm>
 
 #include "models/interpreter/calls.h"
+#include "models/interpreter/eager_steps.h"
 #include "models/interpreter/faults.h"
+#include "models/interpreter/indexed_arrays.h"
 #include "models/interpreter/memory.h"
 #include "models/interpreter/moves.h"
 #include "sim/rma/reduction.h"
@@ -85,7 +87,7 @@ Rank RankIn(Interpreter& vm, Value value, std::int64_t ranks) {
        fmt::format("the ranks are 0 to {}", ranks - 1));
 }
 
-void RequireInside(Interpreter& vm, const Span& span) {
+void RequireInside(Interpreter& vm, const Span& span, bool alike) {
   const Block& block = vm.BlockOf(span.start);
   const Variable& variable = vm.program.variables[block.variable];
   if (block.state == Block::State::kAbsent && variable.is_local) {
@@ -99,6 +101,7 @@ void RequireInside(Interpreter& vm, const Span& span) {
          fmt::format("it is only on rank {}", variable.home));
   }
   span.ForEachPiece([&](ByteRange piece, std::int64_t) {
+    RequireRenamable(vm, span.start, piece, alike);
     if (piece.begin >= 0 && piece.end <= block.size) return;
     Fail(vm, Kind::kOutOfBounds,
          fmt::format("`{}` has {} bytes, but {} of it are used", variable.name, block.size,
@@ -127,14 +130,14 @@ Span ScalarAt(Interpreter& vm, Value pointer, Scalar scalar) {
   return span;
 }
 
-Span Resolve(Interpreter& vm, const Operand& operand) {
+Span Resolve(Interpreter& vm, const Operand& operand, bool alike) {
   if (operand.kind != Operand::Kind::kMemory) return {.scalar = operand.scalar};
   const std::int64_t element = operand.scalars_per_element * SizeOf(operand.scalar);
   const std::int64_t count = operand.count == kNoRegister ? 1 : vm.Plain(operand.count);
   Span span{PointerIn(vm, vm.Get(operand.where)), operand.scalar};
   if (operand.layout == Operand::Layout::kContiguous) {
     span.size = count * element;
-    RequireInside(vm, span);
+    RequireInside(vm, span, alike);
     return span;
   }
   const auto refuse = [&] {
@@ -146,6 +149,7 @@ Span Resolve(Interpreter& vm, const Operand& operand) {
   const auto shape = [&](int side, std::int64_t block) {
     if (operand.layout == Operand::Layout::kVector) return vm.Plain(operand.shape[side]);
     Value pointer = vm.Get(operand.shape[side]);
+    if (Pointer::From(pointer.bits).by_actor) vm.symmetry.DissolveAll(vm.site());
     pointer.bits += block * SizeOf(operand.shape_scalars[side]);
     const Span place = ScalarAt(vm, pointer, operand.shape_scalars[side]);
     if (NeedsStep(vm, place, false) && place.start.arena == vm.director) {
@@ -324,6 +328,7 @@ void Access(Interpreter& vm, const Span& span, bool writes, std::optional<Value>
          fmt::format("`{}` is used after it was freed", vm.program.variables[block.variable].name),
          "check it before it is freed");
   }
+  if (vm.in_step) CheckEagerSteps(vm, span, writes);
   const Watch watch = WatchOf(vm, span.start);
   const bool global = span.start.arena == vm.director;
   if (global && vm.in_step && vm.self().atomic_depth == 0) {

@@ -8,10 +8,11 @@ namespace rmacheck::model {
 Pointer PointerIn(Interpreter& vm, Value value);
 Pointer AddressOf(Interpreter& vm, int index);
 Rank RankIn(Interpreter& vm, Value value, std::int64_t ranks);
-void RequireInside(Interpreter& vm, const Span& span);
+// `alike` is as for RequireRenamable.
+void RequireInside(Interpreter& vm, const Span& span, bool alike = false);
 void RequireOwnMemory(Interpreter& vm, const Span& span, bool or_shared = true);
 Span ScalarAt(Interpreter& vm, Value pointer, Scalar scalar);
-Span Resolve(Interpreter& vm, const Operand& operand);
+Span Resolve(Interpreter& vm, const Operand& operand, bool alike = false);
 SharedBytes Read(Interpreter& vm, const Span& span);
 SharedBytes ReadSource(Interpreter& vm, const Operand& operand, const Span& span,
                        std::int64_t count);

@@ -167,7 +167,8 @@ struct Pending : sim::PendingOperation {
   }
 };
 
-// An atomic that has landed without a move. It is kept until a move has followed it.
+// An atomic that has landed without a move, or such an access to a global. It is kept until a move
+// has followed it.
 struct EagerAtomic {
   Label label = 0;
   sim::Stamp issued;

@@ -135,6 +135,8 @@ bool TakeStep(Interpreter& vm) {
     return false;
   }
   vm.in_step = true;
+  std::erase_if(vm.model.eager_atomics,
+                [&](const EagerAtomic& eager) { return eager.issued.rank == vm.current; });
   NoteUngrantedLocks(vm, 0);
   vm.monitor.Stepped(vm.model.ClockOf(vm.current));
   return true;

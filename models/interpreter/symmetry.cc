@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <map>
 
 #include "sim/order/symmetric_hash.h"
@@ -27,7 +28,7 @@ bool Symmetry::Split(int team, const Key& key_of_index) {
   return true;
 }
 
-Symmetry::Symmetry(const Program& program, bool enabled) {
+Symmetry::Symmetry(const Program& program, bool enabled) : indexings_(program.variables.size()) {
   classes_.emplace_back(program.info.ranks);
   for (const Team& team : program.teams) classes_.emplace_back(team.size);
   for (Rank rank = 0; rank < program.info.ranks; ++rank) roles_.push_back({rank, -1, rank});
@@ -73,6 +74,41 @@ void Symmetry::Dissolve(Rank actor, SiteId site) {
   throw Restart();
 }
 
+template <typename Key>
+void Symmetry::SplitClassOf(Rank actor, const Key& key_of_index, SiteId site) {
+  const Role& role = roles_[actor];
+  const std::vector<int>& classes = classes_[role.team + 1];
+  if (!Split(role.team, [&](int index) {
+        return classes[index] == classes[role.index] ? std::int64_t{key_of_index(index)} : 0;
+      }))
+    return;
+  if (broken_at_ == 0) broken_at_ = site;
+  throw Restart();
+}
+
+void Symmetry::RequireSameResult(Operation operation, Scalar scalar, Value a, Value b,
+                                 SiteId site) {
+  if (a.tag == b.tag) Plain(a, site);
+  const bool is_first = a.tag == Tag::kActor;
+  const auto result = [&](int index) {
+    return Compute(operation, scalar, is_first ? index : a.bits, is_first ? b.bits : index)
+        .value_or(std::numeric_limits<std::int64_t>::min() + index);
+  };
+  SplitClassOf(static_cast<Rank>(is_first ? a.bits : b.bits), result, site);
+}
+
+void Symmetry::SetApart(Rank actor, SiteId site) {
+  if (alone_[actor] == 0)
+    SplitClassOf(
+        actor, [&](int index) { return index == roles_[actor].index; }, site);
+}
+
+bool Symmetry::Index(int variable, const Indexing& indexing) {
+  if (indexings_[variable].stride != 0) return indexings_[variable] == indexing;
+  indexings_[variable] = indexing;
+  throw Restart();
+}
+
 bool Symmetry::Compare(Operation operation, Value a, Value b, SiteId site) {
   const auto holds = [&](std::int64_t x, std::int64_t y) {
     return Compute(operation, Scalar::kLong, x, y) == 1;
@@ -87,13 +123,10 @@ bool Symmetry::Compare(Operation operation, Value a, Value b, SiteId site) {
   const auto result = [&](int index) {
     return a.tag == Tag::kActor ? holds(index, b.bits) : holds(a.bits, index);
   };
-  const std::vector<int>& classes = classes_[role.team + 1];
-  const std::int64_t constant = a.tag == Tag::kActor ? b.bits : a.bits;
-  if (constant >= 0 && constant < std::ssize(classes) && Split(role.team, [&](int index) {
-        return classes[index] == classes[role.index] && result(index);
-      })) {
-    throw Restart();
-  }
+  const auto [actor, constant] =
+      a.tag == Tag::kActor ? std::pair(a.bits, b.bits) : std::pair(b.bits, a.bits);
+  if (constant >= 0 && constant < std::ssize(classes_[role.team + 1]))
+    SplitClassOf(static_cast<Rank>(actor), result, 0);
   return result(role.index);
 }
 
@@ -125,6 +158,9 @@ void Symmetry::DissolveAll(SiteId site) {
 void Symmetry::Merge(const Symmetry& other) {
   for (int team = -1; team + 1 < std::ssize(classes_); ++team) {
     Split(team, [&](int index) { return other.classes_[team + 1][index]; });
+  }
+  for (std::size_t variable = 0; variable < indexings_.size(); ++variable) {
+    if (indexings_[variable].stride == 0) indexings_[variable] = other.indexings_[variable];
   }
   if (broken_at_ == 0) broken_at_ = other.broken_at_;
 }

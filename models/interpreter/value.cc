@@ -52,22 +52,21 @@ Value Decode(std::span<const Cell> cells, Scalar scalar, bool big_endian) {
   return value;
 }
 
-void Contents::BuildSummary(bool big_endian) const {
-  summary_.hash = 0;
-  summary_.references.clear();
-  for (std::span<const Cell> rest = cells();;) {
+void Contents::Summary::Build(std::span<const Cell> cells, bool big_endian) {
+  hash = 0;
+  references.clear();
+  for (std::span<const Cell> rest = cells;;) {
     const std::size_t head = std::ranges::find_if(rest, IsHead) - rest.begin();
-    summary_.hash = HashOf(summary_.hash, rest.first(head));
+    hash = HashOf(hash, rest.first(head));
     if (head == rest.size()) break;
     rest = rest.subspan(head);
     std::size_t width = 1;
     while (width < std::min<std::size_t>(rest.size(), 8) && rest[width].tag == Tag::kTail) ++width;
-    summary_.hash = sim::Mix(summary_.hash, width);
-    summary_.references.push_back(
-        {size() - std::ssize(rest), {BitsOf(rest.first(width), big_endian), rest[0].tag}});
+    hash = sim::Mix(hash, width);
+    references.push_back({std::ssize(cells) - std::ssize(rest),
+                          {BitsOf(rest.first(width), big_endian), rest[0].tag}});
     rest = rest.subspan(width);
   }
-  summarised_ = true;
 }
 
 }  // namespace rmacheck::model

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "models/arithmetic.h"
 #include "traces/event.h"
@@ -32,18 +33,22 @@ struct Value {
 struct Pointer {
   static constexpr int kOffsetBits = 28;
   static constexpr int kSlotBits = 21;
+  static constexpr std::int64_t kByActor = std::int64_t{1} << 62;
 
   Rank arena = 0;
   std::int32_t slot = 0;
   std::int64_t offset = 0;
+  bool by_actor = false;  // an actor's number chose the element, which is renamed with that actor
 
   static constexpr Pointer From(std::int64_t bits) {
-    return {static_cast<Rank>(bits >> (kOffsetBits + kSlotBits)) - 1,
+    return {static_cast<Rank>((bits & ~kByActor) >> (kOffsetBits + kSlotBits)) - 1,
             static_cast<std::int32_t>(bits >> kOffsetBits) & ((1 << kSlotBits) - 1),
-            bits & ((1 << kOffsetBits) - 1)};
+            bits & ((1 << kOffsetBits) - 1), (bits & kByActor) != 0};
   }
   [[nodiscard]] constexpr Value value() const {
-    return {((std::int64_t{arena + 1} << kSlotBits | slot) << kOffsetBits) | offset, Tag::kPointer};
+    return {((std::int64_t{arena + 1} << kSlotBits | slot) << kOffsetBits) | offset |
+                (by_actor ? kByActor : 0),
+            Tag::kPointer};
   }
 };
 
@@ -67,6 +72,8 @@ class Contents {
   struct Summary {
     std::uint64_t hash = 0;  // of all but the references' values
     Few<Reference, 2> references;
+
+    void Build(std::span<const Cell> cells, bool big_endian);
   };
 
   explicit Contents(std::int64_t size, Cell filler = {}) : cells_(size, filler) {}
@@ -83,13 +90,11 @@ class Contents {
     cells_.resize(size, {0, Tag::kPlain});
   }
   [[nodiscard]] const Summary& Summarise(bool big_endian) const {
-    if (!summarised_) BuildSummary(big_endian);
+    if (!std::exchange(summarised_, true)) summary_.Build(cells(), big_endian);
     return summary_;
   }
 
  private:
-  void BuildSummary(bool big_endian) const;
-
   Few<Cell, 16> cells_;
   mutable Summary summary_;
   mutable bool summarised_ = false;

@@ -124,8 +124,7 @@ class ModelChecker {
     return program_.endless_loop && (!program_.has_finally || coverage.executions > 0);
   }
   [[nodiscard]] bool NeedsCycles(const Coverage& coverage) const {
-    return RunsForEver(coverage) ||
-           (program_.can_cycle && (problem_.options.fair || !program_.claims.empty()));
+    return RunsForEver(coverage) || (program_.can_cycle && problem_.AsksForFairness());
   }
 
   void AddSearch(Outcome& first, Outcome second) {

@@ -239,11 +239,18 @@ void OpenAccesses::AddTo(const model::ModelState& snapshot, sim::SymmetricHash& 
     const Rank actor = access.place.rank;
     // In a window's epochs, a byte is a rank.
     const bool one_target = IsEpoch(access) && access.bytes.size() == 1;
+    const model::Indexing indexing =
+        entry.watch.arena < 0 ? model::Indexing()
+                              : snapshot.assumptions().symmetry.IndexingOf(entry.watch.variable);
+    // A fact has room for three actors, so with a fourth the bytes have to tell entries apart.
+    const bool is_renamed = indexing.stride != 0 && (!end || end.rank == actor) &&
+                            entry.other_ends.empty() && access.bytes.contiguous() &&
+                            access.bytes.size() <= indexing.stride;
     std::uint64_t what =
         Mix(kAccess, access.place.site, entry.watch.variable, entry.watch.slot,
             static_cast<int>(kind.role) << 24 | static_cast<int>(kind.reduction) << 20 |
                 static_cast<int>(kind.lock) << 18 | (kind.writes ? 1 << 17 : 0) | kind.traits,
-            IsEpoch(access) ? 0 : HashOfBytes(access.bytes, entry.watch.base));
+            IsEpoch(access) || is_renamed ? 0 : HashOfBytes(access.bytes, entry.watch.base));
     if (end) {
       what = Mix(what, hasher.OrdinalOf(end),
                  IsTransferOfThread(entry) ? hasher.OrdinalOf(sim::EntryOf(access.place)) : 0);
@@ -264,6 +271,16 @@ void OpenAccesses::AddTo(const model::ModelState& snapshot, sim::SymmetricHash& 
     hasher.Add(what, actor,
                one_target ? static_cast<Rank>(access.bytes.begin()) : entry.watch.arena,
                end ? end.rank : sim::kNobody);
+    if (indexing.stride != 0) {
+      access.bytes.ForEachRun([&](ByteRange run) {
+        indexing.ForEachElement(
+            {run.begin - entry.watch.base, run.end - entry.watch.base},
+            [&](ByteRange bytes, Rank element) {
+              hasher.Add(Mix(what, indexing.Anonymous(bytes.begin), bytes.end - bytes.begin), actor,
+                         entry.watch.arena, element);
+            });
+      });
+    }
     for (const OtherEnd& other : entry.other_ends)
       hasher.Add(Mix(what, other.full, hasher.OrdinalOf(other.when)), actor, other.when.rank);
   }

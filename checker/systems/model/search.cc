@@ -63,7 +63,7 @@ model::Context Problem::NewContext(const model::Assumptions& assumptions) const 
   model::Context context(program, assumptions, options.partial_order);
   context.assumptions.Renew();
   context.thorough |= thorough;
-  context.fair = options.fair || !program.claims.empty();
+  context.fair = AsksForFairness();
   context.out_of_time = [this] { return !budget.Spend(0, 0); };
   return context;
 }

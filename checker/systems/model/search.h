@@ -70,6 +70,7 @@ struct Problem {
   Lines lines;
   bool thorough = false;
 
+  [[nodiscard]] bool AsksForFairness() const { return options.fair || !program.claims.empty(); }
   [[nodiscard]] model::Context NewContext(const model::Assumptions& assumptions) const;
 };
 

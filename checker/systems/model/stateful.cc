@@ -123,7 +123,7 @@ class ParallelSearch {
     }
     if (learned_) return std::nullopt;
     outcome.exhaustive =
-        !stopped_ && !problem_.budget.spent() && FindTraps(std::move(graph)).empty();
+        !stopped_ && !problem_.budget.spent() && FindTraps(std::move(graph), visited_).empty();
     return outcome;
   }
 
@@ -177,8 +177,8 @@ Outcome SearchInParallel(const Problem& problem, model::Assumptions assumptions)
 }
 
 // The graph tells which states are traps, and a second search how to come to one.
-void AddLivelock(const Problem& problem, StateGraph graph, Outcome& outcome) {
-  auto trap = std::make_shared<const StateSet>(FindTraps(std::move(graph)));
+void AddLivelock(const Problem& problem, StateSet traps, Outcome& outcome) {
+  auto trap = std::make_shared<const StateSet>(std::move(traps));
   if (trap->empty()) return;
   Visited visited;
   SearchWorker worker(problem, outcome.assumptions, visited, trap);
@@ -221,7 +221,7 @@ class SequentialSearch {
     Outcome outcome = worker.system.TakeOutcome();
     outcome.exhaustive = exhaustive;
 
-    if (exhaustive) AddLivelock(problem_, std::move(worker.graph), outcome);
+    if (exhaustive) AddLivelock(problem_, FindTraps(std::move(worker.graph), visited_), outcome);
     return outcome;
   }
 

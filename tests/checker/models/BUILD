@@ -54,6 +54,7 @@ cc_test(
         "regression_test.cc",
         "search_test.cc",
         "symmetric_hash_test.cc",
+        "symmetry_test.cc",
         "trace_count_test.cc",
     ],
     data = glob(["oracles/*.rma"]) + ["//bench:models"],

@@ -12,11 +12,13 @@ constexpr const char* kFetchNames[] = {"", "fetch", "fetch_add", "fetch_max", "s
 
 class Printer {
  public:
-  Printer(const Sample& sample, const Truth& truth) : sample_(sample), truth_(truth) {}
+  Printer(const Sample& sample, const Truth& truth, bool has_arrays)
+      : sample_(sample), truth_(truth), has_arrays_(has_arrays) {}
 
   std::string Run() {
     Line("ranks {}", sample_.ranks);
-    for (const Cell cell : {kX, kY, kA, kB}) Line("window {}: int = 0", Name(cell));
+    for (const Cell cell : {kX, kY, kA, kB})
+      Line("window {}: int{} = 0", kCellNames[cell], has_arrays_ ? "[ranks]" : "");
     Line("window who: int = -1");
     if (sample_.has_pointers) Line("window slot: *int = null on rank 0");
     if (sample_.has_box) Line("window box: int = 0 on rank 0 owned");
@@ -41,7 +43,8 @@ class Printer {
   [[nodiscard]] std::string Own(const char* name) const {
     return fmt::format("{}{}", name, in_thread_ ? "2" : "");
   }
-  [[nodiscard]] std::string Name(Cell cell) const {
+  [[nodiscard]] std::string Name(Cell cell, const std::string& rank = "me") const {
+    if (has_arrays_ && cell <= kB) return fmt::format("{}[{}]", kCellNames[cell], rank);
     return cell == kBuffer ? Own("t") : kCellNames[cell];
   }
 
@@ -67,7 +70,7 @@ class Printer {
 
   [[nodiscard]] std::string Target(const Statement& call) const {
     if (call.cell == kHeap || call.cell == kBox || call.cell == kSlot) return Name(call.cell);
-    return Name(call.cell) + " @ " + Text(call.peer);
+    return Name(call.cell, Text(call.peer)) + " @ " + Text(call.peer);
   }
 
   [[nodiscard]] std::string Fetch(const Statement& call) const {
@@ -221,7 +224,8 @@ class Printer {
   }
 
   [[nodiscard]] std::string Final(Place place) const {
-    return Name(place.cell) + (IsGlobal(place.cell) ? "" : fmt::format(" @ {}", place.rank));
+    return Name(place.cell, std::to_string(place.rank)) +
+           (IsGlobal(place.cell) ? "" : fmt::format(" @ {}", place.rank));
   }
 
   // A cell that ends the same in every run is checked once, to keep the text short.
@@ -246,6 +250,7 @@ class Printer {
 
   const Sample& sample_;
   const Truth& truth_;
+  bool has_arrays_;
   std::string text_;
   std::size_t depth_ = 0;
   int body_ = 0;
@@ -254,6 +259,8 @@ class Printer {
 
 }  // namespace
 
-std::string Print(const Sample& sample, const Truth& truth) { return Printer(sample, truth).Run(); }
+std::string Print(const Sample& sample, const Truth& truth, bool has_arrays) {
+  return Printer(sample, truth, has_arrays).Run();
+}
 
 }  // namespace rmacheck::sample

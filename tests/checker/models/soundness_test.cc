@@ -82,7 +82,7 @@ class SoundnessTest : public testing::Test {
     const sample::Sample sample = sample::Generate(seed);
     const std::optional<sample::Truth> truth = sample::Enumerate(sample, kMostStates);
     if (!truth) return;
-    const std::string text = Print(sample, *truth);
+    const std::string text = Print(sample, *truth, seed % 2 == 1);
     SCOPED_TRACE(fmt::format("seed {}:\n{}", seed, text));
     ++counts_["compared"];
     if (truth->faults.empty() && !truth->finals.empty()) ++counts_["clean"];
