@@ -33,12 +33,15 @@ class Elf {
       return Linkage::kNotNative;
     // Even without symbols, a library's messages name its functions.
     if (!HasInterpreter())
-      return bytes_.find("MPI_Init") != bytes_.npos ? Linkage::kStaticMpi
-                                                    : Linkage::kStaticWithoutMpi;
+      return bytes_.find("MPI_Init") != bytes_.npos ||
+                     bytes_.find("shmem_barrier_all") != bytes_.npos
+                 ? Linkage::kStaticMpi
+                 : Linkage::kStaticWithoutMpi;
     bool imports = false;
     bool defines = false;
     ForEachSymbol([&](std::string_view name, bool defined) {
       imports |= !defined && name.size() >= 8 && strncasecmp(name.data(), "MPI_Init", 8) == 0;
+      imports |= !defined && (name.starts_with("shmem_init") || name == "start_pes");
       defines |= defined && name == "PMPI_Init";
     });
     return defines ? Linkage::kStaticMpi : imports ? Linkage::kDynamicMpi : Linkage::kDynamicOther;

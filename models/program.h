@@ -244,6 +244,9 @@ struct Program {
   // What the network promises beyond MPI.
   bool orders_writes = false;
   bool orders_bytes = false;
+  bool has_fences = false;  // shmem_fence or shmem_signal
+
+  [[nodiscard]] bool OrdersSomeWrites() const { return orders_writes || has_fences; }
   bool can_crash = false;
   bool has_finally = false;
   bool reads_input = false;

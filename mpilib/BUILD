@@ -5,7 +5,7 @@ load("//tools:room.bzl", "room")
 filegroup(
     name = "libraries",
     srcs = [":librmacheck_mpi.so", ":librmacheck_worker.so", ":rmacheck-mpiexec"] +
-           [":librmacheck_mpi_%s.so" % mpi for mpi in INSTALLED_MPIS],
+           [":librmacheck_mpi_%s.so" % mpi for mpi in INSTALLED_MPIS + ["shmem"]],
     visibility = ["//visibility:public"],
 )
 
@@ -37,15 +37,15 @@ cc_binary(
 room(
     name = "ranks",
     linkopts = ["-l:libboost_context.a"],
-    sources = ["core/*", "ranks/*"],
+    sources = ["core/*", "ranks/*", "shmem/*"],
     users = ["//mpilib"],
-    deps = [":interface", "//launch:undo", "//sim"],
+    deps = [":interface", "//launch:undo", "//recorder:shmem_arguments", "//sim"],
     alwayslink = True,
 )
 
 [cc_binary(
     name = "librmacheck_mpi_%s.so" % mpi,
-    srcs = glob(["mpi/*"]),
+    srcs = ["without_mpi.cc"] if mpi == "shmem" else glob(["mpi/*"]),
     copts = ["-fvisibility=hidden"],
     features = ["-supports_start_end_lib"],
     linkopts = [
@@ -55,8 +55,9 @@ room(
         "-Wl,--as-needed",
     ],
     linkshared = True,
-    deps = ["library.lds", ":ranks", "//recorder:abi", "@mpi//:%s_headers" % mpi],
-) for mpi in INSTALLED_MPIS]
+    deps = ["library.lds", ":ranks"] +
+           ([] if mpi == "shmem" else ["//recorder:abi", "@mpi//:%s_headers" % mpi]),
+) for mpi in INSTALLED_MPIS + ["shmem"]]
 
 cc_binary(
     name = "librmacheck_worker.so",

@@ -5,7 +5,7 @@ package(default_visibility = ["//tests/recorder:__pkg__"])
 # librmacheck.so goes in LD_PRELOAD, and loads the library for the program's ABI from beside itself.
 filegroup(
     name = "libraries",
-    srcs = [":librmacheck.so", ":librmacheck-variables.so"] +
+    srcs = [":librmacheck.so", ":librmacheck-variables.so", ":librmacheck_shmem.so"] +
            [":librmacheck_%s.so" % mpi for mpi in INSTALLED_MPIS],
     visibility = ["//visibility:public"],
 )
@@ -18,12 +18,12 @@ COPTS = [
 ]
 
 # With the recorders for each ABI, and with rmacheck's own MPI.
-SHARED = ["interface", "lookup", "next_function", "simulator"]
+SHARED = ["interface", "lookup", "next_function", "shmem_invocation", "simulator"]
 
 cc_library(
     name = "interface",
     hdrs = ["preload/%s.h" % name for name in SHARED],
-    textual_hdrs = ["calls.def", "library_calls.def"],
+    textual_hdrs = ["calls.def", "library_calls.def", "shmem_calls.def"],
     visibility = [
         "//checker/systems/program:__pkg__",
         "//launch:__pkg__",
@@ -92,21 +92,35 @@ cc_library(
     deps = [":interface"],
 )
 
+cc_library(
+    name = "shmem_arguments",
+    srcs = ["shmem/arguments.cc"],
+    hdrs = ["shmem/arguments.h"],
+    copts = COPTS,
+    visibility = ["//mpilib:__pkg__", "//tests/recorder:__pkg__"],
+    deps = [":interface", "//traces:event"],
+)
+
 # The part of the recorder that is the same for every ABI.
 cc_library(
     name = "process",
     srcs = glob(
-        ["accesses/*.cc", "data/*.cc", "files/*.cc", "heap/*.cc", "libraries/*.cc", "process/*.cc", "threads/*.cc"],
-        exclude = ["accesses/spans.cc", "process/biased_lock.cc", "process/tuning_variables.cc"],
+        ["accesses/*.cc", "data/*.cc", "files/*.cc", "heap/*.cc", "libraries/*.cc", "process/*.cc", "shmem/*.cc",
+         "steering/*.cc", "threads/*.cc"],
+        exclude = ["accesses/spans.cc", "process/biased_lock.cc", "process/tuning_variables.cc",
+                   "shmem/arguments.cc", "shmem/without_mpi.cc"],
     ),
-    hdrs = glob(["accesses/*.h", "data/*.h", "files/*.h", "heap/*.h", "libraries/*.h", "process/*.h", "threads/*.h"]),
+    hdrs = glob(["accesses/*.h", "data/*.h", "files/*.h", "heap/*.h", "libraries/*.h", "process/*.h", "shmem/*.h",
+                 "steering/*.h", "threads/*.h"]),
     copts = COPTS,
     deps = [
         ":interface",
         ":locks",
+        ":shmem_arguments",
         ":spans",
         ":tuning_variables",
         "//traces:event",
+        "//traces:schema",
         "//recorder/protocol",
         "//traces/binary:rank_writer",
         "//traces/layout",
@@ -133,8 +147,8 @@ cc_binary(
 )
 
 [cc_binary(
-    name = "librmacheck_%s.so" % mpi,
-    srcs = glob(["mpi/**"]),
+    name = "librmacheck_%s.so" % abi,
+    srcs = ["shmem/without_mpi.cc"] if abi == "shmem" else glob(["mpi/**"]),
     copts = COPTS,
     linkopts = [
         "-Wl,--version-script=$(location observer.lds)",
@@ -147,6 +161,7 @@ cc_binary(
         "observer.lds",
         ":process",
         "//recorder/protocol",
-        "@mpi//:%s_headers" % mpi,
-    ],
-) for mpi in INSTALLED_MPIS]
+    ] + ([] if abi == "shmem" else ["@mpi//:%s_headers" % abi]),
+) for abi in INSTALLED_MPIS + ["shmem"]]
+
+exports_files(["shmem_calls.def"], visibility = ["//tests/end_to_end:__pkg__"])

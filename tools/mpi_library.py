@@ -25,16 +25,29 @@ class MpiLibrary:
         found = re.search(r"\d+\.\d+[\w.]*", banner)
         return found[0] if found else "of an unknown version"
 
+    def compiler(self, source: Path) -> str:
+        return f"{'mpicxx' if source.suffix == '.cc' else 'mpicc'}.{self.name}"
+
     def build(self, source: Path, program: Path, *flags: str, rmacheck: Path | None = None) -> None:
         """With `rmacheck`, the program is instrumented."""
-        wrapper = "mpicxx" if source.suffix == ".cc" else "mpicc"
-        command = [f"{wrapper}.{self.name}", str(source), "-o", str(program), *flags]
+        command = [self.compiler(source), str(source), "-o", str(program), *flags]
         subprocess.run(([str(rmacheck), "cc"] if rmacheck else []) + command, check=True)
 
     def launcher(self, ranks: int) -> list[str]:
         return [f"mpiexec.{self.name}", "-n", str(ranks)]
 
 
+class OpenShmem(MpiLibrary):
+    """The one that comes with Open MPI."""
+
+    def compiler(self, source: Path) -> str:
+        return "oshc++" if source.suffix == ".cc" else "oshcc"
+
+    def launcher(self, ranks: int) -> list[str]:
+        return ["oshrun", "-n", str(ranks)]
+
+
+OPEN_SHMEM = OpenShmem("openmpi")
 MPICH = MpiLibrary("mpich")
 OPEN_MPI = MpiLibrary("openmpi")
 

@@ -16,6 +16,7 @@ PRODUCTS = {
     "command": "//cli:rmacheck-site",
     "preload": "//recorder:librmacheck.so",
     "recorder": "//recorder:librmacheck_{abi}.so",
+    "shmem": "//recorder:librmacheck_shmem.so",
     "player": "//launch/player:rmacheck-player",
     "constants": "//launch/player:constants_{abi}.so",
     "runtime": "//recorder/instrument:runtime",
@@ -56,7 +57,7 @@ def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
 
 
 def write_bundle(folder: Path) -> Path:
-    abi = re.findall(r"librmacheck_(\w+)\.so", bazel("query", "//recorder:all"))[0]
+    abi = re.findall(r"librmacheck_(\w*mpi\w*)\.so", bazel("query", "//recorder:all"))[0]
     targets = {name: target.format(abi=abi) for name, target in PRODUCTS.items()}
     root = f"rmacheck-site-{version()}"
     path = folder / f"{root}.tar.gz"

@@ -3,7 +3,7 @@ load("//tools:room.bzl", "room")
 exports_files(["version.h"])
 
 # The preloaded library uses these, so they need libc alone.
-CONVENTIONS = ["launchers", "mpi_abi", "notes"]
+CONVENTIONS = ["launchers", "mpi_abi", "notes", "shmem_abi"]
 
 SCHEMA = ["fields", "key", "schema"]
 

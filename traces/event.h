@@ -138,7 +138,15 @@ inline constexpr std::int64_t kFlock = std::int64_t{1} << 46;
 inline constexpr std::int64_t kNewFile = std::int64_t{1} << 47;
 // There was no file of that name.
 inline constexpr std::int64_t kMissing = std::int64_t{1} << 48;
-inline constexpr std::int64_t kLast = kMissing;
+// The put, and then the atomic, that a put-with-signal consists of.
+inline constexpr std::int64_t kSignals = std::int64_t{1} << 49;
+// A context of SHMEM_TEAM_SHARED, or of a team that was split from it.
+inline constexpr std::int64_t kOfSharedTeam = std::int64_t{1} << 50;
+// How a word has to compare with `compare` for a wait to end. Any of them will do.
+inline constexpr std::int64_t kLess = std::int64_t{1} << 51;
+inline constexpr std::int64_t kEqual = std::int64_t{1} << 52;
+inline constexpr std::int64_t kGreater = std::int64_t{1} << 53;
+inline constexpr std::int64_t kLast = kGreater;
 }  // namespace flag
 
 // What a collective with one count for each peer sends to, or receives from, one of them.
@@ -219,7 +227,8 @@ struct Event {
   std::int64_t result_address = 0;
   std::int64_t result_count = 0;
   Handle result_type = kNullHandle;
-  // The target buffer, or the place in a file.
+  // The target buffer, or the place in a file. OpenSHMEM names a symmetric object, or a pSync
+  // array, by the caller's own address for it.
   std::int64_t offset = 0;
   union {
     std::int64_t target_count = 0;

@@ -119,6 +119,11 @@ constexpr Key Parts(std::string_view name, PartList parts) {
 inline constexpr Key kComm = Object("comm").Or(kCommWorld);
 inline constexpr Key kWin = Object("win");
 inline constexpr Key kFile = Object("file");
+// Without a handle they are OpenSHMEM's default context, and the team of all PEs.
+inline constexpr Key kContext = Object("ctx").Or(kNullHandle);
+inline constexpr Key kTeam = Object("team").Or(kNullHandle);
+inline constexpr Key kSymmetric = Address("sym", &Event::offset);
+inline constexpr Key kSyncArray = Address("psync", &Event::offset).Or(0);
 inline constexpr Key kDescriptor = Integer("fd", &Event::descriptor);
 inline constexpr Key kInode = Address("inode", &Event::inode).Or(0);
 inline constexpr Key kFolder = Address("folder", &Event::folder).Or(0);

@@ -52,9 +52,10 @@ const std::vector<Marks>& AllMarks() {
   // Never destroyed, as the recorder asks until its process ends.
   static const auto& kMarks = *new std::vector<Marks>{
       {.library = Library::kMpi,
-       .modules = {"libmpi.*", "libmpi_*", "libmpich*", "libmpifort*", "libmpicxx*", "libopen-pal*",
-                   "libopen-rte*", "libompi*", "libmca_*", "mca_*", "libpmix*", "libucp.*",
-                   "libuct.*", "libucs.*", "libucm.*", "libfabric.*", "librmacheck*", "libevent*"},
+       .modules = {"libmpi.*",     "libmpi_*",     "libmpich*", "libmpifort*", "libmpicxx*",
+                   "libopen-pal*", "libopen-rte*", "libompi*",  "libmca_*",    "mca_*",
+                   "libpmix*",     "libucp.*",     "libuct.*",  "libucs.*",    "libucm.*",
+                   "libfabric.*",  "librmacheck*", "libevent*", "liboshmem.*", "libsma.*"},
        .files = {"rmacheck.h", "rmacheck.f90"},
        // MPI reserves these names, so they are a profiling tool's, even inside the program.
        .functions = {"MPI_*", "__wrap_MPI_*", "__wrap_PMPI_*"}},

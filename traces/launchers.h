@@ -17,9 +17,9 @@ inline constexpr char kOwnLibrary[] = "rmacheck's own MPI";
 
 // By its name, with or without a folder and a suffix such as ".hydra".
 inline bool IsLauncher(std::string_view path) {
-  constexpr std::string_view kNames[] = {"mpiexec", "mpirun", "mpirun_rsh", "orterun", "prterun",
-                                         "srun",    "aprun",  "jsrun",      "lrun",    "ibrun",
-                                         "flux",    "cafrun", kOwnLauncher};
+  constexpr std::string_view kNames[] = {
+      "mpiexec", "mpirun", "mpirun_rsh", "orterun", "prterun", "srun",     "aprun",     "jsrun",
+      "lrun",    "ibrun",  "flux",       "cafrun",  "oshrun",  "shmemrun", kOwnLauncher};
   path.remove_prefix(path.rfind('/') + 1);
   const std::string_view name(path.data(), std::min(path.find('.'), path.size()));
   return std::ranges::find(kNames, name) != std::end(kNames);

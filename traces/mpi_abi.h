@@ -19,6 +19,9 @@ inline constexpr MpiAbi kMpiAbis[] = {
     {"mpich", "MPICH's ABI", "MPIR_Dup_fn"},
     {"standard", "the MPI-5 standard ABI", "MPI_Abi_get_version"}};
 
+// Stands in for the ABI of a program that has an OpenSHMEM library, and no MPI.
+inline constexpr MpiAbi kOnlyShmem = {"shmem", "Sandia OpenSHMEM's ABI", ""};
+
 // The file of the loaded module that holds `address`, or null.
 inline const char* FileOfModule(const void* address) {
   Dl_info module{};

@@ -53,6 +53,10 @@ std::string TextName(Op op, Form form) {
       return name + "_begin";
     case Form::kSplitEnd:
       return name + "_end";
+    case Form::kShmem:
+    case Form::kShmemNbi:
+      if (ShmemNameOf(op).empty()) break;
+      return "shmem_" + std::string(ShmemNameOf(op)) + (form == Form::kShmemNbi ? "_nbi" : "");
   }
   return name;
 }
@@ -64,7 +68,7 @@ std::string ProgramName(Op op, Form form) {
   if (op == Op::kPoolAlloc || op == Op::kPoolFree) return "rmacheck_" + name;
   if (op == Op::kSeekEnd) return "seek";
   if (FamilyOf(op) == Family::kAboveMpi) std::ranges::replace(name, '_', ' ');
-  if (!IsMpiFunction(op)) return name;
+  if (!IsMpiFunction(op) || IsShmem(form) || IsOnlyInShmem(op)) return name;
   name[0] = static_cast<char>(name[0] - 'a' + 'A');
   return "MPI_" + name;
 }

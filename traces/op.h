@@ -33,6 +33,7 @@ enum class Family : std::uint8_t {
   kLibrary,    // what the MPI library did besides MPI calls, with --deep
   kPlainFile,  // file access without MPI
   kAboveMpi,   // calls of a library that is built on MPI
+  kShmem,      // what OpenSHMEM has and MPI lacks
 };
 
 // What the standard says of an operation, whatever its arguments. The predicates below read these.
@@ -45,6 +46,7 @@ enum Fact : std::uint32_t {
   kNewWindow = 1 << 10, kNewMemory = 1 << 11, kTogether = 1 << 12,
   kFromRoot = 1 << 13, kToRoot = 1 << 14, kPrefix = 1 << 15, kReduces = 1 << 16, kScatters = 1 << 17,
   kWrites = 1 << 18, kOffset = 1 << 19, kSharedPointer = 1 << 20,
+  kOnlyShmem = 1 << 21,
 };
 }  // namespace op_table
 
@@ -244,7 +246,24 @@ enum Fact : std::uint32_t {
   X(kPsend, "psend", kPartitioned, 0) \
   X(kPrecv, "precv", kPartitioned, 0) \
   X(kPready, "pready", kPartitioned, 0) \
-  X(kParrived, "parrived", kPartitioned, 0)
+  X(kParrived, "parrived", kPartitioned, 0) \
+  X(kShmemMalloc, "shmem_malloc", kShmem, kTogether) \
+  X(kShmemFree, "shmem_free", kShmem, kTogether) \
+  X(kShmemPtr, "shmem_ptr", kShmem, 0) \
+  X(kContextCreate, "shmem_ctx_create", kShmem, 0) \
+  X(kContextDestroy, "shmem_ctx_destroy", kShmem, 0) \
+  X(kTeamJoin, "shmem_team_join", kShmem, 0) \
+  X(kOrderingFence, "shmem_fence", kShmem, 0) \
+  X(kQuiet, "shmem_quiet", kShmem, 0) \
+  X(kBarrierAll, "shmem_barrier_all", kShmem, kTogether) \
+  X(kTeamBarrier, "shmem_barrier", kShmem, kTogether) \
+  X(kWaitUntil, "shmem_wait_until", kShmem, 0) \
+  X(kTestWord, "shmem_test", kShmem, 0) \
+  X(kWordHolds, "shmem_holds", kShmem, 0) \
+  X(kSetLock, "shmem_set_lock", kShmem, 0) \
+  X(kTestLock, "shmem_test_lock", kShmem, 0) \
+  X(kClearLock, "shmem_clear_lock", kShmem, 0) \
+  X(kCollect, "shmem_collect", kCollective, kOnlyShmem)
 
 enum class Op : std::uint8_t {
 #define RMACHECK_OP(enumerator, name, family, facts) enumerator,
@@ -338,14 +357,60 @@ enum class Form : std::uint8_t {
   kPersistent,  // send_init, bcast_init
   kSplitBegin,  // file_write_all_begin
   kSplitEnd,    // file_write_all_end
+  kShmem,       // OpenSHMEM's call for the operation
+  kShmemNbi,    // and its nonblocking one, which a quiet completes
 };
 
-inline constexpr int kFormCount = static_cast<int>(Form::kSplitEnd) + 1;
+inline constexpr int kFormCount = static_cast<int>(Form::kShmemNbi) + 1;
 
-// Whether MPI has this form of the operation.
+constexpr bool IsShmem(Form form) { return form >= Form::kShmem; }
+
+constexpr bool IsOnlyInShmem(Op op) {
+  return FamilyOf(op) == Family::kShmem || op_table::Has(op, op_table::kOnlyShmem);
+}
+
+// What OpenSHMEM calls the operations that it shares with MPI.
+inline constexpr std::pair<Op, std::string_view> kShmemNames[] = {
+    {Op::kInit, "init"},
+    {Op::kFinalize, "finalize"},
+    {Op::kAbort, "global_exit"},
+    {Op::kPut, "put"},
+    {Op::kGet, "get"},
+    {Op::kAccumulate, "atomic"},
+    {Op::kFetchAndOp, "atomic_fetch"},
+    {Op::kCompareAndSwap, "atomic_compare_swap"},
+    {Op::kBarrier, "sync"},
+    {Op::kBcast, "broadcast"},
+    {Op::kAllreduce, "reduce"},
+    {Op::kAllgather, "fcollect"},
+    {Op::kAlltoall, "alltoall"},
+    {Op::kCommCreate, "team_split"},
+    {Op::kCommFree, "team_destroy"}};
+
+// Empty if it has no such name.
+constexpr std::string_view ShmemNameOf(Op op) {
+  for (const auto& [shared, name] : kShmemNames) {
+    if (shared == op) return name;
+  }
+  return {};
+}
+
+// A one-sided call that does all its work as it is entered. OpenSHMEM's fetches wait for their
+// values.
+constexpr bool OnlyIssues(Op op, Form form) {
+  return FamilyOf(op) == Family::kOneSided && (form != Form::kShmem || !Fetches(op));
+}
+
+// It takes the value of a word in the caller's own symmetric memory.
+constexpr bool ReadsOwnWord(Op op) {
+  return op == Op::kWaitUntil || op == Op::kTestWord || op == Op::kWordHolds;
+}
+
+// Whether a standard has this form of the operation.
 constexpr bool HasForm(Op op, Form form) {
   const Family family = FamilyOf(op);
   const bool ordered = IsOrderedAccess(op);
+  if (IsOnlyInShmem(op)) return form == Form::kShmem;
   switch (form) {
     case Form::kPlain:
       return !IsAnyOf(op, {Op::kPsend, Op::kPrecv});
@@ -360,6 +425,10 @@ constexpr bool HasForm(Op op, Form form) {
     case Form::kSplitBegin:
     case Form::kSplitEnd:
       return IsCollectiveAccess(op);
+    case Form::kShmem:
+      return !ShmemNameOf(op).empty();
+    case Form::kShmemNbi:
+      return IsAnyOf(op, {Op::kPut, Op::kGet, Op::kFetchAndOp, Op::kCompareAndSwap});
   }
   return false;
 }

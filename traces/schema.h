@@ -18,7 +18,7 @@ class Schema {
 
   // `form` must satisfy HasForm.
   constexpr Schema(Op op, Form form) : op_(op) {
-    AddFamily(form);
+    IsShmem(form) ? AddShmem(form) : AddFamily(form);
     Add({keys::kError});
     if (form != Form::kRequest && form != Form::kPersistent) return;
     if (op == Op::kCommDup) {
@@ -58,7 +58,7 @@ class Schema {
       case Family::kCompletion:
         return AddCompletion();
       case Family::kCollective:
-        return AddCollective();
+        return AddCollective(keys::kComm);
       case Family::kWindow:
         return AddWindow();
       case Family::kEpoch:
@@ -83,7 +83,56 @@ class Schema {
         return AddAboveMpi();
       case Family::kPartitioned:
         return AddPartitioned();
+      case Family::kShmem:
+        return;
     }
+  }
+
+  constexpr void AddShmem(Form form) {
+    using namespace keys;
+    if (FamilyOf(op_) == Family::kOneSided) return AddShmemOperation(form);
+    if (FamilyOf(op_) == Family::kCollective) return AddCollective(kTeam, kSyncArray);
+    if (op_ == Op::kInit) Add({kBlock.Or(0), kSize.Or(0)});
+    if (op_ == Op::kAbort) AddProcess();
+    if (op_ == Op::kCommCreate) Add({New("team"), kTeam, kGroup});
+    if (op_ == Op::kCommFree) Add({Object("team")});
+    if (op_ == Op::kTeamJoin) Add({New("team"), kGroup, kSyncArray});
+    if (op_ == Op::kTeamBarrier) Add({kTeam, kSyncArray});
+    if (op_ == Op::kShmemMalloc) Add({kBlock, kSize, Integer("alignment", &Event::unit).Or(0)});
+    if (op_ == Op::kShmemFree) Add({kBlock});
+    if (op_ == Op::kShmemPtr) Add({Peer("target"), kSymmetric, kBlock, kSize});
+    if (op_ == Op::kContextCreate) {
+      Add({New("ctx")});
+      flags_ |= flag::kOfSharedTeam;
+    }
+    if (op_ == Op::kContextDestroy) Add({Object("ctx")});
+    if (Is({Op::kOrderingFence, Op::kQuiet})) Add({kContext});
+    if (Is({Op::kSetLock, Op::kTestLock, Op::kClearLock})) Add({kSymmetric});
+    if (ReadsOwnWord(op_)) Add({kSymmetric, kType.Or(*FindBasicType("long")), kFetched});
+    if (op_ == Op::kWaitUntil) {
+      Add({kCount, Key{"compare", Syntax::kData, &Event::compare}.Or(0)});
+      flags_ |= flag::kLess | flag::kEqual | flag::kGreater;
+    }
+  }
+
+  // A buffer at address 0 stands for an argument or a result that goes by value.
+  constexpr void AddShmemOperation(Form form) {
+    using namespace keys;
+    Add({kContext, Peer("target"), kSymmetric});
+    if (IsAtomic(op_) && op_ != Op::kCompareAndSwap) Add({kReduction});
+    if (!IsAtomic(op_)) Add({kAddress});
+    if (!HasOneElement(op_)) Add({kCount});
+    Add({kType});
+    if (!HasOneElement(op_)) {
+      Add({Integer("target_count", &Event::target_count).OrCopyOf(&Event::count),
+           Type("target_type", &Event::target_type).OrCopyOf(&Event::type)});
+    }
+    if (op_ != Op::kGet) Add({kValue});
+    if (op_ == Op::kCompareAndSwap)
+      Add({Key{"compare", Syntax::kData, &Event::compare}.If(flag::kHasValue)});
+    if (Fetches(op_)) Add({kFetched});
+    if (HasOneElement(op_) && form == Form::kShmemNbi) Add({kReceiveAddress.Named("result_addr")});
+    if (!Fetches(op_)) flags_ |= flag::kSignals;
   }
 
   constexpr void AddProcess() {
@@ -307,9 +356,10 @@ class Schema {
     }
   }
 
-  constexpr void AddCollective() {
+  template <typename... Keys>
+  constexpr void AddCollective(const Keys&... members) {
     using namespace keys;
-    Add({kComm});
+    Add({members...});
     if (op_ == Op::kBarrier) return;
     flags_ |= flag::kInPlace;
     if (op_ == Op::kReduceScatter) Add({ListOf("counts", &Details::lengths).Or(0)});
@@ -426,10 +476,11 @@ class Schema {
 // The numeric fields that any form of `op` uses.
 constexpr FieldSet FieldsOf(Op op) {
   FieldSet fields = BitOf(&Event::flags) | BitOf(&Event::entered) | BitOf(&Event::returned);
-  // The request form has every key of the others.
-  const Schema schema(op, HasForm(op, Form::kRequest) || !HasForm(op, Form::kPlain) ? Form::kRequest
-                                                                                    : Form::kPlain);
-  for (const Key& key : schema.keys()) fields |= BitOf(key.field);
+  for (int form = 0; form < kFormCount; ++form) {
+    if (!HasForm(op, static_cast<Form>(form))) continue;
+    const Schema schema(op, static_cast<Form>(form));
+    for (const Key& key : schema.keys()) fields |= BitOf(key.field);
+  }
   return fields;
 }
 

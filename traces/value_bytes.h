@@ -18,4 +18,8 @@ inline std::int64_t ToValue(const ValueBytes& bytes) {
   return static_cast<std::int64_t>(le64toh(std::bit_cast<std::uint64_t>(bytes)));
 }
 
+inline ValueBytes ToBytes(std::int64_t value) {
+  return std::bit_cast<ValueBytes>(htole64(static_cast<std::uint64_t>(value)));
+}
+
 }  // namespace rmacheck

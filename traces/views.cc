@@ -30,8 +30,8 @@ class LayerReader final : public EventReader {
       const std::span<const Event> batch = source_->Read();
       for (const Event& event : batch) {
         if (layer_ != Layer::kData && FamilyOf(event.op) == Family::kLook) continue;
-        const bool is_beyond_mpi =
-            FamilyOf(event.op) == Family::kPlainFile || FamilyOf(event.op) == Family::kAboveMpi;
+        const bool is_beyond_mpi = FamilyOf(event.op) == Family::kPlainFile ||
+                                   FamilyOf(event.op) == Family::kAboveMpi || IsShmem(event.form);
         if (layer_ != Layer::kCalls && is_beyond_mpi) continue;
         if (!with_accesses_ && IsAnyOf(event.op, {Op::kLoad, Op::kStore})) continue;
         layer_ == Layer::kLibrary ? AddForLibrary(event) : AddForProgram(event);

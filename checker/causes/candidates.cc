@@ -39,6 +39,7 @@ class Candidates {
 
   // Those that make `first` end before `second` begins.
   void AddToOrder(const Surroundings& first, const Surroundings& second) {
+    if (first.in_shmem && second.in_shmem) return AddForShmem(first, second);
     AddStrongerFlushes(first);
     AddCompletions(first, second);
     if (IsAccess(first.call) || IsAccess(second.call)) AddWindowSyncs(first, second);
@@ -51,6 +52,7 @@ class Candidates {
 
   // Those that let the two happen in either order.
   void AddToExclude(const Surroundings& a, const Surroundings& b) {
+    if (a.in_shmem && b.in_shmem) return;
     AddEachAndBoth(Cost::kStrongerCall, WithoutNoCheck(a), WithoutNoCheck(b));
     AddEachAndBoth(Cost::kExclusiveLock, AsExclusive(a), AsExclusive(b));
     if (IsOperation(a.call) && IsOperation(b.call))
@@ -58,6 +60,7 @@ class Candidates {
   }
 
   void AddAround(const Surroundings& operation) {
+    if (operation.in_shmem) return;
     const std::vector<Event>& after = operation.after;
     const bool is_completed = !after.empty() && CompletesAtTarget(after.front().op);
     // What only reads is over once it has its value.
@@ -100,12 +103,15 @@ class Candidates {
   }
 
   [[nodiscard]] Edit Instead(const Event& at, Op call, std::int64_t toggled_flags = 0) const {
-    return {Position::kInstead, CallFrame(info_.sites[at.site]), at.op, {call}, toggled_flags};
+    Edit edit = Beside(Position::kInstead, at, {call}, std::nullopt);
+    edit.toggled_flags = toggled_flags;
+    return edit;
   }
 
   [[nodiscard]] Edit Beside(Position position, const Event& at, std::vector<Op> calls,
                             const Creation& creation) const {
     Edit edit{position, CallFrame(info_.sites[at.site]), at.op, std::move(calls)};
+    if (IsShmem(at.form)) edit.form = at.form;
     if (!creation) return edit;
     edit.origin = info_.sites[creation->site];
     edit.on_own_object =
@@ -136,7 +142,22 @@ class Candidates {
     if (first.call.rank == second.call.rank) AddBefore(cost, second.call, calls, creation);
     for (auto next = first.after.rbegin(); next != first.after.rend(); ++next)
       AddBefore(cost, *next, calls, creation);
-    if (IsInPlace(first.call)) Add(cost, {Beside(Position::kAfter, first.call, calls, creation)});
+    if (IsInPlace(first.call) && !first.call.Has(flag::kSignals))
+      Add(cost, {Beside(Position::kAfter, first.call, calls, creation)});
+  }
+
+  void AddForShmem(const Surroundings& first, const Surroundings& second) {
+    if (IsOperation(first.call)) {
+      for (const Event& next : first.after) {
+        if (next.op == Op::kOrderingFence) Add(Cost::kStrongerCall, {Instead(next, Op::kQuiet)});
+        if (next.op == Op::kBarrier && IsShmem(next.form) && next.object == kNullHandle)
+          Add(Cost::kStrongerCall, {Instead(next, Op::kBarrierAll)});
+      }
+      AddBehind(Cost::kLocalCall, first, second, {Op::kOrderingFence}, first.creation);
+      AddBehind(Cost::kFlush, first, second, {Op::kQuiet}, first.creation);
+    }
+    if (first.call.rank != second.call.rank || IsCollective(second.call.op))
+      AddCollective(Cost::kBarrier, {Op::kBarrierAll}, std::nullopt, first, second);
   }
 
   void AddStrongerFlushes(const Surroundings& first) {
@@ -202,7 +223,7 @@ class Candidates {
   // Where the ranks take different branches, each branch needs the call.
   void AddCollective(Cost cost, const std::vector<Op>& calls, const Creation& creation,
                      const Surroundings& first, const Surroundings& second) {
-    if (!creation && calls.front() != Op::kBarrier) return;
+    if (!creation && !IsAnyOf(calls.front(), {Op::kBarrier, Op::kBarrierAll})) return;
     const auto locks_target = [](const std::optional<Event>& lock) {
       return lock && NamesTarget(lock->op);
     };

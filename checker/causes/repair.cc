@@ -15,15 +15,16 @@ std::string DescribeReplacement(const Edit& edit, Op old) {
   if (edit.toggled_flags == flag::kNoCheck) return "leave out MPI_MODE_NOCHECK";
   const Op call = edit.calls.front();
   const char* with = !IsAtomic(call) ? "" : Fetches(call) ? " with MPI_NO_OP" : " with MPI_REPLACE";
-  return fmt::format("use {}{} in place of {}", NameOf(call), with, NameOf(old));
+  return fmt::format("use {}{} in place of {}", NameOf(call), with, ProgramName(old, edit.form));
 }
 
 std::string DescribeObject(const Edit& edit) {
-  if (edit.origin.frames.empty()) return " on MPI_COMM_WORLD";
   const Op call = edit.calls.front();
+  if (edit.origin.frames.empty()) return IsOnlyInShmem(call) ? "" : " on MPI_COMM_WORLD";
   const std::string origin = DescribeBriefly(UserFrame(edit.origin));
   if (call == Op::kWait) return " for the request from " + origin;
   if (call == Op::kBarrier) return " on the communicator that is used at " + origin;
+  if (IsOnlyInShmem(call)) return " on the context from " + origin;
   if (edit.on_own_object) return "";
   return fmt::format(" on the {} from {}", IsFileCall(call) ? "file" : "window", origin);
 }
@@ -34,7 +35,7 @@ std::string DescribeEdit(const Edit& edit, const std::string& where) {
     return DescribeReplacement(edit, *edit.of) + (where.empty() ? "" : " at " + where);
   std::vector<std::string> names(edit.calls.size());
   std::ranges::transform(edit.calls, names.begin(), NameOf);
-  const std::string what = edit.of ? NameOf(*edit.of) : "line";
+  const std::string what = edit.of ? ProgramName(*edit.of, edit.form) : "line";
   return fmt::format("call {}{} {} {}", fmt::join(names, ", then "), DescribeObject(edit),
                      edit.position == Edit::Position::kBefore ? "before" : "after",
                      where.empty() ? "this " + what : fmt::format("the {} at {}", what, where));

@@ -23,6 +23,7 @@ struct Edit {
   // frames, which stands for MPI_COMM_WORLD.
   Site origin;
   bool on_own_object = false;  // the line's call is on that window or file too
+  Form form = Form::kPlain;    // of `of`, if that is OpenSHMEM's
 
   bool operator==(const Edit&) const = default;
 };

@@ -11,7 +11,8 @@ bool IsCounted(const Event& event) {
   if (event.op == Op::kLoad || event.op == Op::kStore)
     return event.repeats == 0 && event.size <= kMaxValueBytes && !event.Has(flag::kPolling);
   const bool may_find_nothing =
-      IsAnyOf(event.op, {Op::kTest, Op::kWinTest, Op::kProbe, Op::kMprobe, Op::kRequestGetStatus});
+      IsAnyOf(event.op, {Op::kTest, Op::kWinTest, Op::kProbe, Op::kMprobe, Op::kRequestGetStatus,
+                         Op::kTestWord, Op::kTestLock});
   const bool is_flush = IsAnyOf(event.op, {Op::kWinFlushAll, Op::kWinFlushLocalAll});
   return !may_find_nothing && !is_flush && !event.Has(flag::kPolling) &&
          FamilyOf(event.op) != Family::kMemory;
@@ -36,6 +37,10 @@ void Replace(const Edit& edit, Event& event) {
 
 bool IsInPlace(const Event& event) {
   const Family family = FamilyOf(event.op);
+  // These stand for no call of their own.
+  if (IsAnyOf(event.op, {Op::kWordHolds, Op::kTeamJoin}) ||
+      (IsAtomic(event.op) && event.Has(flag::kSignals)) || event.Has(flag::kPredefined))
+    return false;
   if (family == Family::kMemory)
     return IsAnyOf(event.op, {Op::kFree, Op::kDelete, Op::kFreeMem, Op::kLoad, Op::kStore});
   return event.site != 0 &&
@@ -102,7 +107,7 @@ class RepairedTrace::Reader final : public EventReader {
   void NoteCreation(std::size_t number, const Event& event) {
     if (event.created == kNullHandle || !trace_.sites_[number].at_origin[event.site]) return;
     EditState& state = states_[number];
-    if (CreatesWindow(event.op) || event.op == Op::kFileOpen) {
+    if (CreatesWindow(event.op) || event.op == Op::kFileOpen || event.op == Op::kContextCreate) {
       state.object = event.created;
       state.communicator = event.object;
     } else if (event.form == Form::kRequest) {
@@ -115,13 +120,15 @@ class RepairedTrace::Reader final : public EventReader {
     const auto add = [&](Op op, Handle object) {
       events_.push_back(
           {.op = op,
+           .form = IsOnlyInShmem(op) ? Form::kShmem : Form::kPlain,
            .rank = at.rank,
            .site = at.site,
            .flags = op == Op::kWinSync && trace_.info().instrumented ? flag::kWatched : 0,
            .entered = time,
            .returned = time,
            .object = object});
-      if (object == kNullHandle || (IsCollective(op) && !IsCounted(at))) trace_.doubtful_ = true;
+      if ((object == kNullHandle && !IsOnlyInShmem(op)) || (IsCollective(op) && !IsCounted(at)))
+        trace_.doubtful_ = true;
     };
     for (const Op op : edit.calls) {
       if (op == Op::kWait) {

@@ -42,6 +42,8 @@ class Walk {
     found = {.call = event, .index = index_, .before = recent_};
     const auto own = creations_.find(event.object);
     found.creation = own != creations_.end() ? own->second : latest_window_;
+    found.in_shmem = IsShmem(event.form) || (is_pe_ && FamilyOf(event.op) == Family::kMemory);
+    if (IsShmem(event.form) && own == creations_.end()) found.creation.reset();
     const Handle window = found.creation ? found.creation->created : kNullHandle;
     for (const Event& lock : locks_) {
       const bool covers =
@@ -53,7 +55,9 @@ class Walk {
 
   void Remember(const Event& event) {
     if (CreatesWindow(event.op)) latest_window_ = event;
-    if (CreatesWindow(event.op) || event.op == Op::kFileOpen) creations_[event.created] = event;
+    if (CreatesWindow(event.op) || event.op == Op::kFileOpen || event.op == Op::kContextCreate)
+      creations_[event.created] = event;
+    is_pe_ |= IsShmem(event.form);
     if (Locks(event.op)) locks_.push_back(event);
     if (Unlocks(event.op)) {
       std::erase_if(locks_, [&](const Event& lock) {
@@ -73,6 +77,7 @@ class Walk {
   std::vector<Event> locks_;
   std::map<Handle, Event> creations_;
   std::optional<Event> latest_window_;
+  bool is_pe_ = false;
 };
 
 }  // namespace

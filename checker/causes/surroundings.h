@@ -19,6 +19,7 @@ struct Surroundings {
   std::optional<Event> lock;  // of the passive epoch that it is in
   // The call that made its window or file, or if it has none the rank's latest window.
   std::optional<Event> creation;
+  bool in_shmem = false;  // it is OpenSHMEM's call, or a PE's own use of memory
 };
 
 // One for each place. It reads each rank once, up to a little beyond its last place.

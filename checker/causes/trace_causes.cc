@@ -27,6 +27,7 @@ class UnexplainedPolls final : sim::Observer, replay::Listener {
       : latest_(info.actors()), polls_(info.sites.size()) {}
 
   bool Entering(const Event& event) override {
+    if (event.op == Op::kWaitUntil || event.op == Op::kTestWord) polls_[event.site] = true;
     if (FamilyOf(event.op) == Family::kOneSided) {
       const Operation operation(event.site, event.peer, event.offset);
       const bool repeats = std::exchange(latest_[event.rank], operation) == operation;

@@ -13,6 +13,9 @@ bool IsOver(const PastAccess& earlier, sim::Ending ending, const sim::StartClock
   const auto precedes = [&](sim::Stamp stamp) {
     return order == sim::Order::kForced ? past.Forces(stamp) : past.Observes(stamp);
   };
+  if (IsShmem(earlier.access.place.form) &&
+      (precedes(earlier.seen) || sim::IsDelivered(earlier.access, precedes)))
+    return true;
   switch (ending) {
     case sim::Ending::kFull:
       return precedes(earlier.end);

@@ -17,6 +17,8 @@ struct PastAccess {
   mutable bool obsolete = false;
   // The latest process to have fetched or polled the result of this write, for which it is over.
   mutable Rank seen_by = -1;
+  // The return of a wait or fetch of OpenSHMEM that has seen this write.
+  mutable sim::Stamp seen;
 };
 
 struct Race {

@@ -32,6 +32,7 @@ bool Supersedes(const Access& access, const sim::StartClocks& past, const sim::H
 
 bool EndsWith(const Access& access, const PastAccess& old) {
   return !old.end && old.access.completion == access.completion &&
+         old.access.deliveries.signal == access.deliveries.signal &&
          (old.early_end || old.access.early_completion == access.early_completion);
 }
 
@@ -76,9 +77,10 @@ bool RaceDetector::IsOfSoleActor(const Access& access) const {
 
 bool RaceDetector::MayBeExposed(Rank rank, ByteRange range) const {
   return std::ranges::any_of(state_.processes[rank].memory.loans, [&](const sim::Loan& loan) {
-    if (loan.range.begin == loan.range.end)
-      return state_.windows.at(loan.window).flavour == Op::kWinCreateDynamic;
-    return loan.range.Overlaps(range);
+    if (loan.range.begin != loan.range.end) return loan.range.Overlaps(range);
+    const sim::Window& window = state_.windows.at(loan.window);
+    return window.symmetric() ? sim::Exposes(window.sides[loan.member], {range.begin, range.end})
+                              : window.has_regions();
   });
 }
 
@@ -208,6 +210,10 @@ AccessIndex::Id RaceDetector::Remember(const Access& access, const sim::StartClo
     Enlist(access.early_completion, id);
   } else if (entry.end) {
     Reuse(id, access);
+  } else if (IsShmem(access.place.form)) {
+    // Whatever shows that this one is over shows it of the duplicate too.
+    entry.access = access;
+    entry.seen = {};
   } else if (entry.early_end) {
     // The duplicate started sooner and ends with this one, so it stands for both.
     entry.early_end = {};
@@ -248,7 +254,23 @@ void RaceDetector::Renewed(sim::Space space, ByteRange range) {
   });
 }
 
+// Rule 52.
+void RaceDetector::SawInShmem(const Access& fetch, const sim::Clock& updates) {
+  if (fetch.place.form == Form::kShmemNbi) return;
+  index_.ForEachNear({.bytes = fetch.bytes, .space = fetch.space}, [&](const PastAccess& earlier) {
+    const Access& write = earlier.access;
+    // Only the owner can go on to load or store the word.
+    if ((!earlier.seen || fetch.space == fetch.place.process) &&
+        !fetch.place.SameCall(write.place) && write.kind.role == sim::Role::kTarget &&
+        fetch.bytes.begin() <= write.bytes.begin() && write.bytes.end() <= fetch.bytes.end() &&
+        updates.Forces(sim::EntryOf(write.place)) &&
+        (!earlier.seen || state_.ProcessOf(earlier.seen.rank).rank != fetch.space))
+      earlier.seen = {fetch.place.rank, sim::LeaveTick(fetch.place.index)};
+  });
+}
+
 void RaceDetector::Saw(const Access& fetch, const sim::Clock& updates) {
+  if (IsShmem(fetch.place.form)) return SawInShmem(fetch, updates);
   // Only a process that has the word in its own memory can go on to load or store it.
   const Rank process = fetch.place.process;
   if (fetch.space != process && fetch.space < std::ssize(state_.processes)) return;

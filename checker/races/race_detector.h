@@ -73,6 +73,7 @@ class RaceDetector {
   }
   void NoteEffort(const sim::Access& access, std::size_t effort);
   void ThinCrowd();
+  void SawInShmem(const sim::Access& fetch, const sim::Clock& updates);
   [[nodiscard]] bool IsOfSoleActor(const sim::Access& access) const;
   [[nodiscard]] bool MayBeExposed(Rank rank, ByteRange range) const;
   // Whether it can no longer race, whatever the other ranks know.
@@ -123,6 +124,7 @@ inline void RaceDetector::Reuse(AccessIndex::Id id, const sim::Access& access) {
   entry.end = entry.early_end = {};
   entry.obsolete = false;
   entry.seen_by = -1;
+  entry.seen = {};
   entry.holds.reset();
   index_.Reopen(id);
   Enlist(access.completion, id);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "checker/races/file_wording.h"
+#include "checker/races/shmem_wording.h"
 #include "sim/core/library_exemptions.h"
 #include "sim/files/file_conflict.h"
 #include "sim/rma/reduction.h"
@@ -28,7 +29,8 @@ class Wording {
       if (!remote || window == state.windows.end()) continue;
       target_ = &window->second.sides[access->kind.target];
       owner_ = window->second.owner;
-      dynamic_ = window->second.flavour == Op::kWinCreateDynamic;
+      dynamic_ = window->second.has_regions();
+      symmetric_ = window->second.symmetric();
     }
   }
 
@@ -106,8 +108,8 @@ class Wording {
     }
     if (first_.space >= std::ssize(state_.ranks))
       return sim::DescribeBytes(begin, end) + " of a shared window";
-    return fmt::format("{} byte{} at {:#x} on rank {}", end - begin, end - begin == 1 ? "" : "s",
-                       begin, first_.space);
+    return fmt::format("{} byte{} at {:#x} on {} {}", end - begin, end - begin == 1 ? "" : "s",
+                       begin, first_.place.noun(), first_.space);
   }
 
   [[nodiscard]] std::string Extent(const Access& access) const {
@@ -156,6 +158,9 @@ class Wording {
         if (!kind.Has(sim::trait::kAtomic) || kind.Has(sim::trait::kPromisesNoAtomicity) ||
             !IsBasicType(kind.basic_type))
           break;
+        if (IsShmem(access.place.form))
+          return fmt::format("{} {} ({})", kind.writes ? "updates" : "reads", Extent(access),
+                             DescribeShmemAtomic(access));
         return fmt::format(
             "{} {} ({} on {})", kind.writes ? "updates" : "reads", Extent(access),
             access.place.op == Op::kCompareAndSwap ? "a swap" : sim::Name(kind.reduction),
@@ -171,6 +176,7 @@ class Wording {
 
   [[nodiscard]] std::string Message() const {
     if (std::string message = MessageForPlainFiles(state_, race_); !message.empty()) return message;
+    if (std::string message = MessageForShmem(race_); !message.empty()) return message;
     if (const Access* end = scope_end()) {
       return fmt::format("{} goes out of scope while {} may still use it",
                          With(Role::kTarget) ? "window memory" : "a buffer", Who(Other(end)));
@@ -220,7 +226,9 @@ class Wording {
     return fmt::format("{} may write {} while {} {} the same bytes", Who(writer),
                        in_file()           ? "the file"
                        : between_threads() ? "memory"
-                                           : "window memory",
+                       : symmetric_ || (target_ == nullptr && first_.place.is_pe)
+                           ? "symmetric memory"
+                           : "window memory",
                        Who(other), other.kind.writes ? "writes" : "reads");
   }
 
@@ -246,6 +254,7 @@ class Wording {
     const std::string second = second_.place.name();
     if (const std::string_view own = AdviceOfLibrary(); !own.empty()) return std::string(own);
     if (std::string advice = AdviceForFileModel(state_, race_); !advice.empty()) return advice;
+    if (std::string advice = AdviceForShmem(race_); !advice.empty()) return advice;
     if (scope_end() != nullptr)
       return "complete the operation before the function returns, or use memory that outlives it";
     if (first_.place.op == Op::kPready) return "fill a partition before it is marked ready";
@@ -336,7 +345,7 @@ class Wording {
     if (const Access* end = With(Role::kFree); end != nullptr && end->place.op == Op::kPoolFree) {
       AddPoolStory(end->place);
     } else if (first_.space < std::ssize(state_.ranks) &&
-               race_.conflict.kind == Kind::kUseAfterFree) {
+               (race_.conflict.kind == Kind::kUseAfterFree || symmetric_)) {
       if (const auto* block =
               state_.processes[first_.space].memory.BlockAt(race_.conflict.overlap.begin)) {
         if (target_ == nullptr || !block->second.allocated.SameCall(*target_->created)) {
@@ -344,7 +353,7 @@ class Wording {
         }
       }
     }
-    if (target_ != nullptr) {
+    if (target_ != nullptr && !symmetric_) {
       const auto region = target_->regions.upper_bound(race_.conflict.overlap.begin);
       if (region != target_->regions.begin() && !With(Role::kAttach)) {
         AddContext(std::prev(region)->second.lent, "attached it");
@@ -397,14 +406,15 @@ class Wording {
     if (state_.instrumented && first_.place.process == second_.place.process) {
       notes.push_back({"no synchronisation of these two threads or tasks lies between them"});
     } else if (race_.last_order == 0) {
-      notes.push_back({"nothing orders these two ranks before this point"});
+      notes.push_back(
+          {fmt::format("nothing orders these two {}s before this point", first_.place.noun())});
     } else {
       const bool before = race_.last_order < sim::EnterTick(first_.place.index);
       const char* fault = !syncs ? ", which does not complete the first"
                           : end && end.tick <= race_.last_order
                               ? ", but the second handle is not synced after it"
                               : ", but the first handle is not synced before it";
-      notes.push_back({"the last thing that orders these ranks is ",
+      notes.push_back({fmt::format("the last thing that orders these {}s is ", first_.place.noun()),
                        {first_.place.rank, race_.last_order},
                        before ? ", before both" : fault});
     }
@@ -421,6 +431,7 @@ class Wording {
   const Access& second_;
   const sim::WindowMember* target_ = nullptr;
   bool dynamic_ = false;
+  bool symmetric_ = false;
   Library owner_ = Library::kNone;
   sim::Finding finding_;
 };

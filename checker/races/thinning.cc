@@ -67,6 +67,7 @@ bool Outlasts(const PastAccess& newer, const PastAccess& older) {
   if (!IsRepeat(a, b) || a.place.serial <= b.place.serial || !IsSettled(newer) ||
       !IsSettled(older) || newer.obsolete)
     return false;
+  if (a.deliveries.fence != b.deliveries.fence || a.deliveries.signal != 0) return false;
   // These can make a race a warning, or none (A6).
   if (a.epoch.op != b.epoch.op ||
       (a.bytes.size() <= kMaxValueBytes && b.bytes.size() > kMaxValueBytes &&

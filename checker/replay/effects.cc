@@ -31,7 +31,7 @@ class Effect {
     const bool surprising = fetched && fetched != value;
     contradicted_ = surprising && value;
     if (contradicted_) doubt_ = DoubtOnOrder();
-    if (transfer_.fetches()) Read(value);
+    if (transfer_.fetches() && access_.place.op != Op::kWordHolds) Read(value);
     if (surprising) value = fetched;
     const bool fails =
         IsCompareAndSwap(transfer_) && value && transfer_.compare && value != transfer_.compare;
@@ -91,7 +91,8 @@ class Effect {
       const Order order = OrderOf(cell, explained);
       // A plain read never orders the write that it races with.
       if (transfer_.atomic()) learned.Join(contradicted_ ? cell.all_updates : cell.updates, order);
-      if (Excludes(kind.lock, LockMode::kExclusive)) learned.Join(cell.exclusive_unlocks, order);
+      if (Excludes(ModeOf(access_), LockMode::kExclusive))
+        learned.Join(cell.exclusive_unlocks, order);
       if (Excludes(kind.lock, LockMode::kShared)) learned.Join(cell.shared_unlocks, order);
       if (cell.writers != 0) writers = Hash(writers, cell.writers);
       touched = std::min(touched, cell.touched);
@@ -113,7 +114,8 @@ class Effect {
                                                    access_.bytes.end(), *transfer_.fetched)
                                             : 0;
     step_.observer.Fetched(access_.place, {writers, explained, initial, guessed});
-    if (state_.instrumented && transfer_.atomic() && transfer_.fetched)
+    if (transfer_.atomic() &&
+        (IsShmem(access_.place.form) || (state_.instrumented && transfer_.fetched)))
       step_.observer.Saw(access_, learned);
   }
 
@@ -124,7 +126,7 @@ class Effect {
       Store(cell, begin, position, transfer_.fetched);
       cell.all_updates.Join(stores_);
       cell.updates.Join(contradicted_ ? cell.all_updates : stores_);
-      if (access_.kind.lock != LockMode::kNone) cell.exclusive_unlocks.Join(stores_);
+      if (ModeOf(access_) != LockMode::kNone) cell.exclusive_unlocks.Join(stores_);
       cell.touched = state_.calls;
       cell.fetched = true;
       cell.out_of_order |= doubt_.has_value();
@@ -159,7 +161,7 @@ class Effect {
   void LeaveUnchanged(ByteRange block) {
     for (auto& [begin, cell] : values_.cells.Carve(block)) {
       NoteUnlock(cell);
-      if (transfer_.atomic()) cell.all_updates.Join(transfer_.issued);
+      if (transfer_.carries_order()) cell.all_updates.Join(transfer_.issued);
     }
   }
 
@@ -190,7 +192,7 @@ class Effect {
       cell.set_by_owner = access_.place.process == access_.space;
       cell.landed_early |= conditions_.early;
       NoteUnlock(cell);
-      if (!transfer_.atomic()) continue;
+      if (!transfer_.carries_order()) continue;
       cell.updates.Join(transfer_.issued);
       cell.all_updates.Join(transfer_.issued);
     }

@@ -31,6 +31,7 @@ struct MemberEvidence {
   Clock synced;                      // at the latest MPI_Win_sync
   ClockUnion issued_writes;          // to this target
   std::int64_t latest_arrival = -1;  // by State::calls; of a shared window, the first member has it
+  std::vector<std::pair<Space, ByteRange>> changed_under_lock;  // of OpenSHMEM
   std::map<Rank, Tick> helpers;  // each thread's latest call that completed another's operations
 };
 

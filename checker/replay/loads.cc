@@ -17,7 +17,9 @@ bool IsLoadOfWord(const Event& event) {
 
 bool Contains(const Window& window, const WindowMember& side, const Access& access) {
   return window.shared() ? access.space == window.shared_memory
-                         : access.space == side.rank && Exposes(side, access.bytes);
+         : window.symmetric() && access.space < std::ssize(window.sides)
+             ? Exposes(window.sides[access.space], access.bytes)
+             : access.space == side.rank && Exposes(side, access.bytes);
 }
 
 // Calls visit(loan, window) for those of the calling rank's windows that the access reaches.
@@ -62,6 +64,12 @@ void LearnUnderLocks(const Step& step, const Access& load) {
   std::optional<bool> unordered;
   for (const OpenLock& open : step.process.open_locks) {
     Window& window = step.state.windows.at(open.lock.window);
+    if (window.symmetric()) {
+      if (!unordered) unordered = ReadsUnorderedWrite(step, load);
+      if (*unordered)
+        step.self.clock.Join(step.state.shmem.locks[open.lock.target].history.unlocks.clock());
+      continue;
+    }
     const Member member = step.state.context(open.lock.window).group->MemberOf(step.process.rank);
     WindowMember& side = window.sides[member];
     for (const auto& [target, link] : side.links) {

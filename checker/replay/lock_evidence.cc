@@ -153,11 +153,18 @@ void LearnOfStores(const Step& step, Values& values, const Access& fetch, bool c
     return contradicted || (window.unwatched && step.evidence.Assumes(Doubt::kUnrecordedAccess));
   };
   bool under_lock = false;
-  owner.unlocks.ForEachExcluded(kind.lock, [&](const PastUnlocks& past) {
+  owner.unlocks.ForEachExcluded(ModeOf(fetch), [&](const PastUnlocks& past) {
     if (past.direct_time == 0 || past.direct_time < touched) return;
     if (recorded || is_assumed()) learned.Join(past.direct);
     under_lock = true;
   });
+  // Another PE may have stored through shmem_ptr.
+  if (IsShmem(fetch.place.form) && kind.Has(trait::kAtomic) && !step.state.instrumented) {
+    for (const Rank other : step.state.processes[kind.target].pe.pointed_at_by) {
+      if (step.evidence.Assumes(Doubt::kUnrecordedAccess))
+        learned.Join(step.state.ranks[other].clock);
+    }
+  }
   if (contradicted && !under_lock)
     learned.Join(
         step.state.ranks[step.state.windows.at(kind.object).sides[kind.target].rank].clock);

@@ -76,6 +76,20 @@ std::vector<Transfer> UnexplainedFetches(const State& state, const Evidence& evi
   return fetches;
 }
 
+// For a blocking fetch or a wait of OpenSHMEM.
+bool FetchesTooSoon(const State& state, const Evidence& evidence, const Event& event) {
+  const bool waits = ReadsOwnWord(event.op);
+  const auto values = evidence.values.find(waits ? state.ProcessOf(event.rank).rank
+                                                 : static_cast<Space>(event.peer));
+  if (values == evidence.values.end()) return false;
+  return std::ranges::any_of(values->second.in_flight, [&](const Transfer& fetch) {
+    if (!fetch.fetched || !fetch.access.place.SameCall(state.ranks[event.rank].place)) return false;
+    const Explanation explanation = Explain(state, evidence, fetch);
+    return explanation == Explanation::kContradicted ||
+           (waits && explanation == Explanation::kUnknownBefore);
+  });
+}
+
 // Whether one of the waiting link's fetches saw a value that the writes in flight may take away.
 bool WouldBeTooLate(const State& state, const Evidence& evidence, const Window& window,
                     const OriginTargetState& link, const Values& values) {
@@ -104,6 +118,7 @@ bool IsContended(const State& state, const Event& event) {
 bool IsPremature(const State& state, const Evidence& evidence, const Event& event) {
   // Bytes are checked without order from values, but in an order that fits them.
   if (!evidence.premises.follows_values && !state.has_accesses) return false;
+  if (IsShmem(event.form)) return FetchesTooSoon(state, evidence, event);
   return AnyCompletedLink(state, event, [&](const Window& window, Member origin, Member target) {
     const OriginTargetState& link = window.sides[origin].links.at(target);
     if (!link.fetching) return false;

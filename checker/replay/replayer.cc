@@ -102,6 +102,11 @@ bool Replayer::GrantLatest(const Event& event, Observer& observer) {
 bool Replayer::DependsOnWindow(const Event& event) const {
   if (state_.ranks[event.rank].refused) return false;
   if (IsPassiveTarget(event.op)) return PassiveCallDependsOnWindow(state_, event);
+  if (IsShmem(event.form)) {
+    return Fetches(event.op) ? event.form == Form::kShmem
+                             : IsAnyOf(event.op, {Op::kWaitUntil, Op::kTestWord, Op::kSetLock,
+                                                  Op::kTestLock, Op::kQuiet});
+  }
   const auto& live = state_.ProcessOf(event.rank).handles.live;
   return FamilyOf(event.op) == Family::kCompletion &&
          std::ranges::any_of(AwaitedRequests(event), [&](Handle request) {
@@ -171,7 +176,10 @@ void Replayer::IssuingPassive(sim::Step& step, const WindowView& view, Transfer&
 void Replayer::Started(sim::Step& step, Transfer&& transfer) {
   const Access& access = transfer.access;
   const AccessKind& kind = access.kind;
-  const bool passive = Locks(access.epoch.op);
+  const bool in_shmem = IsShmem(access.place.form);
+  // Outside a lock, a plain get teaches nothing.
+  if (in_shmem && access.place.op == Op::kGet && !kind.Has(trait::kUnderLock)) return;
+  const bool passive = Locks(access.epoch.op) || in_shmem;
   if (passive && LeavesData(transfer)) {
     With(step).EvidenceOf(kind.object).members[transfer.origin].writes[kind.target].any = true;
     if (state_.instrumented)

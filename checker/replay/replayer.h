@@ -61,6 +61,9 @@ class Replayer : public Machine {
   void Land(sim::Step& step, Space space, CompletionGroup completion) override;
   void LandAt(sim::Step& step, const Window& window, const WindowMember& side,
               CompletionGroup completion) override;
+  void HoldingSymmetricLock(sim::Step& step) override;
+  void ReleasingSymmetricLock(sim::Step& step) override;
+  [[nodiscard]] bool MayEnd(const Event& wait) const override;
   void Accessing(sim::Step& step, Access& access) override;
   void Accessed(sim::Step& step, const Access& access) override;
   void Exposed(Space space, ByteRange range) override;

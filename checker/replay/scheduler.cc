@@ -26,6 +26,7 @@ bool ActsOnEntry(const Event& event) {
   const Family family = FamilyOf(event.op);
   return family == Family::kOneSided || family == Family::kMemory || family >= Family::kProgram ||
          event.op == Op::kCut || event.op == Op::kUnmodelled || event.op == Op::kWinDetach ||
+         (event.op == Op::kFinalize && IsShmem(event.form)) ||
          (family == Family::kFileAccess && event.form == Form::kRequest);
 }
 
@@ -136,7 +137,7 @@ void Scheduler::CompareClocks(const Event& entered) {
 bool Scheduler::Leave(Rank rank) {
   Track& thread = threads_[rank];
   const Event& event = thread.events.front();
-  const bool one_sided = FamilyOf(event.op) == Family::kOneSided;
+  const bool one_sided = OnlyIssues(event.op, event.form);
   if (event.Has(flag::kUnfinished)) return false;
   if (!one_sided) {
     const bool by_entry = thread.stage == Stage::kEntered &&
@@ -229,7 +230,9 @@ bool Scheduler::WakeFollower() {
 bool Scheduler::Postpone(Rank rank, const Event& event) {
   Track& thread = threads_[rank];
   const Family family = FamilyOf(event.op);
-  if (ready_.empty() || (family != Family::kEpoch && family != Family::kCompletion)) return false;
+  if (ready_.empty() ||
+      (family != Family::kEpoch && family != Family::kCompletion && !IsShmem(event.form)))
+    return false;
   const State& state = machine_.state();
   if (thread.stage == Stage::kEntered && IsOrderedByEntry(state, machine_.evidence(), event)) {
     thread.stage = Stage::kReturned;
@@ -355,7 +358,8 @@ void Scheduler::Conclude() {
     const Event* call = statuses[rank].call;
     if (threads_[rank].unrecorded || statuses[rank].ended) continue;
     if (call == nullptr) {
-      observer_.Unfinished(place, "the trace ends before MPI_Finalize");
+      observer_.Unfinished(place, place.is_pe ? "the trace ends before shmem_finalize"
+                                              : "the trace ends before MPI_Finalize");
     } else if (call->Has(flag::kUnfinished)) {
       if (call->op != Op::kAbort) observer_.Unfinished(place, place.name() + " never returned");
     } else if (!blind_) {

@@ -70,9 +70,30 @@ class Landing {
     return conditions;
   }
 
+  // A wait finds a value that was seen there before, with another write on its way. So it may be
+  // that write's, after a store of the owner's that was not recorded.
+  bool MayFollowReset(const Transfer& fetch) {
+    if (fetch.access.place.op != Op::kWaitUntil || step_.state.instrumented ||
+        step_.state.has_accesses)
+      return false;
+    bool seen = false;
+    values_.cells.ForEachIn(fetch.access.bytes,
+                            [&](std::int64_t, const Cell& cell) { seen |= cell.fetched; });
+    const auto sets_it_again = [&](const Transfer& other) {
+      return other.access.kind.writes && !SameOrigin(other, fetch) && Overlap(other, fetch) &&
+             After(other, std::nullopt, step_.state.big_endian).value_or(*fetch.fetched) ==
+                 fetch.fetched;
+    };
+    return seen && std::ranges::any_of(values_.in_flight, sets_it_again) &&
+           step_.evidence.Assumes(Doubt::kUnrecordedAccess);
+  }
+
   void LandWritersSeenBy(const Transfer& fetch, LandingConditions& conditions) {
     Value current = values_.cells.Load(fetch.access.bytes);
-    if (fetch.fetched && current == fetch.fetched) return;
+    if (fetch.fetched && current == fetch.fetched) {
+      if (!MayFollowReset(fetch)) return;
+      current.reset();
+    }
     LandingSearch search(values_, fetch, step_.state.big_endian);
     bool explained = fetch.fetched && search.Search(current);
     // That the updates give just this value from zero shows that the fetch saw them.
@@ -106,7 +127,8 @@ class Landing {
       const bool only_reads = !fetch.access.kind.writes;
       if (only_reads && fetch.repeated && !fetch.fetched) evidence.insert(site);
       const bool polls =
-          !fetch.fetched && (fetch.repeated || (only_reads && evidence.contains(site)));
+          ReadsOwnWord(fetch.access.place.op) ||
+          (!fetch.fetched && (fetch.repeated || (only_reads && evidence.contains(site))));
       return polls || step_.evidence.Assumes(Doubt::kUnknownValue) ? Order::kForced : Order::kLucky;
     };
     const bool any = ApplyAll([&](const Transfer& other) {

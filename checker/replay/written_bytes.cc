@@ -70,13 +70,18 @@ void Add(const Step& step, Values& values, SparseWrite write) {
 void NoteChanged(const Step& step, const Transfer& write, ByteRange range) {
   if (write.access.kind.lock != LockMode::kNone)
     AddToEpoch(step, LockOf(write), write.origin, range);
+  if (IsUnderSymmetricLock(write.access)) {
+    step.EvidenceOf(write.access.kind.object)
+        .members[write.origin]
+        .changed_under_lock.emplace_back(write.access.space, range);
+  }
 }
 
 void NoteSparseWrite(const Step& step, Values& values, const Transfer& write) {
   const Access& access = write.access;
   values.cells.ForEachIn(access.bytes, [](std::int64_t, Cell& cell) { cell.value.reset(); });
   Cell history{.writers = Hash(access.place.rank, access.place.index), .touched = step.state.calls};
-  if (write.atomic()) history.updates = history.all_updates = write.issued;
+  if (write.carries_order()) history.updates = history.all_updates = write.issued;
   Add(step, values, {access.bytes, std::move(history), LockOf(write), write.origin});
 }
 

@@ -9,6 +9,15 @@
 
 namespace rmacheck::replay {
 
+inline bool IsUnderSymmetricLock(const Access& access) {
+  return IsShmem(access.place.form) && access.kind.Has(trait::kUnderLock);
+}
+
+// The lock under which an access learns of the epochs that wrote its bytes.
+inline LockMode ModeOf(const Access& access) {
+  return IsUnderSymmetricLock(access) ? LockMode::kExclusive : access.kind.lock;
+}
+
 // The transfer, which has landed, has changed these bytes.
 void NoteChanged(const Step& step, const Transfer& write, ByteRange range);
 // Likewise all of its bytes, which have more than kMostBlocks blocks.

@@ -22,17 +22,18 @@ std::uint64_t SlotOf(const Event& event, Use use, std::int64_t object, std::int6
 }
 
 bool FreesItsObject(Op op) {
-  return IsAnyOf(op, {Op::kGroupFree, Op::kInfoFree, Op::kOpFree, Op::kTypeFree, Op::kCommFree,
-                      Op::kWinFree, Op::kFileClose, Op::kRequestFree, Op::kMrecv});
+  return IsAnyOf(
+      op, {Op::kGroupFree, Op::kInfoFree, Op::kOpFree, Op::kTypeFree, Op::kCommFree, Op::kWinFree,
+           Op::kFileClose, Op::kRequestFree, Op::kMrecv, Op::kContextDestroy});
 }
 
 // These leave nothing behind, and there are millions of them.
 bool IsTransient(const Event& event) {
   const Op op = event.op;
-  return (FamilyOf(op) == Family::kOneSided && event.form == Form::kPlain) ||
+  return (FamilyOf(op) == Family::kOneSided && event.form != Form::kRequest) || ReadsOwnWord(op) ||
          (IsPassiveTarget(op) && !Locks(op) && !Unlocks(op)) ||
          IsAnyOf(op, {Op::kLoad, Op::kStore, Op::kAcquire, Op::kRelease, Op::kScopeEnd,
-                      Op::kAcquireFence, Op::kReleaseFence});
+                      Op::kAcquireFence, Op::kReleaseFence, Op::kOrderingFence, Op::kQuiet});
 }
 
 // The calls that are part of each group. A standard multimap would allocate for each.
@@ -128,12 +129,21 @@ void PrefixMinimiser::BindEpochs(Call& call) {
     case Op::kNew:
     case Op::kAllocMem:
     case Op::kMmap:
+    case Op::kShmemMalloc:
       return Open(call, slot(Use::kBlock, event.address));
     case Op::kFree:
     case Op::kDelete:
     case Op::kFreeMem:
     case Op::kMunmap:
+    case Op::kShmemFree:
       return Join(call, slot(Use::kBlock, event.address), true);
+    case Op::kSetLock:
+    case Op::kTestLock:
+      return Open(call, slot(Use::kLock, event.offset));
+    case Op::kClearLock:
+      return Join(call, slot(Use::kLock, event.offset), true);
+    case Op::kShmemPtr:
+      return Join(call, slot(Use::kBlock, event.offset), false);
     case Op::kVariable:
       return Open(call, slot(Use::kVariable, sim::Hash(event.site, event.address)));
     case Op::kBlank:

@@ -16,7 +16,8 @@ constexpr std::size_t kMostSourcesCompared = 32;
 
 bool IsMeeting(Op op) {
   return IsAnyOf(op, {Op::kBarrier, Op::kAllreduce, Op::kAllgather, Op::kAlltoall, Op::kWinFence,
-                      Op::kWinFree, Op::kFinalize});
+                      Op::kWinFree, Op::kFinalize, Op::kBarrierAll, Op::kTeamBarrier,
+                      Op::kShmemMalloc, Op::kShmemFree, Op::kInit, Op::kCollect});
 }
 
 // The call that opens the epoch that `op` closes.
@@ -181,7 +182,7 @@ class TimelineBuilder final : Playback {
          .writes = access.kind.writes});
     const Family family = FamilyOf(call.event.op);
     if (family != Family::kOneSided && family != Family::kFileAccess &&
-        call.event.form == Form::kPlain)
+        (call.event.form == Form::kPlain || call.event.form == Form::kShmem))
       return;
     call.operation.emplace();
     ++progress_[*number].open_accesses;

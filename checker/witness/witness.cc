@@ -22,7 +22,7 @@ std::vector<Event> Assemble(const sim::Finding& finding, std::span<const Event> 
   std::vector<Event> events(prologue.begin(), prologue.end());
   for (const RecordedCall& call : schedule.calls) {
     const bool plain_transfer =
-        FamilyOf(call.event.op) == Family::kOneSided && call.event.form == Form::kPlain;
+        FamilyOf(call.event.op) == Family::kOneSided && call.event.form != Form::kRequest;
     if (!without_bystanders || !plain_transfer || IsNamed(finding, call.place))
       events.push_back(call.event);
   }

@@ -264,7 +264,8 @@ void Compiler::CompileClauses(const Node& node, const CallForm& form, CallSite& 
   if (form.op == Op::kWinLock && has("exclusive") == has("shared")) {
     Fail(node, "a lock is either exclusive or shared", form.Usage());
   }
-  if (form.Takes("with")) call.reduction = Reduction::kSum;
+  if (form.Takes("with"))
+    call.reduction = form.flags == flag::kSignals ? Reduction::kReplace : Reduction::kSum;
   if (form.Takes("tag") && !has("tag")) call.tag = call.receive_tag = InRegister(Number(node, 0));
   for (const Node& clause : clauses) {
     const Node& operand = clause[0];
@@ -378,6 +379,8 @@ Term Compiler::CompileCall(const Node& node) {
     return {.type = types_.nothing};
   }
   CallSite call{.op = form.op, .form = form.form, .action = form.action};
+  call.flags = form.flags;
+  program_.has_fences |= form.op == Op::kOrderingFence || form.flags == flag::kSignals;
   CompileOperands(node, form, call);
   if (form.action == Action::kCopy) return {.type = types_.nothing};
   CompileClauses(node, form, call);

@@ -29,7 +29,7 @@ Assumptions::Assumptions(const Program& program, Reductions reductions)
       threads_synchronise_(!reductions.partial_order) {
   for (const Instruction& instruction : program.code) {
     const bool may_be_eager =
-        reductions.eager_atomics && reductions.partial_order && !program.orders_writes &&
+        reductions.eager_atomics && reductions.partial_order && !program.OrdersSomeWrites() &&
         !program.orders_bytes &&
         (instruction.code == Code::kCall ? program.info.threads.empty() : !program.properties);
     calls_.push_back(may_be_eager ? 0 : kRaces);
@@ -51,7 +51,7 @@ Treatment Assumptions::TreatmentOf(int variable) const {
   // A crash may lose a put, and an ordered one has to wait for the atomics before it.
   const bool polled = is_polled || torn ||
                       (has(use::kOtherWrite) &&
-                       (program_->can_crash || (program_->orders_writes && has(kUpdates))));
+                       (program_->can_crash || (program_->OrdersSomeWrites() && has(kUpdates))));
   const auto only = [&](std::uint32_t allowed) { return (uses & ~allowed) == 0; };
   const std::uint32_t updates = uses & kUpdates;
   if (!reductions_.partial_order) {

@@ -13,7 +13,7 @@ using sim::Mix;
 // clang-format off
 enum Topic : std::uint64_t {
   kWorld = 100, kActor, kRegister, kBlock, kCall, kRequest, kThread, kPending, kCollective, kSignal,
-  kEager, kElement,
+  kEager, kElement, kFence,
 };
 // clang-format on
 
@@ -116,6 +116,12 @@ void AddActor(const ModelState& model, sim::SymmetricHash& hasher, Rank number) 
   hasher.Add(hash, number);
 }
 
+// A put stands before the marks at its own moment, and after those of the moment before.
+std::uint64_t HashOf(Precedence follows, Rank actor, const sim::SymmetricHash& hasher) {
+  return Mix(hasher.OrdinalOf({actor, follows.fence}), hasher.OrdinalOf({actor, follows.put}),
+             hasher.OrdinalOf({actor, follows.put - 1}));
+}
+
 void AddPendingTo(const ModelState& model, sim::SymmetricHash& hasher, std::size_t position) {
   const Pending& pending = model.pending[position];
   const Rank actor = pending.origin();
@@ -134,6 +140,8 @@ void AddPendingTo(const ModelState& model, sim::SymmetricHash& hasher, std::size
                     (pending.enabled ? 2 : 0) | (pending.begun ? 1 : 0));
   if (actor >= model.program().info.ranks && pending.target.exists())
     hash = Mix(hash, hasher.OrdinalOf(sim::EntryOf(pending.access.place)));
+  if (const sim::Stamp start = PlaceAmongFences(model.program(), pending.access))
+    hash = Mix(hash, hasher.OrdinalOf(start), HashOf(pending.follows, actor, hasher));
   if (pending.data)
     hash = Mix(hash, AddContents(model, hasher, name + 1, actor, pending.data.get()));
   if (pending.comparand)
@@ -163,6 +171,7 @@ void MarkMoments(const ModelState& model, sim::SymmetricHash& hasher) {
   model.machine.MarkMoments(hasher);
   for (const EagerAtomic& eager : model.eager_atomics) hasher.Mark(eager.issued);
   for (const Pending& pending : model.pending) {
+    hasher.Mark(PlaceAmongFences(model.program(), pending.access));
     if (pending.origin() >= model.program().info.ranks && pending.target.exists())
       hasher.Mark(sim::EntryOf(pending.access.place));
   }
@@ -183,6 +192,8 @@ void AddTo(const ModelState& model, sim::SymmetricHash& hasher) {
     hasher.AddClock(name, eager.past, actor);
   }
   for (Rank actor = 0; actor <= model.director(); ++actor) AddActor(model, hasher, actor);
+  for (Rank actor = 0; model.program().has_fences && actor < model.director(); ++actor)
+    hasher.Add(Mix(kFence, HashOf(model.actors[actor].latest, actor, hasher)), actor);
   for (std::size_t position = 0; position < model.pending.size(); ++position)
     AddPendingTo(model, hasher, position);
   for (const CollectiveData& collective : model.collectives) {

@@ -146,6 +146,10 @@ bool UseMutex(Interpreter& vm, const CallSite& call) {
 bool ExecuteCall(Interpreter& vm, const CallSite& call) {
   if (call.op == Op::kStore) return Copy(vm, call);
   if (call.op == Op::kAcquire || call.op == Op::kRelease) return UseMutex(vm, call);
+  if (call.op == Op::kOrderingFence) {
+    vm.self().latest.fence = vm.state.ranks[vm.current].tick;
+    return true;
+  }
   if (vm.current == vm.director) {
     ResizeFile(vm, call.object, vm.Plain(call.arguments[0]));
     return true;

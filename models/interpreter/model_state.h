@@ -123,6 +123,7 @@ struct Actor {
   Status status = Status::kIdle;
   bool stepping = false;  // the move being made lets its next instruction run
   int atomic_depth = 0;
+  Precedence latest;  // of its fences and its puts
 
   std::int64_t mutexes = 0;     // those held that have a bit
   std::int64_t serial = 0;      // of its latest pending operation
@@ -158,6 +159,7 @@ struct Pending : sim::PendingOperation {
   std::int64_t tag = 0;
 
   int parts = 1;  // that land by themselves, such as the elements of an atomic
+  Precedence follows;
 
   [[nodiscard]] std::int64_t FirstOf(int part) const { return part * target.count() / parts; }
   [[nodiscard]] Span Part(int part) const;
@@ -180,12 +182,22 @@ struct EagerAtomic {
 
 struct History;
 
-// Whether a network that orders writes delivers the second after the first.
-inline bool FollowsOnWire(const sim::Access& first, const sim::Access& second) {
-  return first.kind.role == sim::Role::kTarget && second.kind.role == sim::Role::kTarget &&
-         first.kind.writes && second.kind.writes && first.place.rank == second.place.rank &&
-         first.kind.object == second.kind.object && first.kind.target == second.kind.target &&
-         first.place.index < second.place.index;
+// Whether the network, a fence or a signal delivers the second after the first.
+inline bool FollowsOnWire(const Program& program, const sim::Access& first,
+                          const sim::Access& second, Precedence follows) {
+  return program.OrdersSomeWrites() && first.kind.role == sim::Role::kTarget &&
+         second.kind.role == sim::Role::kTarget && first.kind.writes && second.kind.writes &&
+         first.place.rank == second.place.rank && first.kind.target == second.kind.target &&
+         first.place.index < second.place.index &&
+         ((program.orders_writes && first.kind.object == second.kind.object) ||
+          first.start <= follows.fence || first.start == follows.put);
+}
+
+// The moment that decides which writes follow this access. Nothing if no moment does.
+inline sim::Stamp PlaceAmongFences(const Program& program, const sim::Access& access) {
+  return program.has_fences && access.kind.role == sim::Role::kTarget && access.kind.writes
+             ? sim::Stamp{access.place.rank, access.start}
+             : sim::Stamp();
 }
 
 // The parts that ranks have given to one collective call.

@@ -13,6 +13,12 @@ namespace rmacheck::model {
 using sim::Footprint;
 using sim::Move;
 
+// Which of its origin's earlier writes to the same target a write lands after, by their starts.
+struct Precedence {
+  sim::Tick fence = 0;  // all up to this one
+  sim::Tick put = 0;    // and this one, whose signal it is
+};
+
 // The block that an access lies in. Files and epochs have none, and are told apart by `variable`.
 struct Watch {
   Rank arena = -1;
@@ -21,6 +27,7 @@ struct Watch {
   int variable = 0;
   Tracking tracking = Tracking::kNone;
   sim::LockName transfer;  // where the operation goes, for the accesses of a one-sided call
+  Precedence follows;
 };
 
 // The bytes behind one leak or one uninitialised read, for a report that adds them up.
@@ -48,7 +55,7 @@ class Monitor {
   // The current move has taken along an eager atomic, which comes after all this.
   virtual void TookAlong(const sim::Clock& clock) = 0;
   // An ordered network has delivered this many bytes of a write.
-  virtual void Delivered(const sim::Access& write, std::int64_t bytes) = 0;
+  virtual void Delivered(const sim::Access& write, Precedence follows, std::int64_t bytes) = 0;
   // Returns what comes before the current move because of this footprint, or null.
   virtual const sim::Clock* Touched(const Footprint& footprint) = 0;
 

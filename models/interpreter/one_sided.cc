@@ -87,6 +87,7 @@ void BeginAtTarget(Interpreter& vm, std::size_t position, const sim::Access& acc
   Pending& pending = vm.pending[position];
   Watch watch = WatchOf(vm, pending.target.start);
   watch.transfer = pending.lock();
+  watch.follows = pending.follows;
   const bool is_racy = IsRacy(*pending.call);
   if (watch.tracking != Tracking::kNone && !is_racy) vm.monitor.Began(access, past, watch);
   const std::pair focus(vm.current, vm.label);
@@ -266,6 +267,11 @@ void Issue(Interpreter& vm, const CallSite& call) {
     vm.self().registers[vm.instruction().result] = {};
 
   Pending& pending = AddPending(vm, call, event);
+  pending.follows = vm.self().latest;
+  if ((call.flags & flag::kSignals) == 0) pending.follows.put = 0;
+  // The call is about to advance the tick.
+  if (vm.program.has_fences && call.op == Op::kPut)
+    vm.self().latest.put = vm.state.ranks[vm.current].tick + 1;
 
   for (Watched& buffer : vm.watched) buffer.watch.transfer = pending.lock();
   if (target.size == 0 || (data && data->size() == 0)) {
@@ -388,7 +394,7 @@ bool MustWait(Interpreter& vm, std::size_t position, int part) {
     return true;
   for (const Pending& earlier : std::span(vm.pending).first(position)) {
     if (earlier.unlanded == 0) continue;
-    if (vm.program.orders_writes && FollowsOnWire(earlier.access, pending.access)) return true;
+    if (FollowsOnWire(vm.program, earlier.access, pending.access, pending.follows)) return true;
     if (!pending.IsOrderedAfter(earlier)) continue;
     const Span bytes = pending.Part(part);
     for (int other = 0; earlier.unlanded >> other != 0; ++other) {
@@ -446,10 +452,10 @@ void Land(Interpreter& vm, std::size_t position, int part, bool as_move) {
   }
   pending.unlanded &= ~(1U << part);
   if (as_move && pending.access.kind.writes &&
-      (vm.program.orders_bytes || (vm.program.orders_writes && pending.unlanded == 0))) {
+      (vm.program.orders_bytes || (vm.program.OrdersSomeWrites() && pending.unlanded == 0))) {
     const std::int64_t elements =
         pending.unlanded == 0 ? pending.target.count() : pending.FirstOf(part + 1);
-    vm.monitor.Delivered(pending.access, elements * SizeOf(pending.target.scalar));
+    vm.monitor.Delivered(pending.access, pending.follows, elements * SizeOf(pending.target.scalar));
   }
   if (pending.unlanded != 0) return;
   for (Actor& actor : vm.actors) {

@@ -90,6 +90,9 @@ Forms BuildForms() {
     }
   }
   add({"waitall", Op::kWait, Form::kPlain, Action::kCall, "q", "", "", "REQUESTS, ..."});
+  add({"shmem_fence", Op::kOrderingFence, Form::kPlain, Action::kCall, "", "", "", ""});
+  add({"shmem_signal", Op::kAccumulate, Form::kPlain, Action::kCall, "T", "S", "with",
+       "TARGET @ RANK <- SOURCE [with OPERATOR]", flag::kSignals});
   add({"mutex_lock", Op::kAcquire, Form::kPlain, Action::kCall, "m", "", "", "MUTEX"});
   add({"mutex_unlock", Op::kRelease, Form::kPlain, Action::kCall, "m", "", "", "MUTEX"});
   add({"copy", Op::kStore, Form::kPlain, Action::kCopy, "D", "S", "", "DESTINATION <- SOURCE"});

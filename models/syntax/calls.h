@@ -24,6 +24,7 @@ struct CallForm {
   std::string_view right;
   std::string_view clauses;  // words between blanks; a '!' follows those that are required
   std::string_view usage;    // after the name
+  std::int64_t flags = 0;    // that the name implies
 
   [[nodiscard]] bool Takes(std::string_view clause) const;
   [[nodiscard]] bool Requires(std::string_view clause) const;

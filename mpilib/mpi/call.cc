@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "mpilib/ranks/start.h"
+#include "mpilib/shmem/serve.h"
 
 namespace rmacheck::mpilib {
 
@@ -29,15 +30,11 @@ const Function* FindFunction(const char* name) {
 }
 
 Word Enter(const Function& function, const Word* arguments) {
-  struct Inside {
-    Inside() { job->ranks->Enter(); }
-    ~Inside() { job->ranks->Leave(); }
-  } const inside;
+  const InsideLibrary inside;
   Call call{world->processes[this_rank], function, arguments};
   int code = MPI_ERR_OTHER;
   try {
-    Require(function.any_time || (call.self.initialized && !job->finalized[this_rank]),
-            MPI_ERR_OTHER);
+    Require(function.any_time || (call.self.initialized && !call.self.finalized), MPI_ERR_OTHER);
     function.serve(call);
     return call.result;
   } catch (const Error& error) {
@@ -67,7 +64,7 @@ World::World()
   PredefineOperators(predefined);
   PredefineErrorHandlers(predefined);
   PredefineCommunicators(*this);
-  job->scheduler.at_end_of_round = LandSomeOperations;
+  job->scheduler.at_end_of_round.push_back(LandSomeOperations);
 }
 
 void Lack(const std::string& what) {
@@ -101,14 +98,19 @@ Functions::Functions(std::initializer_list<Function> functions) {
 }
 
 const Library* rmacheck_open_library() {
-  static constexpr Library kLibrary{
-      [](const Program* program) { StartRanks(program, [] { world = new World; }); },
-      FindFunction,
-      Enter,
-      Sleep,
-      ExitIfCoroutine,
-      StackOfCoroutine,
-      ReservedBytes};
+  static constexpr Library kLibrary{[](const Program* program) {
+                                      StartRanks(program, [] {
+                                        world = new World;
+                                        shmem::Prepare();
+                                      });
+                                    },
+                                    FindFunction,
+                                    Enter,
+                                    shmem::Serve,
+                                    Sleep,
+                                    ExitIfCoroutine,
+                                    StackOfCoroutine,
+                                    ReservedBytes};
   return &kLibrary;
 }
 

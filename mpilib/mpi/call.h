@@ -25,9 +25,6 @@ inline void Require(bool holds, int code = MPI_ERR_ARG) {
 // Ends the job as inconclusive.
 [[noreturn]] void Lack(const std::string& what);
 
-// Ends the calling rank at once, and with it the job.
-[[noreturn]] void EndRank(int status);
-
 // Whose error handler a failure goes to.
 struct ErrorTarget {
   MPI_Errhandler handler{};
@@ -77,11 +74,6 @@ struct Call {
 
 // Gives the error to the handler, and returns if that does.
 void Raise(Call& call, int code);
-
-// Other ranks may go first.
-inline void MayYield() {
-  if (job->scheduler.Interrupts()) job->Yield();
-}
 
 // A handle that the call gives out or frees.
 template <typename T>

@@ -8,9 +8,9 @@
 namespace rmacheck::mpilib {
 
 Context::Context(Ptr<Group> first, Ptr<Group> second, Handle number)
-    : sides{std::move(first), std::move(second)},
-      number(number),
-      calls_(sides[0]->size() + (sides[1] != nullptr ? sides[1]->size() : 0)) {}
+    : Meetings(first->size() + (second != nullptr ? second->size() : 0)),
+      sides{std::move(first), std::move(second)},
+      number(number) {}
 
 Ptr<Context> Context::ForMessages(const Ptr<Group>& first, const Ptr<Group>& second) {
   return std::make_shared<Context>(
@@ -24,18 +24,6 @@ Context::~Context() {
     if (side != nullptr && number >= kFirstUserHandle)
       world->rules.MakeTogether(Op::kCommFree, number, side->ranks);
   }
-}
-
-Ptr<Meeting> Context::Join(int member, Op op, Form form, Contribution contribution) {
-  const auto [entry, first] = meetings_.try_emplace(calls_[member]++);
-  if (first)
-    entry->second = std::make_shared<Meeting>(
-        Meeting{op, form, std::vector<std::optional<Contribution>>(calls_.size())});
-  Ptr<Meeting> meeting = entry->second;
-  meeting->disputed |= meeting->op != op || meeting->form != form;
-  meeting->contributions[member] = std::move(contribution);
-  if (++meeting->arrived == std::ssize(calls_)) meetings_.erase(entry);
-  return meeting;
 }
 
 void PredefineCommunicators(World& fresh) {

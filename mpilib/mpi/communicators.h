@@ -3,6 +3,7 @@
 
 #include <any>
 
+#include "mpilib/core/meetings.h"
 #include "mpilib/mpi/infos.h"
 
 namespace rmacheck::mpilib {
@@ -28,54 +29,15 @@ struct Group {
 
 void GiveGroup(const Ptr<Group>& group, MPI_Group* out, Call& call);
 
-// What one member brings to a collective call.
-struct Contribution {
-  std::vector<Bytes> parts;
-  std::vector<Count> numbers;
-  std::any object;
-};
-
-// One collective call. Its members are numbered through both groups of an intercommunicator.
-struct Meeting {
-  [[nodiscard]] bool IsFull() const { return arrived == std::ssize(contributions) && !disputed; }
-
-  // These throw unless the member has come.
-  [[nodiscard]] const Contribution& Of(int member) const {
-    const std::optional<Contribution>& contribution = contributions[member];
-    if (!contribution) throw Error{MPI_ERR_INTERN};
-    return *contribution;
-  }
-  [[nodiscard]] const std::vector<Count>& NumbersOf(int member) const { return Of(member).numbers; }
-  template <typename T>
-  [[nodiscard]] T ObjectOf(int member) const {
-    const T* const object = std::any_cast<T>(&Of(member).object);
-    if (object == nullptr) throw Error{MPI_ERR_ARG};
-    return *object;
-  }
-
-  Op op = Op::kBarrier;
-  Form form = Form::kPlain;
-  std::vector<std::optional<Contribution>> contributions;
-  int arrived = 0;
-  bool disputed = false;  // some member has made another call, so it hangs as it would anywhere
-  std::any result;        // what the first to need it has worked out for all
-};
-
-struct Context {
+struct Context : Meetings {
   // One that is only for meetings needs no `number`.
   Context(Ptr<Group> first, Ptr<Group> second, Handle number = kNullHandle);
   static Ptr<Context> ForMessages(const Ptr<Group>& first, const Ptr<Group>& second = nullptr);
   Context(const Context&) = delete;
   ~Context();
 
-  Ptr<Meeting> Join(int member, Op op, Form form, Contribution contribution);
-
   const Ptr<Group> sides[2];  // the second is null but in an intercommunicator
   const Handle number;        // in the Rules
-
- private:
-  std::vector<std::int64_t> calls_;
-  std::map<std::int64_t, Ptr<Meeting>> meetings_;  // until all have come
 };
 
 // Waits for every member, and returns what the first to go on made of the meeting.

@@ -9,12 +9,6 @@
 
 namespace rmacheck::mpilib {
 
-void EndRank(int status) {
-  fflush(nullptr);
-  job->ranks->Quit();
-  _exit(status);
-}
-
 namespace {
 
 constexpr double kTick = 1e-6;
@@ -36,7 +30,7 @@ void Finalize(Call& call) {
   for (const MPI_Comm comm : {MPI_COMM_SELF, MPI_COMM_WORLD})
     DeleteAttributes(call, ToWord(comm), *call.Find<Comm>(comm));
   WaitForAll(*world->everyone, call.self.rank, Op::kFinalize);
-  job->finalized[call.self.rank] = true;
+  job->finalized[call.self.rank] = call.self.finalized = true;
 }
 
 void Abort(Call& call, MPI_Comm, int code) {
@@ -45,7 +39,7 @@ void Abort(Call& call, MPI_Comm, int code) {
 }
 
 void IsInitialized(Call& call, int& initialized) { initialized = call.self.initialized; }
-void IsFinalized(Call& call, int& finalized) { finalized = job->finalized[call.self.rank]; }
+void IsFinalized(Call& call, int& finalized) { finalized = call.self.finalized; }
 void ThreadLevel(Call& call, int& level) { level = call.self.thread_level; }
 void IsMainThread(Call& call, int& is_main) {
   is_main = pthread_equal(call.self.main_thread, pthread_self()) != 0;

@@ -44,6 +44,7 @@ struct Keyval {
 struct Process {
   Rank rank = 0;
   bool initialized = false;
+  bool finalized = false;
   int thread_level = MPI_THREAD_SINGLE;
   pthread_t main_thread{};
   Handles handles;

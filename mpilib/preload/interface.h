@@ -7,6 +7,10 @@
 #include "recorder/preload/interface.h"
 #include "recorder/preload/simulator.h"
 
+namespace rmacheck::recorder {
+struct ShmemInvocation;
+}  // namespace rmacheck::recorder
+
 namespace rmacheck::mpilib {
 
 using recorder::kMostArguments;
@@ -47,6 +51,8 @@ struct Library {
   void (*start)(const Program* program);
   const Function* (*find)(const char* name);
   Word (*call)(const Function& function, const Word* arguments);
+  // False if the program has no OpenSHMEM library, so that the function is one of its own.
+  bool (*shmem_call)(recorder::ShmemInvocation& call);
   // False if the thread has to sleep for real.
   bool (*sleep)(double seconds);
   // Returns unless the caller is a coroutine.

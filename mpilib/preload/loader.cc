@@ -5,6 +5,7 @@
 
 #include "recorder/preload/lookup.h"
 #include "recorder/preload/next_function.h"
+#include "traces/shmem_abi.h"
 
 namespace rmacheck::mpilib {
 
@@ -24,6 +25,12 @@ void* local_scope;
   dprintf(STDERR_FILENO, "rmacheck: %s cannot run on rmacheck's own MPI: %s\n",
           program_invocation_name, cause);
   _exit(2);
+}
+
+// Null if the program has neither MPI nor OpenSHMEM.
+const MpiAbi* AbiOfProgram() {
+  const MpiAbi* const abi = IdentifyAbi(FindMpiSymbol);
+  return abi == nullptr && IdentifyShmemAbi(FindMpiSymbol) != nullptr ? &kOnlyShmem : abi;
 }
 
 void StartRanks(const MpiAbi& abi, const Program* program) {
@@ -51,6 +58,13 @@ void StartRanksLate() {
   StartRanks(*abi, nullptr);
 }
 
+void StartShmemLate() {
+  if (local_scope == nullptr) local_scope = recorder::OpenModuleThatReaches("shmem_barrier_all");
+  if (IdentifyShmemAbi(FindMpiSymbol) == nullptr) return;
+  CloseEarlyHeap();
+  StartRanks(*AbiOfProgram(), nullptr);
+}
+
 // A process without MPI, such as a shell or a debugger in front of the program, is left alone.
 extern "C" [[gnu::visibility("default")]] int __libc_start_main(Program::Main main, int argc,
                                                                 char** argv, Program::Hook init,
@@ -63,7 +77,7 @@ extern "C" [[gnu::visibility("default")]] int __libc_start_main(Program::Main ma
   const Program program{start, main, argc, argv, init, fini, loader_fini, stack_end};
   // What the recorder allocated now would lie in libc's heap, which no rank has to itself.
   WatchHeap(false);
-  if (const MpiAbi* const abi = IdentifyAbi(FindMpiSymbol); abi != nullptr && library == nullptr)
+  if (const MpiAbi* const abi = AbiOfProgram(); abi != nullptr && library == nullptr)
     StartRanks(*abi, &program);
   WatchHeap(true);
   return start(main, argc, argv, init, fini, loader_fini, stack_end);

@@ -10,5 +10,7 @@ extern const Library* library;
 
 // For a program that has loaded MPI after its start, as an interpreter does.
 void StartRanksLate();
+// Likewise for OpenSHMEM, if it has loaded any.
+void StartShmemLate();
 
 }  // namespace rmacheck::mpilib

@@ -115,13 +115,13 @@ std::vector<Module> ListModules() {
   return modules;
 }
 
-// The MPI library that is never started, and what it brings in.
+// The libraries that are never started, and what they bring in.
 std::set<std::string_view> ListIdle(const std::vector<Module>& modules) {
   std::vector<std::string_view> idle;
   for (const Module& module : modules) {
-    const bool is_mpi =
-        module.name.starts_with("libmpi.so") || module.name.starts_with("libmpich.so");
-    if (is_mpi) idle.push_back(module.name);
+    for (const std::string_view name : {"libmpi.so", "libmpich.so", "liboshmem.so", "libsma.so"}) {
+      if (module.name.starts_with(name)) idle.push_back(module.name);
+    }
   }
   for (std::size_t next = 0; next < idle.size(); ++next) {
     for (const std::string_view name :

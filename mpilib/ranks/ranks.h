@@ -50,6 +50,21 @@ struct Job {
 
 extern Job* job;
 
+// Other ranks may go first.
+inline void MayYield() {
+  if (job->scheduler.Interrupts()) job->Yield();
+}
+
+// For as long as a call lasts.
+struct InsideLibrary {
+  InsideLibrary() { job->ranks->Enter(); }
+  ~InsideLibrary() { job->ranks->Leave(); }
+  InsideLibrary(const InsideLibrary&) = delete;
+};
+
+// Ends the calling rank at once, from inside a call.
+[[noreturn]] void EndRank(int status);
+
 // Tells the calling rank its number, as a launcher would.
 void NameRank();
 

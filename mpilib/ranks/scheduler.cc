@@ -26,7 +26,7 @@ Scheduler::Scheduler(Rank ranks, std::optional<std::uint64_t> seed)
 void Scheduler::EndRound() {
   ++round_;
   now_ += kSecondsPerRound;
-  if (at_end_of_round) at_end_of_round();
+  for (const auto task : at_end_of_round) task();
   if (++still_rounds_ > kRoundsOfPatience && !alarms.empty()) AdvanceTo(*alarms.begin());
 }
 

@@ -55,7 +55,7 @@ class Scheduler {
   void AdvanceTo(double time) { now_ = std::max(now_, time); }
   // When no rank can go on, time skips to the earliest of these.
   std::multiset<double> alarms;
-  std::function<void()> at_end_of_round;
+  std::vector<void (*)()> at_end_of_round;
 
  private:
   static constexpr std::uint64_t kLongestTurn = 512;

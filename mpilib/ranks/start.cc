@@ -25,9 +25,8 @@ std::uint64_t NumberIn(const char* variable, std::uint64_t otherwise) {
 }
 
 void Yield() {
-  job->ranks->Enter();
+  const InsideLibrary inside;
   job->Yield();
-  job->ranks->Leave();
 }
 
 bool IsDebugged() {
@@ -78,6 +77,12 @@ void Start(const Program* program, void (*prepare)()) {
 }
 
 }  // namespace
+
+void EndRank(int status) {
+  fflush(nullptr);
+  job->ranks->Quit();
+  _exit(status);
+}
 
 void NameRank() {
   static constexpr std::size_t kRoom = 32;

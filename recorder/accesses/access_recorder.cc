@@ -72,13 +72,18 @@ void AccessRecorder::Entering(Event& call, const char* name, Origin origin) {
   if ((call.op == Op::kWinCreate || call.op == Op::kWinAttach) && call.size > 0 &&
       call.address < INT64_MAX - call.size)
     variables_.Check({call, name, origin, ByteSet(call.address, call.address + call.size)});
+  // A static variable has the same size at every PE.
+  if (IsShmem(call.form) && FamilyOf(call.op) == Family::kOneSided) {
+    const ByteSet object = Selected(call.offset, call.target_count, call.target_type);
+    if (!object.empty()) variables_.Check({call, name, origin, object});
+  }
   blank_.Entering(call);
   lanes_.Enter();
 }
 
 void AccessRecorder::Left(const Event& call) {
   if (call.Has(flag::kFailed)) return;
-  if (call.op == Op::kWinAllocateShared) shares_memory_ = true;
+  if (call.op == Op::kWinAllocateShared || call.op == Op::kShmemPtr) shares_memory_ = true;
   ranges_.clear();
   ForEachSelected(call, [&](const ByteSet& bytes, Handle, bool) {
     const auto blocks = bytes.contiguous() ? std::nullopt : bytes.Blocks(kMostBlocks);
@@ -165,18 +170,23 @@ void AccessRecorder::EndScope(Range variables, Word place) {
   openmp::NoteEndOfLife(variables);
 }
 
+ByteSet AccessRecorder::Selected(std::int64_t address, std::int64_t count, Handle type) const {
+  try {
+    return buffers_.Select(address, count, type);
+  } catch (const std::logic_error&) {
+    // The arguments are not valid, which is for the library and the checker to say.
+  } catch (const std::overflow_error&) {
+  }
+  return {};
+}
+
 // Calls visit(bytes, type, whether the call reads them).
 template <typename Visit>
 void AccessRecorder::ForEachSelected(const Event& call, const Visit& visit) const {
   ForEachBuffer(call, [&](std::int64_t address, std::int64_t count, Handle type, bool reads) {
-    if (count <= 0) return;
-    ByteSet bytes;
-    try {
-      bytes = buffers_.Select(address, count, type);
-    } catch (const std::logic_error&) {
-      // The arguments are not valid, which is for the library and the checker to say.
-    } catch (const std::overflow_error&) {
-    }
+    // OpenSHMEM's values have no address.
+    if (count <= 0 || (address == 0 && IsShmem(call.form))) return;
+    const ByteSet bytes = Selected(address, count, type);
     if (!bytes.empty()) visit(bytes, type, reads);
   });
 }

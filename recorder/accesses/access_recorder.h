@@ -40,6 +40,7 @@ class AccessRecorder {
   static bool SharesMemory() { return shares_memory_.load(std::memory_order_relaxed); }
 
  private:
+  [[nodiscard]] ByteSet Selected(std::int64_t address, std::int64_t count, Handle type) const;
   template <typename Visit>
   void ForEachSelected(const Event& call, const Visit& visit) const;
   void CheckWritten(const Event& call, const char* name, const ByteSet& bytes, Handle type);

@@ -29,7 +29,9 @@ bool LiesInWindow(Range buffer) {
 
 void PendingMemory::Follow(const Event& call, std::span<const Range> buffers) {
   const Family family = FamilyOf(call.op);
-  if (family == Family::kWindow || call.op == Op::kWinSharedQuery) {
+  if (IsShmem(call.form)) {
+    FollowShmem(call, buffers);
+  } else if (family == Family::kWindow || call.op == Op::kWinSharedQuery) {
     FollowWindow(call);
   } else if (CompletesAtOrigin(call.op)) {
     CompleteEpoch(call);
@@ -54,6 +56,32 @@ void PendingMemory::Follow(const Event& call, std::span<const Range> buffers) {
     Begin(over, buffers);
     End(over);
   }
+}
+
+void PendingMemory::FollowShmem(const Event& call, std::span<const Range> buffers) {
+  if (IsAnyOf(call.op, {Op::kInit, Op::kShmemMalloc, Op::kShmemPtr}) && call.address != 0) {
+    const Range object = RangeOf(call.address, call.size);
+    symmetric_.emplace(call.op == Op::kShmemPtr ? call.offset : call.address, object);
+    WatchedMemory::Add(object, Kind::kWindow);
+  } else if (call.op == Op::kShmemFree) {
+    // It lingers, so that a use after the free is seen.
+    for (auto [object, last] = symmetric_.equal_range(call.address); object != last;
+         object = symmetric_.erase(object)) {
+      WatchedMemory::Remove(object->second, Kind::kWindow);
+      if (!is_lingering_.emplace(object->second.begin, object->second.end).second) continue;
+      WatchedMemory::Add(object->second, Kind::kBuffer);
+      Linger(object->second);
+    }
+  }
+  if (call.form == Form::kShmemNbi) return Begin(on_contexts_[call.object], buffers);
+  if (IsConcurrent()) {
+    Ranges over;
+    Begin(over, buffers);
+    End(over);
+  }
+  if (IsAnyOf(call.op, {Op::kQuiet, Op::kContextDestroy})) End(on_contexts_[call.object]);
+  if (call.op == Op::kClearLock || (FamilyOf(call.op) == Family::kShmem && IsCollective(call.op)))
+    End(on_contexts_[kNullHandle]);
 }
 
 void PendingMemory::FollowWindow(const Event& call) {

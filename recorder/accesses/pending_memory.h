@@ -30,6 +30,7 @@ class PendingMemory {
     std::unordered_map<std::int64_t, Ranges> buffers;  // by target
   };
 
+  void FollowShmem(const Event& call, std::span<const Range> buffers);
   void FollowWindow(const Event& call);
   void CompleteEpoch(const Event& call);
   void CompleteRequest(Handle request, bool freed);
@@ -40,6 +41,8 @@ class PendingMemory {
   std::unordered_map<Handle, Window> windows_;
   std::unordered_map<Handle, Ranges> awaited_;  // by request, or by the file of a split collective
   std::set<Handle> persistent_;
+  std::multimap<std::int64_t, Range> symmetric_;  // each object, and the other PEs' from shmem_ptr
+  std::unordered_map<Handle, Ranges> on_contexts_;
   // Another thread's access races with an operation even if it happens to come after its end.
   std::deque<Range> lingering_;
   std::set<std::pair<Word, Word>> is_lingering_;

@@ -6,17 +6,6 @@
 #include "recorder/process/declarations.h"
 
 namespace rmacheck::recorder {
-Event ViolationEvent(Violation rule, std::string_view call, std::string_view argument,
-                     std::int64_t value) {
-  auto details = DetailsWithText(call);
-  details->argument = argument;
-  return {.op = Op::kViolation,
-          .flags = ExpectedErrorFlag(),
-          .violation = static_cast<std::int64_t>(rule),
-          .value = value,
-          .details = std::move(details)};
-}
-
 bool CheckArguments(Recording& recording, Objects& objects, const Row& row,
                     const Invocation& invocation) {
   bool wrote = false;

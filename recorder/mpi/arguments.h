@@ -8,14 +8,12 @@
 #include "recorder/mpi/handles/objects.h"
 #include "recorder/mpi/table.h"
 #include "recorder/process/recording.h"
+#include "recorder/process/start.h"
 
 namespace rmacheck::recorder {
 
 // No system maps memory below this address, so a buffer there comes from a null pointer.
 inline constexpr Word kLowestAddress = 0x10000;
-
-Event ViolationEvent(Violation rule, std::string_view call, std::string_view argument = {},
-                     std::int64_t value = 0);
 
 // Whether no object of any kind that `null` is the null handle of can have this handle.
 template <typename Raw>

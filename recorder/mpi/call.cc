@@ -205,14 +205,9 @@ void Call::Abandon() {
 void Call::FinishWithResults() {
   EventLog& log = recording.log;
   if (timed_) event.returned = log.Now();
-  if (!log.IsLatest(index_)) [[unlikely]] {
-    // MPI_Finalize stays before the events of its callbacks.
-    if (event.op == Op::kFinalize && !event.Has(flag::kUnfinished)) return;
-    event.flags &= ~flag::kUnfinished;
-    if (promised_ && !opened_) log.Keep({index_, kNothing});
-    index_ = log.Begin(event, promised_);
-  }
-  log.Returned(event);
+  // MPI_Finalize stays before the events of its callbacks.
+  if (event.op == Op::kFinalize && !log.IsLatest(index_) && !event.Has(flag::kUnfinished)) return;
+  log.Return(index_, event, promised_, /*is_kept=*/opened_);
   if (promised_ && event.Has(flag::kFailed)) log.Keep({index_, event});
 }
 

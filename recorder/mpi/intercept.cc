@@ -1,15 +1,9 @@
 // Where every interposed MPI call arrives.
-#include <pthread.h>
-
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "recorder/accesses/hooks.h"
 #include "recorder/files/file_calls.h"
-#include "recorder/heap/heap_hooks.h"
-#include "recorder/heap/mappings.h"
-#include "recorder/libraries/library_calls.h"
 #include "recorder/mpi/arguments.h"
 #include "recorder/mpi/call.h"
 #include "recorder/mpi/errors.h"
@@ -20,6 +14,7 @@
 #include "recorder/mpi/start.h"
 #include "recorder/mpi/steering/repairs.h"
 #include "recorder/process/declarations.h"
+#include "recorder/process/observer.h"
 #include "recorder/process/python_stack.h"
 #include "recorder/process/unobserved.h"
 
@@ -45,7 +40,7 @@ int ForwardUnrecorded(const Invocation& invocation) {
   const int result = ForwardUnrecorded(invocation);
   if (row.op == Op::kInit && result == MPI_SUCCESS) {
     ++this_thread.depth;
-    StartRecording(invocation.origin);
+    StartRecordingMpi(invocation.origin);
     --this_thread.depth;
   }
   return result;
@@ -133,7 +128,9 @@ int Intercept(Invocation& invocation) {
   if (this_thread.depth > 0 || this_thread.busy) return InsideAnotherCall(invocation);
   const Row& row = kRows[invocation.row];
   Recording* recording = Recording::Current();
-  return recording != nullptr ? Record(*recording, row, invocation) : BeforeInit(row, invocation);
+  const bool follows_mpi = recording != nullptr && (recorded_objects != nullptr ||
+                                                    (row.op != Op::kInit && FollowMpiOfShmem()));
+  return follows_mpi ? Record(*recording, row, invocation) : BeforeInit(row, invocation);
 }
 
 int InterceptInPython(Invocation& invocation) {
@@ -144,42 +141,13 @@ int InterceptInPython(Invocation& invocation) {
 
 int InterceptWithRepairs(Invocation& invocation) { return MakeRepaired(invocation, Intercept); }
 
-// Libraries that pin memory for the network often do not survive one.
-void NoteFork() {
-  Recording* recording = Recording::Current();
-  if (recording == nullptr || this_thread.busy) return;
-  const Unobserved unobserved;
-  if (!recording->TryEnterBetweenCalls()) return;
-  EventLog& log = recording->log;
-  log.Write({.op = Op::kFork, .site = log.SiteOf(RMACHECK_ORIGIN())});
-  recording->LeaveCall();
-}
-
 }  // namespace
 
 const Observer* rmacheck_start_observer() {
-  ReadSettings();
-  PrepareToUnwind();
-  WatchMappings();
-  static const Observer kObserver{kHasPython     ? InterceptInPython
-                                  : HasRepairs() ? InterceptWithRepairs
-                                                 : Intercept,
-                                  OnAllocated,
-                                  OnFreeing,
-                                  KnownSize,
-                                  NoteEnding,
-                                  settings.deep ? OnFileActivity : nullptr,
-                                  AttachModule,
-                                  OnDeclared,
-
-                                  OnFileCall,
-                                  OnLibraryCall,
-                                  OnUsingStream};
-  // A child shares the trace's files, and may have inherited locks that nobody will release.
-  pthread_atfork(nullptr, NoteFork, [] {
-    if (settings.simulator == nullptr || !settings.simulator->making_ranks) Recording::Stop();
-  });
-  return &kObserver;
+  return StartObserver(kHasPython     ? InterceptInPython
+                       : HasRepairs() ? InterceptWithRepairs
+                                      : Intercept,
+                       OnFileActivity);
 }
 
 }  // namespace rmacheck::recorder

@@ -1,21 +1,21 @@
-// Opens this rank's trace.
+// Begins to record MPI calls.
 #pragma once
 
+#include <string>
+
 #include "recorder/mpi/handles/objects.h"
+#include "recorder/process/start.h"
 
 namespace rmacheck::recorder {
 
 // To be called once MPI is initialised. If the trace cannot be made, the process runs unrecorded.
-void StartRecording(Origin origin);
+void StartRecordingMpi(Origin origin);
+// For a recorded PE that has not called MPI_Init. True if shmem_init has done that for it.
+bool FollowMpiOfShmem();
 
-// Opens the trace early, for the rank that the launcher names, to write an event of a call that the
-// library will probably not return from.
-void WriteBeforeInit(Event event, Origin origin);
+std::string LibraryVersion();
 
-// Only while there is a Recording.
+// Null until one of those two has succeeded.
 extern Objects* recorded_objects;
-
-// Says why, and lets every later call pass.
-void RunUnrecorded(const char* reason);
 
 }  // namespace rmacheck::recorder

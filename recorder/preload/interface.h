@@ -132,9 +132,12 @@ enum class Disposal : std::uint8_t {
   kResize,  // by the allocator's own `realloc`, so it cannot be held back
 };
 
+struct ShmemInvocation;
+
 // The entry points of the library for one ABI.
 struct Observer {
   int (*call)(Invocation& invocation);
+  void (*shmem_call)(ShmemInvocation& invocation);
   // A `blank` block's contents are undefined.
   void (*allocated)(void* block, std::size_t size, Allocator allocator, bool blank, Origin origin);
   // True if the recorder takes the block over, and the allocator must not see it yet.

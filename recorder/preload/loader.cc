@@ -18,6 +18,7 @@
 #include "traces/launchers.h"
 #include "traces/mpi_abi.h"
 #include "traces/notes.h"
+#include "traces/shmem_abi.h"
 
 namespace rmacheck::recorder {
 
@@ -36,7 +37,8 @@ char obstacle[PATH_MAX + 512];
 
 // Null if there is an obstacle.
 decltype(&rmacheck_start_observer) LoadRecorder(const MpiAbi* abi) {
-  const char* const library = FileOfModule(FindNextFunction("MPI_Init"));
+  const char* const library =
+      FileOfModule(FindNextFunction(abi == &kOnlyShmem ? "shmem_init" : "MPI_Init"));
   if (abi == nullptr) {
     std::snprintf(obstacle, sizeof obstacle,
                   "%s has neither the ABI of MPICH, nor that of Open MPI, nor the standard one; "
@@ -57,7 +59,7 @@ decltype(&rmacheck_start_observer) LoadRecorder(const MpiAbi* abi) {
   return reinterpret_cast<decltype(&rmacheck_start_observer)>(start);
 }
 
-enum class Occasion { kStart, kModuleLoaded, kMpiCalled };
+enum class Occasion { kStart, kModuleLoaded, kMpiCalled, kShmemCalled };
 
 void Attach(Occasion occasion) {
   if (attached) return;
@@ -68,6 +70,11 @@ void Attach(Occasion occasion) {
     local_scope = OpenModuleThatReaches("PMPI_Init");
     if (local_scope == nullptr) local_scope = OpenModuleThatReaches("MPI_Init");
     abi = IdentifyAbi(FindNextFunction);
+  }
+  if (!attached && abi == nullptr && local_scope == nullptr) {
+    if (occasion == Occasion::kShmemCalled && FindNextFunction("shmem_init") == nullptr)
+      local_scope = OpenModuleThatReaches("shmem_init");
+    if (IdentifyShmemAbi(FindNextFunction) != nullptr) abi = &kOnlyShmem;
   }
   if (!attached &&
       (abi != nullptr || (occasion == Occasion::kMpiCalled && local_scope != nullptr))) {
@@ -108,6 +115,15 @@ void AttachToMpi() {
   Attach(Occasion::kMpiCalled);
   if (attached) StopGuardingSettings();
   if (obstacle[0] != '\0') ReportUnrecorded(obstacle);
+}
+
+void AttachToShmem() {
+  Attach(Occasion::kShmemCalled);
+  if (IdentifyShmemAbi(FindNextFunction) != nullptr) {
+    AttachToMpi();
+  } else if (FindNextFunction("shmem_barrier_all") != nullptr && ReadJobSettings()) {
+    ReportUnrecorded("its OpenSHMEM library has neither Open MPI's ABI nor Sandia OpenSHMEM's");
+  }
 }
 
 void AttachIfMpiIsLoaded() { Attach(Occasion::kModuleLoaded); }

@@ -6,6 +6,8 @@ namespace rmacheck::recorder {
 
 // To be called when the program calls MPI. It does its work once, as soon as there is an MPI.
 void AttachToMpi();
+// Likewise for OpenSHMEM. Any other library may have a function of the same name as one of its.
+void AttachToShmem();
 // The same, for a process that may never call MPI, and so has nothing to report.
 void AttachIfMpiIsLoaded();
 

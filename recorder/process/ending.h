@@ -25,8 +25,9 @@ void ForEachFrameOfEnding(void (*visit)(const char* module, Word offset));
 // It hears of every ending, also after MPI_Finalize.
 inline void (*ending_listener)(Ending ending, int number) = nullptr;
 
-// It may write the last events of a process that calls exit or returns from main.
+// These may write the last events of a process that calls exit or returns from main.
 inline void (*exit_listener)(int status) = nullptr;
+inline void (*shmem_exit_listener)(int status) = nullptr;
 
 inline constinit std::atomic<bool> ending_is_noted = false;
 void RemoveEnding();

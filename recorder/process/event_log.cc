@@ -22,6 +22,15 @@ std::uint64_t EventLog::Write(Event event, bool amended_later) {
   return index;
 }
 
+void EventLog::Return(std::uint64_t& index, Event& event, bool promised, bool is_kept) {
+  if (!IsLatest(index)) [[unlikely]] {
+    event.flags &= ~flag::kUnfinished;
+    if (promised && !is_kept) Keep({index, {.op = Op::kReuse}});
+    index = Begin(event, promised);
+  }
+  Returned(event);
+}
+
 void EventLog::EnterLibrary() {
   const auto [name, site] = std::exchange(unentered_, {});
   if (name != nullptr) Write({.op = Op::kEnter, .site = site, .details = DetailsWithText(name)});

@@ -47,6 +47,10 @@ class EventLog {
   [[nodiscard]] bool IsLatest(std::uint64_t index) const { return index == latest_; }
   void Returned() { writer_->Returned(); }
   void Returned(const Event& event) { writer_->Returned(event); }
+  // The call at `index` has returned as `event`. If others have been written since, it is written
+  // again, and `index` changes. The new one is `promised` too, and the old promise ends unless it
+  // `is_kept`.
+  void Return(std::uint64_t& index, Event& event, bool promised, bool is_kept = false);
   void Keep(const Promise& promise) { writer_->Amend(promise.index, promise.event); }
   // Writes a call that is over.
   std::uint64_t Write(Event event, bool amended_later = false);

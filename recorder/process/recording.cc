@@ -24,7 +24,9 @@ Event CutForThreads() {
 [[gnu::destructor]] void CloseLast() {
   on_exit(
       [](int status, void*) {
-        if (exit_listener != nullptr && Recording::Current() != nullptr) exit_listener(status);
+        for (const auto listener : {shmem_exit_listener, exit_listener}) {
+          if (listener != nullptr && Recording::Current() != nullptr) listener(status);
+        }
         NoteEnding(Ending::kExit, status);
         if (Recording* recording = Recording::Current()) recording->Close();
       },

@@ -14,8 +14,6 @@
 namespace rmacheck::sim {
 namespace {
 
-constexpr const char* kGiveTheSame = "give it the same on every rank";
-
 std::string DescribeMode(std::int64_t flags) {
   constexpr std::pair<std::int64_t, const char*> kNames[] = {
       {flag::kCreate, "CREATE"},         {flag::kExclusive, "EXCL"},
@@ -64,6 +62,10 @@ std::string TextOf(const Event& event) { return event.more().text; }
 constexpr Setting kSettings[] = {
     {Reduces, "operators", Same<&Event::reduction>,
      [](const Event& event) { return std::string(Name(static_cast<Reduction>(event.reduction))); }},
+    {Is<Op::kShmemMalloc>, "sizes", Same<&Event::size>,
+     [](const Event& event) { return std::to_string(event.size); }},
+    {Is<Op::kShmemMalloc>, "alignments", Same<&Event::unit>,
+     [](const Event& event) { return std::to_string(event.unit); }},
     {Is<Op::kFileOpen>, "files", SameText, TextOf},
     {Is<Op::kFileOpen>, "modes", SameFlags<kFileModes>,
      [](const Event& event) { return DescribeMode(event.flags); }},
@@ -101,7 +103,7 @@ class Comparison {
     if (agreement_.settled || step_.place().op == Op::kStart) return;
     // In an intercommunicator, the other arguments of such a rank mean nothing.
     if (event_.peer != kProcNull) CompareSettings();
-    if (FamilyOf(event_.op) != Family::kCollective) return;
+    if (FamilyOf(event_.op) != Family::kCollective || event_.op == Op::kCollect) return;
     HasAmountForEachPair(event_.op) ? ComparePairs() : CompareWithCommonAmount();
   }
 
@@ -120,9 +122,10 @@ class Comparison {
 
   void ReportDifferent(const char* plural, const CallInstance& other, const std::string& theirs,
                        const std::string& mine, Severity severity = Severity::kError) {
-    Report(fmt::format("ranks {} and {} give {} different {}, {} and {}", other.process,
+    Report(fmt::format("{}s {} and {} give {} different {}, {} and {}", other.noun(), other.process,
                        step_.process.rank, step_.place().name(), plural, theirs, mine),
-           kGiveTheSame, {other, "has " + theirs}, step_.Here("has " + mine), severity);
+           fmt::format("give it the same on every {}", other.noun()), {other, "has " + theirs},
+           step_.Here("has " + mine), severity);
   }
 
   void CompareRoots() {
@@ -190,14 +193,15 @@ class Comparison {
   void Compare(const Amount& earlier, const Amount& later) {
     const auto report = [&](const char* plural, const std::string& theirs, const std::string& mine,
                             Severity severity) {
-      Report(
-          fmt::format("{} is given different {}: rank {} {} where rank {} {}", step_.place().name(),
-                      plural, earlier.place.process, Describe(earlier, theirs), later.place.process,
-                      Describe(later, mine)),
-          "unlike in a message, both sides must give exactly the same sequence of basic types, and "
-          "a count is that for one rank",
-          {earlier.place, Describe(earlier, theirs)}, {later.place, Describe(later, mine)},
-          severity);
+      Report(fmt::format("{} is given different {}: {} {} where {} {}", step_.place().name(),
+                         plural, earlier.place.who(), Describe(earlier, theirs), later.place.who(),
+                         Describe(later, mine)),
+             IsShmem(event_.form) ? "give it the same type and number of elements on every PE"
+                                  : "unlike in a message, both sides must give exactly the same "
+                                    "sequence of basic types, and "
+                                    "a count is that for one rank",
+             {earlier.place, Describe(earlier, theirs)}, {later.place, Describe(later, mine)},
+             severity);
     };
     if (earlier.bytes != later.bytes || !earlier.divides || !later.divides) {
       const auto size = [](const Amount& amount) {
@@ -316,7 +320,8 @@ class Comparison {
 
 void CheckAgreement(Step& step, Membership membership, std::int64_t number) {
   const Family family = FamilyOf(step.event.op);
-  if ((family == Family::kCollective && step.event.op != Op::kBarrier) || family == Family::kFile)
+  if ((family == Family::kCollective && step.event.op != Op::kBarrier) || family == Family::kFile ||
+      step.event.op == Op::kShmemMalloc)
     Comparison(step, membership, number).Run();
 }
 

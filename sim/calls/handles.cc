@@ -65,8 +65,10 @@ Finding StaleHandle(const Step& step, Handle handle, std::string_view noun, bool
 Object& FindObject(Step& step, Handle handle, HandleKind kind, bool freeing) {
   const auto found = step.process.handles.live.find(handle);
   if (found == step.process.handles.live.end()) {
-    Refuse(step, handle == kNullHandle ? NullHandle(step, kind, freeing)
-                                       : StaleHandle(step, handle, Name(kind), freeing));
+    const bool is_team = IsShmem(step.event.form) && kind == HandleKind::kCommunicator;
+    Refuse(step, handle == kNullHandle
+                     ? NullHandle(step, kind, freeing)
+                     : StaleHandle(step, handle, is_team ? "team" : Name(kind), freeing));
   }
   if (found->second.kind != kind) {
     throw std::invalid_argument(
@@ -138,6 +140,8 @@ std::string_view Name(HandleKind kind) {
       return "set of hints";
     case HandleKind::kOperator:
       return "reduction operator";
+    case HandleKind::kContext:
+      return "context";
   }
   return {};
 }
@@ -148,7 +152,8 @@ Object* CreateObject(Step& step, Handle handle, HandleKind kind) {
   if (!fresh) throw std::invalid_argument("it creates a handle that exists already");
   Object& object = entry->second;
   object.kind = kind;
-  object.predefined = step.event.Has(flag::kPredefined);
+  // shmem_finalize frees what is left of its own.
+  object.predefined = step.event.Has(flag::kPredefined) || IsShmem(step.event.form);
   object.created = step.place();
   if (kind == HandleKind::kFile) object.file_mode = step.event.flags;
   return &object;

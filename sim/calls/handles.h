@@ -26,6 +26,7 @@ enum class HandleKind : std::uint8_t {
   kGroup,
   kInfo,
   kOperator,
+  kContext,  // of OpenSHMEM, whose teams are communicators
 };
 
 std::string_view Name(HandleKind kind);

@@ -47,16 +47,21 @@ constexpr std::int64_t AssertsOf(Op op) {
 struct Peers {
   std::int64_t count = 0;
   bool remote = false;
+  bool of_team = false;
 };
 
 Peers PeersOf(Step& step) {
-  const Membership own = UseObject(step, step.event.object, HandleKind::kCommunicator).membership;
+  const Membership own = UseCommunicator(step);
   const Group& group = *step.state.context(own.context).group;
   const MemberRange range = group.PeersOf(own.member);
-  return {range.end - range.begin, group.inter()};
+  return {range.end - range.begin, group.inter(), IsShmem(step.event.form)};
 }
 
 Illegality NoSuchRank(const char* role, std::int64_t rank, Peers peers) {
+  if (peers.of_team) {
+    return {fmt::format("is given {} as its {}", rank, role),
+            fmt::format("count within the team or active set, from 0 to {}", peers.count - 1)};
+  }
   // Libraries give these constants different values, and a program may have computed one.
   const std::string name = rank == kAny        ? "MPI_ANY_SOURCE"
                            : rank == kProcNull ? "MPI_PROC_NULL"
@@ -138,7 +143,8 @@ Verdict CheckReduction(Step& step) {
   const Event& event = step.event;
   const auto reduction = static_cast<Reduction>(event.reduction);
   // Such a rank of an intercommunicator takes no part.
-  if (reduction == Reduction::kUser || event.peer == kProcNull) return std::nullopt;
+  if (reduction == Reduction::kUser || event.peer == kProcNull || IsShmem(event.form))
+    return std::nullopt;
   if (reduction == Reduction::kNone || reduction == Reduction::kReplace ||
       reduction == Reduction::kNoOp) {
     return Illegality{fmt::format("does not allow {}", Name(reduction)),

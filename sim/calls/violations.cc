@@ -40,6 +40,23 @@ constexpr Wording kWordings[] = {
 };
 static_assert(std::size(kWordings) == static_cast<int>(Violation::kNoFinalize) + 1);
 
+Wording InShmem(Violation violation) {
+  const Wording& general = kWordings[static_cast<int>(violation)];
+  switch (violation) {
+    case Violation::kNullBuffer:
+      return {general.message, "allocate the memory first"};
+    case Violation::kNullHandle:
+      return {"{0} is given an invalid {1}",
+              "check that this PE is a member, and that it was created"};
+    case Violation::kBeforeInit:
+      return {"{0} is called before shmem_init", "call shmem_init first"};
+    case Violation::kAfterFinalize:
+      return {"{0} is called after shmem_finalize", "move it before shmem_finalize"};
+    default:
+      return general;
+  }
+}
+
 }  // namespace
 
 void ReportViolation(Step& step) {
@@ -49,8 +66,9 @@ void ReportViolation(Step& step) {
   if (event.Has(flag::kErrorExpected)) return;
   step.process.handles.explained_site = event.site;
   const auto violation = static_cast<Violation>(event.violation);
-  const Wording& wording = kWordings[event.violation];
   const Details& details = event.more();
+  const Wording wording =
+      details.text.starts_with("sh") ? InShmem(violation) : kWordings[event.violation];
   Finding finding{
       .kind = Kind::kArgumentMisuse,
       .message =

@@ -102,6 +102,10 @@ inline constexpr std::uint16_t kHardware = 1 << 12;   // a C or C++ atomic
 inline constexpr std::uint16_t kAfterSync = 1 << 13;  // one word, right after MPI_Win_sync
 // An atomic that stands for a library's put or get (rule 46).
 inline constexpr std::uint16_t kPromisesNoAtomicity = 1 << 14;
+// Of OpenSHMEM's operations, which have no use for the bits of epochs and names.
+inline constexpr std::uint16_t kOfSharedTeam = 1 << 6;  // an atomic, in that team's domain
+inline constexpr std::uint16_t kAnyOperator = 1 << 7;   // an atomic that is no signal
+inline constexpr std::uint16_t kUnderLock = 1 << 8;
 // Of files and their names, which have no use for the bits of the accumulates' hints.
 inline constexpr std::uint16_t kCoherent = 1 << 0;      // its process sees it through any handle
 inline constexpr std::uint16_t kEndsWithCall = 1 << 1;  // what follows its call needs no sync
@@ -134,7 +138,8 @@ struct AccessKind {
   ContextId object = kNoContext;  // its window or file
   Member target = 0;
   std::int32_t size_calls = 0;  // its file handle's collective calls that set or read the size
-  std::uint32_t word = 0;       // a hash of the value of a library's put of one word
+  std::uint32_t word =
+      0;  // a hash of the value of a library's put of one word, or of a barrier's active set
 
   bool operator==(const AccessKind&) const = default;
   [[nodiscard]] bool Has(std::uint16_t any_of) const { return (traits & any_of) != 0; }
@@ -144,6 +149,16 @@ struct AccessKind {
 struct EpochOpening {
   SiteId site = 0;
   Op op = Op::kInit;  // kInit if there is none
+};
+
+// OpenSHMEM lets a PE learn that an operation is over before its origin completes it. Each way to
+// learn that has an entry of its own in the clocks, after those of the ranks, whose ticks are those
+// of the issuing thread. An access is over for a clock that has one of its entries at its start.
+// Zero stands for none.
+struct Deliveries {
+  Rank quiet = 0;   // by another thread's quiet
+  Rank fence = 0;   // by the arrival of an operation that follows a fence
+  Rank signal = 0;  // by the arrival of its signal
 };
 
 struct Access {
@@ -157,6 +172,15 @@ struct Access {
   // access's completion for its own handle (rule 27).
   CompletionGroup early_completion = kNoCompletion;
   EpochOpening epoch;
+  Deliveries deliveries;
 };
+
+// Whether precedes(stamp) holds of a stamp that shows the access to be over.
+template <typename Precedes>
+bool IsDelivered(const Access& access, const Precedes& precedes) {
+  const auto has = [&](Rank entry) { return entry != 0 && precedes(Stamp{entry, access.start}); };
+  const Deliveries& by = access.deliveries;
+  return has(by.fence) || has(by.signal) || has(by.quiet);
+}
 
 }  // namespace rmacheck::sim

@@ -32,7 +32,10 @@ std::optional<Conflict> AtomicConflict(const Access& earlier, const Access& late
   const bool in_order =
       earlier.place.rank == later.place.rank &&
       AreAppliedInOrder(earlier.place.op, earlier.kind, later.place.op, later.kind);
-  if (earlier.kind.object != later.kind.object) return conflict;
+  constexpr std::uint16_t kDomain = trait::kOfSharedTeam | trait::kAnyOperator;
+  if (earlier.kind.object != later.kind.object ||
+      ((earlier.kind.traits ^ later.kind.traits) & kDomain) != 0)
+    return conflict;
   if (later.kind.Has(trait::kOrderedAcrossTypes) && in_order) return std::nullopt;
   // Rule 46.
   const bool put_the_same = earlier.kind.word != 0 && earlier.kind.word == later.kind.word;
@@ -47,7 +50,8 @@ std::optional<Conflict> AtomicConflict(const Access& earlier, const Access& late
   };
   if (AreAtomicTogether(earlier.kind.reduction, later.kind)) return std::nullopt;
   if (in_order) return std::nullopt;
-  if (!either(Reduction::kNoOp) && (either(Reduction::kNone) || either(Reduction::kReplace)))
+  if (!IsShmem(later.place.form) && !either(Reduction::kNoOp) &&
+      (either(Reduction::kNone) || either(Reduction::kReplace)))
     conflict.severity = Severity::kWarning;
   return conflict;
 }
@@ -87,6 +91,14 @@ std::optional<Conflict> CopyConflict(const Access& earlier, const Access& later,
   return conflict;
 }
 
+// Rule 54: what other PEs write on behalf of one collective call, or of barriers that share a pSync
+// array.
+bool AreOfOneCollective(const Access& earlier, const Access& later) {
+  return IsShmem(later.place.form) && IsCollective(later.place.op) &&
+         (earlier.place.SameCall(later.place) ||
+          (later.kind.word != 0 && earlier.kind.word == later.kind.word));
+}
+
 std::optional<Conflict> MemoryConflict(const Access& earlier, const Access& later,
                                        ByteRange overlap) {
   const auto either = [&](Role role) {
@@ -108,6 +120,8 @@ std::optional<Conflict> MemoryConflict(const Access& earlier, const Access& late
     if (IsLoadOrStore(earlier.kind) && IsLoadOrStore(later.kind)) return std::nullopt;
     if (earlier.place.SameCall(later.place)) return AliasedArguments(later, overlap);
     conflict.kind = Kind::kBufferRace;
+  } else if (AreOfOneCollective(earlier, later)) {
+    return std::nullopt;
   } else if (IsPolledBy(earlier, later) || IsPolledBy(later, earlier)) {
     conflict.severity = Severity::kWarning;
   }
@@ -173,6 +187,8 @@ std::optional<Conflict> FindConflict(const Access& earlier, const Access& later)
 std::optional<AtomicKind> AtomicKindOf(const Access& access) {
   const AccessKind& kind = access.kind;
   if (kind.role != Role::kTarget || !kind.Has(trait::kAtomic) ||
+      (IsShmem(access.place.form) &&
+       (kind.Has(trait::kOfSharedTeam) || !kind.Has(trait::kAnyOperator))) ||
       kind.Has(trait::kPromisesNoAtomicity) || !IsBasicType(kind.basic_type) ||
       !IsAligned(access.bytes, BasicTypeOf(kind.basic_type).size)) {
     return std::nullopt;

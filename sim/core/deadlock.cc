@@ -72,10 +72,12 @@ std::vector<Rank> Culprits(std::span<const RankStatus> ranks, const std::vector<
   return culprits;
 }
 
-std::string DescribeWait(std::span<const RankStatus> ranks, const Clauses& clauses) {
+std::string DescribeWait(std::span<const RankStatus> ranks, const Clauses& clauses,
+                         const CallInstance& call) {
+  if (call.op == Op::kWaitUntil) return "waits for a value that no PE is left to write";
   const std::vector<Rank>& first = clauses.front();
   if (first.size() > 1) return "waits for any of several ranks, none of which can act";
-  std::string text = fmt::format("waits for rank {}", first.front());
+  std::string text = fmt::format("waits for {} {}", call.noun(), first.front());
   if (ranks[first.front()].ended) text += ", which has ended";
   const auto others =
       std::ranges::count_if(clauses, [&](const auto& clause) { return clause != first; });
@@ -87,6 +89,12 @@ void AddOpenLocks(const State& state, Rank rank, Finding& finding) {
   const Process& process = state.ProcessOf(rank);
   for (const OpenLock& open : process.open_locks) {
     const Window& window = state.windows.at(open.lock.window);
+    if (window.symmetric()) {
+      const std::optional<CallInstance>& holder = state.shmem.locks[open.lock.target].holder;
+      if (holder && holder->process == process.rank && finding.context.size() < kMostRanksNamed)
+        finding.context.push_back({*holder, "took a lock that is still held"});
+      continue;
+    }
     const WindowMember& side =
         window.sides[state.context(open.lock.window).group->MemberOf(process.rank)];
     const bool all = open.lock.target == kAllMembers;
@@ -130,22 +138,32 @@ std::optional<Finding> FindDeadlock(const Machine& machine, std::span<const Rank
   std::vector<Location> requests;
   for (const Rank rank : culprits) {
     if (finding.sides.size() == kMostRanksNamed) break;
-    finding.sides.push_back({machine.state().ranks[rank].place, DescribeWait(ranks, waits[rank])});
+    const CallInstance& call = machine.state().ranks[rank].place;
+    finding.sides.push_back({call, DescribeWait(ranks, waits[rank], call)});
     AddOpenLocks(machine.state(), rank, finding);
     AddStuckRequests(machine, *ranks[rank].call, requests);
   }
+  const CallInstance& first = finding.sides.front().place;
   if (culprits.size() == 1) {
-    finding.message = fmt::format("rank {} can wait for ever", culprits[0]);
+    finding.message = fmt::format("{} {} can wait for ever", first.noun(), culprits[0]);
   } else if (culprits.size() == 2) {
-    finding.message = fmt::format("ranks {} and {} can wait for ever", culprits[0], culprits[1]);
+    finding.message =
+        fmt::format("{}s {} and {} can wait for ever", first.noun(), culprits[0], culprits[1]);
   } else {
-    finding.message = fmt::format("{} ranks can wait for ever", culprits.size());
+    finding.message = fmt::format("{} {}s can wait for ever", culprits.size(), first.noun());
   }
-  finding.advice =
-      finding.context.empty()
-          ? "match these calls in one order on all ranks; MPI may block in any "
-            "standard send or collective until the others arrive"
-          : "take locks in one order, and release them before waiting for another rank";
+  if (!finding.context.empty()) {
+    finding.advice = fmt::format(
+        "take locks in one order, and release them before waiting for another {}", first.noun());
+  } else if (IsShmem(first.form)) {
+    finding.advice =
+        "make the collective calls in one order on all PEs, and check the target, the "
+        "address and the value of the write that each wait is for";
+  } else {
+    finding.advice =
+        "match these calls in one order on all ranks; MPI may block in any "
+        "standard send or collective until the others arrive";
+  }
   finding.context.insert(finding.context.begin(), requests.begin(), requests.end());
   return finding;
 }

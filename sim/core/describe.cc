@@ -78,6 +78,7 @@ std::vector<Fact> DescribeState(const State& state) {
     }
     for (const Loan& loan : memory.loans) {
       const Window& window = state.windows.at(loan.window);
+      if (window.symmetric()) continue;
       const std::string name = NameOf(state, loan.window);
       DescribeEpochs(name, window, window.sides[loan.member], facts);
       DescribeLock(name, window, loan.member, facts);

@@ -45,6 +45,12 @@ class Driver {
   virtual void Land(Step&, Space, CompletionGroup) {}
   virtual void LandAt(Step&, const Window&, const WindowMember&, CompletionGroup) {}
 
+  // The calling PE has taken one of OpenSHMEM's locks, or is about to give one up.
+  virtual void HoldingSymmetricLock(Step&) {}
+  virtual void ReleasingSymmetricLock(Step&) {}
+  // Whether what has been issued may yet end the shmem_wait_until.
+  [[nodiscard]] virtual bool MayEnd(const Event& /*wait*/) const { return false; }
+
   // Before and after a load or store of the program's.
   virtual void Accessing(Step&, Access&) {}
   virtual void Accessed(Step&, const Access&) {}

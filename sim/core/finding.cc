@@ -5,7 +5,8 @@
 namespace rmacheck::sim {
 
 std::string CallInstance::who() const {
-  return thread < 0 ? fmt::format("rank {}", process) : fmt::format("rank {}.{}", process, thread);
+  return thread < 0 ? fmt::format("{} {}", noun(), process)
+                    : fmt::format("{} {}.{}", noun(), process, thread);
 }
 
 std::string_view Name(Kind kind) {

@@ -19,13 +19,15 @@ struct CallInstance {
   SiteId site = 0;
   Op op = Op::kInit;
   Form form = Form::kPlain;
-  std::int16_t thread = -1;  // within its process; -1 for the main one
-  Rank process = 0;          // in MPI_COMM_WORLD
+  bool is_pe : 1 = false;         // its process has initialised OpenSHMEM
+  std::int16_t thread : 15 = -1;  // within its process; -1 for the main one
+  Rank process = 0;               // in MPI_COMM_WORLD
 
   [[nodiscard]] bool SameCall(const CallInstance& other) const {
     return rank == other.rank && index == other.index;
   }
   [[nodiscard]] std::string name() const { return ProgramName(op, form); }
+  [[nodiscard]] const char* noun() const { return is_pe ? "PE" : "rank"; }
   // "rank 3", or "rank 3.0" for its first thread.
   [[nodiscard]] std::string who() const;
 };

@@ -15,13 +15,11 @@
 #include "sim/rma/copies.h"
 #include "sim/rma/locks.h"
 #include "sim/rma/one_sided.h"
+#include "sim/shmem/calls.h"
+#include "sim/shmem/symmetric.h"
 
 namespace rmacheck::sim {
 namespace {
-
-Membership UseCommunicator(Step& step) {
-  return UseObject(step, step.event.object, HandleKind::kCommunicator).membership;
-}
 
 void EnterProcessCall(Step& step) {
   const Event& event = step.event;
@@ -42,6 +40,7 @@ void EnterProcessCall(Step& step) {
 
 void EnterByFamily(Step& step) {
   const Event& event = step.event;
+  if (IsShmem(event.form) && EnterShmemCall(step)) return;
   switch (FamilyOf(event.op)) {
     case Family::kProcess:
       return EnterProcessCall(step);
@@ -82,6 +81,8 @@ void EnterByFamily(Step& step) {
     case Family::kLook:
     case Family::kLibrary:
       return event.op == Op::kViolation ? ReportViolation(step) : EnterProgramCall(step);
+    case Family::kShmem:
+      return;
   }
 }
 
@@ -103,6 +104,8 @@ void EnterFailedCall(Step& step) {
   const bool did_nothing = DidNothing(step.event);
   if (!did_nothing) {
     CarryOut(step);
+  } else if (IsShmem(step.event.form)) {
+    throw CallRefused();
   } else if (FamilyOf(step.event.op) != Family::kMessage) {
     UseWindow(step);
   } else if (step.event.op != Op::kMrecv) {
@@ -123,8 +126,10 @@ void LeaveCall(Step& step) {
   const Event& event = step.event;
   const Family family = FamilyOf(event.op);
   if (IsFileCall(event.op)) LeaveFileCall(step);
+  if (IsShmem(event.form)) LeaveShmemCall(step);
   if (InvolvesOthers(step.self.call)) FinishOperation(step, step.self.call);
   if (family == Family::kCompletion) LeaveCompletion(step);
+  if (event.op == Op::kShmemFree) FreeSymmetric(step);
   if (event.op == Op::kWinSharedQuery) LeaveSharedQuery(step);
   if (event.op == Op::kParrived) LeaveArrival(step);
   if (event.op == Op::kWinFree) {
@@ -208,8 +213,8 @@ Step Machine::StepOf(const Event& event, Observer& observer) {
 
 void Machine::Enter(const Event& event, Observer& observer) {
   RankState& self = state_.ranks[event.rank];
-  self.place = {self.place.index + 1, state_.calls++,    event.rank,        event.site, event.op,
-                event.form,           self.place.thread, self.place.process};
+  self.place = state_.NextPlace(event);
+  ++state_.calls;
   self.clock.Advance(++self.tick);
   self.refused = false;
   Step step = StepOf(event, observer);
@@ -221,7 +226,7 @@ void Machine::Leave(const Event& event, Observer& observer) {
   RankState& self = state_.ranks[event.rank];
   self.clock.Advance(++self.tick);
   Step step = StepOf(event, observer);
-  if (!self.refused && FamilyOf(event.op) != Family::kOneSided) Guarded(step, LeaveCall);
+  if (!self.refused && !OnlyIssues(event.op, event.form)) Guarded(step, LeaveCall);
   if (self.call.completion != kNoCompletion) step.Close(self.call.completion);
   if (state_.HasRecordedThreads(step.process)) step.process.returned.Join(self.clock);
 }
@@ -235,6 +240,7 @@ void Machine::Collect(const Event& event, Wait& wait) const {
   if (event.op == Op::kProbe) WaitForProbe(state_, event, wait);
   if (event.op == Op::kParrived) WaitForArrival(state_, event, wait);
   if (event.op == Op::kWinSharedQuery) WaitForSharedQuery(state_, event, wait);
+  if (family == Family::kShmem) WaitForShmemCall(state_, event, wait);
   if (family != Family::kEpoch) return;
   IsPassiveTarget(event.op) ? WaitForPassiveCall(state_, event, wait)
                             : WaitForActiveCall(state_, event, wait);

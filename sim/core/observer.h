@@ -63,7 +63,7 @@ class Observer {
   virtual void Completed(CompletionGroup /*completion*/, Stamp /*when*/, const Holds& /*holds*/) {}
   // The memory is a new object now, on which the finished accesses to the old one have no bearing.
   virtual void Renewed(Space /*space*/, ByteRange /*range*/) {}
-  // An atomic fetch has seen the updates of its word whose issues are in `updates`.
+  // An atomic fetch or a wait has seen the updates of its word whose issues are in `updates`.
   virtual void Saw(const Access& /*fetch*/, const Clock& /*updates*/) {}
   // A load has seen the writes to its word so far. Unless `waited`, it was not seen to poll.
   virtual void Polled(const Access& /*load*/, bool /*waited*/) {}

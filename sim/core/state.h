@@ -16,6 +16,7 @@
 #include "sim/messages/partitioned.h"
 #include "sim/order/fences.h"
 #include "sim/rma/window.h"
+#include "sim/shmem/pe.h"
 #include "traces/known_libraries.h"
 
 namespace rmacheck::sim {
@@ -26,6 +27,7 @@ struct OpenLock {
   LockName lock;
   LockMode mode = LockMode::kNone;
   EpochOpening opening;
+  CompletionGroup completion = kNoCompletion;  // of an OpenSHMEM lock
 };
 
 // What the threads of one MPI rank share.
@@ -38,6 +40,7 @@ struct Process {
   std::vector<OpenLock> open_locks;       // asked for, and perhaps not granted
   Clock returned;                         // every call that has, if it has recorded threads
   Copy shared_windows;
+  Pe pe;
   Library library = Library::kNone;  // one that has given itself away by a window's hint
 };
 
@@ -75,6 +78,7 @@ struct State {
 
   Files files;
   LibraryCalls library_calls;
+  Shmem shmem;
   CompletionGroups completions;
   ReusingMap<std::int64_t, Clock> signals;  // all that has been released, by id
 
@@ -108,6 +112,19 @@ struct State {
 
   [[nodiscard]] Rank actors() const { return static_cast<Rank>(ranks.size()); }
 
+  // The call that `event` would be if its thread made it now.
+  [[nodiscard]] CallInstance NextPlace(const Event& event) const {
+    const CallInstance& last = ranks[event.rank].place;
+    return {last.index + 1,
+            calls,
+            event.rank,
+            event.site,
+            event.op,
+            event.form,
+            IsShmem(event.form) || processes[last.process].pe.initialised,
+            last.thread,
+            last.process};
+  }
   CompletionGroup OpenCompletion();
   // For each rank, the latest tick that is forced to precede all that any rank will yet do.
   // Accesses to files and copies start at the latest sync, which can be long ago.

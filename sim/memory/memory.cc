@@ -23,6 +23,8 @@ Op Deallocator(Op allocator) {
       return Op::kFreeMem;
     case Op::kMmap:
       return Op::kMunmap;
+    case Op::kShmemMalloc:
+      return Op::kShmemFree;
     default:
       return Op::kWinFree;
   }
@@ -31,46 +33,13 @@ Op Deallocator(Op allocator) {
 void ReportWrongDeallocator(Step& step, const Block& block) {
   const Op right = Deallocator(block.allocated.op);
   // Both are the C library's heap, unless the program replaces operator new.
-  const bool same_heap =
-      step.event.op != Op::kFreeMem && (right == Op::kFree || right == Op::kDelete);
+  const bool same_heap = IsAnyOf(step.event.op, {Op::kFree, Op::kDelete, Op::kMunmap}) &&
+                         (right == Op::kFree || right == Op::kDelete);
   step.Report(
       Kind::kInvalidFree,
       fmt::format("memory from {} is given to {}", block.allocated.name(), step.place().name()),
       fmt::format("only {} may release it", ProgramName(right, Form::kPlain)), {Allocation(block)},
       same_heap ? Severity::kWarning : Severity::kError);
-}
-
-void Free(Step& step) {
-  const std::int64_t address = step.event.address;
-  if (address == 0) return;
-  const auto* entry = step.process.memory.BlockAt(address);
-  if (entry == nullptr || entry->first != address) {
-    std::vector<Location> context;
-    if (entry != nullptr) context.push_back(Allocation(entry->second));
-    step.Report(
-        Kind::kInvalidFree,
-        fmt::format("{} is given an address that no allocation returned", step.place().name()),
-        "pass the pointer that the allocation returned", std::move(context));
-    return;
-  }
-  const Block& block = entry->second;
-  if (block.freed) {
-    step.observer.Found(
-        {.kind = Kind::kDoubleFree,
-         .message = fmt::format("rank {}'s memory is freed twice", step.process.rank),
-         .advice = block.freed->op == Op::kWinFree
-                       ? "MPI_Win_free releases the memory that the window allocated"
-                       : "give the block one owner, and let that alone free it",
-         .sides = {{*block.freed, "frees it"}, step.Here("frees it again")},
-         .context = {Allocation(block)}});
-    return;
-  }
-  if (step.event.op == Op::kReclaim) {
-    DetachEverywhere(step, address);
-  } else if (Deallocator(block.allocated.op) != step.event.op) {
-    ReportWrongDeallocator(step, block);
-  }
-  Release(step, address);
 }
 
 void Reclaim(Step& step) {
@@ -179,6 +148,40 @@ Process& NamedOwner(Step& step) {
   return step.state.processes[owner];
 }
 
+void Free(Step& step) {
+  const std::int64_t address = step.event.address;
+  if (address == 0) return;
+  const auto* entry = step.process.memory.BlockAt(address);
+  if (entry == nullptr || entry->first != address) {
+    std::vector<Location> context;
+    if (entry != nullptr) context.push_back(Allocation(entry->second));
+    step.Report(
+        Kind::kInvalidFree,
+        fmt::format("{} is given an address that no allocation returned", step.place().name()),
+        "pass the pointer that the allocation returned", std::move(context));
+    return;
+  }
+  const Block& block = entry->second;
+  if (block.freed) {
+    step.observer.Found(
+        {.kind = Kind::kDoubleFree,
+         .message =
+             fmt::format("{} {}'s memory is freed twice", step.place().noun(), step.process.rank),
+         .advice = block.freed->op == Op::kWinFree
+                       ? "MPI_Win_free releases the memory that the window allocated"
+                       : "give the block one owner, and let that alone free it",
+         .sides = {{*block.freed, "frees it"}, step.Here("frees it again")},
+         .context = {Allocation(block)}});
+    return;
+  }
+  if (step.event.op == Op::kReclaim) {
+    DetachEverywhere(step, address);
+  } else if (Deallocator(block.allocated.op) != step.event.op) {
+    ReportWrongDeallocator(step, block);
+  }
+  Release(step, address);
+}
+
 void EnterMemoryCall(Step& step) {
   const Event& event = step.event;
   if (AllocatesBlock(event.op)) {
@@ -223,7 +226,8 @@ void Release(Step& step, std::int64_t address) {
   Block& block = entry->second;
   block.freed = step.place();
   if (block.size == 0) return;
-  RevokeLoans(step, {address, address + block.size}, block);
+  if (block.allocated.op != Op::kShmemMalloc)
+    RevokeLoans(step, {address, address + block.size}, block);
   Fill(step.process.memory, {address, address + block.size});
   Access access = step.NewAccess({.role = Role::kFree, .writes = true},
                                  {address, address + block.size}, step.CallCompletion());
@@ -250,7 +254,7 @@ bool CheckBlock(Step& step, const ByteSet& bytes) {
 }
 
 void TouchBuffer(Step& step, ByteSet bytes, bool writes, CompletionGroup completion,
-                 EpochOpening epoch) {
+                 EpochOpening epoch, Deliveries deliveries) {
   if (bytes.empty() || !CheckBlock(step, bytes)) return;
   if (writes) {
     if (!bytes.contiguous() && bytes.OverlapsItself()) {
@@ -262,6 +266,7 @@ void TouchBuffer(Step& step, ByteSet bytes, bool writes, CompletionGroup complet
   Access access =
       step.NewAccess({.role = Role::kBuffer, .writes = writes}, std::move(bytes), completion);
   access.epoch = epoch;
+  access.deliveries = deliveries;
   step.process.memory.Locate(step.process.rank, access);
   if (step.state.pools.empty() || IsAllocatedInPool(step, access, {})) step.Begin(access);
 }

@@ -74,6 +74,8 @@ void EnterMemoryCall(Step& step);
 Process& NamedOwner(Step& step);
 
 void Allocate(Step& step, std::int64_t address, std::int64_t size);
+// Frees the block that the current call names, or reports why it cannot.
+void Free(Step& step);
 // Frees the block at `address` on behalf of the current call, whichever function allocated it.
 void Release(Step& step, std::int64_t address);
 
@@ -81,7 +83,7 @@ void Release(Step& step, std::int64_t address);
 bool CheckBlock(Step& step, const ByteSet& bytes);
 // The current call reads or writes a buffer until `completion group` completes.
 void TouchBuffer(Step& step, ByteSet bytes, bool writes, CompletionGroup completion,
-                 EpochOpening epoch = {});
+                 EpochOpening epoch = {}, Deliveries deliveries = {});
 
 void ReportLeakedMemory(Step& step);
 

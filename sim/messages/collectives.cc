@@ -15,14 +15,16 @@ void RequireMatch(Step& step, const Collective& collective) {
   const CallInstance& first = collective.first;
   const CallInstance& here = step.place();
   if (MatchingOp(first.op) == MatchingOp(here.op) && first.form == here.form) return;
+  const std::string role = fmt::format("is this {}'s next collective call", here.noun());
   step.observer.Found(
       {.kind = Kind::kDeadlock,
-       .message = fmt::format("rank {} calls {} where rank {} calls {}", first.rank, first.name(),
-                              here.rank, here.name()),
-       .advice = "every rank must make the same collective calls in the same order, also a rank "
-                 "that has nothing to contribute",
-       .sides = {{first, "is this rank's next collective call"},
-                 step.Here("is this rank's next collective call")}});
+       .message = fmt::format("{} calls {} where {} calls {}", first.who(), first.name(),
+                              here.who(), here.name()),
+       .advice = fmt::format(
+           "every {0} must make the same collective calls in the same order, also a {0} "
+           "that has nothing to contribute",
+           here.noun()),
+       .sides = {{first, role}, step.Here(role)}});
   throw RunDiverged("the collective calls do not match");
 }
 
@@ -147,8 +149,8 @@ void FinishCollective(Step& step, const CollectiveEntry& joined) {
     });
   } else if (group.inter()) {
     clock.Join(collective.sides[1 - group.side(joined.member)].clock());
-  } else if (collective.first.form == Form::kPlain && collective.first.op != Op::kStart &&
-             !step.self.observes) {
+  } else if ((collective.first.form == Form::kPlain || IsShmem(collective.first.form)) &&
+             collective.first.op != Op::kStart && !step.self.observes) {
     clock.Adopt(collective.sides[0].clock());
   } else {
     clock.Join(collective.sides[0].clock());

@@ -9,18 +9,10 @@
 #include "sim/core/hash.h"
 #include "sim/core/step.h"
 #include "sim/messages/collectives.h"
+#include "sim/shmem/symmetric.h"
 
 namespace rmacheck::sim {
 namespace {
-
-ContextId AddContext(State& state, const std::shared_ptr<const Group>& group, bool all_joined) {
-  const ContextId id = state.contexts.next++;
-  state.contexts.live[id] = {.group = group,
-                             .calls = std::vector<std::int64_t>(group->size(), all_joined ? 0 : -1),
-                             .joined = all_joined ? group->size() : 0,
-                             .users = group->size()};
-  return id;
-}
 
 // Ranks create the contexts of one parent, group and tag in the same order.
 Membership JoinContext(Step& step, ContextId parent, const std::shared_ptr<const Group>& group,
@@ -94,6 +86,15 @@ Member Group::MemberOf(std::int64_t rank) const {
   return found->second;
 }
 
+ContextId AddContext(State& state, const std::shared_ptr<const Group>& group, bool all_joined) {
+  const ContextId id = state.contexts.next++;
+  state.contexts.live[id] = {.group = group,
+                             .calls = std::vector<std::int64_t>(group->size(), all_joined ? 0 : -1),
+                             .joined = all_joined ? group->size() : 0,
+                             .users = group->size()};
+  return id;
+}
+
 void AddCommunicator(State& state, Handle handle, const std::shared_ptr<const Group>& group) {
   const ContextId id = AddContext(state, group, true);
   for (Member member = 0; member < group->size(); ++member) {
@@ -110,6 +111,16 @@ void CreatePredefinedCommunicators(State& state) {
   AddCommunicator(state, kCommWorld, std::make_shared<const Group>(all));
   for (const std::int64_t& rank : all)
     AddCommunicator(state, kCommSelf, std::make_shared<const Group>(std::span(&rank, 1)));
+}
+
+Membership UseCommunicator(Step& step) {
+  if (IsShmem(step.event.form) && step.event.object == kNullHandle)
+    return UseSymmetricMemory(step).membership();
+  return UseObject(step, step.event.object, HandleKind::kCommunicator).membership;
+}
+
+Membership JoinGroup(Step& step, std::uint64_t tag) {
+  return JoinContext(step, kNoContext, NewGroup(step), tag);
 }
 
 void EnterCommunicatorCall(Step& step) {
@@ -130,10 +141,10 @@ void EnterCommunicatorCall(Step& step) {
     if (event.created == kNullHandle || event.more().group.empty()) return;
     // The two sides of an intercommunicator have different parents.
     const std::uint64_t tag = event.op == Op::kCommCreateGroup ? Hash('g', parent, event.tag) : 0;
-    created = JoinContext(step, kNoContext, NewGroup(step), tag);
+    created = JoinGroup(step, tag);
     operation.joined = JoinCollective(step, created);
   } else {
-    const Membership parent = UseObject(step, event.object, HandleKind::kCommunicator).membership;
+    const Membership parent = UseCommunicator(step);
     operation.joined = JoinCollective(step, parent);
     const bool unknown =
         event.Has(flag::kUnfinished) && event.op != Op::kCommDup && event.more().group.empty();

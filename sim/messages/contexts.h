@@ -53,7 +53,7 @@ class Group {
 struct Entry {
   Clock clock;
   bool present = false;
-  std::int64_t amount = 0;  // of file data, in an ordered access
+  std::int64_t amount = 0;  // of data, in an ordered access to a file or a shmem_collect
 };
 
 // One collective call, until every member has finished it.
@@ -65,7 +65,8 @@ struct Collective {
   ClockUnion sides[2];
   Member entered = 0;
   Member finished = 0;
-  // A shared file pointer or a file size, as it stood when the first member finished.
+  // A shared file pointer or a file size, as it stood when the first member finished, or the
+  // symmetric object that is freed.
   std::optional<std::int64_t> before;
   Agreement agreement;
 };
@@ -91,10 +92,16 @@ struct Contexts {
   ContextId next = 0;
 };
 
+ContextId AddContext(State& state, const std::shared_ptr<const Group>& group, bool all_joined);
 // Gives it to all of its members at once.
 void AddCommunicator(State& state, Handle handle, const std::shared_ptr<const Group>& group);
 void CreatePredefinedCommunicators(State& state);
 
+// The communicator or team that the current call names.
+Membership UseCommunicator(Step& step);
+// This rank's place in a new context over the group that the current call lists. No member waits
+// for another. Ranks create those of one group and tag in the same order.
+Membership JoinGroup(Step& step, std::uint64_t tag);
 // Family::kCommunicator.
 void EnterCommunicatorCall(Step& step);
 

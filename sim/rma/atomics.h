@@ -10,7 +10,8 @@ namespace rmacheck::sim {
 // Rule 19; MPI 4.1, "Atomicity".
 inline bool AreAtomicTogether(Reduction earlier, const AccessKind& later) {
   const bool one_only_reads = earlier == Reduction::kNoOp || later.reduction == Reduction::kNoOp;
-  return earlier == later.reduction || (one_only_reads && !later.Has(trait::kSameOpOnly));
+  return earlier == later.reduction || later.Has(trait::kAnyOperator) ||
+         (one_only_reads && !later.Has(trait::kSameOpOnly));
 }
 
 // Whether two operations of one origin take effect on their common bytes in the order of issue

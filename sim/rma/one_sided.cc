@@ -10,6 +10,8 @@
 #include "sim/rma/copies.h"
 #include "sim/rma/locks.h"
 #include "sim/rma/reduction.h"
+#include "sim/shmem/ordering.h"
+#include "sim/shmem/symmetric.h"
 
 namespace rmacheck::sim {
 namespace {
@@ -18,10 +20,15 @@ struct Route {
   CompletionGroup local = kNoCompletion;  // completes the origin's buffers
   EpochOpening epoch;
   OriginTargetState* link = nullptr;  // in a passive epoch
+  Deliveries deliveries;
 };
 
 Route FindRoute(Step& step, const WindowView& view, Member target) {
   const bool has_request = step.event.form == Form::kRequest;
+  if (view.window.symmetric()) {
+    const Issue issue = PrepareIssue(step, target);
+    return {.local = issue.local, .deliveries = issue.deliveries};
+  }
   if (const LockEpoch* epoch = view.side.passive() ? EpochFor(view.side, target) : nullptr) {
     OriginTargetState& link = view.side.links[target];
     if (step.process.threaded) link.by_threads.push_back({.issued = step.now()});
@@ -46,6 +53,7 @@ ByteSet TouchOrigin(Step& step, const Route& route, const Datatype& target_type)
   const TypedBuffer target{step.place(), target_type, event.target_count};
   ByteSet moved = SelectBytes(target_type, 0, event.target_count);
   const auto touch = [&](std::int64_t address, std::int64_t count, Handle handle, bool writes) {
+    if (address == 0 && IsShmem(event.form)) return;  // It goes by value.
     const Datatype& type = handle == event.target_type ? target_type : UseDatatype(step, handle);
     ByteSet bytes = SelectBytes(type, address, count);
     if (&type != &target_type || count != event.target_count) {
@@ -55,7 +63,9 @@ ByteSet TouchOrigin(Step& step, const Route& route, const Datatype& target_type)
       if (writes) bytes = bytes.Slice(0, moved.size());
       if (!writes && event.op != Op::kGetAccumulate) moved = moved.Slice(0, bytes.size());
     }
-    TouchBuffer(step, std::move(bytes), writes, route.local, route.epoch);
+    // What arrives at the target says nothing of a result on its way back.
+    TouchBuffer(step, std::move(bytes), writes, route.local, route.epoch,
+                writes ? Deliveries{route.deliveries.quiet} : route.deliveries);
   };
   if (event.reduction != static_cast<std::int64_t>(Reduction::kNoOp)) {
     touch(event.address, event.count, event.type, event.op == Op::kGet);
@@ -194,7 +204,9 @@ AccessKind AccessKindOf(const Event& call, ContextId window, const WindowMember&
                   .target = static_cast<Member>(call.peer)};
   if (IsAtomic(call.op)) {
     kind.basic_type = static_cast<std::uint16_t>(basic_type);
-    kind.traits = trait::kAtomic | origin.hints;
+    kind.traits =
+        trait::kAtomic |
+        (IsShmem(call.form) && !call.Has(flag::kSignals) ? trait::kAnyOperator : origin.hints);
   } else {
     kind.reduction = call.op == Op::kPut ? Reduction::kReplace : Reduction::kNoOp;
   }
@@ -204,13 +216,14 @@ AccessKind AccessKindOf(const Event& call, ContextId window, const WindowMember&
 
 void EnterOneSided(Step& step) {
   const Event& event = step.event;
-  const WindowView view = UseWindow(step);
-  if (event.peer == kProcNull) return;
+  const bool in_shmem = IsShmem(event.form);
+  const WindowView view = in_shmem ? UseSymmetricMemory(step) : UseWindow(step);
+  if (event.peer == kProcNull && !in_shmem) return;
   const Member target = TargetOf(step, view);
   const Route route = FindRoute(step, view, target);
   const Datatype& type = UseDatatype(step, event.target_type);
   AccessKind kind = AccessKindOf(event, view.id, view.side, type.basic);
-  if (kind.Has(trait::kAtomic)) {
+  if (kind.Has(trait::kAtomic) && !in_shmem) {
     kind.traits |= TraitsOfLibrary(step, view.window, kind.reduction);
     if (kind.Has(trait::kPromisesNoAtomicity) && kind.writes && event.Has(flag::kHasValue))
       kind.word = static_cast<std::uint32_t>(Hash(event.value)) | 1;
@@ -227,7 +240,10 @@ void EnterOneSided(Step& step) {
   transfer.access.epoch = route.epoch;
   if (Fetches(event.op)) transfer.access.early_completion = route.local;
   ReadValues(event, transfer);
-  if (route.link != nullptr) {
+  if (in_shmem) {
+    transfer.access.deliveries = route.deliveries;
+    IssueOnContext(step, view, std::move(transfer));
+  } else if (route.link != nullptr) {
     IssuePassive(step, view, *route.link, std::move(transfer));
   } else if (!bytes.empty()) {
     IssueActive(step, view, std::move(transfer));
@@ -244,8 +260,9 @@ bool StartTransfer(Step& step, Window& window, Transfer& transfer, const Clock& 
   Access& access = transfer.access;
   const WindowMember& target = window.sides[access.kind.target];
   access.bytes = TargetBytes(target, transfer);
-  const bool fits = window.flavour == Op::kWinCreateDynamic ? FitsRegions(step, target, access)
-                                                            : FitsWindow(step, target, access);
+  // A symmetric address has been checked at its origin.
+  const bool fits = window.has_regions() ? window.symmetric() || FitsRegions(step, target, access)
+                                         : FitsWindow(step, target, access);
   if (!fits || !IsStillAllocated(step, target, access)) return false;
   Memory& memory = step.state.processes[target.rank].memory;
   if (!memory.blank.empty()) ReachBlankBytes(step, memory, access);
@@ -264,7 +281,7 @@ bool StartTransfer(Step& step, Window& window, Transfer& transfer, const Clock& 
 void CheckDeferredBounds(Step& step) {
   for (const auto& [id, window] : step.state.windows) {
     for (const WindowMember& target : window.sides) {
-      if (window.flavour == Op::kWinCreateDynamic || !target.created) continue;
+      if (window.has_regions() || !target.created) continue;
       const auto check = [&](const std::vector<Transfer>& backlog) {
         for (const Transfer& transfer : backlog) {
           Access access = transfer.access;

@@ -6,6 +6,7 @@
 #include "sim/rma/atomics.h"
 #include "sim/rma/locks.h"
 #include "sim/rma/one_sided.h"
+#include "sim/shmem/ordering.h"
 
 namespace rmacheck::sim {
 
@@ -18,9 +19,12 @@ bool Covers(const Event& call, Member target) {
 }  // namespace
 
 void PendingOperation::Issue(const State& state, const Event& call) {
-  CallInstance& place = access.place = state.ranks[call.rank].place;
-  place = {place.index + 1, state.calls, call.rank,    call.site,
-           call.op,         call.form,   place.thread, place.process};
+  access.place = state.NextPlace(call);
+  // OpenSHMEM carries out every operation in the end.
+  if (IsShmem(call.form)) {
+    access.kind = AccessKindOf(call, state.shmem.window, {}, kNullHandle);
+    return;
+  }
   const auto& live = state.ProcessOf(call.rank).handles.live;
   const auto window = FamilyOf(call.op) == Family::kOneSided ? live.find(call.object) : live.end();
   if (window == live.end()) return;
@@ -47,9 +51,15 @@ bool PendingOperation::IsOrderedAfter(const PendingOperation& earlier) const {
   return issued_later && AreAppliedInOrder(first.op, earlier.access.kind, second.op, access.kind);
 }
 
+bool PendingOperation::IsDeliveredAfter(const PendingOperation& earlier) const {
+  return IsDelivered(earlier.access, [&](Stamp stamp) { return past.Forces(stamp); });
+}
+
 bool Completes(const State& state, const Event& call, const Access& access) {
   const RankState& self = state.ranks[call.rank];
   if (self.refused && self.tick == EnterTick(self.place.index)) return false;
+  if (IsShmem(call.form) || IsShmem(access.place.form))
+    return CompletesOnContext(state, call, access);
   const auto& live = state.ProcessOf(call.rank).handles.live;
   const bool own = access.place.process == self.place.process;
   const bool own_fetch = own && access.early_completion != kNoCompletion;

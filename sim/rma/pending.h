@@ -25,6 +25,8 @@ struct PendingOperation {
   // Whether it has to land after `earlier` wherever the two overlap.
   [[nodiscard]] bool IsOrderedAfter(const PendingOperation& earlier) const;
 
+  // Likewise wherever they lie, because of a fence or a signal.
+  [[nodiscard]] bool IsDeliveredAfter(const PendingOperation& earlier) const;
   [[nodiscard]] Rank origin() const { return access.place.rank; }
   [[nodiscard]] LockName lock() const { return {access.kind.object, access.kind.target}; }
 };

@@ -25,6 +25,8 @@ struct Transfer {
 
   [[nodiscard]] bool fetches() const { return access.early_completion != kNoCompletion; }
   [[nodiscard]] bool atomic() const { return access.kind.Has(trait::kAtomic); }
+  // Whoever sees its effect, by an atomic or a wait, comes after its issue.
+  [[nodiscard]] bool carries_order() const { return atomic() || IsShmem(access.place.form); }
 };
 
 }  // namespace rmacheck::sim

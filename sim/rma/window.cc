@@ -220,6 +220,13 @@ WindowView UseWindow(Step& step) {
 Member TargetOf(Step& step, const WindowView& view) {
   const std::int64_t target = step.event.peer;
   if (target >= 0 && target < std::ssize(view.window.sides)) return static_cast<Member>(target);
+  if (view.window.symmetric()) {
+    step.Report(Kind::kArgumentMisuse,
+                fmt::format("{} names PE {} of a job that has {} PEs", step.place().name(), target,
+                            view.window.sides.size()),
+                "PEs count from 0, and on a team's context they count within the team");
+    throw CallRefused();
+  }
   step.Report(Kind::kArgumentMisuse,
               fmt::format("{} names rank {} of a window that has {} ranks", step.place().name(),
                           target, view.window.sides.size()),

@@ -23,6 +23,7 @@ struct Region {
   std::int64_t end = 0;
   CallInstance lent;
   std::optional<CallInstance> detached;
+  std::int64_t number = 0;  // of a symmetric object, the same at all PEs
 };
 
 // A block that was freed while a window borrowed it.
@@ -199,6 +200,9 @@ struct Window {
   bool uncontended = false;  // the driver has promised that no lock is exclusive
 
   [[nodiscard]] bool shared() const { return flavour == Op::kWinAllocateShared; }
+  // OpenSHMEM's symmetric objects are the regions of one window, which needs no epochs.
+  [[nodiscard]] bool symmetric() const { return flavour == Op::kInit; }
+  [[nodiscard]] bool has_regions() const { return flavour == Op::kWinCreateDynamic || symmetric(); }
 };
 
 // A window as the calling rank sees it.
@@ -207,6 +211,8 @@ struct WindowView {
   Member member;
   Window& window;
   WindowMember& side;
+
+  [[nodiscard]] Membership membership() const { return {id, member}; }
 };
 
 WindowView UseWindow(Step& step);

@@ -166,6 +166,13 @@ DATA = {
         "programs/oracles.c",
         "programs/schedules.c",
     ],
+    "shmem_calls_test": ["//recorder:shmem_calls.def"],
+    "shmem_test": [
+        "shmem_scenarios.py",
+    ] + glob([
+        "cases/shmem/*",
+        "programs/shmem/*",
+    ]),
     "striped_test": [
         "programs/write_strided_buffer.c",
         "programs/write_with_holes.c",
@@ -212,6 +219,7 @@ SIDE_BY_SIDE = [
     "partitions_test",
     "plain_files_test",
     "remote_test",
+    "shmem_calls_test",
     "three_ways_test",
     "variables_test",
     "wording_test",
@@ -224,6 +232,7 @@ ALSO_ON_OWN_MPI = [
     "explore_test",
     "forcing_test",
     "libraries_test",
+    "shmem_test",
     "striped_test",
     "verdicts_test",
 ]

@@ -208,10 +208,10 @@ class ModelChecker {
       if (!outcome.exhaustive)
         result_.gaps.push_back(
             {"the rest of the schedules: the search ends soon after its first error"});
-    } else if (!problem_.options.caching && (program_.properties || program_.orders_writes ||
+    } else if (!problem_.options.caching && (program_.properties || program_.OrdersSomeWrites() ||
                                              program_.orders_bytes || NeedsCycles(coverage))) {
       obstacle(
-          "invariants, liveness and ordered networks need the search with states; leave out "
+          "invariants, liveness and ordered writes need the search with states; leave out "
           "--stateless");
     } else if (RunsForEver(coverage)) {
       if (coverage.executions == 0)

@@ -76,7 +76,7 @@ std::uint64_t Execution::Fingerprint(sim::SymmetricHash& hasher) {
            });
   });
   hasher.Reset(model_.assumptions().symmetry.colours());
-  accesses_.MarkMoments(hasher);
+  accesses_.MarkMoments(model_.program(), hasher);
   model::MarkMoments(model_, hasher);
   accesses_.AddTo(model_, hasher);
   model::AddTo(model_, hasher);

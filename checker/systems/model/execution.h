@@ -58,8 +58,8 @@ class Execution final : model::Monitor {
   void Forget(Rank arena, std::int32_t slot) override { accesses_.Forget(arena, slot); }
   void Stepped(const sim::Clock& clock) override;
   void TookAlong(const sim::Clock& clock) override;
-  void Delivered(const sim::Access& write, std::int64_t bytes) override {
-    accesses_.Delivered(model_.program(), write, bytes);
+  void Delivered(const sim::Access& write, model::Precedence follows, std::int64_t bytes) override {
+    accesses_.Delivered(model_.program(), write, follows, bytes);
   }
   const sim::Clock* Touched(const sim::Footprint& footprint) override;
   void Found(const sim::Finding& finding, bool stated, const model::Loss* loss) override;

@@ -108,7 +108,7 @@ void OpenAccesses::Began(const model::ModelState& snapshot, const sim::Access& a
         old.watch.arena != watch.arena)
       return;
     const bool over = past.Observes(old.past.end) || HasOtherEndBefore(old, past, false) ||
-                      (snapshot.program().orders_writes && model::FollowsOnWire(earlier, access));
+                      model::FollowsOnWire(snapshot.program(), earlier, access, watch.follows);
     const auto conflict =
         over ? std::nullopt : FindUnorderedConflict(old.past, access, past, sim::Order::kLucky);
     if (conflict && (conflict->ending != sim::Ending::kEarlyOrFull ||
@@ -177,7 +177,7 @@ void OpenAccesses::Forget(Rank arena, std::int32_t slot) {
 }
 
 void OpenAccesses::Delivered(const model::Program& program, const sim::Access& write,
-                             std::int64_t bytes) {
+                             model::Precedence follows, std::int64_t bytes) {
   const std::int64_t left = write.bytes.size() - bytes;
   const auto is_own = [&](const Entry& entry) {
     const sim::Access& access = entry.past.access;
@@ -185,7 +185,7 @@ void OpenAccesses::Delivered(const model::Program& program, const sim::Access& w
   };
   entries_.Erase(kEvery, [&](const Entry& entry) {
     return is_own(entry) ? left <= 0
-                         : program.orders_writes && model::FollowsOnWire(entry.past.access, write);
+                         : model::FollowsOnWire(program, entry.past.access, write, follows);
   });
   for (std::size_t position = 0; position < entries_.size(); ++position) {
     if (!is_own(entries_[position])) continue;
@@ -220,11 +220,12 @@ void OpenAccesses::Tidy(const model::ModelState& snapshot) {
   });
 }
 
-void OpenAccesses::MarkMoments(sim::SymmetricHash& hasher) const {
+void OpenAccesses::MarkMoments(const model::Program& program, sim::SymmetricHash& hasher) const {
   for (const Entry& entry : entries_) {
     hasher.Mark(EndOf(entry.past));
     if (IsTransferOfThread(entry) || (!EndOf(entry.past) && entry.past.access.place.thread >= 0))
       hasher.Mark(sim::EntryOf(entry.past.access.place));
+    hasher.Mark(model::PlaceAmongFences(program, entry.past.access));
     for (const OtherEnd& end : entry.other_ends) hasher.Mark(end.when);
     if (!entry.early_end_is_known && !IsFileData(entry.past.access))
       hasher.Mark(entry.past.early_end);
@@ -266,6 +267,8 @@ void OpenAccesses::AddTo(const model::ModelState& snapshot, sim::SymmetricHash& 
                      ? hasher.OrdinalOf(sim::EntryOf(access.place))
                      : 0);
     }
+    if (const sim::Stamp start = model::PlaceAmongFences(snapshot.program(), access))
+      what = Mix(what, hasher.OrdinalOf(start));
     if (IsFileData(access))
       what = Mix(what, kind.size_calls, snapshot.state().files.open.contains(kind.object));
     hasher.Add(what, actor,

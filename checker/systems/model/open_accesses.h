@@ -35,7 +35,8 @@ class OpenAccesses {
   void Flushed(const sim::RankState& thread, sim::LockName target, bool remotely);
   void Forget(Rank arena, std::int32_t slot);
   // As with Retire, another schedule puts the delivery later.
-  void Delivered(const model::Program& program, const sim::Access& write, std::int64_t bytes);
+  void Delivered(const model::Program& program, const sim::Access& write, model::Precedence follows,
+                 std::int64_t bytes);
 
   // Others may now have learned of the accesses so far.
   void EndRun() { run_ = {}; }
@@ -46,7 +47,7 @@ class OpenAccesses {
   // Drops those that every actor knows to be over.
   void Tidy(const model::ModelState& snapshot);
 
-  void MarkMoments(sim::SymmetricHash& hasher) const;
+  void MarkMoments(const model::Program& program, sim::SymmetricHash& hasher) const;
   void AddTo(const model::ModelState& snapshot, sim::SymmetricHash& hasher) const;
 
  private:

@@ -119,8 +119,7 @@ bool MemoryWatch::WatchLanding(const Transfer& transfer, const std::function<voi
   }
   std::vector<Update>& updates = target.updates[transfer.target.bytes];
   if (updates.size() == 2) updates.erase(updates.begin());
-  updates.push_back(
-      {updates_++, {.op = transfer.op, .rank = transfer.origin(), .site = transfer.site}});
+  updates.push_back({updates_++, transfer.event()});
   loops.Acted(transfer.call);
   return true;
 }

@@ -234,7 +234,7 @@ std::vector<Option> SteeredRun::ListOptions() {
                                   .actor = rank,
                                   .which = atomic->call},
                          .footprints = {atomic->footprint},
-                         .call = CallAt(rank, atomic->op, atomic->site),
+                         .call = atomic->event(),
                          .granularity = atomic->granularity});
       CountRounds(options.back(), atomic->call);
     }

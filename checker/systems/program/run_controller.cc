@@ -157,12 +157,15 @@ class RunController {
     std::vector<Option> parked;
     options.reserve(due_.size() + 1);
     for (Option& option : ListOptions()) {
-      const Loop loop = loops_ != nullptr && option.rounds > 0 ? loops_->Find(LoopOf(option))
-                                                               : Loop{.waits = true};
+      // These are loops that never give up.
+      const bool blocks = IsAnyOf(option.call.op, {Op::kWaitUntil, Op::kSetLock});
+      const Loop loop = loops_ != nullptr && option.rounds > 0 && !blocks
+                            ? loops_->Find(LoopOf(option))
+                            : Loop{.waits = true};
       if (option.rounds <= loop.free_rounds) {
         options.push_back(std::move(option));
       } else if (loop.waits) {
-        if (loops_ != nullptr)
+        if (loops_ != nullptr && !blocks)
           RemarkOn(option, "more rounds of a loop that waits, and what it does if it gives up",
                    false);
         parked.push_back(std::move(option));

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "checker/systems/program/polls.h"
+#include "checker/systems/program/stand_ins.h"
 #include "checker/systems/program/steered_run.h"
 #include "sim/core/hash.h"
 
@@ -127,11 +128,12 @@ void SteeredRun::Enter(Rank rank) {
   }
   transfers_.Enable(call);
   NoteCall(rank, call);
-  const bool transfers = FamilyOf(call.op) == Family::kOneSided;
+  const bool transfers = IsTransfer(actor.message);
   const Transfer* transfer = transfers ? transfers_.Add(actor.message, actor.call) : nullptr;
   if (transfer != nullptr && transfer->passive) {
     memory_.of(rank).Find(actor.call)->pending = true;
-  } else if (!IsPassiveTarget(call.op) && FamilyOf(call.op) != Family::kPlainFile) {
+  } else if (!IsPassiveTarget(call.op) && FamilyOf(call.op) != Family::kPlainFile &&
+             !IsAnyOf(call.op, {Op::kQuiet, Op::kOrderingFence})) {
     memory_.of(rank).Acted(actor.call);
   }
   actor.status = Status::kEntered;

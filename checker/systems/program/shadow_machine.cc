@@ -1,6 +1,7 @@
 #include "checker/systems/program/shadow_machine.h"
 
 #include "checker/systems/program/stand_ins.h"
+#include "sim/shmem/symmetric.h"
 
 namespace rmacheck::steering {
 namespace {
@@ -50,8 +51,10 @@ void ShadowMachine::Create(const Event& created) {
 
 void ShadowMachine::RequireMatch(const Event& call, Handle comm) {
   const sim::Object* object = Find(call.rank, comm);
-  if (object == nullptr) throw Misuse{call};
-  const auto [id, member] = object->membership;
+  const bool of_all_pes = IsShmem(call.form) && comm == kNullHandle;
+  if (object == nullptr && !of_all_pes) throw Misuse{call};
+  const auto [id, member] =
+      of_all_pes ? sim::Membership{state().shmem.window, call.rank} : object->membership;
   const sim::Context& context = state().context(id);
   const std::uint64_t kind = KindOfCollective(call, context.group->inter());
   const auto first = kinds_.try_emplace({id, context.calls[member]}, kind, 0).first;
@@ -119,6 +122,13 @@ void ShadowMachine::Leave(Rank rank) {
 
 MemoryRange ShadowMachine::TargetOf(const Message& call) const {
   const Event& event = call.event;
+  if (IsShmem(event.form)) {
+    const auto name = sim::NameOf(state(), event.rank, event.offset);
+    if (!name || event.peer < 0 || event.peer >= std::ssize(ranks_)) throw Misuse{event};
+    const auto target = static_cast<Rank>(event.peer);
+    const std::int64_t address = sim::AddressAt(state(), target, *name);
+    return {target, {address + call.numbers.at(0), address + call.numbers.at(1)}};
+  }
   const Part& part = windows_.at(Find(event.rank, event.object)->membership.context)
                          .at(static_cast<sim::Member>(event.peer));
   // A displacement that overflows is out of bounds, which the trace shows.
@@ -130,6 +140,7 @@ MemoryRange ShadowMachine::TargetOf(const Message& call) const {
 }
 
 bool ShadowMachine::NamesAddress(const Event& call) const {
+  if (IsShmem(call.form)) return true;
   const sim::Object* object = Find(call.rank, call.object);
   if (object == nullptr || object->kind != sim::HandleKind::kWindow) return false;
   return windows_.at(object->membership.context).at(object->membership.member).dynamic;

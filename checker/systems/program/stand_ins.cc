@@ -81,6 +81,30 @@ std::deque<Event> ForCollective(const Message& message, Handle comm) {
   return {barrier, meeting, barrier};
 }
 
+// It moves the first byte of its target. A round of a wait is a fetch, and a step of a lock a swap.
+Event ForShmemTransfer(const Event& call) {
+  const bool is_operation = FamilyOf(call.op) == Family::kOneSided;
+  Event event = ForOperation(call);
+  event.op = is_operation ? call.op : Op::kFetchAndOp;
+  event.form = call.form;
+  event.offset = call.offset;
+  event.flags = call.flags & flag::kSignals;
+  if (!is_operation)
+    event.reduction =
+        static_cast<std::int64_t>(ReadsOwnWord(call.op) ? Reduction::kNoOp : Reduction::kReplace);
+  return event;
+}
+
+Event ForShmem(const Message& message) {
+  const Event& call = message.event;
+  if (IsTransfer(message)) return ForShmemTransfer(call);
+  Event event =
+      Bare(call, IsCollective(call.op) && call.op != Op::kFinalize ? Op::kBarrier : call.op,
+           call.object);
+  event.form = Form::kShmem;
+  return event;
+}
+
 std::deque<Event> ForGroupCreation(const Event& call) {
   if (std::ranges::count(call.more().group, call.rank) == 0) return {Local(call)};
   const Handle group = 2 * kPrivateComms;
@@ -90,7 +114,13 @@ std::deque<Event> ForGroupCreation(const Event& call) {
 
 }  // namespace
 
+bool IsTransfer(const Message& call) {
+  return FamilyOf(call.event.op) == Family::kOneSided ||
+         (IsShmem(call.event.form) && !call.numbers.empty());
+}
+
 std::optional<Handle> CollectiveOn(const Event& call) {
+  if (IsShmem(call.form)) return IsCollective(call.op) ? std::optional(call.object) : std::nullopt;
   if (call.op == Op::kStart) return kPrivateComms + call.object;
   // These have stand-ins of their own.
   const bool collective = IsCollective(call.op) &&
@@ -107,6 +137,7 @@ std::uint64_t KindOfCollective(const Event& call, bool between_groups) {
 
 std::deque<Event> StandInsFor(const Message& message) {
   const Event& call = message.event;
+  if (IsShmem(call.form)) return {ForShmem(message)};
   if (const std::optional<Handle> comm = CollectiveOn(call)) return ForCollective(message, *comm);
   if (call.op == Op::kCommCreateGroup) return ForGroupCreation(call);
   const Family family = FamilyOf(call.op);
@@ -124,6 +155,12 @@ std::deque<Event> StandInsFor(const Message& message) {
 }
 
 Event StandInForCreation(const Event& created) {
+  if (IsShmem(created.form)) {
+    Event event = created;
+    event.site = 0;
+    event.flags &= flag::kOfSharedTeam;
+    return event;
+  }
   if (created.created == kNullHandle) return Bare(created, Op::kNote);
   if (created.op == Op::kCommDup || created.op == Op::kFileOpen)
     return Duplicate(created, created.created);

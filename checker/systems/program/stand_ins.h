@@ -22,4 +22,8 @@ Event StandInForCreation(const Event& created);
 // Once for each rank, before all else.
 Event StandInForInit(Rank rank);
 
+// Whether its rank waits for the order to carry it out. OpenSHMEM's waits and locks are among
+// those.
+bool IsTransfer(const Message& call);
+
 }  // namespace rmacheck::steering

@@ -10,7 +10,7 @@ namespace {
 
 // Rule 11, for a member of an intracommunicator.
 bool OnlyContributes(const Event& call, sim::Member member) {
-  if (call.form != Form::kPlain) return false;
+  if (call.form != Form::kPlain && call.form != Form::kShmem) return false;
   if (SendsFromRoot(call.op)) return member == call.peer;
   if (SendsToRoot(call.op)) return member != call.peer;
   return IsPrefixReduction(call.op) && member == 0;
@@ -83,7 +83,7 @@ void StepOrder::Ask(OpenQuery query) {
 void StepOrder::AddDeferredEdges(Rank rank) {
   const Event& call = shadow_.Current(rank);
   const Family family = FamilyOf(call.op);
-  if (family != Family::kEpoch && family != Family::kCompletion) return;
+  if (family != Family::kEpoch && family != Family::kCompletion && !IsShmem(call.form)) return;
   const sim::Stamp now{rank, shadow_.state().ranks[rank].tick + 1};
   std::erase_if(ranks_[rank].deferred_edges, [&](const DeferredEdge& edge) {
     const bool completed = edge.transfer
@@ -101,8 +101,9 @@ void StepOrder::Leaving(const Event& call) {
   Actor& actor = ranks_[rank];
   const sim::Object* comm =
       FamilyOf(call.op) == Family::kCollective ? shadow_.Find(rank, call.object) : nullptr;
-  if (comm != nullptr && !shadow_.state().context(comm->membership.context).group->inter() &&
-      OnlyContributes(call, comm->membership.member)) {
+  if (comm != nullptr ? !shadow_.state().context(comm->membership.context).group->inter() &&
+                            OnlyContributes(call, comm->membership.member)
+                      : IsShmem(call.form) && OnlyContributes(call, rank)) {
     actor.needless_wait = {call, actor.steps_heard_of, dependence_->steps().size()};
   } else if (MayBringOrder(call) && (!IsPassiveTarget(call.op) || actor.has_looked)) {
     actor.steps_heard_of = dependence_->steps().size();

@@ -4,6 +4,7 @@
 #include <boost/iterator/indirect_iterator.hpp>
 #include <tuple>
 
+#include "checker/systems/program/stand_ins.h"
 #include "sim/rma/locks.h"
 #include "traces/basic_type.h"
 
@@ -20,7 +21,7 @@ std::int32_t CommutingClassOf(const Event& call) {
 
 Granularity GranularityOf(const Event& call, std::int64_t size) {
   if (call.op == Op::kPut || call.op == Op::kGet) return {};
-  if (HasOneElement(call.op)) return {.element = size};
+  if (HasOneElement(call.op) || IsShmem(call.form)) return {.element = size};
   const std::int64_t element =
       IsBasicType(call.target_type) ? BasicTypeOf(call.target_type).size : 0;
   return {.divisible = element == 0 || call.target_count > 1, .element = element};
@@ -49,25 +50,30 @@ bool AnyConflict(std::vector<const Transfer*> atomics) {
 
 Transfer* Transfers::Add(const Message& message, std::int64_t number) {
   const Event& call = message.event;
-  const sim::Object* handle = shadow_.Find(call.rank, call.object);
-  if (handle == nullptr || message.numbers.at(0) == message.numbers.at(1)) return nullptr;
-  const sim::Window& window = shadow_.state().windows.at(handle->membership.context);
-  if (call.peer < 0 || call.peer >= std::ssize(window.sides)) return nullptr;
+  const bool in_shmem = IsShmem(call.form);
+  if (message.numbers.at(0) == message.numbers.at(1)) return nullptr;
+  if (!in_shmem) {
+    const sim::Object* handle = shadow_.Find(call.rank, call.object);
+    if (handle == nullptr) return nullptr;
+    const sim::Window& window = shadow_.state().windows.at(handle->membership.context);
+    if (call.peer < 0 || call.peer >= std::ssize(window.sides)) return nullptr;
+  }
   const MemoryRange target = shadow_.TargetOf(message);
   OfRank& rank = ranks_[call.rank];
   Transfer& transfer = rank.by_call[number] = {
       .id = message.id,
       .call = number,
       .op = call.op,
+      .form = in_shmem ? call.form : Form::kPlain,
       .site = call.site,
       .target = target,
       .granularity = GranularityOf(call, target.bytes.end - target.bytes.begin)};
-  transfer.Issue(shadow_.state(), call);
+  transfer.Issue(shadow_.state(), in_shmem ? StandInsFor(message).front() : call);
   transfer.footprint = {target.rank, 0, target.bytes, transfer.access.kind.writes,
                         CommutingClassOf(call)};
-  transfer.passive = !transfer.enabled;
+  transfer.passive = !transfer.enabled || in_shmem;
   rank.unadmitted[transfer.access.place.index] = number;
-  if (transfer.passive) rank.unflushed.push_back(&transfer);
+  if (!transfer.enabled) rank.unflushed.push_back(&transfer);
   return &transfer;
 }
 
@@ -140,7 +146,8 @@ std::vector<const Transfer*> Transfers::Landable(Rank origin) const {
 std::vector<const Transfer*> Transfers::Due(Rank origin) const {
   const Event& call = shadow_.Current(origin);
   const Family family = FamilyOf(call.op);
-  if (family != Family::kEpoch && family != Family::kCompletion && call.op != Op::kWinFree)
+  if (family != Family::kEpoch && family != Family::kCompletion && call.op != Op::kWinFree &&
+      !IsShmem(call.form))
     return {};
   return Select(origin, [&](const Transfer& transfer) {
     return transfer.passive && transfer.begun() &&

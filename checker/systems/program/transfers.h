@@ -23,6 +23,7 @@ struct Transfer : sim::PendingOperation {
   std::int64_t id = 0;    // as its rank knows it
   std::int64_t call = 0;  // its number among its rank's calls
   Op op = Op::kPut;
+  Form form = Form::kPlain;  // unless it is OpenSHMEM's
   SiteId site = 0;
   MemoryRange target;
   sim::Footprint footprint;
@@ -33,8 +34,13 @@ struct Transfer : sim::PendingOperation {
   bool contested = false;  // an atomic between fences, whose place among others matters
   std::optional<std::size_t> admitted_by;  // the step that granted its lock, or exposed its target
 
-  [[nodiscard]] bool atomic() const { return IsAtomic(op); }
-  [[nodiscard]] bool fetches() const { return Fetches(op); }
+  // A wait may see any of OpenSHMEM's puts, so each lands by itself as an atomic does.
+  [[nodiscard]] bool atomic() const { return IsAtomic(op) || IsShmem(form); }
+  [[nodiscard]] bool fetches() const { return Fetches(access.place.op); }
+  // Only the rank, operation and site.
+  [[nodiscard]] Event event() const {
+    return {.op = op, .form = form, .rank = origin(), .site = site};
+  }
   // Nobody else can tell when it lands.
   [[nodiscard]] bool exclusive() const { return access.kind.lock == sim::LockMode::kExclusive; }
   [[nodiscard]] bool begun() const { return unlanded != 0; }
@@ -43,7 +49,7 @@ struct Transfer : sim::PendingOperation {
            other.target.bytes.begin < target.bytes.end && target.rank == other.target.rank;
   }
   [[nodiscard]] bool MustFollow(const Transfer& earlier) const {
-    return Overlaps(earlier) && IsOrderedAfter(earlier);
+    return (Overlaps(earlier) && IsOrderedAfter(earlier)) || IsDeliveredAfter(earlier);
   }
 };
 

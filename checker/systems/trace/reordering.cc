@@ -14,6 +14,7 @@ const sim::Access& SideOf(const Race& race, int side) {
 
 // Whether `call` may give the program the result of an earlier `fetch`.
 bool MayDeliver(const Event& call, const Event& fetch) {
+  if (IsShmem(fetch.form)) return fetch.form == Form::kShmem || FamilyOf(call.op) == Family::kShmem;
   if (FamilyOf(call.op) == Family::kCompletion) return true;
   return CompletesAtOrigin(call.op) && call.object == fetch.object &&
          (!NamesTarget(call.op) || call.peer == fetch.peer);
@@ -117,12 +118,20 @@ bool Reordering::HasReached(const sim::Clock& clock, Rank except) const {
 }
 
 bool Reordering::CanEnter(const RecordedCall& call) const {
+  // OpenSHMEM's barriers and unlocks complete operations as they are entered.
+  const auto is_ended = [&](const std::optional<PastAccess>& side) {
+    return side && side->end.rank == call.place.rank &&
+           side->end.tick == sim::EnterTick(call.place.index);
+  };
+  if (race_ != nullptr && race_->conflict.kind != sim::Kind::kDeadlock &&
+      IsShmem(call.event.form) && std::ranges::any_of(script_->slice.sides, is_ended))
+    return false;
   return call.entered.empty() || HasReached(call.entered, call.event.rank);
 }
 
 bool Reordering::CanReturn(const RecordedCall& call) const {
   if (call.left.empty() || IsHeldBack(call)) return false;
-  if (FamilyOf(call.event.op) == Family::kOneSided) return true;
+  if (OnlyIssues(call.event.op, call.event.form)) return true;
   return HasReached(call.left, call.event.rank) && !machine_.Blocker(call.event);
 }
 

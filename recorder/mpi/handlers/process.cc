@@ -2,6 +2,7 @@
 #include "recorder/mpi/call.h"
 #include "recorder/mpi/handlers.h"
 #include "recorder/mpi/handles/lifetime.h"
+#include "recorder/shmem/pe.h"
 
 namespace rmacheck::recorder::handlers {
 
@@ -15,6 +16,7 @@ void Finalize(Call& call) {
   if (!call.Make()) return;
   NoteFinalized();
   mpi_is_finalized = true;
+  mpi_needs_finalize = false;
 }
 
 void SessionInit(Call& call) {

@@ -54,7 +54,8 @@ void CheckCallBeforeInit(const Row& row, const Invocation& invocation) {
   int initialised = 0;
   PMPI(Initialized)(&initialised);
   if (!initialised)
-    WriteBeforeInit(ViolationEvent(Violation::kBeforeInit, row.name), invocation.origin);
+    WriteBeforeInit(ViolationEvent(Violation::kBeforeInit, row.name), invocation.origin,
+                    LibraryVersion());
 }
 
 bool CheckCallAfterFinalize(const Row& row, const Invocation& invocation) {

@@ -10,8 +10,9 @@
 #include "recorder/mpi/api.h"
 #include "recorder/mpi/buffer.h"
 #include "recorder/mpi/handles/handle_table.h"
-#include "recorder/mpi/pending_fetches.h"
 #include "recorder/process/event_log.h"
+#include "recorder/process/pending_fetches.h"
+#include "recorder/process/start.h"
 
 namespace rmacheck::recorder {
 
@@ -86,7 +87,7 @@ struct Objects {
   // The objects that the library makes for itself, inside the calls of `program`.
   explicit Objects(Objects* program);
 
-  static Handle NewNumber() { return next_number++; }
+  static Handle NewNumber() { return next_handle++; }
 
   Communicators communicators;
   Datatypes datatypes;
@@ -98,7 +99,6 @@ struct Objects {
   Messages messages;
   Requests requests;
 
-  static constinit inline Handle next_number = kFirstUserHandle;
   // An unmodelled call may have been given a freed handle's value, so none counts as stale any
   // more.
   bool incomplete = false;

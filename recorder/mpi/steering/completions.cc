@@ -2,8 +2,8 @@
 #include <span>
 #include <string_view>
 
-#include "recorder/mpi/steering/channel.h"
 #include "recorder/mpi/steering/steered_call.h"
+#include "recorder/steering/channel.h"
 
 namespace rmacheck::recorder {
 namespace {
@@ -30,7 +30,7 @@ void StartOne(SteeredCall& steered, MPI_Request& request) {
   }
   Event event = found->second.event;
   event.site = site;
-  const std::int64_t id = ++steered.rank.last_id;
+  const std::int64_t id = NewDeferredId();
   if (event.op == Op::kRecv) {
     messages.Expect(id, found->second.message, request);
   } else {

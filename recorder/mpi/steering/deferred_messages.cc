@@ -1,6 +1,6 @@
 #include "recorder/mpi/steering/deferred_messages.h"
 
-#include "recorder/mpi/steering/channel.h"
+#include "recorder/steering/channel.h"
 
 namespace rmacheck::recorder {
 

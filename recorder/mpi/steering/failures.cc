@@ -1,7 +1,8 @@
 // The calls that --fail makes fail: allocations, attachments, opens, reads and writes.
 
-#include "recorder/mpi/steering/channel.h"
 #include "recorder/mpi/steering/steered_call.h"
+#include "recorder/steering/asking.h"
+#include "recorder/steering/channel.h"
 
 namespace rmacheck::recorder {
 
@@ -41,7 +42,7 @@ int PossibleError(const Call& call) {
 
 bool IsToFail(const Call& call) {
   Tell({.kind = steering::Kind::kMayFail, .event = {.op = call.row.op, .site = call.event.site}});
-  return Listen().id != 0;
+  return Listen(MakeAllProgress).id != 0;
 }
 
 // It fails on all ranks, as the first decides.

@@ -71,7 +71,7 @@ int MakeMessageCall(SteeredCall& steered) {
   if (call.row.form == Form::kRequest)
     request = *call.LastArgument<MPI_Request*>() = NewCompleteRequest();
   const bool receives = IsAnyOf(op, {Op::kRecv, Op::kSendrecv, Op::kSendrecvReplace});
-  const std::int64_t id = ++steered.rank.last_id;
+  const std::int64_t id = NewDeferredId();
   if (op != Op::kRecv) messages.Send(ArgumentsOf(call, false));
   if (receives) messages.Expect(id, ArgumentsOf(call, true), request);
   steered.Ask({.event = call.event, .id = id});

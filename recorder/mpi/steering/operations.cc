@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "recorder/mpi/steering/channel.h"
+#include "recorder/steering/channel.h"
 
 namespace rmacheck::recorder {
 namespace {

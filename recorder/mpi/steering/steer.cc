@@ -1,50 +1,16 @@
 #include "recorder/mpi/steering/steer.h"
 
-#include <pthread.h>
-
-#include <set>
-
-#include "recorder/accesses/hooks.h"
-#include "recorder/files/file_calls.h"
-#include "recorder/mpi/steering/channel.h"
 #include "recorder/mpi/steering/steered_call.h"
+#include "recorder/steering/channel.h"
 
 namespace rmacheck::recorder {
 namespace {
 
 using steering::Kind;
 
-auto& steered_rank = *new SteeredRank;
-auto& told_sites = *new std::set<SiteId>;
-constinit std::atomic<pthread_t> caller = 0;  // the thread that is in a call
-constinit std::atomic<bool> finalizing = false;
-constinit pthread_t main_thread = 0;
-
-// One thread at a time, which MPI's callbacks may bring here again.
-class Turn {
- public:
-  Turn() {
-    if (!caller.compare_exchange_strong(outer_, pthread_self()) && outer_ != pthread_self())
-      GiveUp("two of its threads call MPI at once");
-  }
-  ~Turn() { caller = outer_; }
-  Turn(const Turn&) = delete;
-
- private:
-  pthread_t outer_ = 0;
-};
-
-SiteId TellSite(EventLog& log, Origin origin) {
-  Stack* const stack = StackCache::OfThisThread().Capture(origin);
-  const SiteId site = log.SiteOf(stack);
-  if (CurrentHost() == nullptr && told_sites.insert(site).second)
-    Tell({.kind = Kind::kSite, .event = {.site = site}, .frames = RawFramesOf(*stack)});
-  return site;
-}
-
 int MakeOneSided(SteeredCall& steered) {
   Call& call = steered.call;
-  const std::int64_t id = ++steered.rank.last_id;
+  const std::int64_t id = NewDeferredId();
   steered.Ask({.event = call.event,
                .id = id,
                .numbers = steered.rank.operations.Add(id, call, steered.real)});
@@ -137,7 +103,7 @@ int MakeByFamily(SteeredCall& steered) {
   steered.Ask();
   if (row.op != Op::kFinalize) return steered.Forward();
   steered.rank.messages.Close();
-  finalizing = true;
+  steering_has_ended = true;
   return steered.real.Forward();
 }
 
@@ -150,48 +116,10 @@ int MakeSteered(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word
   return failure ? *failure : MakeByFamily(steered);
 }
 
-// Nothing if this thread cannot ask now.
-std::optional<SiteId> TellSiteBetweenCalls(Origin origin) {
-  Recording* const recording = Recording::Current();
-  if (finalizing || caller != 0 || pthread_self() != main_thread || recording == nullptr ||
-      !recording->TryEnterBetweenCalls())
-    return std::nullopt;
-  const SiteId site = TellSite(recording->log, origin);
-  recording->LeaveCall();
-  return site;
-}
-
-// To the search, a round of such a loop is a probe that finds nothing, and looks at the windows.
-void AskInSpin(Origin origin) {
-  const std::optional<SiteId> site = TellSiteBetweenCalls(origin);
-  if (!site) return;
-  steered_rank.Ask({.event = {.op = Op::kProbe,
-                              .form = Form::kRequest,
-                              .site = *site,
-                              .object = kCommSelf,
-                              .source_tag = INT32_MAX}},
-                   origin, MPI_WIN_NULL);
-}
-
-bool AskAboutName(Event event, Origin origin) {
-  const std::optional<SiteId> site = TellSiteBetweenCalls(origin);
-  if (!site) return false;
-  event.site = *site;
-  return !steered_rank.Ask({.event = std::move(event)}, origin, MPI_WIN_NULL).empty();
-}
-
 }  // namespace
 
-void StartSteering(Rank rank, Rank ranks) {
-  OpenChannel(settings.steering_channel, rank, ranks);
-  ending_listener = SayFarewell;
-  main_thread = pthread_self();
-  spin_listener = AskInSpin;
-  name_listener = AskAboutName;
-}
-
 void Divert(Call& call, Invocation& invocation) {
-  if (finalizing) return;
+  if (steering_has_ended) return;
   call.event.site = TellSite(call.recording.log, invocation.origin);
   call.diverted_from = std::exchange(invocation.next, MakeSteered);
 }
@@ -200,7 +128,7 @@ void TellOfCreation(const Event& event) {
   const Family family = FamilyOf(event.op);
   const bool creates =
       family == Family::kCommunicator || family == Family::kWindow || event.op == Op::kFileOpen;
-  if (creates && event.form == Form::kPlain && !finalizing && !event.Has(flag::kFailed) &&
+  if (creates && event.form == Form::kPlain && !steering_has_ended && !event.Has(flag::kFailed) &&
       (event.created != kNullHandle ||
        (family == Family::kCommunicator && event.op != Op::kCommFree)))
     Tell({.kind = Kind::kCreated, .event = event});

@@ -5,9 +5,6 @@
 
 namespace rmacheck::recorder {
 
-// Once MPI is initialised.
-void StartSteering(Rank rank, Rank ranks);
-
 // These two need the lock of the Recording.
 // Sends the call through the steering on its way to the library.
 void Divert(Call& call, Invocation& invocation);

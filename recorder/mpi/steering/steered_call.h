@@ -5,18 +5,21 @@
 #include "recorder/mpi/call.h"
 #include "recorder/mpi/steering/deferred_messages.h"
 #include "recorder/mpi/steering/operations.h"
+#include "recorder/steering/asking.h"
 
 namespace rmacheck::recorder {
 
 // What lasts from call to call.
 struct SteeredRank {
-  // Tells rmacheck of a call, and carries out its orders. Returns the outcome that it has chosen.
-  std::vector<std::int64_t> Ask(steering::Message message, Origin origin, MPI_Win fenced);
-
   DeferredOperations operations;
   DeferredMessages messages;
-  std::int64_t last_id = 0;
+  MPI_Win fenced{};  // by its latest MPI_Win_fence
 };
+
+extern SteeredRank& steered_rank;
+
+// Once MPI is initialised.
+void SteerMpi();
 
 struct SteeredCall {
   SteeredRank& rank;

@@ -4,7 +4,7 @@
 
 #include "recorder/mpi/buffer.h"
 #include "recorder/mpi/handles/unique_request.h"
-#include "recorder/mpi/steering/channel.h"
+#include "recorder/steering/channel.h"
 
 namespace rmacheck::recorder {
 

@@ -17,7 +17,8 @@ bool IsLandmark(const Event& event) {
   const Family family = FamilyOf(event.op);
   return event.form != Form::kPersistent && !BelongsToLibrary(event) &&
          (family == Family::kEpoch || family == Family::kOneSided || family == Family::kMessage ||
-          family == Family::kCollective || IsWait(event.op));
+          family == Family::kCollective || IsWait(event.op) ||
+          IsAnyOf(event.op, {Op::kSetLock, Op::kBarrierAll}));
 }
 
 // A rank makes these without asking if there is nothing to wait for.

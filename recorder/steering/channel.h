@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "recorder/mpi/api.h"
+#include "recorder/preload/interface.h"
 #include "recorder/protocol/message.h"
 
 namespace rmacheck::recorder {
@@ -13,8 +13,8 @@ void OpenChannel(const char* path, Rank rank, Rank ranks);
 
 std::uint64_t HashOfOwnMemory(std::int64_t begin, std::int64_t end);
 void Tell(const steering::Message& message);
-// Keeps MPI progressing until the next order comes.
-steering::Message Listen();
+// Keeps the library progressing until the next order comes.
+steering::Message Listen(void (*make_progress)());
 
 // Says that this run cannot be steered any further, and waits to be ended. It cannot just go on, as
 // the steering is all that keeps its locks exclusive.

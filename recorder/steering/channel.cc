@@ -1,4 +1,4 @@
-#include "recorder/mpi/steering/channel.h"
+#include "recorder/steering/channel.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -11,7 +11,6 @@
 #include <cstring>
 #include <mutex>
 
-#include "recorder/mpi/handles/unique_request.h"
 #include "recorder/process/ending.h"
 #include "recorder/process/modules.h"
 #include "recorder/process/settings.h"
@@ -46,16 +45,6 @@ int Connect(const char* path) {
 
 // rmacheck has gone, and nobody is left to let this rank go on.
 [[noreturn]] void Quit() { _exit(1); }
-
-// Testing an incomplete request runs the progress engine. A probe need not: MPICH answers one on a
-// communicator of one rank without it.
-void MakeProgress() {
-  MPI_Request request = PendingRequestWith({});
-  int complete = 0;
-  PMPI(Test)(&request, &complete, MPI_STATUS_IGNORE);
-  PMPI(Grequest_complete)(request);
-  PMPI(Wait)(&request, MPI_STATUS_IGNORE);
-}
 
 }  // namespace
 
@@ -92,7 +81,7 @@ void Tell(const steering::Message& message) {
   if (!steering::Send(channel, message)) Quit();
 }
 
-steering::Message Listen() {
+steering::Message Listen(void (*make_progress)()) {
   for (Host* const host = CurrentHost(); host != nullptr; settings.simulator->yield()) {
     if (const steering::Message* const order = host->TakeOrder()) return *order;
   }
@@ -102,7 +91,7 @@ steering::Message Listen() {
        !SharesProcess() &&
        ppoll(&source, 1, naps < kShortNaps ? &kShortNap : &kLongNap, nullptr) <= 0;
        ++naps)
-    MakeProgress();
+    make_progress();
   std::optional<steering::Message> order = steering::Receive(channel);
   if (!order) Quit();
   return std::move(*order);
@@ -110,14 +99,14 @@ steering::Message Listen() {
 
 void GiveUp(const std::string& reason) {
   Tell({.kind = steering::Kind::kLost, .text = reason});
-  if (CurrentHost() != nullptr) Listen();
+  if (CurrentHost() != nullptr) Listen(nullptr);
   for (pollfd source{.fd = channel, .events = POLLRDHUP}; poll(&source, 1, -1) <= 0;) {
   }
   Quit();
 }
 
 void Require(int result, const char* function) {
-  if (result != MPI_SUCCESS) GiveUp(std::string(function) + " returned an error");
+  if (result != 0) GiveUp(std::string(function) + " returned an error");
 }
 
 void SayFarewell(Ending ending, int number) {

@@ -1,4 +1,4 @@
-// The operations on one window whose fetched values are read when they complete.
+// The operations on one window or context whose fetched values are read when they complete.
 #pragma once
 
 #include <cstdint>

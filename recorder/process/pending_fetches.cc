@@ -1,8 +1,8 @@
-#include "recorder/mpi/pending_fetches.h"
+#include "recorder/process/pending_fetches.h"
 
 #include <algorithm>
 
-#include "recorder/mpi/buffer.h"
+#include "recorder/heap/known_blocks.h"
 
 namespace rmacheck::recorder {
 
