@@ -15,6 +15,7 @@ void AddUp(const Coverage& run, Coverage& total) {
   total.file_accesses += run.file_accesses;
   total.windows = std::max(total.windows, run.windows);
   total.files = std::max(total.files, run.files);
+  total.pes = std::max(total.pes, run.pes);
   if (run.compared) total.compared = total.compared.value_or(0) + *run.compared;
   if (run.library_events)
     total.library_events = total.library_events.value_or(0) + *run.library_events;

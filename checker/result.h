@@ -66,6 +66,7 @@ struct Coverage {
   std::int64_t accesses = 0;  // ranges of loads and stores
   std::int64_t files = 0;
   std::int64_t file_accesses = 0;
+  std::int64_t pes = 0;                        // the ranks that have initialised OpenSHMEM
   std::optional<std::int64_t> compared;        // operations whose bytes were, in a trace with data
   std::optional<std::int64_t> library_events;  // in a deep trace
   std::optional<std::int64_t> programs;        // that conform has played

@@ -73,6 +73,8 @@ void AddLimitsOfDepth(const Report& report, std::vector<std::string>& limits) {
   const Coverage& coverage = report.result.coverage;
   if (coverage.one_sided_operations + coverage.file_accesses == 0) return;
   constexpr const char* kBytes = "whether the right bytes arrive";
+  if (coverage.pes > 0)
+    return limits.push_back(fmt::format("{}, and the pWrk arrays of reductions", kBytes));
   constexpr const char* kLibrary = "what the MPI library does inside its calls";
   if (!report.info.has_data && !report.info.deep) {
     limits.push_back(
@@ -112,15 +114,18 @@ std::vector<std::string> Report::Limits() const {
   } else if (result.coverage.programs) {
     limits.emplace_back("other programs, settings and numbers of ranks than these");
   } else {
+    const bool has_pes = result.coverage.pes > 0;
     if (info.instrumented) {
       limits.emplace_back("the loads and stores of code that rmacheck cc did not build");
     } else if (!info.has_accesses) {
-      limits.emplace_back(
-          "the program's own loads and stores: only its MPI calls and its frees are recorded");
+      limits.push_back(fmt::format(
+          "the program's own loads and stores: only its {} calls and its frees are recorded",
+          has_pes ? "OpenSHMEM and MPI" : "MPI"));
     }
     if (!info.has_accesses) {
       AddLimitsOfThreads(info, limits);
-      limits.emplace_back("files that are mapped, or used before MPI_Init or by other programs");
+      limits.push_back(fmt::format("files that are mapped, or used before {} or by other programs",
+                                   has_pes ? "shmem_init" : "MPI_Init"));
       limits.emplace_back(
           "a library's own rules, except those listed for Global Arrays, HDF5 and PnetCDF");
     }

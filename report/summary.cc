@@ -66,7 +66,7 @@ void WriteSearch(const Exploration& search, const Result& result, std::ostream& 
 }
 
 std::string Extent(const Report& report) {
-  std::string ranks = Count(report.info.ranks, "rank");
+  std::string ranks = Count(report.info.ranks, report.result.coverage.pes > 0 ? "PE" : "rank");
   const std::vector<CheckedJob>& jobs = report.result.jobs;
   if (jobs.empty()) return ranks;
   int clean = 0;
@@ -74,6 +74,12 @@ std::string Extent(const Report& report) {
     clean += report.result.VerdictOfJob(job, report.strict) == Verdict::kClean ? 1 : 0;
   return fmt::format("{} of up to {}, {} of them clean", Count(std::ssize(jobs), "job"), ranks,
                      clean);
+}
+
+std::string DescribeTargets(const Coverage& coverage) {
+  std::string windows = Count(coverage.windows, "window");
+  if (coverage.pes == 0) return windows;
+  return "symmetric memory" + (coverage.windows > 0 ? " and " + windows : "");
 }
 
 void WriteTriage(const Triage& triage, std::ostream& out) {
@@ -145,11 +151,11 @@ void WriteSummary(const Report& report, std::ostream& out) {
   if (coverage.programs) return WriteConformCoverage(report, out);
   if (report.result.exploration) WriteSearch(*report.result.exploration, report.result, out);
   if (coverage.events == 0) return;
-  WriteLine(out, fmt::format(
-                     "  checked: {} of {}; {} on {}; {} to {}", Count(coverage.events, "call"),
-                     Extent(report), Count(coverage.one_sided_operations, "one-sided operation"),
-                     Count(coverage.windows, "window"),
-                     Count(coverage.file_accesses, "access", "es"), Count(coverage.files, "file")));
+  WriteLine(out,
+            fmt::format("  checked: {} of {}; {} on {}; {} to {}", Count(coverage.events, "call"),
+                        Extent(report), Count(coverage.one_sided_operations, "one-sided operation"),
+                        DescribeTargets(coverage), Count(coverage.file_accesses, "access", "es"),
+                        Count(coverage.files, "file")));
   if (report.info.instrumented)
     WriteLine(out, "  checked: " + Count(coverage.accesses, "range") + " of loads and stores");
   if (coverage.compared) {

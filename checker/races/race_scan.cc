@@ -177,6 +177,7 @@ class Pass final : sim::Observer, replay::Listener {
   }
 
   void Left(const Event& event) override {
+    scan_.coverage.pes += event.op == Op::kInit && IsShmem(event.form) ? 1 : 0;
     if (event.created == kNullHandle) return;
     const auto& live = machine_.state().ProcessOf(event.rank).handles.live;
     const auto object = live.find(event.created);

@@ -11,7 +11,7 @@ using recorder::ShmemInvocation;
 void Enter(ShmemInvocation& call) {
   if (library == nullptr) StartShmemLate();
   if (library != nullptr && library->shmem_call(call)) return;
-  call.next = recorder::Lookup(RTLD_NEXT, recorder::kShmemFunctions[call.row]);
+  call.next = recorder::Lookup(RTLD_NEXT, recorder::ShmemFunctionName(call.row));
   if (call.next != nullptr) call.Forward();
 }
 
@@ -26,7 +26,8 @@ template <typename Result, typename... Arguments>
 #define TYPED(name, routine, op, form, layout, type, reduction, Result, parameters, arguments) \
   extern "C" [[gnu::visibility("default")]] Result name parameters {                           \
     return Pass<Result>(recorder::k_##name, LIST arguments);                                   \
-  }
+  }                                                                                            \
+  extern "C" [[gnu::visibility("default"), gnu::alias(#name)]] Result p##name parameters;
 #define CALL(...) TYPED(__VA_ARGS__, Word, RMACHECK_SHMEM_PARAMETERS, RMACHECK_SHMEM_ARGUMENTS)
 #define QUERY(...) CALL(__VA_ARGS__)
 #include "recorder/shmem_calls.def"

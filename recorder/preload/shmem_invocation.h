@@ -89,12 +89,15 @@ Result Invoke(const Enter& enter, int row, Origin origin, Arguments... arguments
   (Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i)
 #define RMACHECK_SHMEM_ARGUMENTS (a, b, c, d, e, f, g, h, i)
 
-// Arrays and not pointers, which every process would have to relocate.
-inline constexpr char kShmemFunctions[][48] = {
-#define CALL(name, ...) #name,
+// The names in the profiling interface. Arrays and not pointers, which every process would have to
+// relocate.
+inline constexpr char kProfilingNames[][48] = {
+#define CALL(name, ...) "p" #name,
 #define TYPED(name, ...) CALL(name)
 #define QUERY(name, ...) CALL(name)
 #include "recorder/shmem_calls.def"
 };
+
+inline const char* ShmemFunctionName(int row) { return kProfilingNames[row] + 1; }
 
 }  // namespace rmacheck::recorder

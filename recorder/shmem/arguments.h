@@ -70,7 +70,7 @@ class ShmemArguments {
   explicit ShmemArguments(ShmemInvocation& invocation)
       : invocation(invocation), row(kShmemRows[invocation.row]) {}
 
-  [[nodiscard]] const char* name() const { return kShmemFunctions[invocation.row]; }
+  [[nodiscard]] const char* name() const { return ShmemFunctionName(invocation.row); }
   [[nodiscard]] bool Has(Argument argument) const {
     return PositionOf(argument) != kMostShmemArguments;
   }

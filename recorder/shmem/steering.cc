@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include "recorder/process/settings.h"
 #include "recorder/process/unobserved.h"
 #include "recorder/steering/channel.h"
 
@@ -21,7 +22,8 @@ void CarryOut(const steering::Message& order) {
 
 void MakeProgress() {
   static const auto progress = ShmemFunctionNamed<void()>(this_pe->abi.progress);
-  if (progress != nullptr && !this_pe->finalized) progress();
+  // rmacheck's own library needs none, and has not started the real one.
+  if (progress != nullptr && !this_pe->finalized && settings.simulator == nullptr) progress();
 }
 
 Event Bare(const ShmemCall& call, Op op, Handle object = kNullHandle) {

@@ -1,8 +1,11 @@
 #include "recorder/threads/openmp.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "recorder/accesses/thread_accesses.h"
+#include "recorder/accesses/watched_memory.h"
 
 namespace rmacheck::recorder::openmp {
 namespace {
@@ -46,16 +49,27 @@ void FollowThread(Task& task) {
   order.strand->learned = true;
 }
 
+// Any of them may become a buffer after another thread has used it. Only the main thread's stack
+// is never given to a thread that is not ordered after this one.
+Range SharedVariables() {
+  if (Current() != nullptr || this_thread.accesses == nullptr || gettid() != getpid()) return {};
+  const Frames& frames = this_thread.accesses->frames;
+  return {frames.innermost(), frames.stack().end};
+}
+
 }  // namespace
 
 std::shared_ptr<Team> Fork() {
   BecomeConcurrent();
   auto team = std::make_shared<Team>();
   team->start = Publish();
+  team->shared_variables = SharedVariables();
+  WatchedMemory::Add(team->shared_variables, WatchedMemory::Kind::kBuffer);
   return team;
 }
 
 void Join(Team& team) {
+  WatchedMemory::Remove(team.shared_variables, WatchedMemory::Kind::kBuffer);
   for (Signal& barrier : team.barriers) barrier.Acquire();
 }
 

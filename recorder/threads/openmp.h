@@ -14,6 +14,7 @@ struct Team {
   ThreadClock start;
   Signal barriers[2];  // by turns: one thread may be at the next before another has left this
   Signal ordered;
+  Range shared_variables;
 };
 
 struct Dependence {

@@ -20,17 +20,20 @@ HARMLESS_WITHOUT_A_ROW = {"my_pe", "num_pes"}
 class ShmemCallsTest(EndToEndTest):
     library = OPEN_SHMEM
 
-    def preprocess(self, text):
-        result = self.execute("oshcc", "-E", "-P", f"-I{ROOT}", "-xc", "-", stdin=text)
+    def preprocess(self, text, *flags):
+        (self.folder / "text.c").write_text(text)
+        result = self.execute("oshcc", "-E", *flags, f"-I{ROOT}", "text.c")
         self.assertEqual(result.returncode, 0, result.stderr)
         return result.stdout
 
     def test_every_function_has_a_row(self):
         rows = {name: (routine, len("".join(re.findall(r'"(.*?)"', layout))))
                 for name, routine, layout in re.findall(r"@ (\w+) (\w+)([^@]*)",
-                                                        self.preprocess(TABLE))}
+                                                        self.preprocess(TABLE, "-P"))}
         header = self.preprocess("#include <shmem.h>\n#include <shmemx.h>\n")
-        declared = dict(re.findall(r'visibility\("default"\)\)\)[^;(]*?(\w+) *\(([^;]*)\);', header))
+        parts = re.split(r'^# \d+ "(.*)".*', header, flags=re.MULTILINE)
+        own = "".join(text for file, text in zip(parts[1::2], parts[2::2]) if "shmem" in file)
+        declared = dict(re.findall(r"(\w+) *\(([^;(){}]*)\) *;", own))
         self.assertGreater(len(declared), 800)
         self.assertEqual(declared.keys() - rows.keys(), HARMLESS_WITHOUT_A_ROW)
         for name in declared.keys() & rows.keys():

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 PROGRAM = """#include <assert.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <{header}>
 #define FIX(...) {fix}
 static long a[8], b[8], flag, flags[3], lock, work[64], psync[2][64];
@@ -88,7 +89,8 @@ SCENARIOS = {
     FIX(shmem_fence();)
     shmem_long_atomic_inc(&flag, 1);
   } else if (me == 1) {
-    while (!shmem_long_test(&flag, SHMEM_CMP_GT, 0)) continue;
+    while (!shmem_long_test(&flag, SHMEM_CMP_GT, 0))
+      shmem_long_g(work, 0);  // Open MPI's test makes no progress
     b[0] = a[0];  // <- here
     FIX(assert(b[0] == 7);)
   }""", instrumented=True),
@@ -133,6 +135,20 @@ SCENARIOS = {
   if (me == 1) shmem_long_g(a, 2);  // <- here
   shmem_barrier_all();
   if (!started) MPI_Finalize();"""),
+    "profiling_names": Scenario("rma-race", """
+  void pshmem_long_p(long*, long, int);
+  if (me < 2 FIX(- 1)) pshmem_long_p(a, me, 1);  // <- here"""),
+    "thread_before_the_call": Scenario("buffer-race", """
+  long got = 0;
+#pragma omp parallel num_threads(2)
+  {
+#pragma omp master
+    usleep(50000);
+    volatile long seen = got;  // <- here
+    FIX(_Pragma("omp barrier"))
+#pragma omp master
+    shmem_long_get(&got, a, 1, 0);  // <- here
+  }""", instrumented=True),
     "signal_covers_its_own_put": Scenario("rma-race", """
   if (me == 0) {
     shmem_long_p(a + 4, 1, 1);  // <- here

@@ -57,6 +57,7 @@ class Shmem:
             command = self.build_for_1_5(source, scenario.instrumented)
         else:
             flags = ["-include", "mpi.h"] * ("MPI_" in scenario.body)
+            flags += ["-fopenmp"] * ("#pragma omp" in scenario.body)
             command = self.build(source, 3, ("-g", *flags), instrumented=scenario.instrumented)
         self.judge(verb, command, ["clean"] if fixed else scenario.kinds.split("|"), source)
 
@@ -64,6 +65,7 @@ class Shmem:
         output = self.check_case(CASES / "shmem/shmem-puts-without-fence.bad.c").output
         self.assertIn("PE 0", output)
         self.assertIn("shmem_fence", output)
+        self.assertIn("calls of 2 PEs", output)
         self.assertNotIn("MPI_", output)
 
 

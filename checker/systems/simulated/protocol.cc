@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::int64_t Coverage::*kCounts[] = {
     &Coverage::events,   &Coverage::windows, &Coverage::one_sided_operations,
-    &Coverage::accesses, &Coverage::files,   &Coverage::file_accesses};
+    &Coverage::accesses, &Coverage::files,   &Coverage::file_accesses,
+    &Coverage::pes};
 using mpilib::kBytesOfSize;
 
 bool ReceiveAll(int socket, std::string& bytes) {
