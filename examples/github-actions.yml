@@ -3,6 +3,7 @@
 name: rmacheck
 on: [push, pull_request]
 permissions:
+  actions: read
   contents: read
   security-events: write
 jobs:
@@ -18,17 +19,21 @@ jobs:
           apt-get install -y ca-certificates cmake curl g++ git libmpich-dev make
           curl -fsSL -o /tmp/rmacheck.deb "$RMACHECK_DEB"
           apt-get install -y /tmp/rmacheck.deb
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - name: Build
+        env:
+          CC: rmacheck-mpicc
+          CXX: rmacheck-mpicxx
         run: cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build
       - name: Check
         run: >
           rmacheck run --timeout 1800 --sarif rmacheck.sarif --html rmacheck.html
           -- ctest --test-dir build
-      - if: always()
-        uses: github/codeql-action/upload-sarif@v3
+      - if: ${{ !cancelled() && hashFiles('rmacheck.sarif') != '' }}
+        uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: rmacheck.sarif
+          category: rmacheck
       - if: failure()
         uses: actions/upload-artifact@v4
         with:

@@ -12,6 +12,8 @@ namespace rmacheck {
 namespace {
 
 constexpr const char* kRootName = "SRCROOT";
+constexpr const char* kSchema =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 std::string PercentEncoded(std::string_view path) {
   std::string uri;
@@ -49,15 +51,18 @@ Json ToLocation(const Report& report, const Frame& frame, const std::string& tex
     json["logicalLocations"].push_back(
         {{"name", frame.function.empty() ? Describe(frame) : frame.function}});
   }
-  if (frame.file.empty()) return json;
+  // GitHub rejects an upload in which a location has no file.
+  const std::string file = !frame.file.empty()     ? frame.file
+                           : !frame.module.empty() ? frame.module
+                                                   : "unknown";
   Json& physical = json["physicalLocation"];
-  if (const std::optional<std::string> relative = report.sources.Relative(frame.file)) {
+  if (const std::optional<std::string> relative = report.sources.Relative(file)) {
     physical["artifactLocation"] = {{"uri", PercentEncoded(*relative)}, {"uriBaseId", kRootName}};
   } else {
     physical["artifactLocation"]["uri"] =
-        (frame.file.starts_with('/') ? "file://" : "") + PercentEncoded(frame.file);
+        (file.starts_with('/') ? "file://" : "") + PercentEncoded(file);
   }
-  if (frame.line > 0) physical["region"]["startLine"] = frame.line;
+  physical["region"]["startLine"] = std::max(frame.line, 1);
   return json;
 }
 
@@ -74,6 +79,8 @@ Json ToResult(const Report& report, Baseline& seen, const ReportedFinding& repor
     const std::string fingerprint = FingerprintOf(report.info, finding, callers);
     fingerprints[name] = fmt::format("{} #{}", fingerprint, ++seen[name + fingerprint]);
   }
+  // GitHub reads this one alone.
+  fingerprints["primaryLocationLineHash"] = Json(fingerprints["rmacheck/v2"]);
   Json result = {{"ruleId", sim::Name(finding.kind)},
                  {"ruleIndex", static_cast<int>(finding.kind)},
                  {"level", sim::Name(finding.severity)},
@@ -91,6 +98,7 @@ Json ToResult(const Report& report, Baseline& seen, const ReportedFinding& repor
       ++number;
     }
   }
+  if (number == 0) result["locations"].push_back(ToLocation(report, {}, finding.message, number++));
   if (const std::optional<Cause>& cause = reported.cause) {
     result["relatedLocations"].push_back(
         ToLocation(report, cause->line, "cause: " + cause->change, number));
@@ -98,17 +106,12 @@ Json ToResult(const Report& report, Baseline& seen, const ReportedFinding& repor
   return result;
 }
 
+// Those that are set aside are left out, since GitHub would make alerts of them.
 Json Results(const Report& report) {
   Baseline seen;
   Json results = Json::array();
   for (const ReportedFinding& reported : report.result.findings)
     results.push_back(ToResult(report, seen, reported));
-  for (const auto* list : {&report.triage.suppressed, &report.triage.known}) {
-    for (const Triage::SetAside& aside : *list) {
-      results.push_back(ToResult(report, seen, aside.reported));
-      results.back()["suppressions"].push_back({{"kind", "external"}, {"justification", aside.by}});
-    }
-  }
   return results;
 }
 
@@ -119,7 +122,9 @@ Json Invocation(const Report& report) {
     notifications.push_back({{"level", "error"}, {"message", Message("incomplete: " + text)}});
   for (const std::string& text : report.Limits())
     notifications.push_back({{"level", "note"}, {"message", Message("not checked: " + text)}});
-  return {{"executionSuccessful", obstacles.empty()},
+  // GitHub rejects the findings of a run that is not successful, such as those of a hang.
+  return {{"executionSuccessful", true},
+          {"properties", {{"complete", obstacles.empty()}}},
           {"toolExecutionNotifications", std::move(notifications)}};
 }
 
@@ -137,7 +142,10 @@ std::string FormatSarifReport(const Report& report) {
     run["originalUriBaseIds"][kRootName]["uri"] =
         "file://" + PercentEncoded(root) + (root.ends_with('/') ? "" : "/");
   }
-  return ToText({{"version", "2.1.0"}, {"runs", Json::array({std::move(run)})}}, 2) + '\n';
+  return ToText(
+             {{"$schema", kSchema}, {"version", "2.1.0"}, {"runs", Json::array({std::move(run)})}},
+             2) +
+         '\n';
 }
 
 }  // namespace rmacheck

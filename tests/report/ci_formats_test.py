@@ -1,6 +1,7 @@
 """SARIF and JUnit."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 from tests.cli.command import CLEAN, HOSTILE, INCONCLUSIVE, RACE, WARNING, CommandTest
@@ -11,6 +12,7 @@ class Sarif(CommandTest):
         self.on(trace, "check", "--sarif", "out.sarif", *options)
         log = json.loads((self.folder / "out.sarif").read_text())
         self.assertEqual(log["version"], "2.1.0")
+        self.assertTrue(log["$schema"].endswith("/sarif-schema-2.1.0.json"))
         return log["runs"][0]
 
     def test_a_result_has_its_kind_and_paths_from_the_repository(self):
@@ -33,17 +35,25 @@ class Sarif(CommandTest):
         before, after = (self.run_of(trace)["results"][0]["partialFingerprints"]
                          for trace in (RACE, RACE.replace("app.c:", "app.c:1")))
         self.assertEqual(before, after)
+        self.assertEqual(before["primaryLocationLineHash"], before["rmacheck/v2"])
 
-    def test_an_incomplete_check_is_no_success(self):
-        for trace, success in (CLEAN, True), (INCONCLUSIVE, False):
-            run = self.run_of(trace)
-            self.assertEqual((run["results"], run["invocations"][0]["executionSuccessful"]),
-                             ([], success))
+    def test_an_incomplete_check_says_so_and_can_be_uploaded(self):
+        for trace, complete in (CLEAN, True), (INCONCLUSIVE, False):
+            (invocation,) = self.run_of(trace)["invocations"]
+            self.assertTrue(invocation["executionSuccessful"])
+            self.assertEqual(invocation["properties"], {"complete": complete})
 
-    def test_suppressed_results_are_marked(self):
+    def test_a_location_without_a_line_has_a_file(self):
+        (result,) = self.run_of(re.sub(r"at=\S+", "site=0", RACE))["results"]
+        for location in result["locations"] + result["relatedLocations"]:
+            self.assertTrue(location["physicalLocation"]["artifactLocation"]["uri"])
+            self.assertGreater(location["physicalLocation"]["region"]["startLine"], 0)
+
+    def test_what_is_set_aside_is_left_out(self):
         (self.folder / "known").write_text("kind=rma-race")
-        (result,) = self.run_of(HOSTILE, "--suppressions", "known")["results"]
-        self.assertEqual(result["suppressions"], [{"kind": "external", "justification": "known:1"}])
+        self.assertEqual(self.run_of(RACE, "--suppressions", "known")["results"], [])
+        self.on(RACE, "check", "--write-baseline", "baseline")
+        self.assertEqual(self.run_of(RACE, "--baseline", "baseline")["results"], [])
 
 
 class Junit(CommandTest):
