@@ -25,7 +25,8 @@ std::vector<std::pair<double, double>> TimesOf(const Timeline& timeline) {
     }
   }
   const auto since_start = [&](std::int64_t time) {
-    return time == 0 ? 0 : (static_cast<double>(time) - static_cast<double>(start)) / 1000;
+    // A double cannot hold the nanoseconds since 1970.
+    return time == 0 ? 0 : static_cast<double>(static_cast<std::uint64_t>(time) - start) / 1000;
   };
   std::map<Rank, double> latest;
   std::vector<std::pair<double, double>> times;

@@ -60,6 +60,12 @@ class Dump(CommandTest):
         self.assertEqual(times("epoch", "MPI_Win_lock"), [("b", 2, 1_000_000), ("e", 2, 1_500_001)])
         self.assertEqual(times("order", "orders")[-2:], [("s", 2, 2_000_000), ("f", 3, 2_000_002)])
 
+    def test_perfetto_keeps_nanoseconds_at_todays_times(self):
+        trace = HEADER + "*: barrier entered=1800000000000000001 returned=1800000000000000038\n"
+        events = json.loads(self.dump(trace, "--format", "perfetto"))["traceEvents"]
+        calls = [event for event in events if event["name"] == "MPI_Barrier"]
+        self.assertEqual({round(call["dur"], 3) for call in calls}, {0.037})
+
     def draw(self, trace):
         drawn = subprocess.run(["dot", "-Tsvg"], input=self.dump(trace, "--format", "dot"),
                                capture_output=True, text=True, check=True)
