@@ -4,6 +4,7 @@ filegroup(
     srcs = [
         "bazel/defs.bzl",
         "cmake/rmacheckConfig.cmake",
+        "compiler_wrapper",
     ],
     visibility = ["//visibility:public"],
 )

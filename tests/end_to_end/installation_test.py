@@ -12,6 +12,16 @@ from tools.package import write_binaries
 RACY = CASES / "strided-puts.bad.c"
 # Bazel takes this folder for another project, and so cannot list it among a test's files.
 OFFLINE = (ROOT / "tools/install").resolve().with_name("offline")
+BUILDS = [
+    ({"CMakeLists.txt": "project(app C)\nfind_package(MPI REQUIRED)\nadd_executable(app app.c)\n"},
+     "cmake -B build && cmake --build build"),
+    ({"configure.ac": "AC_INIT(app, 1)\nAC_PROG_CC\nAC_CHECK_FUNC(MPI_Init,, [exit 1])\n"
+                      "AC_CONFIG_FILES(Makefile)\nAC_OUTPUT\n",
+      "Makefile.in": "app: ../app.c\n\t@CC@ @CFLAGS@ $< -o $@\n"},
+     "autoconf && mkdir build && cd build && ../configure && make"),
+    ({"meson.build": "project('app', 'c')\nexecutable('app', 'app.c')\n"},
+     "meson setup build && meson compile -C build"),
+]
 
 
 def sources_with_blank_manual(folder):
@@ -86,6 +96,7 @@ class Installation(EndToEndTest):
             self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         output = self.execute("ctest", "--test-dir", "build", "--output-on-failure").stdout
         self.assertRegex(output, r"(?s)correct \.+ +Passed.*racy \.+\*+Failed.*error\[rma-race\]")
+        self.assertRegex(output, r"(?s)swept \.+\*+Failed.*error\[rma-race\].*counts of ranks 3\.\.4")
         sarif = (self.folder / "build/rmacheck/racy/report.sarif").read_text()
         self.assertIn('"uri": "racy.c"', sarif)
         counted = self.execute("build/count_calls", "build/rmacheck/racy/trace")
@@ -93,6 +104,23 @@ class Installation(EndToEndTest):
         for line in "\n2 MPI_Put\n", "racy.c:23: rma-race\n", "racy.c:25: rma-race\n":
             self.assertIn(line, counted.stdout)
         self.assertEqual(self.execute("build/count_calls", "absent").returncode, 2)
+
+    def test_compiler_wrapper_in_each_build_system(self):
+        prefix = self.unpack().rename(self.folder / "prefix")
+        self.environment |= {"PATH": f"{prefix}/bin:{self.environment['PATH']}",
+                             "CC": "rmacheck-mpicc", "RMACHECK_MPICC": self.library.compiler(RACY)}
+        for number, (files, command) in enumerate(BUILDS):
+            with self.subTest(command):
+                project = self.folder / str(number)
+                project.mkdir()
+                shutil.copy(RACY, project / "app.c")
+                for name, text in files.items():
+                    (project / name).write_text(text)
+                built = self.execute("sh", "-c", f"cd {number} && {command}")
+                self.assertEqual(built.returncode, 0, built.stdout + built.stderr)
+                verdict = self.verdict("run", "-n", 3, "--", project / "build/app")
+                self.assertIn("of loads and stores", verdict.output)
+                self.assertEqual(verdict.findings[0]["kind"], "rma-race")
 
     def test_bazel_rule(self):
         prefix = self.start_project()
@@ -109,5 +137,6 @@ class Installation(EndToEndTest):
                               "--experimental_repository_disable_download", *settings, "//:all")
         self.assertRegex(result.stdout, r"(?s)correct_test +PASSED.*racy_test +FAILED",
                          result.stderr)
-        junit = (self.folder / "bazel-testlogs/racy_test/test.xml").read_text()
-        self.assertIn("rma-race at", junit)
+        for name in "racy_test", "swept_test":
+            junit = (self.folder / f"bazel-testlogs/{name}/test.xml").read_text()
+            self.assertIn("rma-race at", junit)

@@ -10,6 +10,7 @@ foreach(name correct racy)
   target_link_libraries(${name} MPI::MPI_C)
   rmacheck_add_test(NAME ${name} COMMAND ${name} RANKS 3 OPTIONS --strict)
 endforeach()
+rmacheck_add_test(NAME swept COMMAND racy OWN_MPI 3..4)
 
 add_executable(count_calls count_calls.cc)
 target_link_libraries(count_calls rmacheck::check)
