@@ -146,7 +146,9 @@ inline constexpr std::int64_t kOfSharedTeam = std::int64_t{1} << 50;
 inline constexpr std::int64_t kLess = std::int64_t{1} << 51;
 inline constexpr std::int64_t kEqual = std::int64_t{1} << 52;
 inline constexpr std::int64_t kGreater = std::int64_t{1} << 53;
-inline constexpr std::int64_t kLast = kGreater;
+// The library gives the new window the separate memory model.
+inline constexpr std::int64_t kSeparate = std::int64_t{1} << 54;
+inline constexpr std::int64_t kLast = kSeparate;
 }  // namespace flag
 
 // What a collective with one count for each peer sends to, or receives from, one of them.

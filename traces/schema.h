@@ -381,6 +381,7 @@ class Schema {
     } else {
       Add({kWin});
     }
+    if (Is({Op::kWinCreate, Op::kWinAllocate, Op::kWinCreateDynamic})) flags_ |= flag::kSeparate;
     if (op_ == Op::kWinAllocateShared) {
       Add({ListOf("segments", &Details::displacements, Syntax::kAddress).Or(0),
            ListOf("sizes", &Details::sizes).Or(0)});

@@ -200,7 +200,7 @@ Machine::Machine(const TraceInfo& info, Buffering buffering) {
   state_.next_space = info.actors();
   state_.has_accesses = info.has_accesses;
   state_.instrumented = info.instrumented;
-  state_.separate = info.separate;
+  state_.all_separate = info.separate;
   state_.file_model = info.file_model;
   state_.big_endian = info.big_endian;
   set_buffering(buffering);

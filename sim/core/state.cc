@@ -29,7 +29,7 @@ std::vector<Tick> State::Frontier(bool from_syncs) const {
   }
   for (const auto& [id, window] : windows) {
     for (const WindowMember& side : window.sides) {
-      if (from_syncs && !window.symmetric() && (window.shared() ? instrumented : separate))
+      if (from_syncs && (window.shared() ? instrumented : window.separate))
         lower(
             (window.shared() ? processes[side.rank].shared_windows : side.private_copy).refreshed);
     }

@@ -93,7 +93,8 @@ struct State {
   bool unbuffered = false;    // everything that may block does (rule 18)
   bool has_accesses = false;  // loads and stores are among the calls, so none is assumed
   bool instrumented = false;  // those of some of the code are
-  bool separate = false;      // windows have a public and a private copy (rule 21)
+  bool separate = false;      // some window has a public and a private copy (rule 21)
+  bool all_separate = false;  // whatever the library says
   FileModel file_model = FileModel::kDefault;
   bool halted = false;  // nothing after this point has a meaning
 

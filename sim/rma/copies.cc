@@ -33,7 +33,7 @@ void TouchPrivateCopies(Step& step, const Access& local) {
         continue;
       }
       Touch(step, local, Role::kPrivateCopy, window.shared_copies, step.process.shared_windows);
-    } else if (!window.symmetric() && Exposes(side, local.bytes)) {
+    } else if (window.separate && Exposes(side, local.bytes)) {
       Touch(step, local, Role::kPrivateCopy, side.copies, side.private_copy);
       if (!local.kind.writes) continue;
       Access anywhere = local;
@@ -45,7 +45,7 @@ void TouchPrivateCopies(Step& step, const Access& local) {
 
 void TouchPublicCopy(Step& step, const Window& window, const Access& access,
                      const StartClocks& past) {
-  if (window.shared() || window.symmetric()) return;
+  if (window.shared() || !window.separate) return;
   Access copy = access;
   copy.kind.role = Role::kPublicCopy;
   copy.space = window.sides[access.kind.target].copies;

@@ -75,6 +75,8 @@ void Create(Step& step) {
   if (first) {
     const Group& group = *state.context(membership.context).group;
     window.flavour = event.op;
+    window.separate = state.all_separate || event.Has(flag::kSeparate);
+    state.separate |= window.separate;
     for (const auto& [key, value] : event.more().hints)
       window.owner = std::max(window.owner, LibraryWithHint(key));
     window.epochs = state.next_space++;
@@ -91,7 +93,7 @@ void Create(Step& step) {
   side.base = range.begin;
   side.size = event.size;
   side.unit = event.op == Op::kWinCreateDynamic ? 1 : event.unit;
-  if (state.separate) {
+  if (window.separate) {
     side.copies = state.next_space++;
     side.private_copy.refreshed = step.self.clock;
   }

@@ -197,6 +197,7 @@ struct Window {
 
   Member freed = 0;
 
+  bool separate = false;     // rule 21
   bool uncontended = false;  // the driver has promised that no lock is exclusive
 
   [[nodiscard]] bool shared() const { return flavour == Op::kWinAllocateShared; }

@@ -191,6 +191,7 @@ DATA = {
     ],
     "variables_test": [":scenarios"],
     "verdicts_test": [":verdict_cases"],
+    "window_model_test": [":site_programs"],
     "wording_test": [
         "programs/faults_of_libraries/abort_between_calls.c",
         ":case_files",
@@ -222,6 +223,7 @@ SIDE_BY_SIDE = [
     "shmem_calls_test",
     "three_ways_test",
     "variables_test",
+    "window_model_test",
     "wording_test",
 ]
 

@@ -89,8 +89,9 @@ for name, each in SCENARIOS.items():
     for is_fixed in [True, False] if each.kinds else [True]:
         twin = name + ("_ok" if is_fixed else "_bad")
         # Open MPI crashes on an address that is not symmetric, and a hang takes long.
-        is_real = not each.needs_1_5 and (is_fixed or each.kinds not in ("deadlock", "out-of-bounds"))
-        add(Shmem if is_real else OnOwnLibrary, twin, Shmem.check_scenario, each, is_fixed, each.verb)
+        is_harmless = is_fixed or each.kinds not in ("deadlock", "out-of-bounds")
+        tests = Shmem if is_harmless and not each.needs_1_5 else OnOwnLibrary
+        add(tests, twin, Shmem.check_scenario, each, is_fixed, each.verb)
         if each.verb == "run":
             add(OnOwnLibrary, "exploring_" + twin, Shmem.check_scenario, each, is_fixed, "explore")
 add_cases(OnRealLibrary, EndToEndTest, "", [OPEN_SHMEM])

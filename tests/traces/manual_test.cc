@@ -31,14 +31,15 @@ TEST(CompatibilityTest, TheManualListsEveryKeyOfEveryOperation) {
   const std::string manual = ReadFile(kManual);
   for (int number = 0; number < kOpCount; ++number) {
     const auto op = static_cast<Op>(number);
-    const std::string name = "`" + TextName(op, Form::kPlain) + "`";
+    const Form form = IsOnlyInShmem(op) ? Form::kShmem : Form::kPlain;
+    const std::string name = "`" + TextName(op, form) + "`";
     std::string rows;
     std::istringstream lines(manual);
     for (std::string line; std::getline(lines, line);) {
       if (line.starts_with("| `") && line.find(name) < line.find('|', 1)) rows += line;
     }
     ASSERT_NE(rows, "") << name;
-    const Schema schema(op, Form::kPlain);
+    const Schema schema(op, form);
     for (const Key& key : schema.keys()) {
       // Any event may have an error.
       EXPECT_THAT(key.text == &Details::error ? manual : rows, HasSubstr(std::string(key.name)))

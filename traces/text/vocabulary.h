@@ -60,6 +60,7 @@ inline constexpr NamedNumber kFlagWords[] = {
     {"new_file", flag::kNewFile},
     {"missing", flag::kMissing},
     {"signals", flag::kSignals},
+    {"separate", flag::kSeparate},
     {"of_shared_team", flag::kOfSharedTeam},
     {"less", flag::kLess},
     {"equal", flag::kEqual},

@@ -31,6 +31,13 @@ void Lend(Call& call, Address base, MPI_Aint size) {
 }
 
 // Null if the call failed.
+bool IsSeparate(MPI_Win win) {
+  const int* model = nullptr;
+  int found = 0;
+  PMPI(Win_get_attr)(win, MPI_WIN_MODEL, &model, &found);
+  return found != 0 && *model == MPI_WIN_SEPARATE;
+}
+
 Window* Create(Call& call, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm) {
   call.RequireOutput("new window");
   const Communicators::Entry& members = call.Comm(comm);
@@ -42,7 +49,11 @@ Window* Create(Call& call, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm
   if (!call.Make()) return nullptr;
   const MPI_Win win = *call.LastArgument<MPI_Win*>();
   AddHintsInEffect(PMPI(Win_get_info), win, details->hints);
-  if (call.event.op == Op::kWinAllocateShared) AddSegments(win, members.state.size, *details);
+  if (call.event.op == Op::kWinAllocateShared) {
+    AddSegments(win, members.state.size, *details);
+  } else if (IsSeparate(win)) {
+    call.event.flags |= flag::kSeparate;
+  }
   call.event.created = call.objects.NewNumber();
   return &call.objects.windows
               .Add(win, call.event.created, {.shared = call.event.op == Op::kWinAllocateShared})
