@@ -70,7 +70,10 @@ class Shmem:
 
 
 class OnRealLibrary(Shmem):
-    pass
+    def setUp(self):
+        super().setUp()
+        # Without this, Open MPI 4.1.4 crashes in shmem_finalize.
+        self.environment["OMPI_MCA_memory"] = "^patcher"
 
 
 class OnOwnLibrary(Shmem):
