@@ -47,7 +47,8 @@ void RecordHeapCall(ShmemCall& call) {
   } else {
     event.op = Op::kShmemFree;
     event.address = static_cast<std::int64_t>(old);
-    call.recording.blocks.Touch(old);
+    // It is made even if it is not valid, as the other PEs are waiting.
+    call.recording.blocks.PrepareFreeMem(old);
   }
   call.TakeEntryTime();
   call.Make();

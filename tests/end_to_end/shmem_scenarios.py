@@ -73,6 +73,11 @@ SCENARIOS = {
   long* block = shmem_malloc(32 FIX(+32));
   if (me == 0) shmem_long_put(block, b, 8, 1);  // <- here
   shmem_free(block);"""),
+    "block_freed_twice": Scenario("double-free", """
+  long* block = shmem_malloc(8);
+  shmem_free(block);  // <- here
+  FIX(block = 0;)
+  shmem_free(block);  // <- here"""),
     "wait_for_nobody": Scenario("deadlock", """
   FIX(if (me == 0) shmem_long_atomic_set(&flag, 1, 1);)
   if (me == 1) shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);  // <- here"""),

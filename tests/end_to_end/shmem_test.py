@@ -91,8 +91,8 @@ for path in (CASES / "shmem").iterdir():
 for name, each in SCENARIOS.items():
     for is_fixed in [True, False] if each.kinds else [True]:
         twin = name + ("_ok" if is_fixed else "_bad")
-        # Open MPI crashes on an address that is not symmetric, and a hang takes long.
-        is_harmless = is_fixed or each.kinds not in ("deadlock", "out-of-bounds")
+        # Open MPI crashes on an address that is not valid, and a hang takes long.
+        is_harmless = is_fixed or each.kinds not in ("deadlock", "double-free", "out-of-bounds")
         tests = Shmem if is_harmless and not each.needs_1_5 else OnOwnLibrary
         add(tests, twin, Shmem.check_scenario, each, is_fixed, each.verb)
         if each.verb == "run":
