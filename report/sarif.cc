@@ -143,7 +143,7 @@ std::string FormatSarifReport(const Report& report) {
         "file://" + PercentEncoded(root) + (root.ends_with('/') ? "" : "/");
   }
   return ToText(
-             {{"$schema", kSchema}, {"version", "2.1.0"}, {"runs", Json::array({std::move(run)})}},
+             {{"version", "2.1.0"}, {"runs", Json::array({std::move(run)})}, {"$schema", kSchema}},
              2) +
          '\n';
 }

@@ -58,7 +58,7 @@ class Schema {
       case Family::kCompletion:
         return AddCompletion();
       case Family::kCollective:
-        return AddCollective(keys::kComm);
+        return AddCollective({keys::kComm});
       case Family::kWindow:
         return AddWindow();
       case Family::kEpoch:
@@ -91,7 +91,7 @@ class Schema {
   constexpr void AddShmem(Form form) {
     using namespace keys;
     if (FamilyOf(op_) == Family::kOneSided) return AddShmemOperation(form);
-    if (FamilyOf(op_) == Family::kCollective) return AddCollective(kTeam, kSyncArray);
+    if (FamilyOf(op_) == Family::kCollective) return AddCollective({kTeam, kSyncArray});
     if (op_ == Op::kInit) Add({kBlock.Or(0), kSize.Or(0)});
     if (op_ == Op::kAbort) AddProcess();
     if (op_ == Op::kCommCreate) Add({New("team"), kTeam, kGroup});
@@ -356,10 +356,9 @@ class Schema {
     }
   }
 
-  template <typename... Keys>
-  constexpr void AddCollective(const Keys&... members) {
+  constexpr void AddCollective(std::initializer_list<Key> members) {
     using namespace keys;
-    Add({members...});
+    Add(members);
     if (op_ == Op::kBarrier) return;
     flags_ |= flag::kInPlace;
     if (op_ == Op::kReduceScatter) Add({ListOf("counts", &Details::lengths).Or(0)});

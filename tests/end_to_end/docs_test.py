@@ -18,6 +18,7 @@ STAND_INS = {
     "rmacheck": '[[ "$1 $2" == "conform --" ]] && set -- conform --programs 2 --only loops '
                 '"${@:2}"; exec "$BINARY" "$@"',
 }
+WRAPPED = "mpicc", "mpicxx", "mpif90"
 FILES = {
     "app.py": "from mpi4py import MPI\nMPI.Win.Allocate(8).Free()\n",
     "Makefile": "built: app.c\n\t$(CC) app.c -o built\ncheck:\n\tmpiexec -n 3 ./app\n",
@@ -46,7 +47,8 @@ class Manual(EndToEndTest):
         scripts = STAND_INS | {
             "mpiexec": f'exec {shlex.join(OPEN_MPI.launcher(1)[:-2])} "$@"',
             "python3": 'exec /usr/bin/python3 "$@"',
-            **{name: f'exec {name}.openmpi "$@"' for name in ("mpicc", "mpicxx", "mpif90")}}
+            **{name: f'exec {name}.openmpi "$@"' for name in WRAPPED},
+            **{f"rmacheck-{name}": f'exec "$BINARY" cc {name} "$@"' for name in WRAPPED}}
         for name, script in scripts.items():
             (tools / name).write_text(f"#!/bin/bash\n{script}\n")
             (tools / name).chmod(0o755)
@@ -63,7 +65,7 @@ class Manual(EndToEndTest):
 
     def start_project(self, name):
         self.folder = self.top / name / "build"
-        (self.folder / "parts").mkdir(parents=True)
+        self.folder.mkdir(parents=True)
         self.environment["SCRATCH"] = str(self.folder)
         shutil.copy(PROGRAMS / "documented.c", self.folder / "app.c")
         shutil.copytree(EXAMPLES, self.folder / "examples")

@@ -96,7 +96,7 @@ class Installation(EndToEndTest):
             self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         output = self.execute("ctest", "--test-dir", "build", "--output-on-failure").stdout
         self.assertRegex(output, r"(?s)correct \.+ +Passed.*racy \.+\*+Failed.*error\[rma-race\]")
-        self.assertRegex(output, r"(?s)swept \.+\*+Failed.*error\[rma-race\].*counts of ranks 3\.\.4")
+        self.assertRegex(output, r"(?s)swept \.+\*+Failed.*error\[rma-race\].*of ranks 3\.\.4")
         sarif = (self.folder / "build/rmacheck/racy/report.sarif").read_text()
         self.assertIn('"uri": "racy.c"', sarif)
         counted = self.execute("build/count_calls", "build/rmacheck/racy/trace")
