@@ -3,24 +3,18 @@
 
 #include <cstdio>
 
-#include "mpilib/ranks/start.h"
-#include "mpilib/shmem/serve.h"
+#include "mpilib/ranks/library.h"
 
 namespace rmacheck::mpilib {
 
 const Library* rmacheck_open_library() {
-  static constexpr Library kLibrary{
+  static constexpr Library kLibrary = LibraryWith(
       [](const Program* program) { StartRanks(program, shmem::Prepare); },
       [](const char* name) -> const Function* {
         dprintf(STDERR_FILENO, "rmacheck: the program calls %s, but is not linked to MPI\n", name);
         _exit(2);
       },
-      nullptr,
-      shmem::Serve,
-      Sleep,
-      ExitIfCoroutine,
-      StackOfCoroutine,
-      ReservedBytes};
+      nullptr);
   return &kLibrary;
 }
 

@@ -46,14 +46,12 @@ std::string AdviceForShmem(const Race& race) {
   if (!is_of_shmem(first) || !is_of_shmem(second) || first.place.SameCall(second.place)) return {};
   if (IsWrittenByOthers(second)) {
     return "a collective call is no barrier: put shmem_barrier_all before it, or alternate between "
-           "two "
-           "sets of arrays";
+           "two sets of arrays";
   }
   const std::string name = first.place.name();
   if (first.kind.Has(sim::trait::kAtomic) && second.kind.Has(sim::trait::kAtomic)) {
     return "atomics exclude each other only with one type and on teams of one origin, and signals "
-           "only "
-           "other signals of their operator; use the same, or synchronise between them";
+           "only other signals of their operator; use the same, or synchronise between them";
   }
   const bool same_pe = first.place.process == second.place.process;
   if (!IsOperation(first)) {

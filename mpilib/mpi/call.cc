@@ -4,8 +4,7 @@
 #include <cstdio>
 #include <string_view>
 
-#include "mpilib/ranks/start.h"
-#include "mpilib/shmem/serve.h"
+#include "mpilib/ranks/library.h"
 
 namespace rmacheck::mpilib {
 
@@ -17,6 +16,11 @@ namespace {
 std::vector<Function>& AllFunctions() {
   static std::vector<Function> functions;
   return functions;
+}
+
+void Prepare() {
+  world = new World;
+  shmem::Prepare();
 }
 
 const Function* FindFunction(const char* name) {
@@ -98,19 +102,8 @@ Functions::Functions(std::initializer_list<Function> functions) {
 }
 
 const Library* rmacheck_open_library() {
-  static constexpr Library kLibrary{[](const Program* program) {
-                                      StartRanks(program, [] {
-                                        world = new World;
-                                        shmem::Prepare();
-                                      });
-                                    },
-                                    FindFunction,
-                                    Enter,
-                                    shmem::Serve,
-                                    Sleep,
-                                    ExitIfCoroutine,
-                                    StackOfCoroutine,
-                                    ReservedBytes};
+  static constexpr Library kLibrary = LibraryWith(
+      [](const Program* program) { StartRanks(program, Prepare); }, FindFunction, Enter);
   return &kLibrary;
 }
 

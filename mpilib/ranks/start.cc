@@ -107,12 +107,11 @@ bool Sleep(double seconds) {
   Scheduler& scheduler = job->scheduler;
   if (!job->ranks->CanSleep()) return false;
   if (scheduler.is_steered()) return true;
-  job->ranks->Enter();
+  const InsideLibrary inside;
   const double end = scheduler.now() + seconds;
   const auto alarm = scheduler.alarms.insert(end);
   job->ranks->Pass([&] { return scheduler.now() >= end; });
   scheduler.alarms.erase(alarm);
-  job->ranks->Leave();
   return true;
 }
 

@@ -30,7 +30,6 @@ void Lend(Call& call, Address base, MPI_Aint size) {
   call.recording.blocks.Touch(ToWord(base));
 }
 
-// Null if the call failed.
 bool IsSeparate(MPI_Win win) {
   const int* model = nullptr;
   int found = 0;
@@ -38,6 +37,7 @@ bool IsSeparate(MPI_Win win) {
   return found != 0 && *model == MPI_WIN_SEPARATE;
 }
 
+// Null if the call failed.
 Window* Create(Call& call, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm) {
   call.RequireOutput("new window");
   const Communicators::Entry& members = call.Comm(comm);
