@@ -2,7 +2,6 @@
 #include "recorder/process/settings.h"
 
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -70,7 +69,7 @@ bool ShrinkInPlace(Word start) {
 }
 
 // Empty for any but the main thread, whose stack alone is never unmapped.
-Range MainStack() { return syscall(SYS_gettid) == getpid() ? ThreadStack() : Range{}; }
+Range MainStack() { return IsMainThread() ? ThreadStack() : Range{}; }
 
 }  // namespace
 

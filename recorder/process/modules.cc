@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 
+#include <sys/syscall.h>
+#include <unistd.h>
 #include <algorithm>
 #include <cstdlib>
 #include <span>
@@ -85,5 +87,8 @@ std::vector<Range> ThreadLocalRanges() {
   dl_iterate_phdr(visit, &ranges);
   return ranges;
 }
+
+// glibc 2.28 has no gettid.
+bool IsMainThread() { return syscall(SYS_gettid) == getpid(); }
 
 }  // namespace rmacheck::recorder

@@ -36,6 +36,7 @@ Range ExecutableRange();
 
 // The current thread's stack, which is empty if unknown, and its thread-local variables.
 Range ThreadStack();
+bool IsMainThread();
 std::vector<Range> ThreadLocalRanges();
 
 }  // namespace rmacheck::recorder

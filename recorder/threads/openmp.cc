@@ -1,7 +1,5 @@
 #include "recorder/threads/openmp.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "recorder/accesses/thread_accesses.h"
@@ -52,7 +50,7 @@ void FollowThread(Task& task) {
 // Any of them may become a buffer after another thread has used it. Only the main thread's stack
 // is never given to a thread that is not ordered after this one.
 Range SharedVariables() {
-  if (Current() != nullptr || this_thread.accesses == nullptr || gettid() != getpid()) return {};
+  if (Current() != nullptr || this_thread.accesses == nullptr || !IsMainThread()) return {};
   const Frames& frames = this_thread.accesses->frames;
   return {frames.innermost(), frames.stack().end};
 }
